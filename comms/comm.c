@@ -1,0 +1,62 @@
+#include "comms/comm.h"
+
+#include "lib/pool.h"
+
+void comm_open(struct comm *comm, MPI_Comm mpi, struct status *status)
+{
+    *comm = (struct comm){.status = status};
+    MPI_Comm_dup(mpi, &comm->mpi);
+    MPI_Comm_rank(comm->mpi, &comm->rank);
+    MPI_Comm_size(comm->mpi, &comm->size);
+}
+
+void comm_close(struct comm *comm)
+{
+    if (comm->size)
+        MPI_Comm_free(&comm->mpi);
+    comm->size = 0;
+}
+
+int comm_agree(struct comm *comm)
+{
+    struct status *status = comm->status;
+    enum { FAILED, SOUND };
+    int lowest[2] = {comm->size, comm->size};
+    lowest[status->code ? FAILED : SOUND] = comm->rank;
+    MPI_Allreduce(MPI_IN_PLACE, lowest, 2, MPI_INT, MPI_MIN, comm->mpi);
+    if (lowest[FAILED] == comm->size)
+        return SUCCESS;
+    MPI_Bcast(&status->code, 1, MPI_INT, lowest[FAILED], comm->mpi);
+    MPI_Bcast(status->message, sizeof status->message, MPI_CHAR, lowest[FAILED], comm->mpi);
+    if (status->code == MACHINE_FAILED && lowest[SOUND] < comm->size)
+        status_locate(status, "rank %d", lowest[FAILED]);
+    return status->code;
+}
+
+void comm_sum(struct comm *comm, double *values, int count)
+{
+    comm->global_sums++;
+    MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, comm->mpi);
+}
+
+void comm_max(const struct comm *comm, double *values, int count)
+{
+    MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_MAX, comm->mpi);
+}
+
+void comm_broadcast(const struct comm *comm, void *data, size_t bytes)
+{
+    MPI_Bcast(data, (int)bytes, MPI_BYTE, 0, comm->mpi);
+}
+
+int comm_share_text(struct comm *comm, char **text, size_t *size)
+{
+    if (comm_agree(comm))
+        return comm->status->code;
+    comm_broadcast(comm, size, sizeof *size);
+    if (comm->rank)
+        *text = allocate_handle(comm->status, *size + 1);
+    if (!comm_agree(comm))
+        comm_broadcast(comm, *text, *size);
+    return comm->status->code;
+}

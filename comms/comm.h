@@ -1,0 +1,35 @@
+/* The ranks of a job: sums, broadcasts, and agreement on failure. Everything here is collective. */
+#ifndef COMMS_COMM_H
+#define COMMS_COMM_H
+
+#include "lib/status.h"
+
+#include <mpi.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct comm {
+    MPI_Comm mpi; /* a duplicate, so our messages never meet the caller's */
+    int rank, size;
+    struct status *status;
+    int64_t global_sums, messages, halo_bytes; /* counted on this rank */
+};
+
+void comm_open(struct comm *comm, MPI_Comm mpi, struct status *status);
+void comm_close(struct comm *comm);
+
+/* Gives every rank the failure of the lowest rank that has one, and returns its code. A failure of the
+ * machine on some ranks only is marked with that rank. */
+int comm_agree(struct comm *comm);
+
+/* In place. */
+void comm_sum(struct comm *comm, double *values, int count);
+void comm_max(const struct comm *comm, double *values, int count);
+
+/* From rank 0. */
+void comm_broadcast(const struct comm *comm, void *data, size_t bytes);
+
+/* Gives every rank rank 0's `*size` bytes at `*text`, from malloc, with a NUL after them. Agrees first. */
+int comm_share_text(struct comm *comm, char **text, size_t *size);
+
+#endif

@@ -1,0 +1,32 @@
+/* One rank's part in a job: its box of the lattice, its device, and the way to the others. */
+#ifndef COMMS_DOMAIN_H
+#define COMMS_DOMAIN_H
+
+#include "comms/comm.h"
+#include "comms/grid.h"
+#include "lib/device.h"
+
+/* It points into itself, so it must not move. */
+struct domain {
+    struct status *status;
+    struct comm comm;
+    struct geometry geometry;
+    struct device device;
+};
+
+struct domain_options {
+    struct grid_request grid;
+    const char *backend; /* "auto" or NULL, "cpu", or the name of a target, which must then run */
+    bool dry;
+};
+
+/* Collective. Close the domain even if this fails. */
+int domain_open(struct domain *domain, MPI_Comm mpi, const struct domain_options *options,
+                struct status *status);
+void domain_close(struct domain *domain);
+
+/* Collective: waits for the device, then makes `count` sets of sums global, in one message. That also carries
+ * any rank's failure, which all ranks then return. */
+int domain_sum(struct domain *domain, struct sums *sums, int count);
+
+#endif

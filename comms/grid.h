@@ -1,0 +1,22 @@
+/* How the lattice is shared among the ranks. Rank numbers count through the grid with x fastest. */
+#ifndef COMMS_GRID_H
+#define COMMS_GRID_H
+
+#include "lib/geometry.h"
+#include "lib/status.h"
+
+struct grid_request {
+    int lattice[4];
+    int grid[4];     /* all zero: the grid with the least halo */
+    bool any_extent; /* odd local extents will do, as no even-odd work is planned */
+    /* For tests: bit mu sends the halos of an unsplit direction through MPI as well, to the rank itself. */
+    unsigned self_halos;
+};
+
+/* The box of `rank` among `ranks`, or BAD_INPUT with the reason why there is none. */
+int grid_divide(struct geometry *geometry, const struct grid_request *request, int rank, int ranks,
+                struct status *status);
+
+int grid_neighbour(const struct geometry *geometry, int direction);
+
+#endif

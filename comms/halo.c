@@ -1,0 +1,169 @@
+#include "comms/halo.h"
+
+#include <limits.h>
+#include <string.h>
+
+static bool is_staged(const struct halo *halo)
+{
+    return halo->domain->device.target == TARGET_CUDA;
+}
+
+/* Lanes cut this direction, so a ghost has lanes of this rank too. The packed face holds those already. */
+static bool merges_lanes(const struct halo *halo, int direction)
+{
+    return halo->stencil->remote_lanes[direction / 2] < halo->stencil->lanes;
+}
+
+void halo_create(struct halo *halo, struct pool *pool, struct domain *domain, const struct stencil *stencil,
+                 int words, size_t word_bytes, int max_columns)
+{
+    *halo = (struct halo){.domain = domain, .stencil = stencil, .words = words, .word_bytes = word_bytes};
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        struct halo_face *face = &halo->faces[direction];
+        face->items = stencil->face_first[direction + 1] - stencil->face_first[direction];
+        if (!face->items)
+            continue;
+        halo->messages++;
+        const size_t lane_bytes = (size_t)face->items * words * word_bytes;
+        face->column_bytes = lane_bytes * stencil->remote_lanes[direction / 2];
+        const size_t bytes = lane_bytes * stencil->lanes * max_columns,
+                     message = face->column_bytes * max_columns;
+        if (message / sizeof(float) > INT_MAX)
+            status_fail(domain->status, BAD_INPUT, "a halo of %zu bytes is too large for MPI: use more ranks",
+                        message);
+        const bool merges = merges_lanes(halo, direction), copied = merges || is_staged(halo);
+        face->ghosts = pool_take(pool, DEVICE_MEMORY, bytes);
+        face->packed = merges ? face->ghosts : pool_take(pool, DEVICE_MEMORY, bytes);
+        face->sent = copied ? pool_take(pool, PINNED_MEMORY, message) : face->packed;
+        face->received = copied ? pool_take(pool, PINNED_MEMORY, message) : face->ghosts;
+    }
+}
+
+void halo_destroy(struct halo *halo)
+{
+    for (int columns = 0; columns <= MAX_COLUMNS; columns++) {
+        for (int i = 0; halo->has_requests[columns] && i < 2 * halo->messages; i++)
+            MPI_Request_free(&halo->requests[columns][i]);
+        halo->has_requests[columns] = false;
+    }
+}
+
+/* The tag is the direction, which tells two messages apart when both neighbours are one rank. */
+static MPI_Request *requests_of(struct halo *halo)
+{
+    MPI_Request *requests = halo->requests[halo->columns];
+    const struct geometry *geometry = &halo->domain->geometry;
+    for (int direction = 0, n = 0; !halo->has_requests[halo->columns] && direction < DIRECTIONS;
+         direction++) {
+        const struct halo_face *face = &halo->faces[direction];
+        if (!face->items)
+            continue;
+        const int count = (int)(face->column_bytes * halo->columns / sizeof(uint32_t));
+        MPI_Recv_init(face->received, count, MPI_UINT32_T, grid_neighbour(geometry, direction), direction,
+                      halo->domain->comm.mpi, &requests[n]);
+        MPI_Send_init(face->sent, count, MPI_UINT32_T, grid_neighbour(geometry, direction ^ 1), direction,
+                      halo->domain->comm.mpi, &requests[halo->messages + n++]);
+    }
+    halo->has_requests[halo->columns] = true;
+    return requests;
+}
+
+/* Moves the lanes that change ranks between a face and its message. Constant sizes make each copy one move.
+ */
+INLINE void copy_lanes(char *vector, char *message, const int *lane, int count, size_t bytes, bool outgoing)
+{
+    for (int i = 0; i < count; i++) {
+        char *in_vector = vector + lane[i] * bytes, *in_message = message + i * bytes;
+        memcpy(outgoing ? in_message : in_vector, outgoing ? in_vector : in_message, bytes);
+    }
+}
+
+static void copy_remote_lanes(const struct halo *halo, int direction, bool outgoing)
+{
+    const struct halo_face *face = &halo->faces[direction];
+    const int *lane = halo->stencil->remote_lane[direction],
+              count = halo->stencil->remote_lanes[direction / 2];
+    const size_t vectors = (size_t)face->items * halo->columns * halo->words, bytes = halo->word_bytes;
+#pragma omp parallel for num_threads(halo->domain->device.threads)
+    for (size_t n = 0; n < vectors; n++) {
+        char *vector = face->ghosts + n * halo->stencil->lanes * bytes;
+        char *message = (outgoing ? face->sent : face->received) + n * count * bytes;
+        if (bytes == sizeof(double))
+            copy_lanes(vector, message, lane, count, sizeof(double), outgoing);
+        else
+            copy_lanes(vector, message, lane, count, sizeof(float), outgoing);
+    }
+}
+
+static void stage(struct halo *halo, bool outgoing)
+{
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        const struct halo_face *face = &halo->faces[direction];
+        const size_t bytes = face->column_bytes * halo->columns;
+        if (!face->items)
+            continue;
+        if (merges_lanes(halo, direction))
+            copy_remote_lanes(halo, direction, outgoing);
+        else if (is_staged(halo) && outgoing)
+            device_copy(&halo->domain->device, HALO_STREAM, TO_HOST, face->sent, face->packed, bytes);
+        else if (is_staged(halo))
+            device_copy(&halo->domain->device, HALO_STREAM, TO_DEVICE, face->ghosts, face->received, bytes);
+    }
+}
+
+static void start_messages(struct halo *halo)
+{
+    struct comm *comm = &halo->domain->comm;
+    MPI_Request *requests = requests_of(halo);
+    MPI_Startall(halo->messages, requests);
+    MPI_Startall(halo->messages, requests + halo->messages);
+    comm->messages += halo->messages;
+    for (int direction = 0; direction < DIRECTIONS; direction++)
+        comm->halo_bytes += (int64_t)halo->faces[direction].column_bytes * halo->columns;
+}
+
+void halo_begin(struct halo *halo, int columns)
+{
+    halo->columns = columns;
+    /* The field must be complete before it is packed, and the last ghosts used before they are replaced. */
+    device_order(&halo->domain->device, COMPUTE_STREAM, HALO_STREAM);
+}
+
+/* A GPU's messages start in halo_finish, so that the host queues the interior before it waits for the faces.
+ */
+void halo_send(struct halo *halo)
+{
+    stage(halo, true);
+    if (!is_staged(halo))
+        start_messages(halo);
+}
+
+void halo_poll(void *halo)
+{
+    struct halo *self = halo;
+    int done;
+    MPI_Testall(2 * self->messages, requests_of(self), &done, MPI_STATUSES_IGNORE);
+}
+
+/* Messages flow even after this rank's device has failed, so that no other rank hangs. */
+void halo_finish(struct halo *halo)
+{
+    if (is_staged(halo)) {
+        device_wait(&halo->domain->device,
+                    HALO_STREAM); /* this also frees the buffers of the last receives */
+        start_messages(halo);
+    }
+    MPI_Waitall(2 * halo->messages, requests_of(halo), MPI_STATUSES_IGNORE);
+    stage(halo, false);
+    device_order(&halo->domain->device, HALO_STREAM, COMPUTE_STREAM);
+}
+
+struct view halo_packed(const struct halo *halo, int direction)
+{
+    return (struct view){halo->faces[direction].packed, halo->faces[direction].items, halo->columns};
+}
+
+struct view halo_ghosts(const struct halo *halo, int direction)
+{
+    return (struct view){halo->faces[direction].ghosts, halo->faces[direction].items, halo->columns};
+}

@@ -1,0 +1,148 @@
+#include "dslash/dirac.h"
+
+#include "dslash/setup_kernels.h"
+
+KERNEL_DIRECTORY(hop_directory, hop_kernels);
+DECLARE_KERNELS(setup_kernels, double);
+static const struct setup_kernels *const setup_directory[TARGETS] = KERNELS_BY_TARGET(setup_kernels, double);
+
+const struct hop_kernels *dirac_kernels(const struct dirac *dirac)
+{
+    return hop_directory[dirac->precision][dirac->domain->device.target];
+}
+
+static double diagonal_of(const struct action *action)
+{
+    return action->mass + action->hopping[0] + action->hopping[1] + action->hopping[2] + action->hopping[3];
+}
+
+static void allocate_fields(struct dirac *dirac)
+{
+    const enum precision precision = dirac->precision;
+    const int two_row_words = precision == HALF ? TWO_ROWS : 2 * TWO_ROWS;
+    const int link_words = dirac->two_rows ? two_row_words : record_words(precision, LINK);
+    const int block_words = dirac->has_clover ? record_words(precision, CLOVER_BLOCK) : 0;
+    for (int parity = 0; parity < 2; parity++) {
+        dirac->links[parity] = field_create(&dirac->pool, dirac->layout, precision, link_words, DIRECTIONS);
+        dirac->blocks[parity] = field_create(&dirac->pool, dirac->layout, precision, block_words, 2);
+        dirac->inverse_blocks[parity] = field_create(&dirac->pool, dirac->layout, precision, block_words, 2);
+    }
+}
+
+static void run_setup(struct dirac *dirac, const struct gauge *gauge, struct sums *link_sums,
+                      struct sums *clover_sums)
+{
+    const struct setup_kernels *kernels = setup_directory[dirac->domain->device.target];
+    const struct action *action = &dirac->action;
+    const struct columns directions = first_columns(DIRECTIONS), one = first_columns(1);
+    struct pool scratch = {.device = dirac->pool.device};
+    struct setup_args args = {.gauge = *gauge, .action = *action};
+    args.gauge.links = pool_mirror(&scratch, gauge->links, gauge_bytes(&gauge->geometry));
+    for (int mu = 0; mu < 4; mu++)
+        args.link_factor[mu] =
+            dscale(action->hopping[mu] / 2, dcomplex_of(cos(action->phase[mu]), sin(action->phase[mu])));
+    for (int parity = 0; parity < 2; parity++) {
+        args.site = layout_stencil(dirac->layout, DOUBLE)->site[parity];
+        args.links = dirac->links[parity].view;
+        args.blocks = dirac->blocks[parity].view;
+        args.inverse_blocks = dirac->inverse_blocks[parity].view;
+        field_launch(&dirac->links[parity], &kernels->links, &args.launch, &directions, link_sums);
+        if (dirac->has_clover)
+            field_launch(&dirac->blocks[parity], &kernels->clover, &args.launch, &one, clover_sums);
+    }
+    pool_release(&scratch);
+}
+
+int dirac_create(struct dirac *dirac, struct domain *domain, const struct layout *layout,
+                 const struct gauge *gauge, const struct action *action)
+{
+    *dirac =
+        (struct dirac){.domain = domain, .layout = layout, .pool.device = &domain->device, .action = *action};
+    for (int n = 0; n < 16; n++)
+        dirac->has_clover |= n / 4 < n % 4 && action->clover[n / 4][n % 4] != 0;
+    allocate_fields(dirac);
+    struct sums sums[2] = {0};
+    run_setup(dirac, gauge, &sums[0], &sums[1]);
+    if (domain_sum(domain, sums, 2))
+        return domain->status->code;
+
+    double faulty[MAX_SUMS] = {0};
+    for (int n = 0; n < DIRECTIONS * MAX_SUMS; n++)
+        faulty[n % MAX_SUMS] += sums[0].of[n / MAX_SUMS][n % MAX_SUMS];
+    if (faulty[SUM_NOT_FINITE] > 0)
+        return status_fail(domain->status, BAD_INPUT, "%.0f of the links hold NaN or infinity",
+                           faulty[SUM_NOT_FINITE] / 2);
+    if (dirac->has_clover ? sums[1].of[0][SUM_SINGULAR] > 0
+                          : hypot(diagonal_of(action), action->twist) < 1e-15)
+        return status_fail(domain->status, BAD_INPUT,
+                           "the site term is singular at mass %g, so there is no even-odd operator",
+                           action->mass);
+    /* A dry run has seen no links, and reckons with whole ones. */
+    for (int precision = 0; precision < PRECISIONS && !domain->device.dry; precision++)
+        dirac->two_rows_suffice[precision] =
+            faulty[precision == DOUBLE ? SUM_INEXACT_IN_DOUBLE : SUM_INEXACT_IN_SINGLE] == 0;
+    return SUCCESS;
+}
+
+static void narrow_blocks(const struct dirac *copy, const struct field *to, const struct field *from)
+{
+    const struct columns chiralities = first_columns(2);
+    struct narrow_blocks_args args = {.from = from->view, .to = to->view};
+    field_launch(to, &dirac_kernels(copy)->narrow_blocks, &args.launch, &chiralities, NULL);
+}
+
+void dirac_narrow(struct dirac *copy, const struct dirac *exact, enum precision precision, bool compress)
+{
+    *copy = *exact;
+    copy->pool.blocks = NULL;
+    copy->precision = precision;
+    copy->two_rows = compress && exact->two_rows_suffice[precision];
+    if (precision == DOUBLE && !copy->two_rows)
+        return; /* it shares the fields */
+    allocate_fields(copy);
+    const struct columns directions = first_columns(DIRECTIONS);
+    for (int parity = 0; parity < 2; parity++) {
+        struct narrow_links_args args = {.from = exact->links[parity].view, .to = dirac_links(copy, parity)};
+        field_launch(&copy->links[parity], &dirac_kernels(copy)->narrow_links, &args.launch, &directions,
+                     NULL);
+        if (copy->has_clover) {
+            narrow_blocks(copy, &copy->blocks[parity], &exact->blocks[parity]);
+            narrow_blocks(copy, &copy->inverse_blocks[parity], &exact->inverse_blocks[parity]);
+        }
+    }
+}
+
+void dirac_destroy(struct dirac *dirac)
+{
+    pool_release(&dirac->pool);
+}
+
+struct link_field dirac_links(const struct dirac *dirac, int parity)
+{
+    struct link_field links = {.view = dirac->links[parity].view, .two_rows = dirac->two_rows};
+    for (int mu = 0; mu < 4; mu++) {
+        links.size[mu] = dirac->action.hopping[mu] / 2;
+        links.inverse_size[mu] = 1 / links.size[mu];
+    }
+    return links;
+}
+
+/* (H + i t gamma5)^-1 = (H - i t gamma5) (H^2 + t^2)^-1 */
+int dirac_site_factors(struct site_factor *factors, const struct dirac *dirac, int parity, bool inverse,
+                       bool adjoint)
+{
+    const double diagonal = diagonal_of(&dirac->action),
+                 twist = adjoint ? -dirac->action.twist : dirac->action.twist;
+    const struct site_factor inverse_blocks = {.blocks = dirac->inverse_blocks[parity].view};
+    factors[0] = (struct site_factor){dirac->blocks[parity].view, diagonal, inverse ? -twist : twist};
+    if (!inverse)
+        return 1;
+    if (!dirac->has_clover) {
+        factors[0].diagonal /= diagonal * diagonal + twist * twist;
+        factors[0].twist /= diagonal * diagonal + twist * twist;
+        return 1;
+    }
+    const int count = twist == 0 ? 1 : 2;
+    factors[count - 1] = inverse_blocks;
+    return count;
+}

@@ -1,0 +1,44 @@
+/* The links and site terms of an operator (dslash/action.h), stored in one precision. */
+#ifndef DSLASH_DIRAC_H
+#define DSLASH_DIRAC_H
+
+#include "comms/domain.h"
+#include "dslash/action.h"
+#include "dslash/hop_kernels.h"
+#include "lib/field.h"
+#include "lib/gauge.h"
+
+/* Arrays of two are by parity. */
+struct dirac {
+    struct domain *domain;
+    const struct layout *layout;
+    struct pool pool;
+    struct action action;
+    enum precision precision;
+    bool has_clover, two_rows;
+    bool two_rows_suffice[PRECISIONS]; /* on every rank, for a copy in that precision */
+    struct field links[2];
+    /* With H the Hermitian part of A: H, and H^-1 or, with a twist, (H^2 + twist^2)^-1. */
+    struct field blocks[2], inverse_blocks[2];
+};
+
+/* Collective. Double precision with whole links: the operator that defines the true residual. The margins of
+ * `gauge` must be filled, and it is not needed afterwards. Destroy the operator even if this fails. */
+int dirac_create(struct dirac *dirac, struct domain *domain, const struct layout *layout,
+                 const struct gauge *gauge, const struct action *action);
+
+/* A copy of what dirac_create made, for inner iterations. It keeps two rows of each link if `compress` asks
+ * for that and they suffice. Failures are this rank's alone, to be agreed on by the caller. */
+void dirac_narrow(struct dirac *copy, const struct dirac *exact, enum precision precision, bool compress);
+
+void dirac_destroy(struct dirac *dirac);
+
+/* For dslash/hop.c. */
+const struct hop_kernels *dirac_kernels(const struct dirac *dirac);
+struct link_field dirac_links(const struct dirac *dirac, int parity);
+
+/* A or its inverse as a product of commuting factors. Returns their number. */
+int dirac_site_factors(struct site_factor *factors, const struct dirac *dirac, int parity, bool inverse,
+                       bool adjoint);
+
+#endif

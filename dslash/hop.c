@@ -1,0 +1,108 @@
+#include "dslash/hop.h"
+
+/* Flops per site and column, as they are customarily counted. */
+enum { HOP_FLOPS = 1320, CLOVER_FLOPS = 504 };
+
+/* Above this an output would not be found in a cache by the next kernel. */
+enum { STREAMING_BYTES = 8 << 20 };
+
+void hopper_create(struct hopper *hopper, struct pool *pool, const struct dirac *dirac, int max_columns)
+{
+    hopper->dirac = dirac;
+    halo_create(&hopper->halo, pool, dirac->domain, layout_stencil(dirac->layout, dirac->precision),
+                record_words(dirac->precision, HALF_SPINOR), word_bytes(dirac->precision), max_columns);
+}
+
+void hopper_destroy(struct hopper *hopper)
+{
+    halo_destroy(&hopper->halo);
+}
+
+static void count_work(const struct dirac *dirac, const struct hop *hop, const struct hop_args *args,
+                       const struct columns *columns)
+{
+    int flops = (hop->in ? HOP_FLOPS : 0) +
+                SPINOR * (2 * !!hop->addend + 4 * !!hop->x + 4 * !!hop->sums + 16 * !!hop->probe);
+    double shared = column_bytes(hop->probe) + (hop->in ? DIRECTIONS * column_bytes(dirac->links) : 0);
+    for (int f = 0; f < args->factors; f++) {
+        flops += dirac->has_clover ? CLOVER_FLOPS : 2 * SPINOR;
+        shared += 2 * column_bytes(dirac->blocks);
+    }
+    const double own =
+        column_bytes(hop->out) + column_bytes(hop->in) + column_bytes(hop->addend) + column_bytes(hop->x);
+    field_count_work(dirac->links, columns, flops, own + shared / columns->count);
+}
+
+static void send_faces(struct hopper *hopper, const struct hop *hop, const struct columns *columns)
+{
+    const struct dirac *dirac = hopper->dirac;
+    const struct stencil *stencil = hopper->halo.stencil;
+    struct pack_args args = {.launch = {.count = stencil->face_first[DIRECTIONS], .columns = *columns},
+                             .in = hop->in->view,
+                             .face_source = stencil->face_source[hop->parity],
+                             .orders = &stencil->orders,
+                             .adjoint = hop->adjoint};
+    halo_begin(&hopper->halo, columns->count);
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        args.faces[direction] = halo_packed(&hopper->halo, direction);
+        args.face_first[direction + 1] = stencil->face_first[direction + 1];
+    }
+    device_launch(&dirac->domain->device, &dirac_kernels(dirac)->pack, &args.launch,
+                  &(struct task_options){.stream = HALO_STREAM, .precision = dirac->precision});
+    halo_send(&hopper->halo);
+}
+
+void hop_apply(struct hopper *hopper, const struct hop *hop, const struct columns *columns)
+{
+    const struct dirac *dirac = hopper->dirac;
+    const struct stencil *stencil = hopper->halo.stencil;
+    struct device *device = &dirac->domain->device;
+    if (!columns->count || device->dry)
+        return;
+    struct hop_args args = {.launch = {.count = stencil->items, .columns = *columns},
+                            .out = view_of(hop->out),
+                            .in = view_of(hop->in),
+                            .addend = view_of(hop->addend),
+                            .x = view_of(hop->x),
+                            .probe = view_of(hop->probe),
+                            .links = dirac_links(dirac, hop->parity),
+                            .neighbour = stencil->neighbour[hop->parity],
+                            .orders = &stencil->orders,
+                            .adjoint = hop->adjoint,
+                            .streaming = hop->out != hop->addend && hop->out != hop->x &&
+                                         column_bytes(hop->out) * columns->count > STREAMING_BYTES,
+                            .factors_on_x = hop->term == TERM_ON_X,
+                            .sum_weight = hop->sum_weight,
+                            .x_weight = hop->x_weight};
+    if (hop->term != NO_SITE_TERM)
+        args.factors =
+            dirac_site_factors(args.factor, dirac, hop->parity, hop->term == INVERSE_ON_SUM, hop->adjoint);
+    count_work(dirac, hop, &args, columns);
+
+    const struct kernel *kernel = &dirac_kernels(dirac)->hop;
+    struct task_options options = {.precision = dirac->precision, .sums = hop->sums};
+    if (hop->in && hopper->halo.messages) {
+        send_faces(hopper, hop, columns);
+        for (int direction = 0; direction < DIRECTIONS; direction++)
+            args.ghosts[direction] = halo_ghosts(&hopper->halo, direction);
+        struct task_options polling = options;
+        polling.poll = halo_poll;
+        polling.poll_argument = &hopper->halo;
+        args.launch.count = stencil->interior[hop->parity];
+        device_launch(device, kernel, &args.launch, &polling);
+        halo_finish(&hopper->halo);
+        args.launch.first = args.launch.count;
+        args.launch.count = stencil->items - args.launch.first;
+    }
+    device_launch(device, kernel, &args.launch, &options);
+}
+
+void hop_whole_operator(struct hopper *hopper, struct field out[2], const struct field in[2], bool adjoint,
+                        const struct columns *columns)
+{
+    for (int parity = 0; parity < 2; parity++)
+        hop_apply(hopper,
+                  &(struct hop){parity, &out[parity], &in[!parity], .x = &in[parity], .term = TERM_ON_X,
+                                .sum_weight = -1, .x_weight = 1, .adjoint = adjoint},
+                  columns);
+}

@@ -1,0 +1,236 @@
+#include "dslash/hop_kernels.h"
+
+#include "dslash/gamma.h"
+#include "dslash/links.h"
+#include "dslash/site_term.h"
+#include "lib/kernel.h"
+
+/* Projector 2 mu is 1 - gamma_mu and projector 2 mu + 1 is 1 + gamma_mu. Each has rank two: its upper spins
+ * are h_s = v_s + i^turns v_partner, and its lower ones i^-turns h_s. The hop pairs projector p with
+ * direction p, and its adjoint with the opposite one. */
+INLINE int projector_turns(int projector, int spin)
+{
+    return gamma_turns(projector / 2, spin) + (projector & 1 ? 0 : 2);
+}
+
+/* h = the projection of the neighbour that a table entry names. */
+INLINE void load_projected(cplx *h, int projector, struct view in, int entry, int column,
+                           const int32_t *lane_order)
+{
+    cplx v[SPINOR];
+    const real unit = load_in_units(v, SPINOR, in, entry >> NEIGHBOUR_SHIFT, column);
+    UNROLL
+    for (int i = 0; i < HALF_SPINOR; i++) {
+        const int spin = i / 3, partner = 3 * gamma_partner(projector / 2, spin) + i % 3;
+        h[i] = cscale(unit, add_turned(v[i], v[partner], projector_turns(projector, spin)));
+    }
+    if (LANES > 1 && (entry & NEIGHBOUR_PERMUTED)) {
+        UNROLL
+        for (int i = 0; i < HALF_SPINOR; i++)
+            h[i] = cplx_of(permute(h[i].re, lane_order), permute(h[i].im, lane_order));
+    }
+}
+
+/* sum += the whole spinor whose upper spins are u h. */
+INLINE void add_transported(cplx *sum, int projector, const cplx *u, const cplx *h)
+{
+    UNROLL
+    for (int row = 0; row < 3; row++) {
+        UNROLL
+        for (int spin = 0; spin < 2; spin++) {
+            const cplx *a = u + 3 * row, *b = h + 3 * spin;
+            const cplx product = cmul_add(cmul_add(cmul(a[0], b[0]), a[1], b[1]), a[2], b[2]);
+            const int upper = 3 * spin + row, lower = 3 * gamma_partner(projector / 2, spin) + row;
+            sum[upper] = cadd(sum[upper], product);
+            sum[lower] = add_turned(sum[lower], product, -projector_turns(projector, spin));
+        }
+    }
+}
+
+/* A site's links and clover blocks. A GPU thread has one column, and loads each into registers as it needs
+ * it. A CPU thread unpacks them once for all columns, or uses them in place if they are not packed. */
+#ifdef GPU_LAYOUT
+struct matrices {
+    cplx scratch[CLOVER_BLOCK];
+};
+
+INLINE void prepare_matrices(struct matrices *m, const struct hop_args *a, int item)
+{
+    (void)m, (void)a, (void)item;
+}
+
+INLINE const cplx *link_of(struct matrices *m, const struct hop_args *a, int item, int projector)
+{
+    load_link(m->scratch, &a->links, item, projector ^ a->adjoint, projector / 2);
+    return m->scratch;
+}
+
+INLINE const cplx *block_of(struct matrices *m, const struct hop_args *a, int item, int factor, int chirality)
+{
+    if (a->factor[factor].blocks.data)
+        load_record(m->scratch, CLOVER_BLOCK, a->factor[factor].blocks, item, chirality);
+    return m->scratch;
+}
+#else
+struct matrices {
+    const cplx *links, *blocks[MAX_FACTORS];
+    cplx unpacked_links[DIRECTIONS * LINK], unpacked_blocks[MAX_FACTORS][2 * CLOVER_BLOCK];
+};
+
+INLINE void prepare_matrices(struct matrices *m, const struct hop_args *a, int item)
+{
+    m->links = m->unpacked_links;
+    if (STORAGE_BITS != 16 && !a->links.two_rows)
+        m->links = (const cplx *)record_of(a->links.view, item, 0, 2 * LINK);
+    else if (a->in.data)
+        for (int direction = 0; direction < DIRECTIONS; direction++)
+            load_link(m->unpacked_links + direction * LINK, &a->links, item, direction, direction / 2);
+
+    for (int f = 0; f < MAX_FACTORS; f++) {
+        const struct view blocks = a->factor[f].blocks;
+        m->blocks[f] = m->unpacked_blocks[f];
+        if (STORAGE_BITS != 16 && blocks.data)
+            m->blocks[f] = (const cplx *)record_of(blocks, item, 0, 2 * CLOVER_BLOCK);
+        else if (blocks.data)
+            for (int chirality = 0; chirality < 2; chirality++)
+                load_record(m->unpacked_blocks[f] + chirality * CLOVER_BLOCK, CLOVER_BLOCK, blocks, item,
+                            chirality);
+    }
+}
+
+INLINE const cplx *link_of(const struct matrices *m, const struct hop_args *a, int item, int projector)
+{
+    (void)item;
+    return m->links + (projector ^ a->adjoint) * LINK;
+}
+
+INLINE const cplx *block_of(const struct matrices *m, const struct hop_args *a, int item, int factor,
+                            int chirality)
+{
+    (void)a, (void)item;
+    return m->blocks[factor] + chirality * CLOVER_BLOCK;
+}
+#endif
+
+INLINE void add_neighbours(cplx *sum, struct matrices *m, const struct hop_args *a, int item, int slot)
+{
+    UNROLL
+    for (int projector = 0; projector < DIRECTIONS; projector++) {
+        const int direction = projector ^ a->adjoint;
+        const int entry = a->neighbour[(size_t)direction * a->in.items + item];
+        cplx h[HALF_SPINOR];
+        if (entry & NEIGHBOUR_GHOST)
+            load_record(h, HALF_SPINOR, a->ghosts[direction], entry >> NEIGHBOUR_SHIFT, slot);
+        else
+            load_projected(h, projector, a->in, entry, a->launch.columns.index[slot],
+                           a->orders->words[direction]);
+        add_transported(sum, projector, link_of(m, a, item, projector), h);
+    }
+}
+
+INLINE void apply_factors(cplx *v, struct matrices *m, const struct hop_args *a, int item)
+{
+    for (int f = 0; f < a->factors; f++) {
+        const struct site_factor *factor = &a->factor[f];
+        UNROLL
+        for (int chirality = 0; chirality < 2; chirality++)
+            apply_to_chirality(v + 6 * chirality, block_of(m, a, item, f, chirality),
+                               factor->blocks.data != NULL, (scalar)factor->diagonal,
+                               (scalar)(chirality ? -factor->twist : factor->twist));
+    }
+}
+
+/* out = sum_weight out + x_weight x, with the site term on x if that is where it belongs. */
+INLINE void add_x(cplx *out, struct matrices *m, const struct hop_args *a, struct work work, int slot)
+{
+    cplx x[SPINOR];
+    const real unit = load_in_units(x, SPINOR, a->x, work.item, a->launch.columns.index[slot]);
+    if (a->factors_on_x)
+        apply_factors(x, m, a, work.item);
+    const real sum_weight = splat((scalar)a->sum_weight), x_weight = unit * (scalar)a->x_weight;
+    UNROLL
+    for (int i = 0; i < SPINOR; i++)
+        out[i] = cadd(cscale(sum_weight, out[i]), cscale(x_weight, x[i]));
+}
+
+INLINE void add_sums(const cplx *out, const struct hop_args *a, struct work work, int slot)
+{
+    const int column = a->launch.columns.index[slot];
+    cplx other[SPINOR];
+    add_norm2(sums_of(work, slot) + SUM_NORM2, out, SPINOR);
+    if (!a->probe.data)
+        return;
+    load_record(other, SPINOR, a->probe, work.item, a->probe.columns > 1 ? column : 0);
+    add_inner_product(sums_of(work, slot) + SUM_PROBE, other, out, SPINOR);
+    load_record(other, SPINOR, a->x, work.item, column);
+    add_inner_product(sums_of(work, slot) + SUM_OUT_X, out, other, SPINOR);
+}
+
+INLINE void hop_item(const struct hop_args *a, struct work work)
+{
+    struct matrices m;
+    prepare_matrices(&m, a, work.item);
+    for (int slot = work.first_slot; slot < work.end_slot; slot++) {
+        const int column = a->launch.columns.index[slot];
+        cplx v[SPINOR];
+        UNROLL
+        for (int i = 0; i < SPINOR; i++)
+            v[i] = cplx_zero();
+        if (a->addend.data)
+            load_record(v, SPINOR, a->addend, work.item, column);
+        if (a->in.data)
+            add_neighbours(v, &m, a, work.item, slot);
+        if (!a->factors_on_x)
+            apply_factors(v, &m, a, work.item);
+        if (a->x.data)
+            add_x(v, &m, a, work, slot);
+        if (a->launch.summing)
+            add_sums(v, a, work, slot);
+        if (a->out.data)
+            store_record(a->out, work.item, column, v, SPINOR, a->streaming);
+    }
+}
+
+INLINE void pack_item(const struct pack_args *a, struct work work)
+{
+    int direction = 0;
+    while (work.item >= a->face_first[direction + 1])
+        direction++;
+    UNROLL
+    for (int projector = 0; projector < DIRECTIONS; projector++) {
+        if (projector != (direction ^ a->adjoint))
+            continue;
+        for (int slot = work.first_slot; slot < work.end_slot; slot++) {
+            cplx h[HALF_SPINOR];
+            load_projected(h, projector, a->in, a->face_source[work.item], a->launch.columns.index[slot],
+                           a->orders->words[direction]);
+            store_record(a->faces[direction], work.item - a->face_first[direction], slot, h, HALF_SPINOR,
+                         false);
+        }
+    }
+}
+
+INLINE void narrow_links_item(const struct narrow_links_args *a, struct work work)
+{
+    for (int direction = work.first_slot; direction < work.end_slot; direction++) {
+        cplx u[LINK];
+        load_from_double(u, LINK, 1, a->from, work.item, direction);
+        store_link(&a->to, work.item, direction, u);
+    }
+}
+
+INLINE void narrow_blocks_item(const struct narrow_blocks_args *a, struct work work)
+{
+    for (int chirality = work.first_slot; chirality < work.end_slot; chirality++) {
+        cplx block[CLOVER_BLOCK];
+        load_from_double(block, CLOVER_BLOCK, 1, a->from, work.item, chirality);
+        store_record(a->to, work.item, chirality, block, CLOVER_BLOCK, false);
+    }
+}
+
+KERNEL(hop, hop_item, struct hop_args, SUM_OUT_X + 2)
+KERNEL(pack, pack_item, struct pack_args, 0)
+KERNEL(narrow_links, narrow_links_item, struct narrow_links_args, 0)
+KERNEL(narrow_blocks, narrow_blocks_item, struct narrow_blocks_args, 0)
+
+KERNEL_TABLE(hop_kernels) = {ENTRY(hop), ENTRY(pack), ENTRY(narrow_links), ENTRY(narrow_blocks)};

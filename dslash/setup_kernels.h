@@ -1,0 +1,28 @@
+/* Arguments of the kernels that make an operator from plain links. They exist in double precision only. */
+#ifndef DSLASH_SETUP_KERNELS_H
+#define DSLASH_SETUP_KERNELS_H
+
+#include "dslash/action.h"
+#include "lib/gauge.h"
+#include "lib/launch.h"
+
+/* The sums of `links` count those that two rows would not reproduce to double or to single precision, and
+ * those that are not finite. The sum of `clover` counts singular blocks. */
+enum { SUM_INEXACT_IN_DOUBLE, SUM_INEXACT_IN_SINGLE, SUM_NOT_FINITE };
+enum { SUM_SINGULAR };
+
+/* The columns are directions for `links`; `clover` has one. */
+struct setup_args {
+    struct launch launch;
+    struct gauge gauge;
+    struct action action;
+    dcomplex link_factor[4]; /* hopping exp(i phase) / 2 */
+    const int *site;
+    struct view links, blocks, inverse_blocks;
+};
+
+struct setup_kernels {
+    struct kernel links, clover;
+};
+
+#endif

@@ -1,0 +1,27 @@
+/* Arguments of the kernels behind lib/algebra.h. */
+#ifndef LIB_ALGEBRA_KERNELS_H
+#define LIB_ALGEBRA_KERNELS_H
+
+#include "lib/launch.h"
+#include "lib/su3.h"
+
+/* Places in a column's sums. An inner product takes two. */
+enum { SUM_NORM2 = 0, SUM_PROBE = 1 };
+
+struct combine_args {
+    struct launch launch;
+    struct view out, x, y, probe;
+    dcomplex a[MAX_COLUMNS], b[MAX_COLUMNS];
+};
+
+struct convert_args {
+    struct launch launch;
+    struct view wide, narrow;
+    double factor[MAX_COLUMNS];
+};
+
+struct algebra_kernels {
+    struct kernel combine, narrow, absorb;
+};
+
+#endif

@@ -1,0 +1,106 @@
+/* The CPU as a device: OpenMP threads share out fixed chunks of items. */
+#include "lib/pool.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+enum { CHUNK_SITES = 256, POLLS = 16 };
+
+struct cpu {
+    struct pool pool;
+    int chunk_items;
+    double *partials; /* [chunk][slot][MAX_SUMS] */
+};
+
+/* The tails of a point source pass through the subnormal range, where many CPUs are a hundred times slower.
+ */
+static unsigned flush_subnormals(void)
+{
+#ifdef __x86_64__
+    enum { FLUSH_TO_ZERO = 0x8000, SUBNORMALS_ARE_ZERO = 0x40 };
+    const unsigned saved = _mm_getcsr();
+    _mm_setcsr(saved | FLUSH_TO_ZERO | SUBNORMALS_ARE_ZERO);
+    return saved;
+#else
+    return 0;
+#endif
+}
+
+/* Also makes this thread's streaming stores visible to the others. */
+static void finish_thread(unsigned saved_mode)
+{
+#ifdef __x86_64__
+    _mm_sfence();
+    _mm_setcsr(saved_mode);
+#else
+    (void)saved_mode;
+#endif
+}
+
+static void launch(struct device *device, const struct kernel *kernel, struct launch *arguments,
+                   const struct task_options *options)
+{
+    const struct cpu *cpu = device->state;
+    cpu_entry *entry = (cpu_entry *)kernel->entry;
+    const int chunks = (arguments->count + cpu->chunk_items - 1) / cpu->chunk_items;
+    const int end = arguments->first + arguments->count;
+    const int poll_interval = 1 + chunks / (device->threads * POLLS);
+    const size_t per_chunk = (size_t)arguments->columns.count * MAX_SUMS;
+
+#pragma omp parallel num_threads(device->threads) if (chunks > 1)
+    {
+        const unsigned saved_mode = flush_subnormals();
+        const bool polls = options->poll && omp_get_thread_num() == 0;
+#pragma omp for schedule(static) nowait
+        for (int chunk = 0; chunk < chunks; chunk++) {
+            const int begin = arguments->first + chunk * cpu->chunk_items;
+            entry(arguments, begin, end - begin > cpu->chunk_items ? begin + cpu->chunk_items : end,
+                  options->sums ? cpu->partials + chunk * per_chunk : NULL);
+            if (polls && chunk % poll_interval == 0)
+                options->poll(options->poll_argument);
+        }
+        finish_thread(saved_mode);
+    }
+
+    for (int chunk = 0; options->sums && chunk < chunks; chunk++) {
+        const double *partial = cpu->partials + chunk * per_chunk;
+        for (int slot = 0; slot < arguments->columns.count; slot++)
+            for (int i = 0; i < kernel->sums; i++)
+                options->sums->of[arguments->columns.index[slot]][i] += partial[slot * MAX_SUMS + i];
+    }
+}
+
+static void copy(struct device *device, enum stream stream, enum copy_direction direction, void *to,
+                 const void *from, size_t bytes)
+{
+    (void)device, (void)stream, (void)direction;
+    memcpy(to, from, bytes);
+}
+
+static void close_cpu(struct device *device)
+{
+    struct cpu *cpu = device->state;
+    pool_release(&cpu->pool);
+    free(cpu);
+}
+
+int cpu_open(struct device *device, int max_items)
+{
+    static const struct device_ops ops = {.copy = copy, .launch = launch, .close = close_cpu};
+    struct cpu *cpu = allocate_handle(device->status, sizeof *cpu);
+    if (!cpu)
+        return device->status->code;
+    device->state = cpu;
+    device->ops = &ops;
+    snprintf(device->name, sizeof device->name, "%s", target_name(device->target));
+    cpu->pool.device = device;
+    cpu->chunk_items = CHUNK_SITES / target_lanes(device->target);
+    cpu->partials =
+        pool_take(&cpu->pool, HOST_MEMORY, (1 + max_items / cpu->chunk_items) * sizeof(struct sums));
+    return device->status->code;
+}

@@ -1,0 +1,201 @@
+/* A GPU as a device, through the CUDA runtime's C interface. */
+#include "lib/pool.h"
+
+#include <cuda_runtime_api.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Launches whose sums can wait on the GPU; one more makes the host wait. */
+enum { MAX_PENDING = 8 };
+
+struct pending_sums {
+    struct sums *destination;
+    struct columns columns;
+    int sums;
+};
+
+struct gpu {
+    struct pool pool;
+    int ordinal;
+    cudaStream_t streams[STREAMS];
+    cudaEvent_t events[STREAMS];
+    int nodes;
+    double *partials;
+    unsigned *arrivals;
+    struct sums *totals, *host_totals; /* [MAX_PENDING], by slot */
+    struct pending_sums pending[MAX_PENDING];
+    int pending_count;
+};
+
+static void check(struct device *device, cudaError_t error, const char *doing)
+{
+    if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction)
+        status_fail(device->status, MACHINE_FAILED,
+                    "this build has no code for %s: configure with --with-cuda-arch", device->name);
+    else if (error != cudaSuccess)
+        status_fail(device->status, MACHINE_FAILED, "CUDA failed while %s: %s", doing,
+                    cudaGetErrorString(error));
+}
+
+/* The current device belongs to the thread, and the caller or another context may have changed it. */
+static struct gpu *make_current(struct device *device)
+{
+    struct gpu *gpu = device->state;
+    check(device, cudaSetDevice(gpu->ordinal), "selecting the GPU");
+    return gpu;
+}
+
+static void *allocate(struct device *device, enum memory kind, size_t bytes)
+{
+    void *start = NULL;
+    make_current(device);
+    const cudaError_t error =
+        kind == DEVICE_MEMORY ? cudaMalloc(&start, bytes) : cudaMallocHost(&start, bytes);
+    if (error == cudaErrorMemoryAllocation)
+        cudaGetLastError(); /* the pool reports this one, with the sizes */
+    else
+        check(device, error, "allocating memory");
+    return error == cudaSuccess ? start : NULL;
+}
+
+static void copy(struct device *device, enum stream stream, enum copy_direction direction, void *to,
+                 const void *from, size_t bytes)
+{
+    const struct gpu *gpu = make_current(device);
+    const enum cudaMemcpyKind kind = direction == TO_DEVICE ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
+    check(device, cudaMemcpyAsync(to, from, bytes, kind, gpu->streams[stream]), "copying");
+}
+
+static void wait_for(struct device *device, enum stream stream)
+{
+    struct gpu *gpu = make_current(device);
+    const int count = stream == COMPUTE_STREAM ? gpu->pending_count : 0;
+    if (count)
+        copy(device, stream, TO_HOST, gpu->host_totals, gpu->totals, count * sizeof(struct sums));
+    check(device, cudaStreamSynchronize(gpu->streams[stream]), "running kernels");
+    gpu->pending_count -= count;
+    /* After a failure the callers have returned, and the destinations may be gone. */
+    for (int n = 0; n < count && !device->status->code; n++) {
+        const struct pending_sums *pending = &gpu->pending[n];
+        for (int slot = 0; slot < pending->columns.count; slot++)
+            for (int i = 0; i < pending->sums; i++)
+                pending->destination->of[pending->columns.index[slot]][i] += gpu->host_totals[n].of[slot][i];
+    }
+}
+
+static void release(struct device *device, enum memory kind, void *start)
+{
+    const struct gpu *gpu = make_current(device);
+    for (int stream = 0; stream < STREAMS; stream++)
+        cudaStreamSynchronize(gpu->streams[stream]);
+    check(device, kind == DEVICE_MEMORY ? cudaFree(start) : cudaFreeHost(start), "freeing memory");
+}
+
+/* As many of a site's columns as fit share a block, so that they find its links in the L1 cache. */
+static dim3 block_shape(int columns, enum precision precision)
+{
+    enum { MIN_WARPS = 4 };
+    unsigned together = MAX_BLOCK_THREADS(precision == DOUBLE) / WARP;
+    while (columns % together)
+        together--;
+    return (dim3){WARP * ((MIN_WARPS + together - 1) / together), together, 1};
+}
+
+static void launch(struct device *device, const struct kernel *kernel, struct launch *arguments,
+                   const struct task_options *options)
+{
+    struct gpu *gpu = make_current(device);
+    if (options->sums) {
+        if (gpu->pending_count == MAX_PENDING)
+            wait_for(device, COMPUTE_STREAM);
+        arguments->nodes = gpu->nodes;
+        arguments->partials = gpu->partials;
+        arguments->arrivals = gpu->arrivals;
+        arguments->totals = (double *)(gpu->totals + gpu->pending_count);
+        gpu->pending[gpu->pending_count++] =
+            (struct pending_sums){options->sums, arguments->columns, kernel->sums};
+    }
+    const dim3 block = block_shape(arguments->columns.count, options->precision);
+    const dim3 grid = {(arguments->count + block.x - 1) / block.x * (arguments->columns.count / block.y), 1,
+                       1};
+    void *parameters[] = {arguments};
+    check(device,
+          cudaLaunchKernel((const void *)kernel->entry, grid, block, parameters, 0,
+                           gpu->streams[options->stream]),
+          "launching a kernel");
+}
+
+static void order(struct device *device, enum stream earlier, enum stream later)
+{
+    const struct gpu *gpu = make_current(device);
+    check(device, cudaEventRecord(gpu->events[earlier], gpu->streams[earlier]), "recording an event");
+    check(device, cudaStreamWaitEvent(gpu->streams[later], gpu->events[earlier], 0), "ordering streams");
+}
+
+static void close_gpu(struct device *device)
+{
+    struct gpu *gpu = device->state;
+    pool_release(&gpu->pool);
+    for (int stream = 0; stream < STREAMS; stream++) {
+        if (gpu->events[stream])
+            cudaEventDestroy(gpu->events[stream]);
+        if (gpu->streams[stream])
+            cudaStreamDestroy(gpu->streams[stream]);
+    }
+    free(gpu);
+}
+
+static void create_streams(struct device *device)
+{
+    struct gpu *gpu = make_current(device);
+    struct cudaDeviceProp properties = {0};
+    check(device, cudaGetDeviceProperties(&properties, gpu->ordinal), "describing the GPU");
+    snprintf(device->name, sizeof device->name, "cuda (%s, sm_%d%d)", properties.name, properties.major,
+             properties.minor);
+    int priority[STREAMS] = {0};
+    check(device, cudaDeviceGetStreamPriorityRange(&priority[COMPUTE_STREAM], &priority[HALO_STREAM]),
+          "creating streams");
+    for (int stream = 0; stream < STREAMS; stream++) {
+        check(device,
+              cudaStreamCreateWithPriority(&gpu->streams[stream], cudaStreamNonBlocking, priority[stream]),
+              "creating streams");
+        check(device, cudaEventCreateWithFlags(&gpu->events[stream], cudaEventDisableTiming),
+              "creating events");
+    }
+}
+
+int cuda_open(struct device *device, int ordinal, int max_items)
+{
+    static const struct device_ops ops = {allocate, release, copy, launch, order, wait_for, close_gpu};
+    struct gpu *gpu = allocate_handle(device->status, sizeof *gpu);
+    if (!gpu)
+        return device->status->code;
+    device->state = gpu;
+    device->ops = &ops;
+    gpu->pool.device = device;
+    gpu->ordinal = ordinal;
+    snprintf(device->name, sizeof device->name, "cuda");
+    if (ordinal >= 0)
+        create_streams(device);
+
+    for (int level = max_items; level > 1; gpu->nodes += level)
+        level = (level + WARP - 1) / WARP;
+    const size_t counters = (size_t)gpu->nodes * MAX_COLUMNS;
+    gpu->partials = pool_take(&gpu->pool, DEVICE_MEMORY, counters * MAX_SUMS * sizeof(double));
+    gpu->arrivals = pool_take(&gpu->pool, DEVICE_MEMORY, counters * sizeof(unsigned));
+    gpu->totals = pool_take(&gpu->pool, DEVICE_MEMORY, MAX_PENDING * sizeof(struct sums));
+    gpu->host_totals = pool_take(&gpu->pool, PINNED_MEMORY, MAX_PENDING * sizeof(struct sums));
+    if (!device_skips_work(device))
+        check(device,
+              cudaMemsetAsync(gpu->arrivals, 0, counters * sizeof(unsigned), gpu->streams[COMPUTE_STREAM]),
+              "clearing memory");
+    return device->status->code;
+}
+
+int cuda_device_count(const char **reason)
+{
+    int count = 0;
+    const cudaError_t error = cudaGetDeviceCount(&count);
+    *reason = error == cudaSuccess ? "no GPU was found" : cudaGetErrorString(error);
+    return error == cudaSuccess ? count : 0;
+}

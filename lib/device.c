@@ -1,0 +1,42 @@
+#include "lib/device.h"
+
+void device_close(struct device *device)
+{
+    if (device->ops)
+        device->ops->close(device);
+    device->ops = NULL;
+}
+
+void device_launch(struct device *device, const struct kernel *kernel, struct launch *arguments,
+                   const struct task_options *options)
+{
+    arguments->summing = options->sums != NULL;
+    if (!device_skips_work(device) && arguments->count > 0 && arguments->columns.count > 0)
+        device->ops->launch(device, kernel, arguments, options);
+}
+
+void device_copy(struct device *device, enum stream stream, enum copy_direction direction, void *to,
+                 const void *from, size_t bytes)
+{
+    if (!device_skips_work(device))
+        device->ops->copy(device, stream, direction, to, from, bytes);
+}
+
+void device_transfer(struct device *device, enum copy_direction direction, void *to, const void *from,
+                     size_t bytes)
+{
+    device_copy(device, COMPUTE_STREAM, direction, to, from, bytes);
+    device_wait(device, COMPUTE_STREAM);
+}
+
+void device_order(struct device *device, enum stream earlier, enum stream later)
+{
+    if (device->ops->order && !device_skips_work(device))
+        device->ops->order(device, earlier, later);
+}
+
+void device_wait(struct device *device, enum stream stream)
+{
+    if (device->ops->wait && !device->dry)
+        device->ops->wait(device, stream);
+}

@@ -1,0 +1,93 @@
+/* Where kernels run and fields live: a rank's CPU threads, or its GPU. Work is queued in streams; on a CPU it
+ * is done at once. After a failure, and in a dry run, work is skipped. */
+#ifndef LIB_DEVICE_H
+#define LIB_DEVICE_H
+
+#include "lib/launch.h"
+#include "lib/status.h"
+#include "lib/target.h"
+
+enum memory {
+    HOST_MEMORY,
+    PINNED_MEMORY, /* host memory that a GPU copies from and to while the host goes on */
+    DEVICE_MEMORY, /* what kernels use */
+};
+
+enum stream { COMPUTE_STREAM, HALO_STREAM, STREAMS };
+
+enum copy_direction { TO_DEVICE, TO_HOST };
+
+struct sums {
+    double of[MAX_COLUMNS][MAX_SUMS];
+};
+
+struct memory_use {
+    size_t now, peak;
+};
+
+/* How to run a kernel, apart from its arguments. */
+struct task_options {
+    enum stream stream;
+    enum precision precision;
+    struct sums *sums; /* NULL, or where the sums are added, at the latest by device_wait(COMPUTE_STREAM) */
+    void (*poll)(void *); /* NULL, or called now and then by the calling thread while a CPU works */
+    void *poll_argument;
+};
+
+struct device;
+
+struct device_ops {
+    void *(*allocate)(struct device *, enum memory, size_t bytes);
+    void (*release)(struct device *, enum memory, void *);
+    void (*copy)(struct device *, enum stream, enum copy_direction, void *to, const void *from, size_t bytes);
+    void (*launch)(struct device *, const struct kernel *, struct launch *, const struct task_options *);
+    void (*order)(struct device *, enum stream earlier, enum stream later);
+    void (*wait)(struct device *, enum stream);
+    void (*close)(struct device *);
+};
+
+struct device {
+    struct status *status;
+    enum target target;
+    int threads; /* of the host, whatever the target */
+    bool dry;    /* count memory, and neither allocate nor compute */
+    char name[300];
+    struct memory_use host_use, gpu_use;
+    double flops, bytes; /* done and moved by this rank, as the callers of kernels count them */
+    const struct device_ops *ops;
+    void *state;
+};
+
+/* Both expect the members above `name` to be set. No launch that sums may have over `max_items` items.
+ * A dry run needs no GPU: its ordinal may be -1. */
+int cpu_open(struct device *device, int max_items);
+int cuda_open(struct device *device, int ordinal, int max_items);
+
+/* 0 if there is no usable GPU, and then *reason says why. */
+int cuda_device_count(const char **reason);
+
+static inline bool device_skips_work(const struct device *device)
+{
+    return device->dry || device->status->code;
+}
+
+void device_close(struct device *device);
+
+/* `arguments` begins the kernel's argument struct, which may be reused at once. */
+void device_launch(struct device *device, const struct kernel *kernel, struct launch *arguments,
+                   const struct task_options *options);
+
+/* Queues a copy between device and pinned memory. */
+void device_copy(struct device *device, enum stream stream, enum copy_direction direction, void *to,
+                 const void *from, size_t bytes);
+
+/* Copies between device and any host memory, after the queued compute work, and waits. */
+void device_transfer(struct device *device, enum copy_direction direction, void *to, const void *from,
+                     size_t bytes);
+
+/* Work queued in `later` from now on waits for all that is in `earlier` now. */
+void device_order(struct device *device, enum stream earlier, enum stream later);
+
+void device_wait(struct device *device, enum stream stream);
+
+#endif

@@ -1,0 +1,42 @@
+#include "lib/field.h"
+
+struct field field_create(struct pool *pool, const struct layout *layout, enum precision precision, int words,
+                          int columns)
+{
+    struct field field = {
+        layout, precision, words, {NULL, layout_stencil(layout, precision)->items, columns}};
+    field.view.data = pool_take(pool, DEVICE_MEMORY, (size_t)column_bytes(&field) * columns);
+    return field;
+}
+
+struct field spinor_field_create(struct pool *pool, const struct layout *layout, enum precision precision,
+                                 int columns)
+{
+    return field_create(pool, layout, precision, record_words(precision, SPINOR), columns);
+}
+
+double column_bytes(const struct field *field)
+{
+    return field ? 0.5 * field->layout->geometry.volume * field->words * (double)word_bytes(field->precision)
+                 : 0;
+}
+
+struct view view_of(const struct field *field)
+{
+    return field ? field->view : (struct view){0};
+}
+
+void field_launch(const struct field *field, const struct kernel *kernel, struct launch *arguments,
+                  const struct columns *columns, struct sums *sums)
+{
+    *arguments = (struct launch){.count = field->view.items, .columns = *columns};
+    device_launch(field->layout->pool.device, kernel, arguments,
+                  &(struct task_options){.precision = field->precision, .sums = sums});
+}
+
+void field_count_work(const struct field *field, const struct columns *columns, int site_flops, double bytes)
+{
+    struct device *device = field->layout->pool.device;
+    device->flops += 0.5 * field->layout->geometry.volume * site_flops * columns->count;
+    device->bytes += bytes * columns->count;
+}

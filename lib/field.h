@@ -1,0 +1,52 @@
+/* Fields on the sites of one parity, in device memory. */
+#ifndef LIB_FIELD_H
+#define LIB_FIELD_H
+
+#include "lib/field_sizes.h"
+#include "lib/layout.h"
+
+/* A batch of columns, each with a record of complex numbers per site. The parity is the user's to know. */
+struct field {
+    const struct layout *layout;
+    enum precision precision;
+    int words; /* in a record; a word has 8 bytes in double precision, else 4 */
+    struct view view;
+};
+
+/* Words that hold n complex numbers: lib/storage.h. */
+static inline int record_words(enum precision precision, int n)
+{
+    return precision == HALF ? n + 1 : 2 * n;
+}
+
+static inline size_t word_bytes(enum precision precision)
+{
+    return precision == DOUBLE ? sizeof(double) : sizeof(float);
+}
+
+/* The contents are undefined. */
+struct field field_create(struct pool *pool, const struct layout *layout, enum precision precision, int words,
+                          int columns);
+
+struct field spinor_field_create(struct pool *pool, const struct layout *layout, enum precision precision,
+                                 int columns);
+
+/* The size of one column; 0 for NULL. */
+double column_bytes(const struct field *field);
+
+/* An empty view for NULL. */
+struct view view_of(const struct field *field);
+
+/* Runs a kernel over all items of `field`, in the compute stream. */
+void field_launch(const struct field *field, const struct kernel *kernel, struct launch *arguments,
+                  const struct columns *columns, struct sums *sums);
+
+/* Adds to the device's counters: flops for each site, and bytes for each column, of those in the list. */
+void field_count_work(const struct field *field, const struct columns *columns, int site_flops, double bytes);
+
+static inline enum target field_target(const struct field *field)
+{
+    return field->layout->pool.device->target;
+}
+
+#endif

@@ -1,0 +1,76 @@
+/* A gauge field in plain site-major order. In each split direction the box has a margin of one site, corners
+ * included, so paths around a site need no message. U_mu(x) joins x to x + mu. */
+#ifndef LIB_GAUGE_H
+#define LIB_GAUGE_H
+
+#include "lib/geometry.h"
+#include "lib/su3.h"
+
+struct gauge {
+    su3 *links; /* [site with margins][mu] */
+    struct geometry geometry;
+};
+
+/* A site's place in `links` and the offsets to its neighbours. Offsets of different directions add. */
+struct gauge_site {
+    int at, forward[4], backward[4];
+};
+
+INLINE int gauge_extent(const struct geometry *geometry, int mu)
+{
+    return geometry->local[mu] + (geometry->split[mu] ? 2 : 0);
+}
+
+INLINE size_t gauge_bytes(const struct geometry *geometry)
+{
+    size_t bytes = 4 * sizeof(su3);
+    for (int mu = 0; mu < 4; mu++)
+        bytes *= (size_t)gauge_extent(geometry, mu);
+    return bytes;
+}
+
+INLINE struct gauge_site gauge_locate(const struct geometry *geometry, int site)
+{
+    struct gauge_site s;
+    int x[4], stride = 1;
+    box_coordinates(geometry->local, site, x);
+    s.at = 0;
+    UNROLL
+    for (int mu = 0; mu < 4; mu++) {
+        const bool wraps = !geometry->split[mu];
+        const int last = geometry->local[mu] - 1;
+        s.at += (x[mu] + !wraps) * stride;
+        s.forward[mu] = wraps && x[mu] == last ? -last * stride : stride;
+        s.backward[mu] = wraps && x[mu] == 0 ? last * stride : -stride;
+        stride *= gauge_extent(geometry, mu);
+    }
+    return s;
+}
+
+INLINE su3 *gauge_link(const struct gauge *gauge, int at, int mu)
+{
+    return &gauge->links[4 * (size_t)at + mu];
+}
+
+/* The four links of a local site. */
+INLINE su3 *gauge_links_of(const struct gauge *gauge, int site)
+{
+    return gauge_link(gauge, gauge_locate(&gauge->geometry, site).at, 0);
+}
+
+/* The path from the site `from` to its neighbour `to` = from + mu by way of +nu, whose offset is `up`. */
+INLINE su3 upper_staple(const struct gauge *gauge, int from, int to, int mu, int nu, int up)
+{
+    return su3_mul(su3_mul(*gauge_link(gauge, from, nu), *gauge_link(gauge, from + up, mu)),
+                   su3_adjoint(*gauge_link(gauge, to, nu)));
+}
+
+/* The same by way of -nu, whose offset is `down`. */
+INLINE su3 lower_staple(const struct gauge *gauge, int from, int to, int mu, int nu, int down)
+{
+    return su3_mul(
+        su3_mul(su3_adjoint(*gauge_link(gauge, from + down, nu)), *gauge_link(gauge, from + down, mu)),
+        *gauge_link(gauge, to + down, nu));
+}
+
+#endif

@@ -1,0 +1,53 @@
+/* What a kernel file includes. The build compiles such a file once for each target and precision.
+ *
+ * A body is `void body(const struct X_args *, struct work)`, and uses no barriers or shuffles.
+ *   KERNEL(entry, body, struct X_args, number of sums)   makes the target's entry point;
+ *   KERNEL_TABLE(X_kernels) = {ENTRY(entry), ...};       gives them to the host (lib/target.h). */
+#ifndef LIB_KERNEL_H
+#define LIB_KERNEL_H
+
+#include "lib/storage.h"
+
+/* One thread's share: an item, in all columns on a CPU and in one on a GPU. */
+struct work {
+    int item, first_slot, end_slot;
+    wide *sums; /* [slot - first_slot][MAX_SUMS], to be added to if the launch is summing */
+};
+
+INLINE wide *sums_of(struct work work, int slot)
+{
+    return work.sums + (slot - work.first_slot) * MAX_SUMS;
+}
+
+#if defined(TARGET_ABSENT) /* this build lacks the target, and its table is empty */
+#define KERNEL(entry, body, type, sums) enum { entry##_sums = sizeof(&body) ? (sums) : 0 };
+#define ENTRY(entry)       \
+    {                      \
+        NULL, entry##_sums \
+    }
+#else
+#if defined(__CUDACC__)
+#include "lib/kernel_cuda.cuh"
+#elif defined(GPU_LAYOUT)
+#include <simulated_kernel.h>
+#else
+#include "lib/kernel_cpu.h"
+#endif
+#define KERNEL(entry, body, type, sums) \
+    enum { entry##_sums = (sums) };     \
+    ENTRY_POINT(entry, body, type, sums)
+#define ENTRY(entry)                          \
+    {                                         \
+        (void (*)(void))(entry), entry##_sums \
+    }
+#endif
+
+#define JOINED(table, instance) table##_##instance
+#define INSTANCE_NAME(table, instance) JOINED(table, instance)
+#ifdef __cplusplus
+#define KERNEL_TABLE(table) extern "C" const struct table INSTANCE_NAME(table, INSTANCE)
+#else
+#define KERNEL_TABLE(table) const struct table INSTANCE_NAME(table, INSTANCE)
+#endif
+
+#endif

@@ -1,0 +1,69 @@
+/* Entry points on a GPU, and the reduction: the only code that is CUDA's alone. Part of lib/kernel.h. */
+#ifndef LIB_KERNEL_CUDA_CUH
+#define LIB_KERNEL_CUDA_CUH
+
+#include "lib/gpu_thread.h"
+
+/* Sums climb a tree with 32 children to a node. The warp that delivers a node's last child adds them all up,
+ * in a fixed order, and carries the result on; so one launch finishes the sum, whatever the shape of its
+ * blocks. */
+template <int SUMS> INLINE void reduce(const struct launch *launch, struct gpu_thread thread, double *sums)
+{
+    const unsigned everyone = 0xffffffffU;
+    const int lane = thread.offset % WARP;
+    int node = thread.offset / WARP, nodes = (launch->count + WARP - 1) / WARP;
+    if (node >= nodes)
+        return;
+    for (int level = thread.slot * launch->nodes;;
+         level += nodes, nodes = (nodes + WARP - 1) / WARP, node /= WARP) {
+        UNROLL
+        for (int i = 0; i < SUMS; i++) {
+            UNROLL
+            for (int distance = WARP / 2; distance > 0; distance /= 2)
+                sums[i] += __shfl_down_sync(everyone, sums[i], distance);
+        }
+        volatile double *partials = launch->partials + (size_t)level * MAX_SUMS;
+        volatile double *result =
+            nodes == 1 ? launch->totals + thread.slot * MAX_SUMS : partials + node * MAX_SUMS;
+        const int eldest = node - node % WARP, siblings = min(WARP, nodes - eldest);
+        int last = 0;
+        if (lane == 0) {
+            UNROLL
+            for (int i = 0; i < SUMS; i++)
+                result[i] = sums[i];
+            if (nodes > 1) {
+                __threadfence();
+                /* atomicInc wraps to zero at its limit, ready for the next launch. */
+                last = atomicInc(launch->arrivals + level + eldest, siblings - 1) == (unsigned)siblings - 1;
+            }
+        }
+        if (!__shfl_sync(everyone, last, 0))
+            return;
+        __threadfence();
+        UNROLL
+        for (int i = 0; i < SUMS; i++)
+            sums[i] = lane < siblings ? partials[(eldest + lane) * MAX_SUMS + i] : 0;
+    }
+}
+
+template <typename Args, void (*body)(const Args *, struct work), int SUMS>
+INLINE void run_thread(const Args *a)
+{
+    const struct gpu_thread thread =
+        gpu_thread_of(&a->launch, blockIdx.x, blockDim.x, blockDim.y, threadIdx.x, threadIdx.y);
+    double sums[MAX_SUMS] = {0};
+    if (thread.offset < a->launch.count)
+        body(a, work{a->launch.first + thread.offset, thread.slot, thread.slot + 1, sums});
+    if constexpr (SUMS > 0)
+        if (a->launch.summing)
+            reduce<SUMS>(&a->launch, thread, sums);
+}
+
+#define ENTRY_POINT(entry, body, type, sum_count)                                   \
+    static __global__ void __launch_bounds__(MAX_BLOCK_THREADS(STORAGE_BITS == 64)) \
+        entry(const __grid_constant__ type a)                                       \
+    {                                                                               \
+        run_thread<type, body, sum_count>(&a);                                      \
+    }
+
+#endif

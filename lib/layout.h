@@ -1,0 +1,49 @@
+/* How a rank's sites map to the items of a field, and who neighbours whom.
+ *
+ * The box is cut into as many equal sub-lattices as the target has lanes, and an item holds the same site of
+ * each. So a neighbour is a whole item, whose lanes need permuting only across a sub-lattice's edge. Items of
+ * one parity are numbered in the order in which kernels visit them: the interior, then those that need a
+ * halo, each in tiles that suit the caches. */
+#ifndef LIB_LAYOUT_H
+#define LIB_LAYOUT_H
+
+#include "lib/geometry.h"
+#include "lib/neighbour.h"
+#include "lib/pool.h"
+
+/* The tables for one width of word. Arrays of two are by parity; pointers are to device memory. */
+struct stencil {
+    int lanes, items; /* items of one parity */
+    int interior[2];
+    int *site[2];      /* [item][lane]: the local site number */
+    int *neighbour[2]; /* [direction][item]: see lib/neighbour.h */
+    struct lane_orders orders;
+
+    /* A face lists the items whose neighbour in one direction needs a message. Seen as if the box were
+     * periodic that neighbour is local, and is what the rank on the opposite side needs. */
+    int face_first[DIRECTIONS + 1];
+    int *face_source[2]; /* [face_first[direction] + ghost]: that local neighbour */
+    int remote_lanes[4]; /* how many of a ghost's lanes come from the other rank */
+    int remote_lane[DIRECTIONS][MAX_LANES];
+};
+
+struct layout {
+    struct pool pool;
+    struct geometry geometry;
+    struct stencil stencils[2]; /* for 4-byte words, and for doubles where their lanes are fewer */
+};
+
+/* Whether the box can be cut into `lanes` sub-lattices of even extents. */
+bool layout_fills_lanes(const struct geometry *geometry, int lanes);
+
+/* The items of one parity in double precision, which has the most. */
+int layout_max_items(const struct geometry *geometry, enum target target);
+
+/* The box must fill the device's lanes. */
+int layout_create(struct layout *layout, struct device *device, const struct geometry *geometry);
+
+void layout_destroy(struct layout *layout);
+
+const struct stencil *layout_stencil(const struct layout *layout, enum precision precision);
+
+#endif

@@ -1,0 +1,17 @@
+/* Entries of a neighbour table. */
+#ifndef LIB_NEIGHBOUR_H
+#define LIB_NEIGHBOUR_H
+
+#include "lib/geometry.h"
+#include "lib/target.h"
+
+/* An entry is index << NEIGHBOUR_SHIFT with at most one flag. The index is an item of the other parity or,
+ * with NEIGHBOUR_GHOST, a place in the direction's halo. */
+enum { NEIGHBOUR_PERMUTED = 1, NEIGHBOUR_GHOST = 2, NEIGHBOUR_SHIFT = 2 };
+
+/* What permute() needs across a sub-lattice's edge in each direction. */
+struct lane_orders {
+    int32_t words[DIRECTIONS][MAX_LANES];
+};
+
+#endif

@@ -1,0 +1,16 @@
+/* Takes the place of lib/cuda.c in a build without CUDA. */
+#include "lib/device.h"
+
+static const char *const absence = "this build has no CUDA support";
+
+int cuda_open(struct device *device, int ordinal, int max_items)
+{
+    (void)ordinal, (void)max_items;
+    return status_fail(device->status, BAD_INPUT, "%s", absence);
+}
+
+int cuda_device_count(const char **reason)
+{
+    *reason = absence;
+    return 0;
+}

@@ -1,0 +1,22 @@
+/* Spellings that let one source serve as C for a CPU and as CUDA C++ for a GPU. */
+#ifndef LIB_PORTABLE_H
+#define LIB_PORTABLE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define INLINE static __device__ __forceinline__
+#define UNROLL _Pragma("unroll")
+#elif defined(SANITIZED) /* instrumented code that is also unrolled takes minutes to compile */
+#define INLINE static inline
+#define UNROLL
+#else
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 40")
+#endif
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+#endif

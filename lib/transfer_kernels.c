@@ -1,0 +1,43 @@
+#include "lib/transfer_kernels.h"
+
+#include "lib/kernel.h"
+
+INLINE double *plain_spinor(const struct transfer_args *a, int item, int lane, int column)
+{
+    return a->plain[column] + (size_t)a->site[item * LANES + lane] * 2 * SPINOR;
+}
+
+INLINE void gather_item(const struct transfer_args *a, struct work work)
+{
+    for (int slot = work.first_slot; slot < work.end_slot; slot++) {
+        const int column = a->launch.columns.index[slot];
+        real words[2 * SPINOR];
+        for (int lane = 0; lane < LANES; lane++) {
+            const double *spinor = plain_spinor(a, work.item, lane, column);
+            UNROLL
+            for (int w = 0; w < 2 * SPINOR; w++)
+                LANE(words[w], lane) = spinor[w];
+        }
+        store_words(a->field, work.item, column, 2 * SPINOR, words, false);
+    }
+}
+
+INLINE void scatter_item(const struct transfer_args *a, struct work work)
+{
+    for (int slot = work.first_slot; slot < work.end_slot; slot++) {
+        const int column = a->launch.columns.index[slot];
+        real words[2 * SPINOR];
+        load_words(words, a->field, work.item, column, 2 * SPINOR);
+        for (int lane = 0; lane < LANES; lane++) {
+            double *spinor = plain_spinor(a, work.item, lane, column);
+            UNROLL
+            for (int w = 0; w < 2 * SPINOR; w++)
+                spinor[w] = LANE(words[w], lane);
+        }
+    }
+}
+
+KERNEL(gather, gather_item, struct transfer_args, 0)
+KERNEL(scatter, scatter_item, struct transfer_args, 0)
+
+KERNEL_TABLE(transfer_kernels) = {ENTRY(gather), ENTRY(scatter)};

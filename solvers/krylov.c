@@ -1,0 +1,127 @@
+#include "solvers/krylov.h"
+
+#include "lib/noise.h"
+#include "lib/transfer.h"
+#include "solvers/krylov_kernels.h"
+
+KERNEL_DIRECTORY(kernels, krylov_kernels);
+
+/* Falls of the residual from its largest value. The first makes an update due; the second nears the accuracy
+ * of 16 bits, and cannot wait for the batch. */
+#define DUE_FALL 0.1
+#define URGENT_FALL 0.002
+
+/* A residual that never falls is still checked this often. */
+enum { LONGEST_RUN = 25 * UPDATE_PERIOD };
+
+/* A point source is a poor shadow vector: the residual soon vanishes on its site. */
+static void make_shadow(struct krylov *krylov)
+{
+    const struct geometry *geometry = &krylov->domain->geometry;
+    const struct columns one = first_columns(1);
+    struct pool scratch = {.device = &krylov->domain->device};
+    double *plain = pool_take(&scratch, HOST_MEMORY, (size_t)geometry->volume * 2 * SPINOR * sizeof *plain);
+    struct field whole[2];
+    for (int parity = 0; parity < 2; parity++)
+        whole[parity] = spinor_field_create(&scratch, krylov->r.layout, DOUBLE, 1);
+    if (!device_skips_work(scratch.device)) {
+#pragma omp parallel for num_threads(scratch.device->threads)
+        for (int site = 0; site < geometry->volume; site++) {
+            struct noise noise = noise_stream(0, global_site(geometry, site), 0);
+            for (int i = 0; i < 2 * SPINOR; i++)
+                plain[(size_t)site * 2 * SPINOR + i] = noise_uniform(&noise) - 0.5;
+        }
+    }
+    field_import(whole, (const double *const *)&plain, 1);
+    field_narrow(&krylov->shadow, NULL, &whole[krylov->schur.parity], &one);
+    pool_release(&scratch);
+}
+
+void krylov_create(struct krylov *krylov, struct pool *pool, const struct krylov_method *method,
+                   const struct dirac *dirac, int parity, int max_columns)
+{
+    krylov->method = method;
+    krylov->domain = dirac->domain;
+    schur_create(&krylov->schur, pool, dirac, parity, true, max_columns);
+    krylov->x =
+        spinor_field_create(pool, dirac->layout, dirac->precision == DOUBLE ? DOUBLE : SINGLE, max_columns);
+    struct field *vectors[] = {&krylov->r, &krylov->p, &krylov->v, &krylov->t};
+    for (int i = 0; i < COUNT_OF(vectors); i++)
+        *vectors[i] = spinor_field_create(pool, dirac->layout, dirac->precision, max_columns);
+    if (method->uses_shadow) {
+        krylov->shadow = spinor_field_create(pool, dirac->layout, dirac->precision, 1);
+        make_shadow(krylov);
+    }
+}
+
+void krylov_destroy(struct krylov *krylov)
+{
+    schur_destroy(&krylov->schur);
+}
+
+int krylov_resume(struct krylov *krylov, const double *reduction, const struct columns *columns)
+{
+    struct sums sums = {0};
+    const struct field *probe = krylov->method->uses_shadow ? &krylov->shadow : &krylov->p;
+    field_combine(&(struct combination){.x = &krylov->r, .probe = probe, .sums = &sums}, columns);
+    if (domain_sum(krylov->domain, &sums, 1))
+        return krylov->domain->status->code;
+
+    double complex a[MAX_COLUMNS], b[MAX_COLUMNS];
+    struct columns restarting = {0}, continuing = {0};
+    FOR_EACH_COLUMN(c, columns) {
+        struct krylov_column *column = &krylov->column[c];
+        const double norm2 = sums.of[c][SUM_NORM2];
+        column->restarts |= !(norm2 < 4 * column->norm2);
+        column->norm2 = column->max_norm2 = norm2;
+        column->goal_norm2 = norm2 * reduction[c] * reduction[c];
+        column->steps = 0;
+        column->paused = false;
+        krylov->method->redirect(column, complex_sum(&sums, c, SUM_PROBE), &a[c], &b[c]);
+        column->restarts |= !is_finite(a[c]) || !is_finite(b[c]);
+        columns_add(column->restarts ? &restarting : &continuing, c);
+    }
+    field_combine(&(struct combination){&krylov->p, .x = &krylov->r}, &restarting);
+    field_combine(&(struct combination){&krylov->p, a, b, &krylov->r, .y = &krylov->p}, &continuing);
+    return SUCCESS;
+}
+
+void krylov_break_down(struct krylov_column *column)
+{
+    column->paused = column->restarts = true;
+}
+
+static bool is_due(const struct krylov_column *column)
+{
+    const double fall = sqrt(column->norm2 / column->max_norm2);
+    return column->norm2 <= column->goal_norm2 || fall < URGENT_FALL ||
+           (column->steps % UPDATE_PERIOD == 0 && fall < DUE_FALL) || column->steps >= LONGEST_RUN;
+}
+
+void krylov_advance(struct krylov *krylov, const struct advance *advance)
+{
+    const struct columns *columns = &advance->columns;
+    const bool stabilised = krylov->method->uses_shadow;
+    struct advance_args args = {.x = krylov->x.view, .r = krylov->r.view, .p = krylov->p.view};
+    if (stabilised) {
+        args.t = krylov->t.view;
+        args.v = krylov->v.view;
+    }
+    double complex beta[MAX_COLUMNS];
+    FOR_EACH_COLUMN(c, columns) {
+        struct krylov_column *column = &krylov->column[c];
+        column->steps++;
+        column->max_norm2 = fmax(column->max_norm2, column->norm2);
+        column->restarts = !is_finite(column->beta);
+        column->paused = column->restarts || is_due(column);
+        beta[c] = column->paused ? 1 : column->beta;
+        args.renewal[c] = !column->paused;
+    }
+    set_coefficients(args.alpha, advance->alpha, columns);
+    set_coefficients(args.omega, advance->omega, columns);
+    set_coefficients(args.beta, beta, columns);
+    const struct field *r = &krylov->r;
+    field_launch(r, &kernels[r->precision][field_target(r)]->advance, &args.launch, columns, NULL);
+    field_count_work(r, columns, SPINOR * (stabilised ? 40 : 8),
+                     2 * column_bytes(&krylov->x) + (stabilised ? 6 : 3) * column_bytes(r));
+}

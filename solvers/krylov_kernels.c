@@ -1,0 +1,44 @@
+#include "solvers/krylov_kernels.h"
+
+#include "lib/kernel.h"
+
+/* to -= coefficient f */
+INLINE void subtract_multiple(cplx *to, cplx coefficient, struct view f, int item, int column)
+{
+    cplx v[SPINOR];
+    const cplx factor = cscale(load_in_units(v, SPINOR, f, item, column), coefficient);
+    UNROLL
+    for (int i = 0; i < SPINOR; i++)
+        to[i] = cmul_sub(to[i], factor, v[i]);
+}
+
+INLINE void advance_item(const struct advance_args *a, struct work work)
+{
+    for (int slot = work.first_slot; slot < work.end_slot; slot++) {
+        const int column = a->launch.columns.index[slot];
+        const cplx alpha = cplx_splat(a->alpha[column]), omega = cplx_splat(a->omega[column]);
+        cplx x[SPINOR], r[SPINOR], p[SPINOR];
+        load_record(p, SPINOR, a->p, work.item, column);
+        load_record(r, SPINOR, a->r, work.item, column);
+        load_unpacked(x, SPINOR, a->x, work.item, column);
+        UNROLL
+        for (int i = 0; i < SPINOR; i++)
+            x[i] = cmul_add(cmul_add(x[i], alpha, p[i]), omega, r[i]);
+        store_unpacked(a->x, work.item, column, x, SPINOR, false);
+
+        if (a->t.data) {
+            subtract_multiple(r, omega, a->t, work.item, column);
+            subtract_multiple(p, omega, a->v, work.item, column);
+            store_record(a->r, work.item, column, r, SPINOR, false);
+        }
+        const cplx beta = cplx_splat(a->beta[column]);
+        UNROLL
+        for (int i = 0; i < SPINOR; i++)
+            p[i] = cmul_add(cscale(splat((scalar)a->renewal[column]), r[i]), beta, p[i]);
+        store_record(a->p, work.item, column, p, SPINOR, false);
+    }
+}
+
+KERNEL(advance, advance_item, struct advance_args, 0)
+
+KERNEL_TABLE(krylov_kernels) = {ENTRY(advance)};

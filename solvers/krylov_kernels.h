@@ -1,0 +1,21 @@
+/* Arguments of the kernel that ends an iteration. */
+#ifndef SOLVERS_KRYLOV_KERNELS_H
+#define SOLVERS_KRYLOV_KERNELS_H
+
+#include "lib/launch.h"
+#include "lib/su3.h"
+
+/* In one pass:  x += alpha p + omega r;  r -= omega t;  p = beta (p - omega v) + renewal r.
+ * CG has no t and v, and no omega. `x` is in single precision where the others are in 16 bits. */
+struct advance_args {
+    struct launch launch;
+    struct view x, r, p, t, v;
+    dcomplex alpha[MAX_COLUMNS], beta[MAX_COLUMNS], omega[MAX_COLUMNS];
+    double renewal[MAX_COLUMNS];
+};
+
+struct krylov_kernels {
+    struct kernel advance;
+};
+
+#endif

@@ -1,0 +1,234 @@
+#include "solvers/stage.h"
+
+/* The inner residual starts with this norm, so that its squares stay well within single precision. */
+#define INNER_NORM 0x1p30
+
+/* The inner iteration aims a little below the tolerance, so that the true residual seldom just misses it. */
+#define AIM 0.9
+
+/* A column has stalled after this many restarts in a row that gained less than a factor of 2; or after
+ * PATIENCE iterations without a new best residual, if that is longer than it took to get there. */
+enum { FUTILE_RESTARTS = 3, PATIENCE = 500 };
+
+struct progress {
+    double best;
+    int first_iteration, best_iteration;
+    double at_last_restart;
+    int futile_restarts;
+};
+
+/* The state of one stage_run. */
+struct attempt {
+    struct stage *stage;
+    struct problem *problem;
+    double scale[MAX_COLUMNS], unscale[MAX_COLUMNS]; /* of inner vectors against outer ones */
+    struct progress progress[MAX_COLUMNS];
+};
+
+int stage_create(struct stage *stage, const struct dirac *exact, const struct stage_plan *plan)
+{
+    *stage = (struct stage){.plan = *plan, .pool.device = exact->pool.device};
+    struct pool *pool = &stage->pool;
+    dirac_narrow(&stage->inner, exact, plan->precision, plan->compress_links);
+    krylov_create(&stage->krylov, pool, plan->method, &stage->inner, plan->parity, plan->max_columns);
+    hopper_create(&stage->exact, pool, exact, plan->max_columns);
+    stage->residual = spinor_field_create(pool, exact->layout, DOUBLE, plan->max_columns);
+    if (plan->method->normal_equations) {
+        schur_create(&stage->exact_schur, pool, exact, plan->parity, stage->krylov.schur.symmetric,
+                     plan->max_columns);
+        stage->normal_residual = spinor_field_create(pool, exact->layout, DOUBLE, plan->max_columns);
+    }
+    return comm_agree(&exact->domain->comm);
+}
+
+void stage_destroy(struct stage *stage)
+{
+    schur_destroy(&stage->exact_schur);
+    hopper_destroy(&stage->exact);
+    krylov_destroy(&stage->krylov);
+    dirac_destroy(&stage->inner);
+    pool_release(&stage->pool);
+}
+
+/* out = b - M x on one parity, and its part of the relative residual. */
+static int residual_on(const struct attempt *attempt, int parity, struct field *out, double *relative,
+                       const struct columns *columns)
+{
+    const struct problem *problem = attempt->problem;
+    struct sums sums = {0};
+    hop_apply(&attempt->stage->exact,
+              &(struct hop){parity, out, &problem->x[!parity], &problem->b[parity], &problem->x[parity],
+                            .term = TERM_ON_X, .sum_weight = 1, .x_weight = -1, .sums = &sums},
+              columns);
+    const int code = domain_sum(attempt->stage->inner.domain, &sums, 1);
+    FOR_EACH_COLUMN(c, columns)
+        relative[c] = sqrt(sums.of[c][SUM_NORM2]) / problem->source_norm[c];
+    return code;
+}
+
+static enum verdict judge(struct progress *progress, const struct column_result *result,
+                          const struct problem *problem)
+{
+    if (result->residual <= problem->tolerance)
+        return CONVERGED;
+    if (result->iterations >= problem->max_iterations)
+        return OUT_OF_ITERATIONS;
+    if (result->residual < 0.99 * progress->best) {
+        progress->best = result->residual;
+        progress->best_iteration = result->iterations;
+    }
+    const int waited = result->iterations - progress->best_iteration;
+    const bool stagnant = waited > PATIENCE && waited > progress->best_iteration - progress->first_iteration;
+    const bool diverged = !(result->residual < 1e6 * progress->best);
+    return stagnant || diverged || progress->futile_restarts >= FUTILE_RESTARTS ? STALLED : UNDECIDED;
+}
+
+/* Completes x from its sites of the solver's parity, and judges its true residual. On the other parity that
+ * is rounding only, so it is added when a column is about to stop. */
+static int check(struct attempt *attempt, const struct columns *columns)
+{
+    struct problem *problem = attempt->problem;
+    const int parity = attempt->stage->plan.parity;
+    double here[MAX_COLUMNS], there[MAX_COLUMNS];
+    hop_apply(&attempt->stage->exact,
+              &(struct hop){!parity, &problem->x[!parity], &problem->x[parity], &problem->b[!parity],
+                            .term = INVERSE_ON_SUM},
+              columns);
+    int code = residual_on(attempt, parity, &attempt->stage->residual, here, columns);
+
+    struct columns stopping = {0};
+    FOR_EACH_COLUMN(c, columns) {
+        struct column_result *result = &problem->result[c];
+        result->residual = here[c];
+        result->verdict = judge(&attempt->progress[c], result, problem);
+        if (result->verdict != UNDECIDED)
+            columns_add(&stopping, c);
+    }
+    if (code || !stopping.count)
+        return code;
+    code = residual_on(attempt, !parity, NULL, there, &stopping);
+    FOR_EACH_COLUMN(c, &stopping) {
+        struct column_result *result = &problem->result[c];
+        result->residual = hypot(here[c], there[c]);
+        result->verdict = there[c] < problem->tolerance || result->verdict != CONVERGED
+                              ? judge(&attempt->progress[c], result, problem)
+                              : STALLED;
+    }
+    return code;
+}
+
+/* Hands the true residual to the Krylov method. S^+ r is small where r is slow to converge, and the errors of
+ * low precision would swamp it, so it is formed in double. */
+static int resume(struct attempt *attempt, const struct columns *columns)
+{
+    struct stage *stage = attempt->stage;
+    struct krylov *krylov = &stage->krylov;
+    if (stage->plan.method->normal_equations) {
+        schur_adopt_residual(&stage->exact_schur, &stage->residual, columns);
+        schur_apply(&stage->exact_schur,
+                    &(struct product){&stage->normal_residual, &stage->residual, .adjoint = true}, columns);
+        field_narrow(&krylov->r, attempt->scale, &stage->normal_residual, columns);
+    } else {
+        field_narrow(&krylov->r, attempt->scale, &stage->residual, columns);
+        schur_adopt_residual(&krylov->schur, &krylov->r, columns);
+    }
+
+    double reduction[MAX_COLUMNS];
+    FOR_EACH_COLUMN(c, columns)
+        reduction[c] = AIM * attempt->problem->tolerance / attempt->problem->result[c].residual;
+    const int code = krylov_resume(krylov, reduction, columns);
+    FOR_EACH_COLUMN(c, columns) {
+        struct progress *progress = &attempt->progress[c];
+        const double residual = attempt->problem->result[c].residual;
+        if (residual < 0.5 * progress->at_last_restart) {
+            progress->futile_restarts = 0;
+            progress->at_last_restart = residual;
+        } else if (krylov->column[c].restarts) {
+            progress->futile_restarts++;
+        }
+    }
+    return code;
+}
+
+static struct columns undecided_among(const struct attempt *attempt, const struct columns *columns,
+                                      bool paused)
+{
+    struct columns list = {0};
+    FOR_EACH_COLUMN(c, columns)
+        if (attempt->problem->result[c].verdict == UNDECIDED &&
+            attempt->stage->krylov.column[c].paused == paused)
+            columns_add(&list, c);
+    return list;
+}
+
+/* A column's true residual is taken to have fallen as its iterated one has. */
+static void report_progress(const struct attempt *attempt, const struct columns *running)
+{
+    const struct problem *problem = attempt->problem;
+    int iterations = 0;
+    double residual = 0;
+    FOR_EACH_COLUMN(c, running) {
+        const struct krylov_column *column = &attempt->stage->krylov.column[c];
+        iterations = problem->result[c].iterations > iterations ? problem->result[c].iterations : iterations;
+        residual = fmax(residual, AIM * problem->tolerance * sqrt(column->norm2 / column->goal_norm2));
+    }
+    if (problem->monitor && running->count)
+        problem->monitor(problem->monitor_user, iterations, residual);
+}
+
+static int iterate(struct attempt *attempt, const struct columns *columns)
+{
+    struct krylov *krylov = &attempt->stage->krylov;
+    struct columns running = undecided_among(attempt, columns, false);
+    report_progress(attempt, &running);
+    for (int n = 0; n < UPDATE_PERIOD && running.count; n++) {
+        const int code = krylov->method->step(krylov, &running);
+        if (code)
+            return code;
+        FOR_EACH_COLUMN(c, &running)
+            krylov->column[c].paused |=
+                ++attempt->problem->result[c].iterations >= attempt->problem->max_iterations;
+        running = undecided_among(attempt, columns, false);
+    }
+    return SUCCESS;
+}
+
+static int begin(struct attempt *attempt, const struct columns *columns)
+{
+    struct krylov *krylov = &attempt->stage->krylov;
+    FOR_EACH_COLUMN(c, columns) {
+        const int iterations = attempt->problem->result[c].iterations;
+        attempt->progress[c] = (struct progress){INFINITY, iterations, iterations, INFINITY, 0};
+        krylov->column[c] = (struct krylov_column){.paused = true, .restarts = true};
+    }
+    field_zero(&krylov->x, columns);
+    const int code = check(attempt, columns);
+    FOR_EACH_COLUMN(c, columns) {
+        attempt->unscale[c] =
+            attempt->problem->result[c].residual * attempt->problem->source_norm[c] / INNER_NORM;
+        attempt->scale[c] = 1 / attempt->unscale[c];
+    }
+    return code;
+}
+
+int stage_run(struct stage *stage, struct problem *problem, const struct columns *columns)
+{
+    struct attempt attempt = {.stage = stage, .problem = problem};
+    int code = begin(&attempt, columns);
+    while (!code) {
+        struct columns paused = undecided_among(&attempt, columns, true);
+        if (paused.count)
+            code = resume(&attempt, &paused);
+        if (code || !undecided_among(&attempt, columns, false).count)
+            break;
+        code = iterate(&attempt, columns);
+        paused = undecided_among(&attempt, columns, true);
+        if (code || !paused.count)
+            continue;
+        FOR_EACH_COLUMN(c, &paused)
+            problem->result[c].updates++;
+        field_absorb(&problem->x[stage->plan.parity], attempt.unscale, &stage->krylov.x, &paused);
+        code = check(&attempt, &paused);
+    }
+    return code;
+}
