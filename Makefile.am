@@ -1,0 +1,81 @@
+ACLOCAL_AMFLAGS = -I m4
+
+DEFS = -D_GNU_SOURCE -DPACKAGE_VERSION='"$(PACKAGE_VERSION)"'
+AM_CPPFLAGS = $(patsubst -I%,-isystem %,$(MPI_CFLAGS) $(HDF5_CFLAGS) $(XML_CFLAGS) $(ZLIB_CFLAGS))
+# -std=c11 alone would turn fused multiply-adds off.
+AM_CFLAGS = -std=c11 -ffp-contract=fast -Wall -Wextra -Wshadow $(OPENMP_CFLAGS)
+if WERROR
+AM_CFLAGS += -Werror
+NVCC_WARNINGS = -Werror=all-warnings
+endif
+if SANITIZERS
+AM_CPPFLAGS += -DSANITIZED -DEMULATE_AVX512=1
+AM_CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all
+AVX512_FLAGS = -mavx2 -mfma
+else
+AM_CPPFLAGS += -DEMULATE_AVX512=0
+AVX512_FLAGS = -mavx512f -mavx512cd -mfma
+endif
+
+# ---- Kernels: see build-aux/kernels.mk ----
+
+KERNELS = lib/algebra_kernels.c dslash/hop_kernels.c solvers/krylov_kernels.c
+DOUBLE_KERNELS = lib/transfer_kernels.c dslash/setup_kernels.c
+if X86
+CPU_FLAVOURS = scalar avx2 avx512
+else
+CPU_FLAVOURS = scalar absent-avx2 absent-avx512
+endif
+-include $(srcdir)/build-aux/kernels.mk
+
+# ---- The library: a core, and a GPU part that tests can exchange for a simulated one ----
+
+noinst_LTLIBRARIES = libcore.la libgpu.la libjob.la
+libcore_la_SOURCES = \
+  lib/algebra.c lib/cpu.c lib/device.c lib/field.c lib/layout.c lib/noise.c lib/pool.c lib/status.c \
+  lib/target.c lib/text.c lib/transfer.c \
+  comms/comm.c comms/domain.c comms/gauge_halo.c comms/grid.c comms/halo.c comms/node.c \
+  dslash/dirac.c dslash/hop.c dslash/schur.c \
+  solvers/bicgstab.c solvers/cg.c solvers/krylov.c solvers/solver.c solvers/stage.c \
+  physics/heatbath.c physics/observables.c physics/propagator.c physics/starts.c \
+  io/gauge_file.c io/hdf5.c io/ildg.c io/lime.c io/nersc.c io/propagator_file.c io/scidac.c io/sites.c \
+  io/staged_file.c \
+  api/context.c api/field.c api/gauge.c api/handles.c api/operator.c api/solver.c
+libcore_la_LIBADD = $(call kernel_objects,$(CPU_FLAVOURS)) $(HDF5_LIBS) $(ZLIB_LIBS) $(MPI_LIBS) -lm
+libcore_la_DEPENDENCIES =
+
+libgpu_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CFLAGS)
+libgpu_la_LIBADD = $(call kernel_objects,$(GPU_FLAVOUR)) $(CUDA_LIBS)
+libgpu_la_DEPENDENCIES =
+if CUDA
+GPU_FLAVOUR = cuda
+libgpu_la_SOURCES = lib/cuda.c
+else
+GPU_FLAVOUR = absent-cuda
+libgpu_la_SOURCES = lib/no_cuda.c
+endif
+
+lib_LTLIBRARIES = libquiver.la
+include_HEADERS = api/quiver.h
+libquiver_la_SOURCES =
+libquiver_la_LIBADD = libcore.la libgpu.la
+libquiver_la_LDFLAGS = -export-symbols-regex '^qv_'
+
+# ---- Programs ----
+
+libjob_la_SOURCES = \
+  job/check.c job/chroma_dialect.c job/chroma_propagator.c job/console.c job/job.c job/records.c job/report.c \
+  job/run.c job/short_dialect.c job/tasks.c job/xml_input.c job/xml_output.c apps/program.c
+libjob_la_LIBADD = $(XML_LIBS)
+
+LDADD = libjob.la libcore.la libgpu.la
+bin_PROGRAMS = invert quiver-gauge
+invert_SOURCES = apps/invert.c
+quiver_gauge_SOURCES = apps/quiver_gauge.c
+
+noinst_PROGRAMS = examples/solve
+examples_solve_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/api
+examples_solve_LDADD = libquiver.la $(MPI_LIBS)
+
+clean-local:
+	rm -rf kernels

@@ -1,0 +1,59 @@
+#include "api/handles.h"
+
+#include <string.h>
+
+_Static_assert(QV_MACHINE_FAILED == (int)MACHINE_FAILED && QV_BAD_INPUT == (int)BAD_INPUT &&
+                   QV_NOT_CONVERGED == (int)NOT_CONVERGED && QV_LOG_WARNING == (int)LOG_WARNING &&
+                   QV_LOG_INFO == (int)LOG_INFO && QV_MAX_COLUMNS == (int)MAX_COLUMNS,
+               "public and private constants are the same numbers");
+
+bool begin_call(qv_context *context)
+{
+    if (!context || !context->usable)
+        return false;
+    status_clear(&context->status);
+    return true;
+}
+
+qv_status agreed(qv_context *context)
+{
+    return (qv_status)comm_agree(&context->domain.comm);
+}
+
+bool require(qv_context *context, bool condition, const char *message)
+{
+    if (!condition)
+        status_fail(&context->status, BAD_INPUT, "%s", message);
+    return condition;
+}
+
+bool take_struct(qv_context *context, void *own, size_t own_size, const void *given, const char *name)
+{
+    const size_t size = given ? *(const size_t *)given : 0;
+    if (size <= sizeof size || size > own_size) {
+        status_fail(&context->status, BAD_INPUT,
+                    "the %s is NULL, or was not set up by the _INIT macro of Quiver %s or older", name,
+                    qv_version());
+        return false;
+    }
+    memcpy(own, given, size);
+    return true;
+}
+
+void give_struct(void *given, const void *own, size_t own_size)
+{
+    const size_t size = given ? *(const size_t *)given : 0;
+    if (size > sizeof size)
+        memcpy((size_t *)given + 1, (const size_t *)own + 1,
+               (size < own_size ? size : own_size) - sizeof size);
+}
+
+bool require_field_pair(qv_context *context, const qv_field *out, const qv_field *in)
+{
+    return require(context, out && in, "a field is NULL") &&
+           require(context, out->context == context && in->context == context,
+                   "a field belongs to another context") &&
+           require(context, out != in, "the output field is also the input") &&
+           require(context, out->parity->view.columns == in->parity->view.columns,
+                   "the two fields differ in width");
+}

@@ -1,0 +1,52 @@
+/* What is behind the handles of quiver.h, and what their functions share. */
+#ifndef API_HANDLES_H
+#define API_HANDLES_H
+
+#include "api/quiver.h"
+#include "comms/gauge_halo.h"
+#include "dslash/dirac.h"
+
+struct qv_context {
+    struct status status;
+    struct domain domain;
+    struct layout layout;
+    bool usable;
+};
+
+struct qv_gauge {
+    qv_context *context;
+    struct pool pool;
+    struct gauge links;
+    bool usable;
+};
+
+struct qv_field {
+    qv_context *context;
+    struct pool pool;
+    struct field parity[2];
+};
+
+struct qv_operator {
+    qv_context *context;
+    struct dirac dirac;
+};
+
+/* Forgets the last call's failure. False if the context is NULL or was never made. */
+bool begin_call(qv_context *context);
+
+/* Collective: the status of the call so far, on all ranks. */
+qv_status agreed(qv_context *context);
+
+/* Fails with BAD_INPUT unless the condition holds, which it returns. */
+bool require(qv_context *context, bool condition, const char *message);
+
+/* Copies a caller's struct, of this version or an older one, over the defaults in `own`. */
+bool take_struct(qv_context *context, void *own, size_t own_size, const void *given, const char *name);
+
+/* The reverse: fills as much of the caller's struct as it has. */
+void give_struct(void *given, const void *own, size_t own_size);
+
+/* Requires two different fields of this context and of equal width. */
+bool require_field_pair(qv_context *context, const qv_field *out, const qv_field *in);
+
+#endif

@@ -1,0 +1,186 @@
+/* Quiver solves the Wilson-clover Dirac equation M x = b on a lattice that is split over MPI ranks.
+ *
+ * - Every call that returns a qv_status is collective over the context's ranks and gives all of them the same
+ *   status; qv_message then says what went wrong. The library never exits, and prints nothing itself.
+ * - Destroy a handle before those that it was made from. Destroying NULL does nothing.
+ * - Start each struct from its _INIT macro. Its `size` lets later versions add members at the end.
+ * - Directions 0 to 3 are x, y, z, t. A rank's sites are numbered with x fastest, and so are the ranks in
+ * their grid.
+ * - The operator, the gamma matrices (DeGrand-Rossi) and the normalisation are Chroma's. */
+#ifndef QUIVER_H
+#define QUIVER_H
+
+#include <mpi.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum {
+    QV_OK = 0,
+    QV_MACHINE_FAILED = 1, /* memory, a device, a write */
+    QV_BAD_INPUT = 2,      /* an argument or a file */
+    QV_NOT_CONVERGED = 3
+} qv_status;
+
+typedef struct qv_context qv_context;   /* a lattice on a set of ranks and their devices */
+typedef struct qv_gauge qv_gauge;       /* links */
+typedef struct qv_operator qv_operator; /* M for one action and one set of links */
+typedef struct qv_field qv_field;       /* a batch of spinor fields, its columns, in double precision */
+typedef struct qv_solver qv_solver;     /* a method with its work space */
+
+const char *qv_version(void);
+
+/* ---- Context ---- */
+
+enum { QV_LOG_WARNING = 0, QV_LOG_INFO = 1 };
+
+typedef struct {
+    size_t size;
+    int lattice[4];      /* even extents */
+    int grid[4];         /* ranks along each direction; all 0 picks the grid with the least halo */
+    const char *backend; /* NULL or "auto", "cpu", "cuda"; or one CPU target: "scalar", "avx2", "avx512" */
+    int dry_run; /* nonzero: calls only count the memory that they would take, and arrays may be NULL */
+    void (*log)(void *user, int level, const char *line); /* called on rank 0; NULL is silent */
+    void *log_user;
+} qv_context_options;
+#define QV_CONTEXT_OPTIONS_INIT                                                     \
+    {                                                                               \
+        sizeof(qv_context_options), {0, 0, 0, 0}, {0, 0, 0, 0}, NULL, 0, NULL, NULL \
+    }
+
+/* MPI must be initialised, with MPI_THREAD_FUNNELED or more. The context is set even on failure, to carry the
+ * message, unless there was no memory for it; then it serves qv_message and qv_context_destroy only. */
+qv_status qv_context_create(MPI_Comm comm, const qv_context_options *options, qv_context **context);
+void qv_context_destroy(qv_context *context);
+
+/* Why the latest call on this context or its handles failed; "" if it did not. */
+const char *qv_message(const qv_context *context);
+
+typedef struct {
+    size_t size;
+    const char *target; /* "scalar", "avx2", "avx512" or "cuda" */
+    const char *device; /* the same, with the model of a GPU */
+    int threads;
+    int grid[4], local[4], origin[4]; /* this rank holds `local` sites from `origin` on */
+    size_t host_bytes, gpu_bytes;     /* the most that this rank has held */
+    double flops, bytes_moved;        /* by this rank's kernels so far */
+    long long global_sums, messages, halo_bytes;
+} qv_context_info;
+#define QV_CONTEXT_INFO_INIT                                                                                \
+    {                                                                                                       \
+        sizeof(qv_context_info), NULL, NULL, 0, {0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}, 0, 0, 0, 0, 0, 0, \
+            0                                                                                               \
+    }
+
+/* Not collective. */
+void qv_context_describe(const qv_context *context, qv_context_info *info);
+
+/* ---- Links ---- */
+
+/* Unit links. */
+qv_status qv_gauge_create(qv_context *context, qv_gauge **gauge);
+void qv_gauge_destroy(qv_gauge *gauge);
+
+/* `links` is [local site][direction][row][column][re, im], with no boundary signs in it. */
+qv_status qv_gauge_import(qv_gauge *gauge, const double *links);
+
+/* An ILDG, SciDAC or NERSC file, checked against its checksum. After a failure the links are unusable until
+ * they are set again. */
+qv_status qv_gauge_read(qv_gauge *gauge, const char *path);
+
+/* The mean of Re tr / 3 over all plaquettes. */
+qv_status qv_gauge_plaquette(const qv_gauge *gauge, double *plaquette);
+
+/* ---- Fields ---- */
+
+enum { QV_MAX_COLUMNS = 24 };
+
+/* All zero. Columns of one field share links and messages, so twelve cost far less than twelve times one. */
+qv_status qv_field_create(qv_context *context, int columns, qv_field **field);
+void qv_field_destroy(qv_field *field);
+
+/* One array for each column, as [local site][spin][colour][re, im]. */
+qv_status qv_field_import(qv_field *field, const double *const *columns);
+qv_status qv_field_export(const qv_field *field, double *const *columns);
+
+/* ---- Operator ---- */
+
+typedef struct {
+    size_t size;
+    double mass;         /* 1 / (2 kappa) - 4 */
+    double csw;          /* 0 for Wilson's action; with anisotropy, Chroma's clovCoeffR */
+    double twisted_mass; /* adds i twisted_mass gamma5 */
+    double boundary[4];  /* multiplies the links that leave the last slice: 1, -1, or 0 for an open end */
+    double phases[4];    /* every link of direction mu gains exp(i pi phases[mu] / extent) */
+    int time_direction;  /* -1: isotropic, and the next three are not used */
+    double xi0, nu, csw_time;
+} qv_action;
+#define QV_ACTION_INIT                                                       \
+    {                                                                        \
+        sizeof(qv_action), 0, 0, 0, {1, 1, 1, -1}, {0, 0, 0, 0}, -1, 1, 1, 0 \
+    }
+
+/* The operator keeps what it needs: the links may then change or be destroyed. */
+qv_status qv_operator_create(const qv_gauge *gauge, const qv_action *action, qv_operator **op);
+void qv_operator_destroy(qv_operator *op);
+
+/* out = M in or, if `adjoint` is nonzero, M^+ in. They are two fields of equal width. */
+qv_status qv_operator_apply(const qv_operator *op, qv_field *out, const qv_field *in, int adjoint);
+
+/* ---- Solver ---- */
+
+typedef enum { QV_METHOD_AUTO = 0, QV_CG = 1, QV_BICGSTAB = 2 } qv_method;
+typedef enum { QV_PRECISION_AUTO = 0, QV_DOUBLE = 1, QV_SINGLE = 2, QV_HALF = 3 } qv_precision;
+
+typedef struct {
+    size_t size;
+    int columns; /* the widest field that will be solved */
+    qv_method method;
+    qv_precision precision; /* of the inner iteration; the result is always good to the tolerance */
+    double tolerance;   /* on |b - M x| / |b|, in double precision on the whole lattice, for each column */
+    int max_iterations; /* for each column */
+    int use_guess;      /* nonzero: start from x, not from zero */
+    /* NULL, or called on every rank every few iterations, with the slowest column's estimated residual. */
+    void (*monitor)(void *user, int iterations, double residual);
+    void *monitor_user;
+} qv_solver_options;
+#define QV_SOLVER_OPTIONS_INIT                                                                       \
+    {                                                                                                \
+        sizeof(qv_solver_options), 1, QV_METHOD_AUTO, QV_PRECISION_AUTO, 1e-10, 10000, 0, NULL, NULL \
+    }
+
+qv_status qv_solver_create(const qv_operator *op, const qv_solver_options *options, qv_solver **solver);
+void qv_solver_destroy(qv_solver *solver);
+
+/* What the solver starts with, as "BiCGStab, half precision, 12-real links". Not collective. */
+const char *qv_solver_describe(const qv_solver *solver);
+
+/* Solves M x = b for two fields of equal width. QV_OK means that every column's true residual meets the
+ * tolerance. A column that stalls goes on in a higher precision and then with CG, and the log says so. A
+ * column's bits depend neither on the others nor on the number of threads. */
+qv_status qv_solve(qv_solver *solver, qv_field *x, const qv_field *b);
+
+typedef enum { QV_UNSOLVED = 0, QV_CONVERGED = 1, QV_STALLED = 2, QV_OUT_OF_ITERATIONS = 3 } qv_verdict;
+
+typedef struct {
+    size_t size;
+    qv_verdict verdict;
+    int iterations;
+    int updates;     /* times that the true residual replaced the iterated one */
+    double residual; /* |b - M x| / |b| */
+} qv_result;
+#define QV_RESULT_INIT                          \
+    {                                           \
+        sizeof(qv_result), QV_UNSOLVED, 0, 0, 0 \
+    }
+
+/* How a column of the latest solve ended; QV_UNSOLVED if there is none such. Not collective. */
+void qv_solver_result(const qv_solver *solver, int column, qv_result *result);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

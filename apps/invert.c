@@ -1,0 +1,42 @@
+#include "apps/program.h"
+#include "job/run.h"
+
+static const char usage[] =
+    "usage: invert [-i] JOB.xml [options]\n"
+    "Solves for the propagators of a job, in Quiver's short dialect or in Chroma's. Runs alone or under "
+    "mpirun.\n"
+    "  -o REPORT.xml    write the report there (default: XMLDAT for a Chroma job, else none)\n"
+    "  -geom X Y Z T    ranks along each direction (default: the grid with the least halo)\n"
+    "  --backend NAME   auto, cpu or cuda; or one CPU target: scalar, avx2, avx512\n"
+    "  --dry-run        check the job, show the target, grid and memory, and stop\n"
+    "  --overwrite      let a short job replace an existing propagator\n"
+    "  --version, --help\n"
+    "Exit status: 0 done, 1 the machine failed, 2 bad usage or input, 3 a solve did not converge.\n";
+
+static void run(struct program *program)
+{
+    struct run_options options = {0};
+    while (has_words(program)) {
+        if (take_flag(program, "-o"))
+            options.report_path = take_word(program);
+        else if (take_flag(program, "-geom"))
+            take_ints(program, options.grid, 4, 1, MAX_EXTENT);
+        else if (take_flag(program, "--backend"))
+            options.backend = take_word(program);
+        else if (take_flag(program, "--dry-run"))
+            options.dry_run = true;
+        else if (take_flag(program, "--overwrite"))
+            options.overwrite = true;
+        else if (take_flag(program, "-i") || has_words(program))
+            take_operand(program, &options.job_path);
+    }
+    if (!options.job_path)
+        usage_error(program, "no job file was given");
+    if (!comm_agree(&program->comm))
+        run_job(&options, &program->comm, &program->console, &program->timers);
+}
+
+int main(int argc, char **argv)
+{
+    return program_main(argc, argv, "invert", usage, run);
+}

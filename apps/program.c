@@ -1,0 +1,99 @@
+#include "apps/program.h"
+
+#include "lib/text.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool mentions(char **words, const char *flag)
+{
+    while (*words && strcmp(*words, flag) != 0)
+        words++;
+    return *words != NULL;
+}
+
+int program_main(int argc, char **argv, const char *name, const char *usage, void (*run)(struct program *))
+{
+    struct program program = {name, usage, .timers = timers_start()};
+    int threading;
+    /* Without a launcher, Open MPI 4 would start a daemon that only spawning needs. */
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
+    comm_open(&program.comm, MPI_COMM_WORLD, &program.status);
+    program.words = argv + 1;
+    program.console = console_open(program.comm.rank);
+    program.status.log = program.comm.rank ? NULL : console_log;
+    program.status.log_user = &program.console;
+
+    if (mentions(program.words, "--help") || mentions(program.words, "-h"))
+        console_print(&program.console, "%s", usage);
+    else if (mentions(program.words, "--version"))
+        console_print(&program.console, "%s (Quiver) %s\n", name, qv_version());
+    else
+        run(&program);
+    if (comm_agree(&program.comm))
+        console_error(&program.console, name, &program.status);
+    comm_close(&program.comm);
+    MPI_Finalize();
+    return program.status.code;
+}
+
+void usage_error(struct program *program, const char *format, ...)
+{
+    char cause[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    status_fail(&program->status, BAD_INPUT, "%s; see %s --help", cause, program->name);
+}
+
+bool has_words(const struct program *program)
+{
+    return *program->words && !program->status.code;
+}
+
+bool take_flag(struct program *program, const char *flag)
+{
+    const bool found = *program->words && !strcmp(*program->words, flag);
+    program->words += found;
+    return found;
+}
+
+const char *take_word(struct program *program)
+{
+    if (*program->words)
+        return *program->words++;
+    usage_error(program, "%s lacks its value", program->words[-1]);
+    return "";
+}
+
+void take_ints(struct program *program, int *values, int count, int least, int most)
+{
+    const char *flag = program->words[-1];
+    for (int i = 0; i < count && !program->status.code; i++) {
+        const char *word = *program->words ? take_word(program) : "";
+        if (!parse_ints(word, &values[i], 1) || values[i] < least || values[i] > most)
+            usage_error(program, "%s needs %d integer%s from %d to %d, not \"%s\"", flag, count,
+                        count > 1 ? "s" : "", least, most, word);
+    }
+}
+
+void take_real(struct program *program, double *value)
+{
+    const char *flag = program->words[-1], *word = take_word(program);
+    if (!parse_reals(word, value, 1))
+        usage_error(program, "%s needs a finite number, not \"%s\"", flag, word);
+}
+
+void take_operand(struct program *program, const char **value)
+{
+    const char *word = take_word(program);
+    if (word[0] == '-')
+        usage_error(program, "unknown option %s", word);
+    else if (*value)
+        usage_error(program, "\"%s\" is one word too many", word);
+    else
+        *value = word;
+}

@@ -1,0 +1,36 @@
+/* What the programs share: MPI's start and end, the one error message, and the words of a command line. */
+#ifndef APPS_PROGRAM_H
+#define APPS_PROGRAM_H
+
+#include "job/console.h"
+
+struct program {
+    const char *name, *usage;
+    char **words; /* those not yet taken, ending in NULL */
+    struct status status;
+    struct comm comm;
+    struct console console;
+    struct timers timers;
+};
+
+/* Answers --help and --version, or else calls `run` on every rank. Returns the exit status. */
+int program_main(int argc, char **argv, const char *name, const char *usage, void (*run)(struct program *));
+
+/* Takes the next word if it is `flag`. */
+bool take_flag(struct program *program, const char *flag);
+
+/* Each takes the values of the flag just taken; a bad one is a failure that names the flag. */
+const char *take_word(struct program *program);
+void take_ints(struct program *program, int *values, int count, int least, int most);
+void take_real(struct program *program, double *value);
+
+/* Takes a word that is no flag into `*value`, if that is still NULL; anything else is a failure. */
+void take_operand(struct program *program, const char **value);
+
+/* Whether words are left, and all so far were good. */
+bool has_words(const struct program *program);
+
+/* BAD_INPUT, with a pointer to --help. */
+void usage_error(struct program *program, const char *format, ...) PRINTF_LIKE(2);
+
+#endif

@@ -1,0 +1,39 @@
+# Compiles each kernel file once for every target and precision (lib/kernel.h), into kernels/FLAVOUR/PRECISION/.
+# A flavour is a way to fill a target's tables: with its real code, with a simulation, or with nothing.
+
+bits_double = 64
+bits_single = 32
+bits_half = 16
+
+kernel_objects = $(foreach flavour,$(1), \
+  $(foreach precision,double single half,$(KERNELS:%.c=kernels/$(flavour)/$(precision)/%.lo)) \
+  $(DOUBLE_KERNELS:%.c=kernels/$(flavour)/double/%.lo))
+
+# A kernel's vectors are passed only between inlined functions, so their calling convention is of no concern.
+compile_for_cpu = $(LTCOMPILE) -Wno-psabi -Wno-unknown-pragmas -fno-math-errno
+
+compile_scalar = $(compile_for_cpu) -DTARGET_LANES=1
+compile_avx2 = $(compile_for_cpu) -DTARGET_LANES=8 -mavx2 -mfma
+compile_avx512 = $(compile_for_cpu) -DTARGET_LANES=16 $(AVX512_FLAGS)
+compile_simulated-cuda = $(compile_scalar) -DGPU_LAYOUT -I$(srcdir)/tests/simulated
+compile_absent = $(compile_scalar) -DTARGET_ABSENT -O0
+compile_cuda = $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(srcdir)/build-aux/nvcc-for-libtool $(NVCC) \
+  -I$(srcdir) -DTARGET_LANES=1 -DGPU_LAYOUT $(CUDA_ARCH_FLAGS) $(NVCC_WARNINGS) $(NVCCFLAGS)
+
+# $(1) is a flavour, TARGET or KIND-TARGET, and $(2) a precision.
+define kernel_rule
+kernels/$(1)/$(2)/%.lo: %.c
+	@$$(MKDIR_P) $$(@D)
+	$$(AM_V_CC)$$(or $$(compile_$(1)),$$(compile_absent)) -DSTORAGE_BITS=$$(bits_$(2)) \
+	  -DINSTANCE=$(lastword $(subst -, ,$(1)))_$(2) -MMD -MP -MT $$@ -MF $$(@:.lo=.d) -c -o $$@ $$<
+endef
+
+flavours = $(CPU_FLAVOURS) $(GPU_FLAVOUR) simulated-cuda
+$(foreach flavour,$(flavours),$(foreach precision,double single half, \
+  $(eval $(call kernel_rule,$(flavour),$(precision)))))
+
+libcore.la: $(call kernel_objects,$(CPU_FLAVOURS))
+libgpu.la: $(call kernel_objects,$(GPU_FLAVOUR))
+tests/libsimulated.la: $(call kernel_objects,simulated-cuda)
+
+-include $(patsubst %.lo,%.d,$(call kernel_objects,$(flavours)))

@@ -1,0 +1,70 @@
+AC_PREREQ([2.69])
+AC_INIT([Quiver], [0.1.0], [], [quiver])
+AC_CONFIG_SRCDIR([api/quiver.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CANONICAL_HOST
+AM_INIT_AUTOMAKE([1.15 foreign subdir-objects -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+: "${CFLAGS=-O2 -g}"
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([disable-static pic-only])
+AC_OPENMP
+AS_IF([test "$ac_cv_prog_c_openmp" = unsupported], [AC_MSG_ERROR([$CC has no OpenMP])])
+
+PKG_PROG_PKG_CONFIG
+dnl With CC=mpicc, or a Cray wrapper, MPI needs no flags.
+AC_CHECK_FUNC([MPI_Init], [], [PKG_CHECK_MODULES([MPI], [mpi-c], [],
+  [PKG_CHECK_MODULES([MPI], [ompi-c], [], [PKG_CHECK_MODULES([MPI], [mpich], [],
+    [AC_MSG_ERROR([no MPI: set CC=mpicc, or MPI_CFLAGS and MPI_LIBS])])])])])
+PKG_CHECK_MODULES([HDF5], [hdf5-openmpi], [], [PKG_CHECK_MODULES([HDF5], [hdf5])])
+PKG_CHECK_MODULES([XML], [libxml-2.0])
+PKG_CHECK_MODULES([ZLIB], [zlib])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([without CMocka, make check cannot run])])
+AC_CHECK_HEADER([Random123/philox.h], [], [AC_MSG_ERROR([Random123 is missing: add its include folder to CPPFLAGS])])
+saved_CPPFLAGS=$CPPFLAGS
+CPPFLAGS="$CPPFLAGS $MPI_CFLAGS $HDF5_CFLAGS"
+AC_CHECK_DECL([H5Pset_fapl_mpio], [], [AC_MSG_ERROR([this HDF5 is not parallel: set HDF5_CFLAGS and HDF5_LIBS])],
+  [[#include <hdf5.h>]])
+CPPFLAGS=$saved_CPPFLAGS
+
+AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda@<:@=PREFIX@:>@],
+  [build for NVIDIA GPUs (default: if nvcc is found); --without-cuda is the build for CPUs and Xeon Phi])],
+  [], [with_cuda=auto])
+AC_ARG_WITH([cuda-arch], [AS_HELP_STRING([--with-cuda-arch=LIST],
+  [compute capabilities to compile for; the last is also kept as PTX (default: "80 90")])],
+  [], [with_cuda_arch="80 90"])
+AC_ARG_VAR([NVCC], [the CUDA compiler])
+AC_ARG_VAR([NVCCFLAGS], [more flags for it])
+AC_ARG_VAR([CUDA_LIBS], [flags to link the CUDA runtime (default: its static library)])
+AS_CASE([$with_cuda],
+  [no], [NVCC=],
+  [auto|yes], [AC_PATH_PROG([NVCC], [nvcc], [], [$PATH:/usr/local/cuda/bin])],
+  [AC_PATH_PROG([NVCC], [nvcc], [], [$with_cuda/bin])])
+AS_IF([test -n "$NVCC"], [
+  cuda_prefix=$(dirname "$(dirname "$(readlink -f "$NVCC")")")
+  test "$cuda_prefix" = /usr || CUDA_CFLAGS="-isystem $cuda_prefix/include"
+  : "${CUDA_LIBS:=-L$cuda_prefix/lib64 -L$cuda_prefix/lib -lcudart_static -ldl -lrt -lpthread}"
+  for arch in $(echo "$with_cuda_arch" | sed 's/sm_//g; s/,/ /g'); do
+    CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS -gencode=arch=compute_$arch,code=sm_$arch"
+  done
+  CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS -gencode=arch=compute_$arch,code=compute_$arch"
+  cuda_summary="$NVCC, for $with_cuda_arch"
+], [test "$with_cuda" = no || test "$with_cuda" = auto], [cuda_summary=no],
+  [AC_MSG_ERROR([CUDA was asked for, but nvcc was not found])])
+AC_SUBST([CUDA_CFLAGS])
+AC_SUBST([CUDA_ARCH_FLAGS])
+AM_CONDITIONAL([CUDA], [test -n "$NVCC"])
+AM_CONDITIONAL([X86], [test "$host_cpu" = x86_64])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers],
+  [for tests: ASan and UBSan, and the 16 lanes of AVX-512 compiled for AVX2, so that any x86 CPU runs them])])
+AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
+AM_CONDITIONAL([SANITIZERS], [test "$enable_sanitizers" = yes])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+AC_MSG_NOTICE([Quiver $PACKAGE_VERSION: compiler $CC $CFLAGS; CUDA: $cuda_summary])

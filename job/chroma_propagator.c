@@ -1,0 +1,188 @@
+#include "job/chroma_propagator.h"
+
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+void chroma_refuse(const struct xml_input *in, const xmlNode *node)
+{
+    if (node)
+        xml_fail(in, node, "<%s> %.80s is not supported", node->name, xml_text(in, node));
+}
+
+int chroma_choice(const struct xml_input *in, const xmlNode *node, const char *const *names)
+{
+    const char *text = xml_text(in, node);
+    for (int i = 0; names[i]; i++)
+        if (!strcmp(text, names[i]))
+            return i;
+    chroma_refuse(in, node);
+    return -1;
+}
+
+/* The tags that an action shares with a solver's CloverParams or WilsonParams. */
+static void read_couplings(const struct xml_input *in, const xmlNode *group, bool clover, qv_action *action)
+{
+    xml_mass(in, group, xml_optional(in, group, "Mass"), xml_optional(in, group, "Kappa"), &action->mass);
+    const xmlNode *anisotropy = xml_optional(in, group, "AnisoParam"),
+                  *twist = xml_optional(in, group, "TwistedM");
+    bool anisotropic = false;
+    xml_flag(in, xml_required(in, anisotropy, "anisoP"), &anisotropic);
+    if (anisotropic) {
+        xml_ints(in, xml_required(in, anisotropy, "t_dir"), &action->time_direction, 1, 0, 3);
+        xml_positive(in, xml_required(in, anisotropy, "xi_0"), &action->xi0);
+        xml_positive(in, xml_optional(in, anisotropy, "nu"), &action->nu);
+    }
+    if (!clover)
+        return;
+    xml_reals(in, xml_required(in, group, anisotropic ? "clovCoeffR" : "clovCoeff"), &action->csw, 1);
+    if (anisotropic)
+        xml_reals(in, xml_required(in, group, "clovCoeffT"), &action->csw_time, 1);
+    double shift = 0;
+    xml_reals(in, twist, &shift, 1);
+    if (shift != 0)
+        xml_fail(in, twist,
+                 "<TwistedM> is not supported: in Chroma it acts on odd sites only, and is no twisted mass");
+}
+
+static void read_signs(const struct xml_input *in, const xmlNode *node, qv_action *action)
+{
+    int boundary[4] = {1, 1, 1, 1};
+    xml_ints(in, node, boundary, 4, -1, 1);
+    for (int mu = 0; mu < 4; mu++)
+        action->boundary[mu] = boundary[mu];
+}
+
+static void read_boundary(const struct xml_input *in, const xmlNode *parent, qv_action *action)
+{
+    enum { PERIODIC, SIMPLE, TWISTED };
+    const xmlNode *group = xml_optional(in, parent, "FermionBC");
+    const int kind =
+        group ? chroma_choice(in, xml_required(in, group, "FermBC"),
+                              (const char *[]){"PERIODIC_FERMBC", "SIMPLE_FERMBC", "TWISTED_FERMBC", NULL})
+              : SIMPLE;
+    read_signs(in, kind == PERIODIC ? NULL : xml_required(in, group ? group : parent, "boundary"), action);
+    if (kind != TWISTED)
+        return;
+    double phases[3] = {0};
+    int directions[3] = {0};
+    xml_reals(in, xml_required(in, group, "phases_by_pi"), phases, 3);
+    xml_ints(in, xml_required(in, group, "phases_dir"), directions, 3, 0, 3);
+    for (int k = 0; k < 3; k++)
+        action->phases[directions[k]] += phases[k];
+}
+
+void read_chroma_action(const struct xml_input *in, const xmlNode *group, qv_action *action)
+{
+    static const char *const actions[] = {"WILSON",         "UNPRECONDITIONED_WILSON", "CLOVER",
+                                          "SEOPREC_CLOVER", "UNPRECONDITIONED_CLOVER", NULL};
+    const int kind = chroma_choice(in, xml_required(in, group, "FermAct"), actions);
+    read_couplings(in, group, kind >= 2, action);
+
+    const xmlNode *state = xml_optional(in, group, "FermState");
+    if (state && chroma_choice(in, xml_required(in, state, "Name"),
+                               (const char *[]){"SIMPLE_FERM_STATE", "PERIODIC_FERM_STATE", NULL}) == 1)
+        read_signs(in, NULL, action);
+    else
+        read_boundary(in, state ? state : group, action);
+}
+
+static const struct inverter {
+    const char *name, *tolerance, *limit;
+    /* With QV_METHOD_AUTO the limit is meant for another method, unless <SolverType> names one of ours. */
+    qv_method method;
+} inverters[] = {
+    {"CG_INVERTER", "RsdCG", "MaxCG", QV_CG},
+    {"BICGSTAB_INVERTER", "RsdBiCGStab", "MaxBiCGStab", QV_BICGSTAB},
+    {"IBICGSTAB_INVERTER", "RsdBiCGStab", "MaxBiCGStab", QV_BICGSTAB},
+    {"BICRSTAB_INVERTER", "RsdBiCGStab", "MaxBiCGStab", QV_BICGSTAB},
+    {"MR_INVERTER", "RsdMR", "MaxMR", QV_BICGSTAB},
+    {"RELIABLE_CG_MP_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_CG},
+    {"RELIABLE_BICGSTAB_MP_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_BICGSTAB},
+    {"RELIABLE_IBICGSTAB_MP_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_BICGSTAB},
+    {"RICHARDSON_MP_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO},
+    {"QUDA_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO},
+    {"QUDA_WILSON_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO},
+    {"QUDA_MULTIGRID_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO},
+    {"QUDA_MULTIGRID_WILSON_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO},
+    {"QPHIX_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO},
+    {"QPHIX_CLOVER_ITER_REFINE_BICGSTAB_INVERTER", "RsdTarget", "MaxIter", QV_BICGSTAB},
+    {"EIG_CG_INVERTER", "RsdCG", "MaxCG", QV_METHOD_AUTO},
+    {"EIG_BiCG_INVERTER", "RsdCG", "MaxCG", QV_METHOD_AUTO},
+    {"FGMRESDR_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO},
+    {"QOP_CLOVER_MULTIGRID_INVERTER", "Residual", "MaxIter", QV_METHOD_AUTO},
+    {"MG_PROTO_CLOVER_INVERTER", "OuterSolverRsdTarget", "OuterSolverMaxIters", QV_METHOD_AUTO},
+    {"MG_PROTO_QPHIX_CLOVER_INVERTER", "OuterSolverRsdTarget", "OuterSolverMaxIters", QV_METHOD_AUTO},
+    {"MG_PROTO_QPHIX_EO_CLOVER_INVERTER", "OuterSolverRsdTarget", "OuterSolverMaxIters", QV_METHOD_AUTO},
+};
+
+static bool differ(double a, double b)
+{
+    return fabs(a - b) > 1e-6 * (1 + fabs(a)); /* a kappa and its mass are seldom typed to all digits */
+}
+
+/* Chroma's solver would build its operator from this copy, and solve another equation than the action's. */
+static void check_copy(const struct xml_input *in, const xmlNode *group, bool clover, const qv_action *action)
+{
+    qv_action copy = QV_ACTION_INIT;
+    if (!group)
+        return;
+    read_couplings(in, group, clover, &copy);
+    const bool isotropic = copy.time_direction < 0, action_isotropic = action->time_direction < 0;
+    if (differ(copy.mass, action->mass) || differ(copy.csw, action->csw) || differ(copy.xi0, action->xi0) ||
+        differ(copy.nu, action->nu) || (copy.xi0 != 1 && copy.time_direction != action->time_direction) ||
+        differ(isotropic ? copy.csw : copy.csw_time, action_isotropic ? action->csw : action->csw_time))
+        xml_fail(in, group, "<%s> differs from <FermionAction> in mass, clover coefficient or anisotropy",
+                 group->name);
+}
+
+/* These are hints: a value that we do not know changes nothing. */
+static void read_hints(const struct xml_input *in, const xmlNode *group, const char *name,
+                       qv_solver_options *solver)
+{
+    const char *type = xml_text(in, xml_optional(in, group, "SolverType"));
+    const char *precision = xml_text(in, xml_optional(in, group, "CudaSloppyPrecision"));
+    if (solver->method == QV_METHOD_AUTO && !strstr(name, "MULTIGRID"))
+        solver->method = !strcmp(type, "CG")         ? QV_CG
+                         : !strcmp(type, "BICGSTAB") ? QV_BICGSTAB
+                                                     : QV_METHOD_AUTO;
+    solver->precision = !strcmp(precision, "DOUBLE")   ? QV_DOUBLE
+                        : !strcmp(precision, "SINGLE") ? QV_SINGLE
+                        : !strcmp(precision, "HALF")   ? QV_HALF
+                                                       : QV_PRECISION_AUTO;
+}
+
+void read_chroma_solver(const struct xml_input *in, const xmlNode *group, const qv_action *action,
+                        qv_solver_options *solver)
+{
+    const xmlNode *type = xml_required(in, group, "invType");
+    const struct inverter *inverter = inverters;
+    while (inverter < inverters + COUNT_OF(inverters) && strcmp(inverter->name, xml_text(in, type)) != 0)
+        inverter++;
+    if (inverter == inverters + COUNT_OF(inverters)) {
+        chroma_refuse(in, type);
+        return;
+    }
+    int limit = 0;
+    solver->method = inverter->method;
+    read_hints(in, group, inverter->name, solver);
+    xml_tolerance(in, xml_required(in, group, inverter->tolerance), &solver->tolerance);
+    xml_ints(in, xml_required(in, group, inverter->limit), &limit, 1, 1, INT_MAX);
+    if (solver->method != QV_METHOD_AUTO || limit > solver->max_iterations)
+        solver->max_iterations = limit;
+
+    if (strstr(inverter->name, "_CLOVER_"))
+        check_copy(in, xml_optional(in, group, "CloverParams"), true, action);
+    if (strstr(inverter->name, "_WILSON_"))
+        check_copy(in, xml_optional(in, group, "WilsonParams"), false, action);
+    const xmlNode *flag = xml_optional(in, group, "AntiPeriodicT");
+    bool antiperiodic = action->boundary[3] < 0;
+    xml_flag(in, flag, &antiperiodic);
+    if (antiperiodic != (action->boundary[3] < 0))
+        xml_log(in, flag, LOG_WARNING,
+                "<AntiPeriodicT> contradicts the action's boundary, which is the one used");
+    xml_log(in, type, LOG_INFO, "%s runs as %s, to a true residual of %g within %d iterations",
+            inverter->name,
+            (const char *[]){"the automatic choice of solver", "CG", "BiCGStab"}[solver->method],
+            solver->tolerance, solver->max_iterations);
+}

@@ -1,0 +1,129 @@
+#include "job/console.h"
+
+#include <stdarg.h>
+#include <unistd.h>
+
+enum { BAR_WIDTH = 30 };
+
+/* A log gets a line for each such fall of the residual, and one for each such wait. */
+#define LOGGED_FALL 1e-3
+#define LOGGED_SECONDS 60.0
+#define BAR_SECONDS 0.1
+
+/* mpirun gives a rank a terminal for its standard output even when that goes to a file, but not for errors.
+ */
+struct console console_open(int rank)
+{
+    return (struct console){.speaks = rank == 0,
+                            .is_terminal = isatty(STDOUT_FILENO) && isatty(STDERR_FILENO)};
+}
+
+static void clear_bar(struct console *console)
+{
+    if (console->bar_is_shown)
+        fputs("\r\033[K", stdout);
+    fflush(stdout);
+    console->bar_is_shown = false;
+}
+
+void console_print(struct console *console, const char *format, ...)
+{
+    if (!console->speaks)
+        return;
+    clear_bar(console);
+    va_list arguments;
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+    fflush(stdout);
+}
+
+void console_log(void *user, int level, const char *line)
+{
+    struct console *console = user;
+    clear_bar(console);
+    if (level == LOG_WARNING && console->speaks)
+        fprintf(stderr, "warning: %s\n", line);
+    else
+        console_print(console, "note:     %s\n", line);
+}
+
+void console_begin_solve(struct console *console, double tolerance)
+{
+    console->tolerance = tolerance;
+    console->shown_at = wall_seconds();
+    console->shown_residual = 1;
+}
+
+void console_progress(void *user, int iterations, double residual)
+{
+    struct console *console = user;
+    const double now = wall_seconds(), waited = now - console->shown_at;
+    if (console->is_terminal && (waited > BAR_SECONDS || !console->bar_is_shown)) {
+        const int done = (int)(BAR_WIDTH * fmin(1, fmax(0, log(residual) / log(console->tolerance))));
+        console_print(console, "          [%.*s%*s] iteration %d, residual %.1e", done,
+                      "##############################", BAR_WIDTH - done, "", iterations, residual);
+        console->bar_is_shown = console->speaks;
+    } else if (!console->is_terminal &&
+               (waited > LOGGED_SECONDS || residual < LOGGED_FALL * console->shown_residual)) {
+        console_print(console, "          iteration %d, residual %.1e\n", iterations, residual);
+    } else {
+        return;
+    }
+    console->shown_at = now;
+    console->shown_residual = residual;
+}
+
+void console_machine(struct console *console, const qv_context_info *info)
+{
+    const int ranks = (int)box_volume(info->grid);
+    console_print(console, "target:   %s, %d thread%s per rank\n", info->device, info->threads,
+                  info->threads == 1 ? "" : "s");
+    console_print(console, "ranks:    %d, as a grid of %d %d %d %d, with %d %d %d %d sites each\n", ranks,
+                  XYZT(info->grid), XYZT(info->local));
+    console_print(console, "memory:   each rank needs %.1f MiB", (double)info->host_bytes / (1 << 20));
+    if (info->gpu_bytes)
+        console_print(console, " on the host and %.1f MiB on its GPU", (double)info->gpu_bytes / (1 << 20));
+    console_print(console, "\n");
+}
+
+void console_solve(struct console *console, const struct solve_summary *summary)
+{
+    int least = summary->result->iterations, most = least;
+    double residual = 0;
+    for (int c = 0; c < SPINOR; c++) {
+        const qv_result *result = &summary->result[c];
+        least = result->iterations < least ? result->iterations : least;
+        most = result->iterations > most ? result->iterations : most;
+        residual = fmax(residual, result->residual);
+    }
+    console_print(console,
+                  "solved:   %d columns in %d to %d iterations, true residual %.2e, %.3f s, %.1f GFLOP/s\n",
+                  SPINOR, least, most, residual, summary->seconds, 1e-9 * summary->flops / summary->seconds);
+}
+
+void console_pion(struct console *console, const double *correlator, int slices, int source_slice)
+{
+    console_print(console, "pion:        t       correlator   effective mass   (t counts from the source)\n");
+    for (int t = 0; t < slices; t++) {
+        const double mass = effective_mass(correlator, slices, source_slice, t);
+        console_print(console, isnan(mass) ? "%14d   %.8e\n" : "%14d   %.8e   %14.4f\n", t,
+                      correlator[(source_slice + t) % slices], mass);
+    }
+}
+
+void console_timers(struct console *console, const struct timers *timers)
+{
+    console_print(console, "seconds:  ");
+    for (enum phase phase = 0; phase < PHASES; phase++)
+        console_print(console, "%s %.3f %s ", phase_name(phase), timers->seconds[phase],
+                      phase + 1 < PHASES ? "+" : "=");
+    console_print(console, "%.3f\n", timers->switched - timers->began);
+}
+
+void console_error(struct console *console, const char *program, const struct status *status)
+{
+    clear_bar(console);
+    if (console->speaks)
+        fprintf(stderr, "%s: error: %s\n", program, status->message);
+}

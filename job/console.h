@@ -1,0 +1,32 @@
+/* What a job prints for people. Only rank 0's console speaks. */
+#ifndef JOB_CONSOLE_H
+#define JOB_CONSOLE_H
+
+#include "job/report.h"
+
+struct console {
+    bool speaks;
+    bool is_terminal, bar_is_shown;
+    double tolerance;                /* of the solve under way */
+    double shown_at, shown_residual; /* its last sign of progress */
+};
+
+struct console console_open(int rank);
+
+void console_print(struct console *console, const char *format, ...) PRINTF_LIKE(2);
+
+/* For struct status and the options of quiver.h, with a console as `user`. Warnings go to standard error. */
+void console_log(void *user, int level, const char *line);
+void console_progress(void *user, int iterations, double residual);
+
+void console_begin_solve(struct console *console, double tolerance);
+void console_machine(struct console *console, const qv_context_info *info);
+
+void console_solve(struct console *console, const struct solve_summary *summary);
+void console_pion(struct console *console, const double *correlator, int slices, int source_slice);
+void console_timers(struct console *console, const struct timers *timers);
+
+/* The one message of a failed run. */
+void console_error(struct console *console, const char *program, const struct status *status);
+
+#endif

@@ -1,0 +1,19 @@
+/* A job from its file to its report. */
+#ifndef JOB_RUN_H
+#define JOB_RUN_H
+
+#include "job/console.h"
+
+struct run_options {
+    const char *job_path;
+    const char *report_path; /* NULL: the dialect's default */
+    const char *backend;
+    int grid[4];
+    bool dry_run, overwrite;
+};
+
+/* Collective. Prints all but a failure, which is left in the communicator's status. */
+int run_job(const struct run_options *options, struct comm *comm, struct console *console,
+            struct timers *timers);
+
+#endif

@@ -1,0 +1,86 @@
+#include "job/xml_output.h"
+
+#include <libxml/parser.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+xmlNode *xml_new_root(const char *name)
+{
+    xmlDoc *document = xmlNewDoc(BAD_CAST "1.0");
+    if (document)
+        xmlDocSetRootElement(document, xmlNewNode(NULL, BAD_CAST name));
+    return xmlDocGetRootElement(document);
+}
+
+void xml_discard(xmlNode *root)
+{
+    if (root)
+        xmlFreeDoc(root->doc);
+}
+
+char *xml_serialise(const xmlNode *root)
+{
+    xmlChar *text = NULL;
+    int size;
+    if (root)
+        xmlDocDumpFormatMemoryEnc(root->doc, &text, &size, "UTF-8", 1);
+    return (char *)text;
+}
+
+xmlNode *xml_add(xmlNode *parent, const char *name)
+{
+    return xmlNewChild(parent, NULL, BAD_CAST name, NULL);
+}
+
+/* File names and other programs' records may hold bytes that XML cannot. */
+static xmlNode *add_any_bytes(xmlNode *parent, const char *name, char *text)
+{
+    const int is_utf8 = xmlCheckUTF8(BAD_CAST text);
+    for (unsigned char *c = BAD_CAST text; *c; c++)
+        if ((*c < ' ' && *c != '\n' && *c != '\t') || (*c > '~' && !is_utf8))
+            *c = '?';
+    return xmlNewTextChild(parent, NULL, BAD_CAST name, BAD_CAST text);
+}
+
+xmlNode *xml_add_text(xmlNode *parent, const char *name, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return NULL;
+    xmlNode *node = add_any_bytes(parent, name, text);
+    free(text);
+    return node;
+}
+
+void xml_add_reals(xmlNode *parent, const char *name, const double *values, int count)
+{
+    xmlNode *node = xml_add(parent, name);
+    for (int i = 0; node && i < count; i++) {
+        char text[32] = "";
+        for (int digits = 15; digits <= 17 && (!*text || strtod(text, NULL) != values[i]); digits++)
+            snprintf(text, sizeof text, "%s%.*g", i ? " " : "", digits, values[i]);
+        xmlNodeAddContent(node, BAD_CAST text);
+    }
+}
+
+void xml_add_copy(xmlNode *parent, const xmlNode *original)
+{
+    if (parent && original)
+        xmlAddChild(parent, xmlDocCopyNode((xmlNode *)original, parent->doc, 1));
+}
+
+void xml_add_document(xmlNode *parent, const char *name, const char *text)
+{
+    const int quietly = XML_PARSE_NONET | XML_PARSE_NOBLANKS | XML_PARSE_NOERROR | XML_PARSE_NOWARNING;
+    xmlDoc *document = text ? xmlReadMemory(text, (int)strlen(text), NULL, NULL, quietly) : NULL;
+    if (text && (!document || document->intSubset))
+        xml_add_text(parent, name, "%s", text);
+    else
+        xml_add_copy(xml_add(parent, name), xmlDocGetRootElement(document));
+    xmlFreeDoc(document);
+}
