@@ -77,5 +77,40 @@ noinst_PROGRAMS = examples/solve
 examples_solve_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/api
 examples_solve_LDADD = libquiver.la $(MPI_LIBS)
 
+# ---- Tests: tests/run says what runs ----
+
+check_LTLIBRARIES = tests/libsimulated.la tests/libunit.la
+tests_libsimulated_la_SOURCES = lib/cuda.c tests/simulated/memory.c tests/simulated/runtime.c
+tests_libsimulated_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests/simulated
+tests_libsimulated_la_LIBADD = $(call kernel_objects,simulated-cuda)
+tests_libsimulated_la_DEPENDENCIES =
+
+tests_libunit_la_SOURCES = \
+  tests/unit/client.c tests/unit/reference.c tests/unit/rig.c tests/unit/solving.c tests/unit/test_api.c \
+  tests/unit/test_device.c tests/unit/test_files.c tests/unit/test_grid.c tests/unit/test_operator.c \
+  tests/unit/test_physics.c tests/unit/test_solver.c tests/unit/test_symmetries.c
+tests_libunit_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
+tests_libunit_la_LIBADD = $(CMOCKA_LIBS)
+
+check_PROGRAMS = tests/unit-tests tests/unit-tests-simulated tests/invert-simulated
+tests_unit_tests_SOURCES = tests/unit/main.c
+tests_unit_tests_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
+tests_unit_tests_LDADD = tests/libunit.la libcore.la libgpu.la
+tests_unit_tests_simulated_SOURCES = tests/unit/main.c tests/unit/test_simulated.c
+tests_unit_tests_simulated_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) -DSIMULATED_DEVICE
+tests_unit_tests_simulated_LDADD = tests/libunit.la libcore.la tests/libsimulated.la
+tests_invert_simulated_SOURCES = apps/invert.c
+tests_invert_simulated_LDADD = libjob.la libcore.la tests/libsimulated.la
+
+.PHONY: test-programs
+test-programs: all $(check_PROGRAMS)
+
+check-local: $(check_PROGRAMS)
+	$(srcdir)/tests/run .
+
 clean-local:
 	rm -rf kernels
+
+.PHONY: lint-flags
+lint-flags:
+	@echo $(DEFS:-DPACKAGE_VERSION%=) '-DPACKAGE_VERSION="0"' $(AM_CPPFLAGS) -std=c11 -Wall -Wextra -fopenmp

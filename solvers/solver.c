@@ -53,6 +53,16 @@ static int measure_sources(struct domain *domain, struct problem *problem, const
     return SUCCESS;
 }
 
+static int check_guesses(struct domain *domain, const struct problem *problem, const struct columns *columns)
+{
+    double norm[MAX_COLUMNS];
+    measure_norms(domain, norm, 1, problem->x, columns);
+    FOR_EACH_COLUMN(c, columns)
+        if (!isfinite(norm[c]))
+            status_fail(domain->status, BAD_INPUT, "column %d of the guess has no finite norm", c);
+    return domain->status->code;
+}
+
 static bool choose_safer_plan(struct stage_plan *plan)
 {
     if (plan->precision != DOUBLE)
@@ -108,7 +118,7 @@ int solver_solve(struct solver *solver, struct problem *problem, int count, bool
 {
     struct domain *domain = solver->exact->domain;
     const struct columns all = first_columns(count);
-    if (measure_sources(domain, problem, &all))
+    if (measure_sources(domain, problem, &all) || (from_guess && check_guesses(domain, problem, &all)))
         return domain->status->code;
     struct columns zero = {0}, nonzero = {0};
     FOR_EACH_COLUMN(c, &all) {

@@ -1,0 +1,89 @@
+"""The file formats, written and read apart from the library."""
+
+import re
+import struct
+import zlib
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+
+def lime_records(path):
+    data, records, at = Path(path).read_bytes(), {}, 0
+    while at < len(data):
+        magic, _, _, length, kind = struct.unpack_from(">IHHQ128s", data, at)
+        assert magic == 0x456789AB
+        records[kind.rstrip(b"\0").decode()] = data[at + 144 : at + 144 + length]
+        at += 144 + length + -length % 8
+    assert at == len(data)
+    return records
+
+
+def lime_file(records):
+    return b"".join(
+        struct.pack(">IHHQ128s", 0x456789AB, 1, 0, len(data), kind.encode()) + data + bytes(-len(data) % 8)
+        for kind, data in records.items()
+    )
+
+
+def tag(xml, name):
+    return re.search(f"<{name}>([^<]*)<", xml.decode()).group(1)
+
+
+def scidac_checksum(data, sites):
+    size, sums = len(data) // sites, [0, 0]
+    for n in range(sites):
+        crc = zlib.crc32(data[n * size : (n + 1) * size])
+        for i, modulus in enumerate((29, 31)):
+            sums[i] ^= (crc << n % modulus | crc >> 32 - n % modulus) & 0xFFFFFFFF
+    return sums
+
+
+def lime_field(path):
+    """[t, z, y, x, number], after a check of the checksum."""
+    records = lime_records(path)
+    shape = [int(n) for n in tag(records["scidac-private-file-xml"], "dims").split()][::-1]
+    data = records.get("scidac-binary-data") or records["ildg-binary-data"]
+    stated = [int(tag(records["scidac-checksum"], name), 16) for name in ("suma", "sumb")]
+    assert scidac_checksum(data, np.prod(shape)) == stated
+    kind = {"F": ">c8", "D": ">c16"}[tag(records["scidac-private-record-xml"], "precision")]
+    return np.frombuffer(data, kind).reshape(*shape, -1)
+
+
+def hdf5_field(path):
+    """The same, from a propagator in HDF5."""
+    with h5py.File(path) as file:
+        dataset = file["propagator"]
+        element = dataset.id.get_type()
+        assert element.get_array_dims() == (4, 4) and element.get_super().get_array_dims() == (3, 3)
+        field = np.empty((*dataset.shape, 144), f"<c{element.get_size() // 144}")
+        dataset.id.read(h5py.h5s.ALL, h5py.h5s.ALL, field, element)
+        stated = [int(word, 16) for word in dataset.attrs["scidac_checksum"].split()]
+    assert scidac_checksum(field.tobytes(), field.size // 144) == stated
+    return field
+
+
+def plaquette(links):
+    u = links.reshape(*links.shape[:4], 4, 3, 3)
+
+    def path(mu, nu):
+        return u[..., mu, :, :] @ np.roll(u[..., nu, :, :], -1, axis=3 - mu)
+
+    planes = [np.vdot(path(nu, mu), path(mu, nu)).real for mu in range(4) for nu in range(mu)]
+    return sum(planes) / (18 * np.prod(links.shape[:4]))
+
+
+def nersc_file(links, rows=3, kind=">c16", newline="\n", **changed):
+    data = links.reshape(-1, 3, 3)[:, :rows].astype(kind).tobytes()
+    header = {
+        "DATATYPE": "4D_SU3_GAUGE" if rows == 2 else "4D_SU3_GAUGE_3x3",
+        **{f"DIMENSION_{mu + 1}": links.shape[3 - mu] for mu in range(4)},
+        "FLOATING_POINT": f"IEEE{4 * int(kind[2:])}{'BIG' if kind[0] == '>' else 'LITTLE'}",
+        "CHECKSUM": f"{np.frombuffer(data, kind[0] + 'u4').sum(dtype=np.uint32):x}",
+        "PLAQUETTE": f"{plaquette(links):.6f}",
+        "COMMENT": "a = b",
+        **changed,
+    }
+    lines = [f"{key}  = {value}" for key, value in header.items() if value is not None]
+    return newline.join(["BEGIN_HEADER", *lines, "END_HEADER", ""]).encode() + data

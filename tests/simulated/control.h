@@ -1,0 +1,35 @@
+/* The simulated device: a test double for a GPU that runs the real kernel bodies on the host.
+ *
+ * Host code cannot read its memory, new memory holds NaN, and each block ends at an unmapped page. Queued
+ * work runs only when the host waits for it, in a seeded order that streams and events allow, so a missing
+ * wait gives a wrong answer. */
+#ifndef SIMULATED_CONTROL_H
+#define SIMULATED_CONTROL_H
+
+#include "lib/launch.h"
+
+struct simulated_kernel {
+    void (*thread)(const struct launch *launch, int item, int slot, double *sums);
+    size_t argument_bytes;
+    int sums;
+    unsigned max_threads;
+};
+
+/* Waits that tests can remove, to show that each is needed and that its loss is noticed. */
+enum simulated_wait { NO_WAIT_REMOVED, HALO_FOR_COMPUTE, COMPUTE_FOR_HALO, HOST_FOR_HALO };
+
+struct simulated_controls {
+    unsigned seed;
+    enum simulated_wait removed_wait;
+    /* When positive, these count down, and the call that takes one to zero fails. */
+    int allocations_to_failure, launches_to_failure;
+    int blocks_held, host_waits; /* to be read */
+};
+
+extern struct simulated_controls simulated;
+
+/* Between runtime.c and memory.c. */
+void simulated_unlock_memory(bool unlocked);
+bool simulated_is_device_memory(const void *start, size_t bytes);
+
+#endif

@@ -1,0 +1,90 @@
+/* The simulated device's memory. */
+#include "tests/simulated/control.h"
+
+#include <cuda_runtime_api.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { ALIGNMENT = 16, POISON = 0xff };
+
+static struct mapping {
+    struct mapping *next;
+    char *pages, *start;
+    size_t page_bytes, bytes;
+} * mappings;
+
+static bool allocation_fails(void)
+{
+    return simulated.allocations_to_failure > 0 && --simulated.allocations_to_failure == 0;
+}
+
+cudaError_t cudaMalloc(void **start, size_t bytes)
+{
+    const size_t page = sysconf(_SC_PAGESIZE), page_bytes = (bytes + page - 1) / page * page;
+    struct mapping *mapping = allocation_fails() ? NULL : malloc(sizeof *mapping);
+    char *pages =
+        mapping ? mmap(NULL, page_bytes + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                : MAP_FAILED;
+    if (pages == MAP_FAILED) {
+        free(mapping);
+        return cudaErrorMemoryAllocation;
+    }
+    madvise(pages, page_bytes, MADV_HUGEPAGE); /* which makes locking quick */
+    memset(pages, POISON, page_bytes);
+    mprotect(pages, page_bytes + page, PROT_NONE);
+    *mapping = (struct mapping){mappings, pages, pages + (page_bytes - bytes) / ALIGNMENT * ALIGNMENT,
+                                page_bytes, bytes};
+    mappings = mapping;
+    *start = mapping->start;
+    simulated.blocks_held++;
+    return cudaSuccess;
+}
+
+cudaError_t cudaFree(void *start)
+{
+    struct mapping **link = &mappings;
+    while (*link && (*link)->start != start)
+        link = &(*link)->next;
+    struct mapping *mapping = *link;
+    if (!mapping)
+        return cudaErrorInvalidValue;
+    *link = mapping->next;
+    munmap(mapping->pages, mapping->page_bytes + sysconf(_SC_PAGESIZE));
+    free(mapping);
+    simulated.blocks_held--;
+    return cudaSuccess;
+}
+
+cudaError_t cudaMallocHost(void **start, size_t bytes)
+{
+    *start = allocation_fails() ? NULL : malloc(bytes);
+    if (!*start)
+        return cudaErrorMemoryAllocation;
+    memset(*start, POISON, bytes);
+    simulated.blocks_held++;
+    return cudaSuccess;
+}
+
+cudaError_t cudaFreeHost(void *start)
+{
+    free(start);
+    simulated.blocks_held--;
+    return cudaSuccess;
+}
+
+void simulated_unlock_memory(bool unlocked)
+{
+    for (const struct mapping *mapping = mappings; mapping; mapping = mapping->next)
+        mprotect(mapping->pages, mapping->page_bytes, unlocked ? PROT_READ | PROT_WRITE : PROT_NONE);
+}
+
+bool simulated_is_device_memory(const void *start, size_t bytes)
+{
+    for (const struct mapping *mapping = mappings; mapping; mapping = mapping->next)
+        if ((uintptr_t)start >= (uintptr_t)mapping->start &&
+            (uintptr_t)start + bytes <= (uintptr_t)mapping->start + mapping->bytes)
+            return true;
+    return false;
+}

@@ -1,0 +1,227 @@
+/* The simulated device's streams, events and launches. */
+#include "lib/gpu_thread.h"
+#include "tests/simulated/control.h"
+
+#include <cuda_runtime_api.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct simulated_controls simulated = {.seed = 1};
+
+enum { HIGH_PRIORITY = -1, MAX_ARGUMENT_BYTES = 4096 };
+
+struct simulated_event {
+    cudaStream_t stream;
+    long operations; /* of that stream, which must be done */
+};
+
+struct operation {
+    struct operation *next;
+    enum { WAIT, COPY, FILL, KERNEL } kind;
+    struct simulated_event awaited;
+    void *to;
+    const void *from;
+    size_t bytes;
+    int value;
+    const struct simulated_kernel *kernel;
+    dim3 grid, block;
+    max_align_t arguments[];
+};
+
+static struct simulated_stream {
+    struct simulated_stream *next;
+    struct operation *first, **end;
+    long queued, done;
+    int priority;
+} * streams;
+
+static void run_kernel(const struct operation *operation)
+{
+    const struct launch *launch = (const struct launch *)operation->arguments;
+    const dim3 shape = operation->block;
+    if (launch->summing)
+        memset(launch->totals, 0, (size_t)launch->columns.count * MAX_SUMS * sizeof(double));
+    for (unsigned block = 0; block < operation->grid.x; block++) {
+        for (unsigned n = 0; n < shape.x * shape.y; n++) {
+            const struct gpu_thread thread =
+                gpu_thread_of(launch, block, shape.x, shape.y, n % shape.x, n / shape.x);
+            double sums[MAX_SUMS] = {0};
+            if (thread.offset < launch->count)
+                operation->kernel->thread(launch, launch->first + thread.offset, thread.slot, sums);
+            for (int i = 0; launch->summing && i < operation->kernel->sums; i++)
+                launch->totals[thread.slot * MAX_SUMS + i] += sums[i];
+        }
+    }
+}
+
+static bool is_blocked(cudaStream_t stream)
+{
+    const struct operation *head = stream->first;
+    return head->kind == WAIT && head->awaited.stream->done < head->awaited.operations;
+}
+
+static void run_first(cudaStream_t stream)
+{
+    struct operation *operation = stream->first;
+    if (operation->kind == COPY)
+        memcpy(operation->to, operation->from, operation->bytes);
+    else if (operation->kind == FILL)
+        memset(operation->to, operation->value, operation->bytes);
+    else if (operation->kind == KERNEL)
+        run_kernel(operation);
+    stream->first = operation->next;
+    if (!stream->first)
+        stream->end = &stream->first;
+    stream->done++;
+    free(operation);
+}
+
+/* Runs what `stream` needs and, now and then, what another stream is free to do. */
+cudaError_t cudaStreamSynchronize(cudaStream_t stream)
+{
+    simulated.host_waits++;
+    if (!stream || !stream->first ||
+        (simulated.removed_wait == HOST_FOR_HALO && stream->priority == HIGH_PRIORITY))
+        return cudaSuccess;
+    simulated_unlock_memory(true);
+    while (stream->first) {
+        cudaStream_t chosen = stream;
+        while (is_blocked(chosen))
+            chosen = chosen->first->awaited.stream;
+        for (cudaStream_t other = streams; other; other = other->next)
+            if (other->first && !is_blocked(other) && rand_r(&simulated.seed) % 4 == 0)
+                chosen = other;
+        run_first(chosen);
+    }
+    simulated_unlock_memory(false);
+    return cudaSuccess;
+}
+
+static cudaError_t enqueue(cudaStream_t stream, const struct operation *model, const void *arguments,
+                           size_t bytes)
+{
+    struct operation *operation = malloc(sizeof *operation + bytes);
+    if (!operation)
+        return cudaErrorMemoryAllocation;
+    *operation = *model;
+    if (arguments)
+        memcpy(operation->arguments, arguments, bytes);
+    *stream->end = operation;
+    stream->end = &operation->next;
+    stream->queued++;
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind,
+                            cudaStream_t stream)
+{
+    if (simulated_is_device_memory(to, bytes) != (kind == cudaMemcpyHostToDevice) ||
+        simulated_is_device_memory(from, bytes) != (kind == cudaMemcpyDeviceToHost))
+        return cudaErrorInvalidValue;
+    return enqueue(stream, &(struct operation){.kind = COPY, .to = to, .from = from, .bytes = bytes}, NULL,
+                   0);
+}
+
+cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream_t stream)
+{
+    if (!simulated_is_device_memory(to, bytes))
+        return cudaErrorInvalidValue;
+    return enqueue(stream, &(struct operation){.kind = FILL, .to = to, .value = value, .bytes = bytes}, NULL,
+                   0);
+}
+
+cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
+                             cudaStream_t stream)
+{
+    const struct simulated_kernel *code = kernel;
+    if (simulated.launches_to_failure > 0 && --simulated.launches_to_failure == 0)
+        return cudaErrorLaunchFailure;
+    if (!grid.x || grid.y * grid.z * block.z != 1 || block.x % WARP ||
+        block.x * block.y > code->max_threads || shared_bytes || code->argument_bytes > MAX_ARGUMENT_BYTES)
+        return cudaErrorInvalidConfiguration;
+    return enqueue(stream, &(struct operation){.kind = KERNEL, .kernel = code, .grid = grid, .block = block},
+                   arguments[0], code->argument_bytes);
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
+{
+    *event = (struct simulated_event){stream, stream->queued};
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags)
+{
+    if (flags)
+        return cudaErrorInvalidValue;
+    if (!event->stream ||
+        simulated.removed_wait == (stream->priority == HIGH_PRIORITY ? HALO_FOR_COMPUTE : COMPUTE_FOR_HALO))
+        return cudaSuccess;
+    return enqueue(stream, &(struct operation){.kind = WAIT, .awaited = *event}, NULL, 0);
+}
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, int priority)
+{
+    *stream = flags == cudaStreamNonBlocking ? malloc(sizeof **stream) : NULL;
+    if (!*stream)
+        return cudaErrorInvalidValue;
+    **stream = (struct simulated_stream){.next = streams, .end = &(*stream)->first, .priority = priority};
+    streams = *stream;
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream)
+{
+    cudaStream_t *link = &streams;
+    while (*link != stream)
+        link = &(*link)->next;
+    *link = stream->next;
+    const bool idle = !stream->first;
+    free(stream);
+    return idle ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags)
+{
+    *event = flags == cudaEventDisableTiming ? calloc(1, sizeof **event) : NULL;
+    return *event ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event)
+{
+    free(event);
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int *count)
+{
+    *count = 1;
+    return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device)
+{
+    return device == 0 ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device)
+{
+    *properties = (struct cudaDeviceProp){"simulated", 9, 0};
+    return cudaSetDevice(device);
+}
+
+cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest)
+{
+    *least = 0;
+    *greatest = HIGH_PRIORITY;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetLastError(void)
+{
+    return cudaSuccess;
+}
+
+const char *cudaGetErrorString(cudaError_t error)
+{
+    return error == cudaErrorLaunchFailure ? "unspecified launch failure" : "simulated error";
+}

@@ -1,0 +1,25 @@
+/* A program of the kind that uses quiver.h, in steps. Each returns the first status that is not QV_OK. */
+#ifndef TESTS_CLIENT_H
+#define TESTS_CLIENT_H
+
+#include "api/quiver.h"
+#include "tests/unit/rig.h"
+
+/* The lattice is 4 4 4 4 on each rank, in a row along t. */
+enum { CLIENT_SITES = 256 };
+
+struct client {
+    qv_context *context;
+    qv_gauge *gauge;
+    qv_field *x, *b;
+    spinor solution[CLIENT_SITES]; /* this rank's */
+};
+
+qv_status client_open(struct client *client, const char *backend, bool dry_run);
+
+/* Solves `repeats` times with one solver, on links from `seed`. */
+qv_status client_solve(struct client *client, uint64_t seed, double mass, double csw, int repeats);
+
+void client_close(struct client *client);
+
+#endif

@@ -1,0 +1,49 @@
+/* What all unit tests share. They run on every rank of MPI_COMM_WORLD, so each assertion must come out the
+ * same on all of them: assert on global values. */
+#ifndef TESTS_HARNESS_H
+#define TESTS_HARNESS_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <stdbool.h>
+#include <string.h>
+
+extern int world_rank, world_size;
+
+/* The names of the targets under test, ending in NULL. */
+extern const char *tested_targets[];
+
+#define FOR_EACH_TARGET(target) \
+    for (const char *const *next_ = tested_targets, *target; ((target) = *next_); next_++)
+
+/* Names the case that a failure belongs to. */
+void set_case(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Fails on NaN too. */
+#define assert_below(value, bound) check_below(value, bound, #value, __FILE__, __LINE__)
+void check_below(double value, double bound, const char *text, const char *file, int line);
+
+#define assert_contains(text, part) check_contains(text, part, __FILE__, __LINE__)
+void check_contains(const char *text, const char *part, const char *file, int line);
+
+bool on_every_rank(bool holds);
+
+/* Zeros, for free(). */
+void *zeros(size_t count, size_t size);
+
+/* Each runs one file's tests and returns the number that failed. */
+int run_api_tests(void);
+int run_device_tests(void);
+int run_file_tests(void);
+int run_grid_tests(void);
+int run_operator_tests(void);
+int run_physics_tests(void);
+int run_simulated_tests(void);
+int run_solver_tests(void);
+int run_symmetry_tests(void);
+
+#endif

@@ -1,0 +1,56 @@
+#include "tests/unit/solving.h"
+
+#include <stdlib.h>
+
+struct stage_plan numbered_plan(int number, int columns)
+{
+    return (struct stage_plan){number % 2 ? &cg_method : &bicgstab_method, number / 2, true, ODD, columns};
+}
+
+void trial_run(struct trial *trial, struct rig *rig)
+{
+    const int columns = trial->plan.max_columns;
+    trial->tolerance = trial->tolerance != 0 ? trial->tolerance : 1e-11;
+    struct whole x = rig_field(rig, DOUBLE, columns), b = rig_field(rig, DOUBLE, columns);
+    rig_put(rig, &b, trial->sources);
+    rig_put(rig, &x, trial->guesses ? trial->guesses : trial->sources);
+    struct problem problem = {x.parity, b.parity, .tolerance = trial->tolerance,
+                              .max_iterations = trial->max_iterations ? trial->max_iterations : 10000};
+    struct solver solver;
+    trial->code = solver_create(&solver, &rig->dirac, &trial->plan);
+    trial->global_sums = -rig->domain.comm.global_sums;
+    if (!trial->code)
+        trial->code = solver_solve(&solver, &problem, columns, trial->guesses != NULL);
+    trial->global_sums += rig->domain.comm.global_sums;
+    solver_destroy(&solver);
+
+    const struct status outcome = rig->status;
+    status_clear(&rig->status);
+    for (int c = 0; c < columns; c++) {
+        trial->result[c] = problem.result[c];
+        trial->solutions[c] = rig_get(rig, &x, c);
+    }
+    rig->status = outcome;
+}
+
+void trial_confirm(const struct trial *trial, const struct rig *rig, const struct reference *reference)
+{
+    assert_string_equal(rig->status.message, "");
+    assert_int_equal(trial->code, SUCCESS);
+    for (int c = 0; c < trial->plan.max_columns; c++) {
+        assert_int_equal(trial->result[c].verdict, CONVERGED);
+        if (!trial->sources[c])
+            continue;
+        spinor *product = reference_product(reference, &rig->dirac.action, trial->solutions[c]);
+        const double residual = distance(reference, product, 1, trial->sources[c]);
+        assert_below(residual, trial->tolerance + 1e-15);
+        assert_below(fabs(residual - trial->result[c].residual), 1e-3 * residual + 2e-15);
+        free(product);
+    }
+}
+
+void trial_release(struct trial *trial)
+{
+    for (int c = 0; c < trial->plan.max_columns; c++)
+        free(trial->solutions[c]);
+}

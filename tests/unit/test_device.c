@@ -1,0 +1,81 @@
+/* Storage and sums. */
+#include "lib/algebra.h"
+#include "tests/unit/rig.h"
+
+#include <stdlib.h>
+
+/* 34,944 sites of a parity make a GPU's tree of sums three levels deep. */
+static void sums_are_right_and_do_not_depend_on_threads_or_companions(void **state)
+{
+    (void)state;
+    const int lattice[4] = {14, 12, 16, 26};
+    if (world_size > 1)
+        skip();
+    const struct reference shape = {{XYZT(lattice)}, (int)box_volume(lattice), NULL};
+    spinor *a = random_spinors(&shape, 30), *b = random_spinors(&shape, 31);
+    double complex wanted = 0;
+    for (int n = 0; n < shape.volume * SPINOR; n++)
+        wanted +=
+            conj(((double complex *)b)[n]) * (2 * I * ((double complex *)a)[n] + ((double complex *)b)[n]);
+    FOR_EACH_TARGET(target)
+    {
+        struct rig rig;
+        assert_true(rig_open(&rig, target, &(struct grid_request){.lattice = {XYZT(lattice)}}));
+        struct whole x = rig_field(&rig, DOUBLE, 2), y = rig_field(&rig, DOUBLE, 2);
+        rig_put(&rig, &x, (const spinor *[]){b, a});
+        rig_put(&rig, &y, (const spinor *[]){a, b});
+        struct sums sums[2] = {0};
+        for (int n = 0; n < 4; n++) {
+            rig.domain.device.threads = 1 + 2 * (n / 2);
+            field_combine(&(struct combination){NULL, (double complex[]){1, 2 * I}, NULL, &x.parity[n % 2],
+                                                &y.parity[n % 2], &y.parity[n % 2], &sums[n / 2]},
+                          n / 2 ? &(struct columns){1, {1}} : &(struct columns){2, {0, 1}});
+        }
+        assert_int_equal(domain_sum(&rig.domain, sums, 2), SUCCESS);
+        assert_below(cabs(complex_sum(&sums[0], 1, SUM_PROBE) / wanted - 1), 1e-12);
+        assert_memory_equal(sums[0].of[1], sums[1].of[1], sizeof sums->of[1]);
+        assert_true(sums[1].of[0][SUM_NORM2] == 0);
+        rig_close(&rig);
+    }
+    free(a), free(b);
+}
+
+/* Without links to mix the sites, M = 4 + mass, and each site must come through with its own accuracy. */
+static void sixteen_bits_keep_the_tails_of_a_propagator(void **state)
+{
+    (void)state;
+    const int lattice[4] = {4, 4, 4, 4 * world_size};
+    const struct grid_request split = some_split(lattice);
+    const struct action action = clover_action(1, 0);
+    struct reference reference = reference_create(lattice, UNIT_LINKS, 0), one_site = {.volume = 1};
+    memset(reference.links, 0, 4 * sizeof(matrix) * reference.volume);
+    spinor *in = random_spinors(&reference, 32);
+    for (int n = 0; n < reference.volume * SPINOR; n++)
+        ((double complex *)in)[n] *= n < SPINOR ? 0 : pow(10, 10 - n / SPINOR % 33);
+    FOR_EACH_TARGET(target)
+    {
+        struct rig rig;
+        struct dirac half;
+        assert_true(rig_open(&rig, target, &split));
+        rig_set_operator(&rig, &reference, &action);
+        dirac_narrow(&half, &rig.dirac, HALF, false);
+        spinor *out = rig_apply(&rig, &half, in, false);
+        for (int i = 0; i < SPINOR; i++)
+            assert_true(out->e[i / 3][i % 3] == 0);
+        for (int site = 1; site < reference.volume; site++)
+            assert_below(distance(&one_site, out + site, 5, in + site), 5e-5);
+        free(out);
+        dirac_destroy(&half);
+        rig_close(&rig);
+    }
+    free(reference.links), free(in);
+}
+
+int run_device_tests(void)
+{
+    const struct CMUnitTest devices[] = {
+        cmocka_unit_test(sums_are_right_and_do_not_depend_on_threads_or_companions),
+        cmocka_unit_test(sixteen_bits_keep_the_tails_of_a_propagator),
+    };
+    return cmocka_run_group_tests(devices, NULL, NULL);
+}

@@ -1,0 +1,189 @@
+/* The operator against the reference, on every target, storage format and split. */
+#include "tests/unit/rig.h"
+
+#include <stdlib.h>
+
+static const double accuracy[PRECISIONS] = {2e-15, 5e-7, 1e-4};
+
+struct expectation {
+    struct reference reference;
+    struct action action;
+    spinor *in, *out[2]; /* M in and M^+ in */
+    bool two_rows[PRECISIONS];
+};
+
+/* M^+ = gamma5 M gamma5, with the twist reversed. */
+static struct expectation expect(const int lattice[4], enum link_kind links, struct action action,
+                                 bool two_rows)
+{
+    struct expectation e = {reference_create(lattice, links, 1), action,
+                            .two_rows = {two_rows && links != ROUNDED_LINKS, two_rows, two_rows}};
+    e.in = random_spinors(&e.reference, 2);
+    e.out[0] = reference_product(&e.reference, &action, e.in);
+    action.twist = -action.twist;
+    spinor *flipped = gamma5_times(&e.reference, e.in),
+           *product = reference_product(&e.reference, &action, flipped);
+    e.out[1] = gamma5_times(&e.reference, product);
+    free(flipped);
+    free(product);
+    return e;
+}
+
+static void check_formats(struct rig *rig, const struct expectation *e, int turn)
+{
+    rig_set_operator(rig, &e->reference, &e->action);
+    for (enum precision precision = 0; precision < PRECISIONS; precision++) {
+        /* Whole links have their turn with the actions that cannot be compressed. */
+        struct dirac dirac;
+        dirac_narrow(&dirac, &rig->dirac, precision, true);
+        assert_int_equal(dirac.two_rows, e->two_rows[precision]);
+        const bool adjoint = (turn + precision) % 2;
+        spinor *out = rig_apply(rig, &dirac, e->in, adjoint);
+        assert_below(distance(&e->reference, out, 1, e->out[adjoint]), accuracy[precision]);
+        free(out);
+        dirac_destroy(&dirac);
+    }
+}
+
+/* Returns the number of targets and splits that could not be tried, for lack of lanes. */
+static int check_everywhere(struct expectation e, struct splits splits)
+{
+    int left_out = 0;
+    FOR_EACH_TARGET(target)
+    {
+        for (int n = 0; n < splits.count; n++) {
+            struct rig rig;
+            if (!rig_open(&rig, target, &splits.request[n])) {
+                left_out++;
+                continue;
+            }
+            check_formats(&rig, &e, n);
+            if (splits.count == 1)
+                check_formats(&rig, &e, 1);
+            rig_close(&rig);
+        }
+    }
+    free(e.reference.links), free(e.in), free(e.out[0]), free(e.out[1]);
+    if (!splits.count)
+        skip();
+    return left_out;
+}
+
+static struct splits only(struct grid_request request)
+{
+    return (struct splits){1, {request}};
+}
+
+static const int unequal[4] = {8, 12, 16, 20};
+
+static void slow_large_lattice_with_anisotropy_and_12_reals(void **state)
+{
+    (void)state;
+    assert_int_equal(check_everywhere(expect(unequal, RANDOM_LINKS, anisotropic_action(), true),
+                                      splits_of(unequal, false)),
+                     0);
+}
+
+static void slow_large_lattice_with_phases_twist_and_18_reals(void **state)
+{
+    (void)state;
+    assert_int_equal(
+        check_everywhere(expect(unequal, RANDOM_LINKS, twisted_action(), false), splits_of(unequal, false)),
+        0);
+}
+
+/* Only t has factors of 2 to spare, so lanes and ranks must share it. */
+static void lanes_in_a_split_direction(void **state)
+{
+    (void)state;
+    const int lattice[4] = {2, 2, 6, 32 * world_size};
+    const struct grid_request split = {{XYZT(lattice)}, {1, 1, 1, world_size}, .self_halos = 15};
+    assert_int_equal(check_everywhere(expect(lattice, RANDOM_LINKS, anisotropic_action(), true), only(split)),
+                     0);
+}
+
+static void every_direction_and_pair_split_with_corners(void **state)
+{
+    (void)state;
+    const int lattice[4] = {4, 6, 8, 10}, doubled[4] = {4, 12, 8, 20};
+    check_everywhere(expect(doubled, RANDOM_LINKS, twisted_action(), false), splits_of(doubled, true));
+    if (splits_of(lattice, true).count)
+        check_everywhere(expect(lattice, RANDOM_LINKS, anisotropic_action(), true), splits_of(lattice, true));
+}
+
+static void antiperiodic_time_split_in_both_link_formats(void **state)
+{
+    (void)state;
+    const int lattice[4] = {4, 4, 4, 4 * world_size};
+    const struct grid_request split = {{XYZT(lattice)}, {1, 1, 1, world_size}, .self_halos = 8};
+    struct expectation e = expect(lattice, RANDOM_LINKS, clover_action(0.1, 1.5), true);
+    FOR_EACH_TARGET(target)
+    {
+        struct rig rig;
+        assert_true(rig_open(&rig, target, &split));
+        rig_set_operator(&rig, &e.reference, &e.action);
+        for (int format = 0; format < 2 * PRECISIONS; format++) {
+            struct dirac dirac;
+            dirac_narrow(&dirac, &rig.dirac, format / 2, format % 2);
+            assert_int_equal(dirac.two_rows, format % 2);
+            spinor *out = rig_apply(&rig, &dirac, e.in, false);
+            assert_below(distance(&e.reference, out, 1, e.out[0]), accuracy[format / 2]);
+            free(out);
+            dirac_destroy(&dirac);
+        }
+        rig_close(&rig);
+    }
+    free(e.reference.links), free(e.in), free(e.out[0]), free(e.out[1]);
+}
+
+static void special_links_are_compressed_only_where_that_is_exact(void **state)
+{
+    (void)state;
+    const int lattice[4] = {4, 4, 4, 4 * world_size};
+    const struct splits split = only(some_split(lattice));
+    struct action plain = clover_action(0.1, 1.2), open = plain, doubled = plain, phased = plain;
+    open.boundary[3] = 0;
+    doubled.boundary[1] = 2;
+    phased.phase[2] = 0.3;
+    check_everywhere(expect(lattice, UNIT_LINKS, plain, true), split);
+    check_everywhere(expect(lattice, OPEN_LINKS, plain, true), split);
+    check_everywhere(expect(lattice, RANDOM_LINKS, open, true), split);
+    check_everywhere(expect(lattice, ROUNDED_LINKS, plain, true), split);
+    check_everywhere(expect(lattice, RANDOM_LINKS, phased, false), split);
+    check_everywhere(expect(lattice, RANDOM_LINKS, doubled, false), split);
+    check_everywhere(expect(lattice, NON_UNITARY_LINKS, plain, false), split);
+}
+
+static void wilson_with_and_without_a_twist(void **state)
+{
+    (void)state;
+    const int lattice[4] = {4, 4, 4, 4 * world_size};
+    struct action action = clover_action(-0.3, 0);
+    check_everywhere(expect(lattice, RANDOM_LINKS, action, true), only(some_split(lattice)));
+    action.twist = 0.4;
+    check_everywhere(expect(lattice, RANDOM_LINKS, action, true), only(some_split(lattice)));
+}
+
+static void local_extents_of_2_and_6(void **state)
+{
+    (void)state;
+    const int six[4] = {6, 6, 6, 6}, thin[4] = {2, 2, 2, 2 * world_size};
+    check_everywhere(expect(thin, RANDOM_LINKS, anisotropic_action(), true), splits_of(thin, false));
+    if (splits_of(six, false).count)
+        check_everywhere(expect(six, RANDOM_LINKS, anisotropic_action(), true), splits_of(six, false));
+}
+
+int run_operator_tests(void)
+{
+    const struct CMUnitTest operators[] = {
+        cmocka_unit_test(lanes_in_a_split_direction),
+        cmocka_unit_test(slow_large_lattice_with_anisotropy_and_12_reals),
+        cmocka_unit_test(slow_large_lattice_with_phases_twist_and_18_reals),
+        cmocka_unit_test(every_direction_and_pair_split_with_corners),
+        cmocka_unit_test(antiperiodic_time_split_in_both_link_formats),
+        cmocka_unit_test(special_links_are_compressed_only_where_that_is_exact),
+        cmocka_unit_test(wilson_with_and_without_a_twist),
+        cmocka_unit_test(local_extents_of_2_and_6),
+    };
+    return cmocka_run_group_tests(operators, NULL, NULL);
+}

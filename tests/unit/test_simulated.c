@@ -1,0 +1,121 @@
+/* What only the simulated device can show: that each wait is needed, and what a failing GPU does to a job. */
+#include "dslash/schur.h"
+#include "lib/algebra.h"
+#include "tests/simulated/control.h"
+#include "tests/unit/client.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { SEEDS = 8 };
+
+/* |S^2 v|^2: four hops in a row, with no wait of the host's in between but those of the halos. */
+static double norm_after_four_hops(enum simulated_wait removed, unsigned seed)
+{
+    const int lattice[4] = {4, 4, 4, 4 * world_size};
+    const struct grid_request split = some_split(lattice);
+    const struct action action = clover_action(0.1, 1);
+    const struct columns one = first_columns(1);
+    struct reference reference = reference_create(lattice, RANDOM_LINKS, 80);
+    const spinor *plain = random_spinors(&reference, 81);
+    struct rig rig;
+    struct schur schur;
+    struct sums sums = {0};
+    assert_true(rig_open(&rig, "cuda", &split));
+    rig_set_operator(&rig, &reference, &action);
+    struct whole v = rig_field(&rig, DOUBLE, 1);
+    rig_put(&rig, &v, &plain);
+    schur_create(&schur, &rig.pool, &rig.dirac, ODD, true, 1);
+
+    simulated.seed = seed;
+    simulated.removed_wait = removed;
+    schur_apply(&schur, &(struct product){&v.parity[0], .in = &v.parity[1]}, &one);
+    schur_apply(&schur, &(struct product){&v.parity[1], &v.parity[0], .sums = &sums}, &one);
+    assert_int_equal(domain_sum(&rig.domain, &sums, 1), SUCCESS);
+    simulated.removed_wait = NO_WAIT_REMOVED;
+    schur_destroy(&schur);
+    rig_close(&rig);
+    free(reference.links), free((void *)plain);
+    return sums.of[0][SUM_NORM2];
+}
+
+static void any_allowed_order_gives_the_same_bits(void **state)
+{
+    (void)state;
+    const double first = norm_after_four_hops(NO_WAIT_REMOVED, 0);
+    for (unsigned seed = 1; seed < SEEDS; seed++)
+        assert_true(norm_after_four_hops(NO_WAIT_REMOVED, seed) == first);
+}
+
+static void removing_any_wait_gives_a_wrong_answer(void **state)
+{
+    (void)state;
+    const double right = norm_after_four_hops(NO_WAIT_REMOVED, 0);
+    for (enum simulated_wait wait = HALO_FOR_COMPUTE; wait <= HOST_FOR_HALO; wait++) {
+        int wrong = 0;
+        for (unsigned seed = 0; seed < SEEDS; seed++)
+            wrong += norm_after_four_hops(wait, seed) != right;
+        set_case("wait %d", wait);
+        assert_below(SEEDS / 2.0, wrong);
+    }
+}
+
+/* The kernel refuses to read such memory, where the program itself would crash. */
+static void host_code_cannot_read_device_memory(void **state)
+{
+    (void)state;
+    struct rig rig;
+    int ends[2];
+    assert_true(rig_open(&rig, "cuda", &(struct grid_request){.lattice = {2, 2, 2, 2 * world_size}}));
+    assert_int_equal(pipe(ends), 0);
+    assert_int_equal(write(ends[1], pool_take(&rig.pool, PINNED_MEMORY, 8), 8), 8);
+    assert_int_equal(write(ends[1], pool_take(&rig.pool, DEVICE_MEMORY, 8), 8), -1);
+    close(ends[0]), close(ends[1]);
+    rig_close(&rig);
+}
+
+/* Fails the last rank's nth call, for growing n, until a whole solve gets through. */
+static void check_failures(int *countdown, int step, const char *reason)
+{
+    qv_status status = QV_MACHINE_FAILED;
+    int n = 1;
+    for (; status; n += step) {
+        struct client client;
+        *countdown = world_rank == world_size - 1 ? n : 0;
+        status = client_open(&client, "cuda", false);
+        status = status ? status : client_solve(&client, 50, 2, 1, 1);
+        set_case("failure of call %d", n);
+        assert_true(
+            on_every_rank((status == QV_OK) == on_every_rank(*countdown > 0 || world_rank < world_size - 1)));
+        assert_true(on_every_rank(
+            !status || (status == QV_MACHINE_FAILED && strstr(qv_message(client.context), reason))));
+        *countdown = 0;
+        client_close(&client);
+        assert_true(on_every_rank(simulated.blocks_held == 0));
+    }
+    assert_below(20, n);
+}
+
+static void a_failed_allocation_ends_every_rank_and_leaks_nothing(void **state)
+{
+    (void)state;
+    check_failures(&simulated.allocations_to_failure, 1, "bytes were needed");
+}
+
+static void a_failed_launch_ends_every_rank_without_a_hang(void **state)
+{
+    (void)state;
+    check_failures(&simulated.launches_to_failure, 5, "CUDA failed");
+}
+
+int run_simulated_tests(void)
+{
+    const struct CMUnitTest simulated_device[] = {
+        cmocka_unit_test(any_allowed_order_gives_the_same_bits),
+        cmocka_unit_test(removing_any_wait_gives_a_wrong_answer),
+        cmocka_unit_test(host_code_cannot_read_device_memory),
+        cmocka_unit_test(a_failed_allocation_ends_every_rank_and_leaks_nothing),
+        cmocka_unit_test(a_failed_launch_ends_every_rank_without_a_hang),
+    };
+    return cmocka_run_group_tests(simulated_device, NULL, NULL);
+}
