@@ -69,9 +69,11 @@ libjob_la_SOURCES = \
 libjob_la_LIBADD = $(XML_LIBS)
 
 LDADD = libjob.la libcore.la libgpu.la
-bin_PROGRAMS = invert quiver-gauge
+bin_PROGRAMS = invert quiver-gauge quiver-bench
 invert_SOURCES = apps/invert.c
 quiver_gauge_SOURCES = apps/quiver_gauge.c
+quiver_bench_SOURCES = \
+  apps/quiver_bench.c apps/bench/dslash.c apps/bench/measure.c apps/bench/random_fields.c apps/bench/solve.c
 
 noinst_PROGRAMS = examples/solve
 examples_solve_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/api

@@ -150,7 +150,7 @@ static void run(struct program *program)
     }
     if (!request.path)
         usage_error(program, "no file was given");
-    if (!comm_agree(&program->comm))
+    if (!comm_agree(&program->comm) && request.path)
         (generating ? generate : info)(program, &request);
 }
 

@@ -3,9 +3,6 @@
 /* Flops per site and column, as they are customarily counted. */
 enum { HOP_FLOPS = 1320, CLOVER_FLOPS = 504 };
 
-/* Above this an output would not be found in a cache by the next kernel. */
-enum { STREAMING_BYTES = 8 << 20 };
-
 void hopper_create(struct hopper *hopper, struct pool *pool, const struct dirac *dirac, int max_columns)
 {
     hopper->dirac = dirac;
@@ -70,7 +67,7 @@ void hop_apply(struct hopper *hopper, const struct hop *hop, const struct column
                             .orders = &stencil->orders,
                             .adjoint = hop->adjoint,
                             .streaming = hop->out != hop->addend && hop->out != hop->x &&
-                                         column_bytes(hop->out) * columns->count > STREAMING_BYTES,
+                                         outgrows_caches(hop->out, columns),
                             .factors_on_x = hop->term == TERM_ON_X,
                             .sum_weight = hop->sum_weight,
                             .x_weight = hop->x_weight};

@@ -1,5 +1,7 @@
 #include "lib/algebra.h"
 
+#include <assert.h>
+
 KERNEL_DIRECTORY(kernels, algebra_kernels);
 
 static const struct algebra_kernels *kernels_for(const struct field *field)
@@ -17,8 +19,10 @@ void field_combine(const struct combination *combination, const struct columns *
 {
     const struct combination *c = combination;
     const struct field *model = c->out ? c->out : c->x;
+    assert(model);
     struct combine_args args = {
         .out = view_of(c->out), .x = view_of(c->x), .y = view_of(c->y), .probe = view_of(c->probe)};
+    args.streaming = c->out != c->x && c->out != c->y && outgrows_caches(c->out, columns);
     set_coefficients(args.a, c->a, columns);
     set_coefficients(args.b, c->b, columns);
     field_launch(model, &kernels_for(model)->combine, &args.launch, columns, c->sums);
@@ -37,7 +41,8 @@ void field_zero(struct field *field, const struct columns *columns)
 static void convert(const struct kernel *kernel, const struct field *wide, const double *factor,
                     const struct field *narrow, const struct columns *columns)
 {
-    struct convert_args args = {.wide = wide->view, .narrow = narrow->view};
+    struct convert_args args = {
+        .wide = wide->view, .narrow = narrow->view, .streaming = outgrows_caches(narrow, columns)};
     FOR_EACH_COLUMN(c, columns)
         args.factor[c] = factor ? factor[c] : 1;
     field_launch(narrow, kernel, &args.launch, columns, NULL);

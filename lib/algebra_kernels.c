@@ -32,7 +32,7 @@ INLINE void combine_item(const struct combine_args *a, struct work work)
             add_inner_product(sums_of(work, slot) + SUM_PROBE, probe, v, SPINOR);
         }
         if (a->out.data)
-            store_record(a->out, work.item, column, v, SPINOR, false);
+            store_record(a->out, work.item, column, v, SPINOR, a->streaming);
     }
 }
 
@@ -42,7 +42,7 @@ INLINE void narrow_item(const struct convert_args *a, struct work work)
         const int column = a->launch.columns.index[slot];
         cplx v[SPINOR];
         load_from_double(v, SPINOR, a->factor[column], a->wide, work.item, column);
-        store_record(a->narrow, work.item, column, v, SPINOR, false);
+        store_record(a->narrow, work.item, column, v, SPINOR, a->streaming);
     }
 }
 

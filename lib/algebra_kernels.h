@@ -11,12 +11,14 @@ enum { SUM_NORM2 = 0, SUM_PROBE = 1 };
 struct combine_args {
     struct launch launch;
     struct view out, x, y, probe;
+    bool streaming;
     dcomplex a[MAX_COLUMNS], b[MAX_COLUMNS];
 };
 
 struct convert_args {
     struct launch launch;
     struct view wide, narrow;
+    bool streaming;
     double factor[MAX_COLUMNS];
 };
 

@@ -21,6 +21,13 @@ double column_bytes(const struct field *field)
                  : 0;
 }
 
+bool outgrows_caches(const struct field *field, const struct columns *columns)
+{
+    enum { CACHED_BYTES_PER_THREAD = 2 << 20 };
+    return field && column_bytes(field) * columns->count >
+                        (double)CACHED_BYTES_PER_THREAD * field->layout->pool.device->threads;
+}
+
 struct view view_of(const struct field *field)
 {
     return field ? field->view : (struct view){0};

@@ -34,6 +34,10 @@ struct field spinor_field_create(struct pool *pool, const struct layout *layout,
 /* The size of one column; 0 for NULL. */
 double column_bytes(const struct field *field);
 
+/* Whether the next kernel would no longer find these columns in a cache, so that they are best written past
+ * it. */
+bool outgrows_caches(const struct field *field, const struct columns *columns);
+
 /* An empty view for NULL. */
 struct view view_of(const struct field *field);
 

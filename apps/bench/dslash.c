@@ -1,0 +1,165 @@
+#include "apps/bench/benchmarks.h"
+#include "dslash/gamma.h"
+#include "dslash/schur.h"
+#include "lib/algebra.h"
+#include "lib/transfer.h"
+
+/* Column c holds 1 + c times one random field, so that one plain product verifies them all. */
+struct fields {
+    qv_context *context;
+    struct pool pool;
+    struct columns columns;
+    double factor[MAX_COLUMNS];
+    struct schur schur;
+    struct field v[2], wide[2];
+};
+
+/* (K v)(site) for the random field v, on plain links. */
+static void plain_hop(dcomplex out[SPINOR], const struct gauge *gauge, const struct action *action, int site)
+{
+    const struct gauge_site s = gauge_locate(&gauge->geometry, site);
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        const int mu = direction / 2, sign = direction & 1 ? -1 : 1, extent = gauge->geometry.global[mu];
+        int x[4];
+        global_coordinates(&gauge->geometry, site, x);
+        x[mu] += sign;
+        const double weight = x[mu] < 0 || x[mu] == extent ? action->boundary[mu] / 2 : 0.5;
+        x[mu] = (x[mu] + extent) % extent;
+        const su3 u = sign > 0 ? *gauge_link(gauge, s.at, mu)
+                               : su3_adjoint(*gauge_link(gauge, s.at + s.backward[mu], mu));
+        dcomplex v[SPINOR];
+        random_spinor(v, box_index(gauge->geometry.global, x), 0);
+        for (int n = 0; n < 3 * SPINOR; n++) {
+            const int spin = n / 9, row = n / 3 % 3, column = n % 3, turns = gamma_turns(mu, spin) + 1 + sign;
+            const dcomplex phase = dscale(turns & 2 ? -1 : 1, dcomplex_of(!(turns & 1), turns & 1));
+            const dcomplex projected =
+                dmul_add(v[3 * spin + column], phase, v[3 * gamma_partner(mu, spin) + column]);
+            out[n / 3] = dmul_add(out[n / 3], dscale(weight, u.e[row][column]), projected);
+        }
+    }
+}
+
+/* wide = the random field or, with a gauge field, its hop. */
+static void fill_wide(struct fields *f, const struct gauge *gauge, const struct action *action)
+{
+    const struct domain *domain = &f->context->domain;
+    struct pool scratch = {.device = f->pool.device};
+    dcomplex(*plain)[SPINOR] = pool_take(&scratch, HOST_MEMORY, domain->geometry.volume * sizeof *plain);
+    const double *arrays[MAX_COLUMNS];
+#pragma omp parallel for num_threads(domain->device.threads)
+    for (int site = 0; site < (plain ? domain->geometry.volume : 0); site++) {
+        if (gauge)
+            plain_hop(plain[site], gauge, action, site);
+        else
+            random_spinor(plain[site], global_site(&domain->geometry, site), 0);
+    }
+    FOR_EACH_COLUMN(c, &f->columns)
+        arrays[c] = (const double *)plain;
+    field_import(f->wide, arrays, f->columns.count);
+    pool_release(&scratch);
+}
+
+/* The largest |found - wanted| / |wanted| of any column, with `wanted` in double and without the factors. */
+static double error_of(struct fields *f, const struct field *found, const struct field *wanted)
+{
+    struct field *rounded = &f->schur.between;
+    struct sums sums[2] = {0};
+    double complex minus_one[MAX_COLUMNS];
+    FOR_EACH_COLUMN(c, &f->columns)
+        minus_one[c] = -1;
+    field_narrow(rounded, f->factor, wanted, &f->columns);
+    field_combine(&(struct combination){NULL, NULL, minus_one, found, rounded, .sums = &sums[0]},
+                  &f->columns);
+    field_combine(&(struct combination){.x = rounded, .sums = &sums[1]}, &f->columns);
+    domain_sum(&f->context->domain, sums, 2);
+    double worst = 0;
+    FOR_EACH_COLUMN(c, &f->columns) {
+        const double error = sqrt(sums[0].of[c][SUM_NORM2] / sums[1].of[c][SUM_NORM2]);
+        worst = error <= worst || isnan(worst) ? worst : error;
+    }
+    return worst;
+}
+
+/* The inputs stay as they are, so that the numbers neither grow nor vanish. */
+struct hop_pair {
+    struct fields *fields;
+    struct field out[2];
+};
+
+static void hop_both_ways(void *argument)
+{
+    struct hop_pair *pair = argument;
+    struct fields *f = pair->fields;
+    for (int parity = 0; parity < 2; parity++)
+        hop_apply(&f->schur.hopper, &(struct hop){parity, &pair->out[parity], .in = &f->v[!parity]},
+                  &f->columns);
+}
+
+static void apply_even_odd(void *argument)
+{
+    struct hop_pair *pair = argument;
+    schur_apply(&pair->fields->schur, &(struct product){&pair->out[ODD], .in = &pair->fields->v[ODD]},
+                &pair->fields->columns);
+}
+
+static void time_and_verify(struct bench_row rows[2], struct hop_pair *pair, const qv_operator *op,
+                            const qv_gauge *gauge, double seconds)
+{
+    struct fields *f = pair->fields;
+    const double sites = 0.5 * f->context->domain.geometry.volume * f->columns.count;
+    fill_wide(f, NULL, NULL);
+    for (int parity = 0; parity < 2; parity++)
+        field_narrow(&f->v[parity], f->factor, &f->wide[parity], &f->columns);
+
+    struct pool scratch = {.device = f->pool.device};
+    struct schur exact;
+    rows[1] =
+        (struct bench_row){"clover", measure_rate(f->context, seconds, apply_even_odd, pair), .sites = sites};
+    schur_create(&exact, &scratch, &op->dirac, ODD, true, f->columns.count);
+    if (!agreed(f->context))
+        schur_apply(&exact, &(struct product){&f->wide[EVEN], .in = &f->wide[ODD]}, &f->columns);
+    rows[1].error = error_of(f, &pair->out[ODD], &f->wide[EVEN]);
+    schur_destroy(&exact);
+    pool_release(&scratch);
+
+    rows[0] =
+        (struct bench_row){"hop", measure_rate(f->context, seconds, hop_both_ways, pair), .sites = 2 * sites};
+    fill_wide(f, &gauge->links, &op->dirac.action);
+    rows[0].error = error_of(f, &pair->out[EVEN], &f->wide[EVEN]);
+    rows[0].error = hypot(rows[0].error, error_of(f, &pair->out[ODD], &f->wide[ODD])) / M_SQRT2;
+}
+
+int bench_dslash(struct bench_row rows[2], const qv_operator *op, const qv_gauge *gauge,
+                 const struct bench_setting *setting)
+{
+    static const double accuracy[PRECISIONS] = {1e-14, 2e-6, 2e-4};
+    const enum precision precision = setting->precision - QV_DOUBLE;
+    qv_context *context = op->context;
+    struct fields f = {
+        context, {.device = &context->domain.device}, .columns = first_columns(setting->columns)};
+    struct hop_pair pair = {.fields = &f};
+    struct dirac dirac;
+    dirac_narrow(&dirac, &op->dirac, precision, setting->link_reals == 12);
+    schur_create(&f.schur, &f.pool, &dirac, ODD, true, setting->columns);
+    FOR_EACH_COLUMN(c, &f.columns)
+        f.factor[c] = 1 + c;
+    for (int parity = 0; parity < 2; parity++) {
+        f.v[parity] = spinor_field_create(&f.pool, &context->layout, precision, setting->columns);
+        pair.out[parity] = spinor_field_create(&f.pool, &context->layout, precision, setting->columns);
+        f.wide[parity] = spinor_field_create(&f.pool, &context->layout, DOUBLE, setting->columns);
+    }
+    if (dirac.two_rows != (setting->link_reals == 12))
+        status_fail(&context->status, BAD_INPUT,
+                    "these links cannot be stored in 12 reals in %s precision: use --links 18",
+                    precision_name(precision));
+    if (!agreed(context))
+        time_and_verify(rows, &pair, op, gauge, setting->seconds);
+    for (int n = 0; n < 2 && !agreed(context); n++)
+        if (!(rows[n].error < accuracy[precision]))
+            status_fail(&context->status, MACHINE_FAILED, "the %s kernel is wrong: its relative error is %g",
+                        rows[n].name, rows[n].error);
+    schur_destroy(&f.schur);
+    dirac_destroy(&dirac);
+    pool_release(&f.pool);
+    return context->status.code;
+}

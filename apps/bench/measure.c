@@ -1,0 +1,91 @@
+#include "apps/bench/measure.h"
+
+#include "lib/algebra.h"
+
+#include <stdlib.h>
+
+enum { ROUNDS = 9, STREAM_BYTES = 256 << 20 };
+
+/* The seconds of one call, on the slowest rank. */
+static double time_calls(struct domain *domain, int calls, void (*work)(void *), void *argument)
+{
+    double seconds = -wall_seconds();
+    for (int n = 0; n < calls; n++)
+        work(argument);
+    device_wait(&domain->device, COMPUTE_STREAM);
+    seconds = (seconds + wall_seconds()) / calls;
+    comm_max(&domain->comm, &seconds, 1);
+    return seconds;
+}
+
+static int by_size(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+struct rate measure_rate(qv_context *context, double seconds, void (*work)(void *), void *argument)
+{
+    struct domain *domain = &context->domain;
+    struct rate rate = {0, -domain->device.flops, -domain->device.bytes};
+    rate.seconds = time_calls(domain, 1, work, argument);
+    rate.flops += domain->device.flops;
+    rate.bytes += domain->device.bytes;
+    if (agreed(context))
+        return rate;
+    for (int calls = 1; calls * rate.seconds < seconds / 6; calls *= 2)
+        rate.seconds = time_calls(domain, 2 * calls, work, argument);
+
+    double rounds[ROUNDS];
+    for (int n = 0; n < ROUNDS; n++)
+        rounds[n] = time_calls(domain, 1 + (int)(seconds * 2 / 3 / ROUNDS / rate.seconds), work, argument);
+    qsort(rounds, ROUNDS, sizeof *rounds, by_size);
+    rate.seconds = rounds[ROUNDS / 2];
+    agreed(context);
+    return rate;
+}
+
+struct streams {
+    struct field from, to;
+    struct sums sums;
+};
+
+static void read_stream(void *argument)
+{
+    struct streams *s = argument;
+    field_combine(&(struct combination){.x = &s->from, .sums = &s->sums}, &(struct columns){1, {0}});
+}
+
+static void copy_stream(void *argument)
+{
+    struct streams *s = argument;
+    field_combine(&(struct combination){&s->to, .x = &s->from}, &(struct columns){1, {0}});
+}
+
+/* The fields have a device and a geometry of their own, as their size must not depend on the lattice. */
+double measure_memory_limit(qv_context *context, double seconds)
+{
+    const struct domain *outer = &context->domain;
+    const int slices = STREAM_BYTES / (32 * 32 * 32 / 2 * 2 * SPINOR * (int)sizeof(double)) / 2 * 2;
+    const int ranks = outer->comm.size;
+    const qv_context_options options = {sizeof options,
+                                        {32, 32, 32, slices * ranks},
+                                        {1, 1, 1, ranks},
+                                        .backend = target_name(outer->device.target)};
+    qv_context *large;
+    double limit = 0;
+    if (!qv_context_create(outer->comm.mpi, &options, &large)) {
+        struct pool pool = {.device = &large->domain.device};
+        struct streams s = {spinor_field_create(&pool, &large->layout, DOUBLE, 1),
+                            .to = spinor_field_create(&pool, &large->layout, DOUBLE, 1)};
+        field_zero(&s.from, &(struct columns){1, {0}});
+        const struct rate copying = measure_rate(large, seconds / 2, copy_stream, &s);
+        const struct rate reading = measure_rate(large, seconds / 2, read_stream, &s);
+        limit = fmax(copying.bytes / copying.seconds, reading.bytes / reading.seconds);
+        pool_release(&pool);
+    }
+    if (*qv_message(large))
+        status_fail(&context->status, MACHINE_FAILED, "cannot measure the memory limit: %s",
+                    qv_message(large));
+    qv_context_destroy(large);
+    return limit;
+}

@@ -1,0 +1,30 @@
+#include "apps/bench/benchmarks.h"
+#include "lib/noise.h"
+
+enum { LINK_SEED = 1, SPINOR_SEED = 2 };
+
+void fill_random_links(qv_gauge *gauge)
+{
+    const struct domain *domain = &gauge->context->domain;
+#pragma omp parallel for num_threads(domain->device.threads)
+    for (int site = 0; site < domain->geometry.volume; site++) {
+        struct noise noise = noise_stream(LINK_SEED, global_site(&domain->geometry, site), 0);
+        su3 *links = gauge_links_of(&gauge->links, site);
+        for (int mu = 0; mu < 4; mu++) {
+            su3 u = su3_diagonal(1);
+            for (int i = 0; i < 2 * LINK; i++)
+                ((double *)&u)[i] += 0.6 * (noise_uniform(&noise) - 0.5);
+            links[mu] = su3_reunitarise(u);
+        }
+    }
+    gauge_fill_margins(&gauge->links, domain);
+}
+
+void random_spinor(dcomplex spinor[SPINOR], int64_t global_site, int column)
+{
+    struct noise noise = noise_stream(SPINOR_SEED, global_site, column);
+    for (int i = 0; i < SPINOR; i++) {
+        spinor[i].re = noise_uniform(&noise) - 0.5;
+        spinor[i].im = noise_uniform(&noise) - 0.5;
+    }
+}
