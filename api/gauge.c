@@ -17,7 +17,7 @@ qv_status qv_gauge_create(qv_context *context, qv_gauge **gauge)
         *self = (qv_gauge){context, {.device = &context->domain.device}, .usable = true};
         self->links = gauge_create(&self->pool, &context->domain);
     }
-    if (agreed(context) || !self) {
+    if (agreed(context) || !self || !gauge) {
         qv_gauge_destroy(self);
         return (qv_status)context->status.code;
     }

@@ -42,9 +42,20 @@ static int check_lattice(const struct grid_request *request, struct status *stat
     return SUCCESS;
 }
 
-static int check_grid(const struct grid_request *request, int ranks, struct status *status)
+int grid_divide(struct geometry *geometry, const struct grid_request *request, int rank, int ranks,
+                struct status *status)
 {
-    const int *grid = request->grid;
+    *geometry = (struct geometry){.global = {XYZT(request->lattice)}, .grid = {XYZT(request->grid)}};
+    int *grid = geometry->grid, place[4];
+    if (check_lattice(request, status))
+        return status->code;
+    if (!grid[0] && !grid[1] && !grid[2] && !grid[3]) {
+        search(grid, place, request, 0, ranks);
+        if (!grid[0])
+            return status_fail(status, BAD_INPUT,
+                               "no rank grid of %d ranks cuts the lattice %d %d %d %d into %s extents", ranks,
+                               XYZT(request->lattice), request->any_extent ? "equal" : "equal, even");
+    }
     for (int mu = 0; mu < 4; mu++)
         if (grid[mu] < 1 || !divides(request, mu, grid[mu]))
             return status_fail(
@@ -54,26 +65,6 @@ static int check_grid(const struct grid_request *request, int ranks, struct stat
     if (box_volume(grid) != ranks)
         return status_fail(status, BAD_INPUT, "the rank grid %d %d %d %d needs %lld ranks, but there are %d",
                            XYZT(grid), (long long)box_volume(grid), ranks);
-    return SUCCESS;
-}
-
-int grid_divide(struct geometry *geometry, const struct grid_request *request, int rank, int ranks,
-                struct status *status)
-{
-    *geometry = (struct geometry){.global = {XYZT(request->lattice)}, .grid = {XYZT(request->grid)}};
-    int *grid = geometry->grid, place[4];
-    if (check_lattice(request, status))
-        return status->code;
-    if (grid[0] || grid[1] || grid[2] || grid[3]) {
-        if (check_grid(request, ranks, status))
-            return status->code;
-    } else {
-        search(grid, place, request, 0, ranks);
-        if (!grid[0])
-            return status_fail(status, BAD_INPUT,
-                               "no rank grid of %d ranks cuts the lattice %d %d %d %d into %s extents", ranks,
-                               XYZT(request->lattice), request->any_extent ? "equal" : "equal, even");
-    }
 
     box_coordinates(grid, rank, place);
     for (int mu = 0; mu < 4; mu++) {

@@ -173,7 +173,8 @@ INLINE block6 twisted_square(const block6 *m, double twist)
     return square;
 }
 
-/* The mean of both triangles keeps an inverse accurate; one alone squares the condition number in its error. */
+/* The mean of both triangles keeps an inverse accurate; one alone squares the condition number in its error.
+ */
 INLINE void put_block(cplx *stored, int lane, const block6 *m)
 {
     (void)lane;
@@ -181,8 +182,8 @@ INLINE void put_block(cplx *stored, int lane, const block6 *m)
         LANE(*(row & 1 ? &stored[row / 2].im : &stored[row / 2].re), lane) = m->e[row][row].re;
         for (int column = 0; column < row; column++) {
             const dcomplex mean = dscale(0.5, dadd(m->e[row][column], dconj(m->e[column][row])));
-LANE(stored[below_diagonal(row, column)].re, lane) = mean.re;
-LANE(stored[below_diagonal(row, column)].im, lane) = mean.im;
+            LANE(stored[below_diagonal(row, column)].re, lane) = mean.re;
+            LANE(stored[below_diagonal(row, column)].im, lane) = mean.im;
         }
     }
 }

@@ -163,11 +163,16 @@ void read_chroma_solver(const struct xml_input *in, const xmlNode *group, const 
         chroma_refuse(in, type);
         return;
     }
+    /* QOP alone has defaults. */
+    const bool has_defaults = strstr(inverter->name, "QOP_") != NULL;
+    const xmlNode *(*find)(const struct xml_input *, const xmlNode *, const char *) =
+        has_defaults ? xml_optional : xml_required;
     int limit = 0;
+    solver->tolerance = 1e-6;
     solver->method = inverter->method;
     read_hints(in, group, inverter->name, solver);
-    xml_tolerance(in, xml_required(in, group, inverter->tolerance), &solver->tolerance);
-    xml_ints(in, xml_required(in, group, inverter->limit), &limit, 1, 1, INT_MAX);
+    xml_tolerance(in, find(in, group, inverter->tolerance), &solver->tolerance);
+    xml_ints(in, find(in, group, inverter->limit), &limit, 1, 1, INT_MAX);
     if (solver->method != QV_METHOD_AUTO || limit > solver->max_iterations)
         solver->max_iterations = limit;
 

@@ -16,8 +16,9 @@ struct columns {
     unsigned char index[MAX_COLUMNS];
 };
 
-#define FOR_EACH_COLUMN(column, list) \
-    for (int slot_ = 0, column = 0; slot_ < (list)->count && ((column) = (list)->index[slot_], true); slot_++)
+#define FOR_EACH_COLUMN(column, list)                                                                   \
+    for (int slot_ = 0, (column) = 0; slot_ < (list)->count && ((column) = (list)->index[slot_], true); \
+         slot_++)
 
 static inline void columns_add(struct columns *list, int column)
 {

@@ -91,7 +91,8 @@ def propagator_task(name="prop", solver=BICGSTAB):
 def write_task(name="prop", kind="LatticePropagator", path=None):
     return f"""<elem><Name>QIO_WRITE_NAMED_OBJECT</Name>
     <NamedObject><object_id>{name}</object_id><object_type>{kind}</object_type></NamedObject>
-    <File><file_name>{path or name + ".lime"}</file_name><file_volfmt>SINGLEFILE</file_volfmt></File></elem>"""
+    <File><file_name>{path or name + ".lime"}</file_name>
+      <file_volfmt>SINGLEFILE</file_volfmt></File></elem>"""
 
 
 def erase_task(name):

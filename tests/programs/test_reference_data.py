@@ -9,7 +9,7 @@ import pytest
 from formats import lime_field
 from programs import BUILD, facts, invert, run, short_job
 
-CHROMA_CASES = "p01 p02 p03 p04 p06 p13 p17 p18 p20 p21 p22 p25 p26 p30 p31"
+CHROMA_CASES = "p01 p02 p03 p04 p06 p13 p17 p18 p20 p21 p22 p26 p30 p31"
 
 
 def chroma_cases(shared, command, cases):

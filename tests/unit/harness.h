@@ -18,7 +18,7 @@ extern int world_rank, world_size;
 extern const char *tested_targets[];
 
 #define FOR_EACH_TARGET(target) \
-    for (const char *const *next_ = tested_targets, *target; ((target) = *next_); next_++)
+    for (const char *const *next_ = tested_targets, *(target); ((target) = *next_); next_++)
 
 /* Names the case that a failure belongs to. */
 void set_case(const char *format, ...) __attribute__((format(printf, 1, 2)));
