@@ -2,6 +2,7 @@
 
 #include "dslash/gamma.h"
 #include "dslash/links.h"
+#include "dslash/lookahead.h"
 #include "dslash/site_term.h"
 #include "lib/kernel.h"
 
@@ -114,6 +115,8 @@ INLINE const cplx *block_of(const struct matrices *m, const struct hop_args *a, 
 
 INLINE void add_neighbours(cplx *sum, struct matrices *m, const struct hop_args *a, int item, int slot)
 {
+    struct lookahead ahead;
+    lookahead_begin(&ahead, a, item, slot);
     UNROLL
     for (int projector = 0; projector < DIRECTIONS; projector++) {
         const int direction = projector ^ a->adjoint;
@@ -124,6 +127,7 @@ INLINE void add_neighbours(cplx *sum, struct matrices *m, const struct hop_args 
         else
             load_projected(h, projector, a->in, entry, a->launch.columns.index[slot],
                            a->orders->words[direction]);
+        lookahead_step(&ahead, projector);
         add_transported(sum, projector, link_of(m, a, item, projector), h);
     }
 }

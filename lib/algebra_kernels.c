@@ -6,6 +6,7 @@
 INLINE void add_multiple(cplx *sum, dcomplex coefficient, struct view f, int item, int column)
 {
     cplx v[SPINOR];
+    prefetch_ahead(f, item, column, WORDS_OF(SPINOR));
     const cplx factor = cscale(load_in_units(v, SPINOR, f, item, column), cplx_splat(coefficient));
     UNROLL
     for (int i = 0; i < SPINOR; i++)

@@ -2,6 +2,7 @@
 #include "lib/pool.h"
 
 #include <omp.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,13 @@
 #include <xmmintrin.h>
 #endif
 
-enum { CHUNK_SITES = 256, POLLS = 16 };
+enum { CHUNK_SITES = 256, POLLS = 16, MAX_HELPED = 3 };
+
+/* A thread's chunks, on a cache line of their own. */
+struct range {
+    _Alignas(64) atomic_int next;
+    int end;
+};
 
 struct cpu {
     struct pool pool;
@@ -42,30 +49,44 @@ static void finish_thread(unsigned saved_mode)
 #endif
 }
 
+/* Each thread starts on its own range, whose pages it touched first, and then helps its neighbours with
+ * theirs. */
+static void run_chunks(const struct device *device, cpu_entry *entry, const struct launch *arguments,
+                       const struct task_options *options, struct range *ranges)
+{
+    const struct cpu *cpu = device->state;
+    const int self = omp_get_thread_num(), end = arguments->first + arguments->count;
+    const int poll_interval = 1 + ranges->end / POLLS;
+    const unsigned saved_mode = flush_subnormals();
+    for (int turn = 0, done = 0; turn < device->threads; turn++) {
+        struct range *range = &ranges[(self + turn) % device->threads];
+        for (int chunk;
+             (chunk = atomic_fetch_add_explicit(&range->next, 1, memory_order_relaxed)) < range->end;) {
+            const int begin = arguments->first + chunk * cpu->chunk_items;
+            entry(arguments, begin, end - begin > cpu->chunk_items ? begin + cpu->chunk_items : end,
+                  options->sums ? cpu->partials + (size_t)chunk * arguments->columns.count * MAX_SUMS : NULL);
+            if (options->poll && self == 0 && done++ % poll_interval == 0)
+                options->poll(options->poll_argument);
+        }
+        if (turn == MAX_HELPED && omp_get_num_threads() == device->threads)
+            break;
+    }
+    finish_thread(saved_mode);
+}
+
 static void launch(struct device *device, const struct kernel *kernel, struct launch *arguments,
                    const struct task_options *options)
 {
-    const struct cpu *cpu = device->state;
-    cpu_entry *entry = (cpu_entry *)kernel->entry;
+    struct cpu *cpu = device->state;
     const int chunks = (arguments->count + cpu->chunk_items - 1) / cpu->chunk_items;
-    const int end = arguments->first + arguments->count;
-    const int poll_interval = 1 + chunks / (device->threads * POLLS);
     const size_t per_chunk = (size_t)arguments->columns.count * MAX_SUMS;
-
-#pragma omp parallel num_threads(device->threads) if (chunks > 1)
-    {
-        const unsigned saved_mode = flush_subnormals();
-        const bool polls = options->poll && omp_get_thread_num() == 0;
-#pragma omp for schedule(static) nowait
-        for (int chunk = 0; chunk < chunks; chunk++) {
-            const int begin = arguments->first + chunk * cpu->chunk_items;
-            entry(arguments, begin, end - begin > cpu->chunk_items ? begin + cpu->chunk_items : end,
-                  options->sums ? cpu->partials + chunk * per_chunk : NULL);
-            if (polls && chunk % poll_interval == 0)
-                options->poll(options->poll_argument);
-        }
-        finish_thread(saved_mode);
+    struct range ranges[device->threads];
+    for (int thread = 0; thread < device->threads; thread++) {
+        atomic_init(&ranges[thread].next, (int)((int64_t)chunks * thread / device->threads));
+        ranges[thread].end = (int)((int64_t)chunks * (thread + 1) / device->threads);
     }
+#pragma omp parallel num_threads(device->threads) if (chunks > 1)
+    run_chunks(device, (cpu_entry *)kernel->entry, arguments, options, ranges);
 
     for (int chunk = 0; options->sums && chunk < chunks; chunk++) {
         const double *partial = cpu->partials + chunk * per_chunk;

@@ -14,7 +14,7 @@
 
 #define WORDS_OF(n) (STORAGE_BITS == 16 ? (n) + 1 : 2 * (n))
 
-enum { MAX_WORDS = 2 * MAX_RECORD };
+enum { MAX_WORDS = 2 * MAX_RECORD, CACHE_LINE = 64 };
 
 #ifdef GPU_LAYOUT
 #define CHUNK_WORDS (16 / (int)sizeof(scalar))
@@ -113,6 +113,20 @@ INLINE double *double_word(struct view f, int item, int column, int words, int w
            (((size_t)item * f.columns + column) * words + word) * (TARGET_LANES / DOUBLE_SLICES);
 }
 #endif
+
+/* For kernels that stream through whole fields on a CPU: prefetches the record that is due a little later. */
+INLINE void prefetch_ahead(struct view f, int item, int column, int words)
+{
+#if TARGET_LANES > 1
+    enum { RECORDS_AHEAD = 2 };
+    const char *ahead = (const char *)(record_of(f, item, column, words) + RECORDS_AHEAD * words);
+    UNROLL
+    for (int at = 0; at < words * (int)sizeof(real); at += CACHE_LINE)
+        __builtin_prefetch(ahead + at);
+#else
+    (void)f, (void)item, (void)column, (void)words;
+#endif
+}
 
 /* Records in the precision of the arithmetic: single, where the storage is 16-bit. */
 INLINE void load_unpacked(cplx *to, int n, struct view f, int item, int column)

@@ -6,6 +6,7 @@
 INLINE void subtract_multiple(cplx *to, cplx coefficient, struct view f, int item, int column)
 {
     cplx v[SPINOR];
+    prefetch_ahead(f, item, column, WORDS_OF(SPINOR));
     const cplx factor = cscale(load_in_units(v, SPINOR, f, item, column), coefficient);
     UNROLL
     for (int i = 0; i < SPINOR; i++)
@@ -18,8 +19,11 @@ INLINE void advance_item(const struct advance_args *a, struct work work)
         const int column = a->launch.columns.index[slot];
         const cplx alpha = cplx_splat(a->alpha[column]), omega = cplx_splat(a->omega[column]);
         cplx x[SPINOR], r[SPINOR], p[SPINOR];
+        prefetch_ahead(a->p, work.item, column, WORDS_OF(SPINOR));
         load_record(p, SPINOR, a->p, work.item, column);
+        prefetch_ahead(a->r, work.item, column, WORDS_OF(SPINOR));
         load_record(r, SPINOR, a->r, work.item, column);
+        prefetch_ahead(a->x, work.item, column, 2 * SPINOR);
         load_unpacked(x, SPINOR, a->x, work.item, column);
         UNROLL
         for (int i = 0; i < SPINOR; i++)
