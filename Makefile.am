@@ -22,9 +22,9 @@ endif
 KERNELS = lib/algebra_kernels.c dslash/hop_kernels.c solvers/krylov_kernels.c
 DOUBLE_KERNELS = lib/transfer_kernels.c dslash/setup_kernels.c
 if X86
-CPU_FLAVOURS = scalar avx2 avx512
+CPU_FLAVOURS = scalar absent-neon avx2 avx512
 else
-CPU_FLAVOURS = scalar absent-avx2 absent-avx512
+CPU_FLAVOURS = scalar $(if $(filter aarch64,$(host_cpu)),neon,absent-neon) absent-avx2 absent-avx512
 endif
 -include $(srcdir)/build-aux/kernels.mk
 
@@ -32,8 +32,8 @@ endif
 
 noinst_LTLIBRARIES = libcore.la libgpu.la libjob.la
 libcore_la_SOURCES = \
-  lib/algebra.c lib/cpu.c lib/device.c lib/field.c lib/layout.c lib/noise.c lib/pool.c lib/status.c \
-  lib/target.c lib/text.c lib/transfer.c \
+  lib/algebra.c lib/cpu.c lib/device.c lib/field.c lib/free_memory.c lib/layout.c \
+  lib/noise.c lib/pool.c lib/status.c lib/target.c lib/text.c lib/transfer.c \
   comms/comm.c comms/domain.c comms/gauge_halo.c comms/grid.c comms/halo.c comms/node.c \
   dslash/dirac.c dslash/hop.c dslash/schur.c \
   solvers/bicgstab.c solvers/cg.c solvers/krylov.c solvers/solver.c solvers/stage.c \
@@ -49,10 +49,10 @@ libgpu_la_LIBADD = $(call kernel_objects,$(GPU_FLAVOUR)) $(CUDA_LIBS)
 libgpu_la_DEPENDENCIES =
 if CUDA
 GPU_FLAVOUR = cuda
-libgpu_la_SOURCES = lib/cuda.c
+libgpu_la_SOURCES = lib/cuda.c lib/launch_shapes.c
 else
 GPU_FLAVOUR = absent-cuda
-libgpu_la_SOURCES = lib/no_cuda.c
+libgpu_la_SOURCES = lib/no_cuda.c lib/launch_shapes.c
 endif
 
 lib_LTLIBRARIES = libquiver.la
@@ -82,7 +82,7 @@ examples_solve_LDADD = libquiver.la $(MPI_LIBS)
 # ---- Tests: tests/run says what runs ----
 
 check_LTLIBRARIES = tests/libsimulated.la tests/libunit.la
-tests_libsimulated_la_SOURCES = lib/cuda.c tests/simulated/memory.c tests/simulated/runtime.c
+tests_libsimulated_la_SOURCES = lib/cuda.c lib/launch_shapes.c tests/simulated/memory.c tests/simulated/runtime.c
 tests_libsimulated_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests/simulated
 tests_libsimulated_la_LIBADD = $(call kernel_objects,simulated-cuda)
 tests_libsimulated_la_DEPENDENCIES =

@@ -14,6 +14,13 @@ LT_INIT([disable-static pic-only])
 AC_OPENMP
 AS_IF([test "$ac_cv_prog_c_openmp" = unsupported], [AC_MSG_ERROR([$CC has no OpenMP])])
 
+dnl gcc spills less in the hop when it schedules before it assigns registers. clang warns of each loop that it
+dnl cannot unroll before inlining.
+AC_CHECK_DECL([__clang__], [KERNEL_WARNINGS=-Wno-pass-failed],
+  [test "$enable_sanitizers" = yes || VECTOR_CFLAGS="-fschedule-insns -fsched-pressure"])
+AC_SUBST([KERNEL_WARNINGS])
+AC_SUBST([VECTOR_CFLAGS])
+
 PKG_PROG_PKG_CONFIG
 dnl With CC=mpicc, or a Cray wrapper, MPI needs no flags.
 AC_CHECK_FUNC([MPI_Init], [], [PKG_CHECK_MODULES([MPI], [mpi-c], [],

@@ -73,6 +73,8 @@ void qv_context_describe(const qv_context *context, qv_context_info *info)
                                  .origin = {XYZT(geometry->origin)},
                                  .host_bytes = device->host_use.peak,
                                  .gpu_bytes = device->gpu_use.peak,
+                                 .host_room = device->host_room,
+                                 .gpu_room = device->gpu_room,
                                  .flops = device->flops,
                                  .bytes_moved = device->bytes,
                                  .global_sums = comm->global_sums,

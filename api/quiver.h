@@ -38,10 +38,11 @@ enum { QV_LOG_WARNING = 0, QV_LOG_INFO = 1 };
 
 typedef struct {
     size_t size;
-    int lattice[4];      /* even extents */
-    int grid[4];         /* ranks along each direction; all 0 picks the grid with the least halo */
-    const char *backend; /* NULL or "auto", "cpu", "cuda"; or one CPU target: "scalar", "avx2", "avx512" */
-    int dry_run; /* nonzero: calls only count the memory that they would take, and arrays may be NULL */
+    int lattice[4]; /* even extents */
+    int grid[4];    /* ranks along each direction; all 0 picks the grid with the least halo */
+    const char
+        *backend; /* NULL or "auto", "cpu", "cuda"; or one CPU target: "scalar", "neon", "avx2", "avx512" */
+    int dry_run;  /* nonzero: calls only count the memory that they would take, and arrays may be NULL */
     void (*log)(void *user, int level, const char *line); /* called on rank 0; NULL is silent */
     void *log_user;
 } qv_context_options;
@@ -60,18 +61,19 @@ const char *qv_message(const qv_context *context);
 
 typedef struct {
     size_t size;
-    const char *target; /* "scalar", "avx2", "avx512" or "cuda" */
+    const char *target; /* "scalar", "neon", "avx2", "avx512" or "cuda" */
     const char *device; /* the same, with the model of a GPU */
     int threads;
     int grid[4], local[4], origin[4]; /* this rank holds `local` sites from `origin` on */
     size_t host_bytes, gpu_bytes;     /* the most that this rank has held */
+    double host_room, gpu_room;       /* its share of the bytes that were free when the context was made */
     double flops, bytes_moved;        /* by this rank's kernels so far */
     long long global_sums, messages, halo_bytes;
 } qv_context_info;
 #define QV_CONTEXT_INFO_INIT                                                                                \
     {                                                                                                       \
         sizeof(qv_context_info), NULL, NULL, 0, {0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}, 0, 0, 0, 0, 0, 0, \
-            0                                                                                               \
+            0, 0, 0                                                                                         \
     }
 
 /* Not collective. */

@@ -7,7 +7,8 @@ static const char usage[] =
     "mpirun.\n"
     "  -o REPORT.xml    write the report there (default: XMLDAT for a Chroma job, else none)\n"
     "  -geom X Y Z T    ranks along each direction (default: the grid with the least halo)\n"
-    "  --backend NAME   auto, cpu or cuda; or one CPU target: scalar, avx2, avx512\n"
+    "  --backend NAME   auto, cpu or cuda; or one CPU target: scalar, neon, avx2, avx512\n"
+    "  --memory MIB     what a rank may use, on its GPU if it has one (default: its share of what is free)\n"
     "  --dry-run        check the job, show the target, grid and memory, and stop\n"
     "  --overwrite      let a short job replace an existing propagator\n"
     "  --version, --help\n"
@@ -23,6 +24,8 @@ static void run(struct program *program)
             take_ints(program, options.grid, 4, 1, MAX_EXTENT);
         else if (take_flag(program, "--backend"))
             options.backend = take_word(program);
+        else if (take_flag(program, "--memory"))
+            take_ints(program, &options.memory_mib, 1, 1, INT_MAX);
         else if (take_flag(program, "--dry-run"))
             options.dry_run = true;
         else if (take_flag(program, "--overwrite"))

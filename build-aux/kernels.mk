@@ -10,11 +10,12 @@ kernel_objects = $(foreach flavour,$(1), \
   $(DOUBLE_KERNELS:%.c=kernels/$(flavour)/double/%.lo))
 
 # A kernel's vectors are passed only between inlined functions, so their calling convention is of no concern.
-compile_for_cpu = $(LTCOMPILE) -Wno-psabi -Wno-unknown-pragmas -fno-math-errno
+compile_for_cpu = $(LTCOMPILE) -Wno-psabi $(KERNEL_WARNINGS) -fno-math-errno
 
 compile_scalar = $(compile_for_cpu) -DTARGET_LANES=1
-compile_avx2 = $(compile_for_cpu) -DTARGET_LANES=8 -mavx2 -mfma
-compile_avx512 = $(compile_for_cpu) -DTARGET_LANES=16 $(AVX512_FLAGS)
+compile_neon = $(compile_for_cpu) -DTARGET_LANES=4 $(VECTOR_CFLAGS)
+compile_avx2 = $(compile_for_cpu) -DTARGET_LANES=8 -mavx2 -mfma $(VECTOR_CFLAGS)
+compile_avx512 = $(compile_for_cpu) -DTARGET_LANES=16 $(AVX512_FLAGS) $(VECTOR_CFLAGS)
 compile_simulated-cuda = $(compile_scalar) -DGPU_LAYOUT -I$(srcdir)/tests/simulated
 compile_absent = $(compile_scalar) -DTARGET_ABSENT -O0
 compile_cuda = $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(srcdir)/build-aux/nvcc-for-libtool $(NVCC) \

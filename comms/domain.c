@@ -1,9 +1,11 @@
 #include "comms/domain.h"
 
 #include "comms/node.h"
+#include "lib/free_memory.h"
 #include "lib/layout.h"
 
 #include <assert.h>
+#include <math.h>
 #include <string.h>
 
 static bool on_all_ranks(const struct comm *comm, bool holds)
@@ -56,6 +58,8 @@ static void open_device(struct domain *domain, const char *backend)
     const char *no_gpu = "";
     const int gpus = automatic || wants_gpu ? cuda_device_count(&no_gpu) : 0;
     device->threads = share.threads;
+    device->host_room = free_host_memory() / share.ranks;
+    device->gpu_room = INFINITY;
 
     if (wants_gpu || (automatic && on_all_ranks(&domain->comm, gpus > 0))) {
         device->target = TARGET_CUDA;
@@ -64,6 +68,8 @@ static void open_device(struct domain *domain, const char *backend)
                       layout_max_items(&domain->geometry, TARGET_CUDA));
         else
             status_fail(domain->status, MACHINE_FAILED, "the cuda backend cannot run: %s", no_gpu);
+        const int tenants = gpus ? (share.ranks + gpus - 1) / gpus : 1;
+        device->gpu_room /= tenants;
         return;
     }
     if (automatic && !on_all_ranks(&domain->comm, gpus == 0))
@@ -104,7 +110,9 @@ int domain_sum(struct domain *domain, struct sums *sums, int count)
     device_wait(&domain->device, COMPUTE_STREAM);
     message[0] = domain->status->code != SUCCESS;
     memcpy(message + 1, sums, count * sizeof *sums);
+    device_mark(&domain->device, "global sum");
     comm_sum(&domain->comm, message, 1 + count * PER_SET);
+    device_mark(&domain->device, NULL);
     memcpy(sums, message + 1, count * sizeof *sums);
     return message[0] != 0 ? comm_agree(&domain->comm) : SUCCESS;
 }

@@ -148,6 +148,7 @@ void halo_poll(void *halo)
 /* Messages flow even after this rank's device has failed, so that no other rank hangs. */
 void halo_finish(struct halo *halo)
 {
+    device_mark(&halo->domain->device, "halo");
     if (is_staged(halo)) {
         device_wait(&halo->domain->device,
                     HALO_STREAM); /* this also frees the buffers of the last receives */
@@ -156,6 +157,7 @@ void halo_finish(struct halo *halo)
     MPI_Waitall(2 * halo->messages, requests_of(halo), MPI_STATUSES_IGNORE);
     stage(halo, false);
     device_order(&halo->domain->device, HALO_STREAM, COMPUTE_STREAM);
+    device_mark(&halo->domain->device, NULL);
 }
 
 struct view halo_packed(const struct halo *halo, int direction)

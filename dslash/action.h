@@ -9,11 +9,18 @@
 #ifndef DSLASH_ACTION_H
 #define DSLASH_ACTION_H
 
+#include "lib/portable.h"
+
 struct action {
     double mass, twist;
     double hopping[4];
     double clover[4][4]; /* mu < nu */
     double boundary[4], phase[4];
 };
+
+INLINE double action_diagonal(const struct action *action)
+{
+    return action->mass + action->hopping[0] + action->hopping[1] + action->hopping[2] + action->hopping[3];
+}
 
 #endif

@@ -11,11 +11,6 @@ const struct hop_kernels *dirac_kernels(const struct dirac *dirac)
     return hop_directory[dirac->precision][dirac->domain->device.target];
 }
 
-static double diagonal_of(const struct action *action)
-{
-    return action->mass + action->hopping[0] + action->hopping[1] + action->hopping[2] + action->hopping[3];
-}
-
 static void allocate_fields(struct dirac *dirac)
 {
     const enum precision precision = dirac->precision;
@@ -62,7 +57,9 @@ int dirac_create(struct dirac *dirac, struct domain *domain, const struct layout
         dirac->has_clover |= n / 4 < n % 4 && action->clover[n / 4][n % 4] != 0;
     allocate_fields(dirac);
     struct sums sums[2] = {0};
+    device_mark(&domain->device, "operator set-up");
     run_setup(dirac, gauge, &sums[0], &sums[1]);
+    device_mark(&domain->device, NULL);
     if (domain_sum(domain, sums, 2))
         return domain->status->code;
 
@@ -73,7 +70,7 @@ int dirac_create(struct dirac *dirac, struct domain *domain, const struct layout
         return status_fail(domain->status, BAD_INPUT, "%.0f of the links hold NaN or infinity",
                            faulty[SUM_NOT_FINITE] / 2);
     if (dirac->has_clover ? sums[1].of[0][SUM_SINGULAR] > 0
-                          : hypot(diagonal_of(action), action->twist) < 1e-15)
+                          : hypot(action_diagonal(action), action->twist) < 1e-15)
         return status_fail(domain->status, BAD_INPUT,
                            "the site term is singular at mass %g, so there is no even-odd operator",
                            action->mass);
@@ -131,7 +128,7 @@ struct link_field dirac_links(const struct dirac *dirac, int parity)
 int dirac_site_factors(struct site_factor *factors, const struct dirac *dirac, int parity, bool inverse,
                        bool adjoint)
 {
-    const double diagonal = diagonal_of(&dirac->action),
+    const double diagonal = action_diagonal(&dirac->action),
                  twist = adjoint ? -dirac->action.twist : dirac->action.twist;
     const struct site_factor inverse_blocks = {.blocks = dirac->inverse_blocks[parity].view};
     factors[0] = (struct site_factor){dirac->blocks[parity].view, diagonal, inverse ? -twist : twist};

@@ -78,6 +78,9 @@ void hop_apply(struct hopper *hopper, const struct hop *hop, const struct column
 
     const struct kernel *kernel = &dirac_kernels(dirac)->hop;
     struct task_options options = {.precision = dirac->precision, .sums = hop->sums};
+    if (hop->in)
+        options.variant =
+            1 + !!hop->sums + 2 * !!hop->x + 4 * !!hop->addend + 8 * (int)hop->term + 32 * dirac->two_rows;
     if (hop->in && hopper->halo.messages) {
         send_faces(hopper, hop, columns);
         for (int direction = 0; direction < DIRECTIONS; direction++)

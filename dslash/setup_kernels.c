@@ -1,5 +1,6 @@
 #include "dslash/setup_kernels.h"
 
+#include "dslash/field_strength.h"
 #include "dslash/gamma.h"
 #include "dslash/site_term.h"
 #include "lib/kernel.h"
@@ -57,155 +58,138 @@ INLINE void links_item(const struct setup_args *a, struct work work)
             LANE(sums[SUM_INEXACT_IN_SINGLE], lane) += error2 > 2e-6 * 2e-6;
             LANE(sums[SUM_NOT_FINITE], lane) += error2 - error2 != 0;
         }
-        store_record(a->links, work.item, direction, stored, LINK, false);
+        store_record(a->links, work.item, direction, stored, LINK, true);
     }
 }
 
-/* weight_up (upper staple) - weight_down (lower staple) of the link from `from` to `to` */
-INLINE su3 staple_difference(const struct gauge *gauge, const struct gauge_site *s, int from, int to, int mu,
-                             int nu, const double *weight)
-{
-    return su3_combine(weight[2 * nu], upper_staple(gauge, from, to, mu, nu, s->forward[nu]),
-                       -weight[2 * nu + 1], lower_staple(gauge, from, to, mu, nu, s->backward[nu]));
-}
-
-/* A leaf and minus its adjoint give the same F, so each pair of leaves needs one product with its mu link.
- * A leaf that crosses a boundary does so twice: `weight` is the square of the factor, and phases cancel. */
-INLINE su3 field_strength(const struct gauge *gauge, const struct gauge_site *s, int mu, int nu,
-                          const double *weight)
-{
-    const int ahead = s->at + s->forward[mu], behind = s->at + s->backward[mu];
-    const su3 front = su3_mul(*gauge_link(gauge, s->at, mu),
-                              su3_adjoint(staple_difference(gauge, s, s->at, ahead, mu, nu, weight)));
-    const su3 back = su3_mul(su3_adjoint(staple_difference(gauge, s, behind, s->at, mu, nu, weight)),
-                             *gauge_link(gauge, behind, mu));
-    const su3 q = su3_combine(weight[2 * mu], front, weight[2 * mu + 1], back);
-    return su3_combine(0.125, q, -0.125, su3_adjoint(q));
-}
-
 typedef struct {
-    dcomplex e[6][6];
+    cplx e[6][6];
 } block6;
 
-/* The Hermitian part of A, by chirality. */
-INLINE void site_blocks(block6 blocks[2], const struct setup_args *a, int site)
+INLINE void set_diagonal(block6 *m, double value)
 {
-    const struct gauge_site s = gauge_locate(&a->gauge.geometry, site);
+    for (int n = 0; n < 36; n++)
+        m->e[n / 6][n % 6] = cplx_of(splat(n / 6 == n % 6 ? value : 0), splat(0));
+}
+
+/* The Hermitian part of A, by chirality. */
+INLINE void site_blocks(block6 blocks[2], const struct setup_args *a, int item)
+{
     const struct action *action = &a->action;
-    double weight[DIRECTIONS];
-    for (int direction = 0; direction < DIRECTIONS; direction++)
-        weight[direction] = boundary_factor(a, site, direction) * boundary_factor(a, site, direction);
-    const double diagonal =
-        action->mass + action->hopping[0] + action->hopping[1] + action->hopping[2] + action->hopping[3];
-    for (int n = 0; n < 72; n++)
-        blocks[n / 36].e[n / 6 % 6][n % 6] = dcomplex_of(n / 6 % 6 == n % 6 ? diagonal : 0, 0);
+    struct leaves leaves;
+    leaves.gauge = &a->gauge;
+    for (int lane = 0; lane < LANES; lane++) {
+        const int site = a->site[item * LANES + lane];
+        leaves.site[lane] = gauge_locate(&a->gauge.geometry, site);
+        UNROLL
+        for (int direction = 0; direction < DIRECTIONS; direction++) {
+            const double factor = boundary_factor(a, site, direction);
+            LANE(leaves.weight[direction], lane) = factor * factor;
+        }
+    }
+    for (int chirality = 0; chirality < 2; chirality++)
+        set_diagonal(&blocks[chirality], action_diagonal(action));
 
     for (int mu = 0; mu < 4; mu++) {
         for (int nu = mu + 1; nu < 4; nu++) {
-            const su3 f = field_strength(&a->gauge, &s, mu, nu, weight);
+            cplx f[LINK];
+            field_strength(f, &leaves, mu, nu);
             for (int spin = 0; spin < 4; spin++) {
                 const int between = gamma_partner(mu, spin), other = gamma_partner(nu, between);
                 const int turns = gamma_turns(mu, spin) + gamma_turns(nu, between);
                 const double size = (turns & 2 ? 0.5 : -0.5) * action->clover[mu][nu];
-                const dcomplex factor = turns & 1 ? dcomplex_of(0, size) : dcomplex_of(size, 0);
+                const cplx factor = cplx_splat(turns & 1 ? dcomplex_of(0, size) : dcomplex_of(size, 0));
                 UNROLL
                 for (int i = 0; i < LINK; i++) {
-                    dcomplex *entry = &blocks[spin / 2].e[spin % 2 * 3 + i / 3][other % 2 * 3 + i % 3];
-                    *entry = dmul_add(*entry, factor, f.e[i / 3][i % 3]);
+                    cplx *entry = &blocks[spin / 2].e[spin % 2 * 3 + i / 3][other % 2 * 3 + i % 3];
+                    *entry = cmul_add(*entry, factor, f[i]);
                 }
             }
         }
     }
 }
 
-INLINE void swap_numbers(dcomplex *a, dcomplex *b)
+INLINE real cnorm2(cplx z)
 {
-    const dcomplex held = *a;
-    *a = *b;
-    *b = held;
+    return z.re * z.re + z.im * z.im;
 }
 
-/* Gauss-Jordan in place. It pivots, as a block need not be positive. Returns whether the inverse exists. */
-INLINE bool invert_block(block6 *m)
+INLINE void swap_where(bits mask, cplx *a, cplx *b)
 {
-    int pivot_row[6];
+    const bits re = (bits_of(a->re) ^ bits_of(b->re)) & mask, im = (bits_of(a->im) ^ bits_of(b->im)) & mask;
+    *a = cplx_of(real_with_bits(bits_of(a->re) ^ re), real_with_bits(bits_of(a->im) ^ im));
+    *b = cplx_of(real_with_bits(bits_of(b->re) ^ re), real_with_bits(bits_of(b->im) ^ im));
+}
+
+/* Gauss-Jordan, which uses up m. Each lane pivots for itself, as a block need not be positive. Adds the
+ * number of vanishing pivots to `singular`. */
+INLINE void invert_block(block6 *inverse, block6 *m, wide *singular)
+{
+    set_diagonal(inverse, 1);
     for (int k = 0; k < 6; k++) {
-        pivot_row[k] = k;
-        for (int i = k + 1; i < 6; i++)
-            pivot_row[k] = dnorm2(m->e[i][k]) > dnorm2(m->e[pivot_row[k]][k]) ? i : pivot_row[k];
-        for (int j = 0; j < 6; j++)
-            swap_numbers(&m->e[k][j], &m->e[pivot_row[k]][j]);
-        const double norm2 = dnorm2(m->e[k][k]);
-        if (!(norm2 > 1e-30))
-            return false;
-        const dcomplex reciprocal = dscale(1 / norm2, dconj(m->e[k][k]));
-        m->e[k][k] = dcomplex_of(1, 0);
-        dcomplex row[6];
-        UNROLL
-        for (int j = 0; j < 6; j++)
-            row[j] = m->e[k][j] = dmul(reciprocal, m->e[k][j]);
+        for (int i = k + 1; i < 6; i++) {
+            const bits larger = where_greater(cnorm2(m->e[i][k]), cnorm2(m->e[k][k]));
+            for (int j = 0; j < 6; j++) {
+                swap_where(larger, &m->e[k][j], &m->e[i][j]);
+                swap_where(larger, &inverse->e[k][j], &inverse->e[i][j]);
+            }
+        }
+        const real norm2 = cnorm2(m->e[k][k]);
+        *singular += real_with_bits(bits_of(splat(1)) & ~where_greater(norm2, splat(1e-30)));
+        const cplx reciprocal = cscale(1 / norm2, cplx_of(m->e[k][k].re, -m->e[k][k].im));
+        for (int j = 0; j < 6; j++) {
+            m->e[k][j] = cmul(reciprocal, m->e[k][j]);
+            inverse->e[k][j] = cmul(reciprocal, inverse->e[k][j]);
+        }
         for (int i = 0; i < 6; i++) {
-            if (i == k)
-                continue;
-            const dcomplex factor = dscale(-1, m->e[i][k]);
-            m->e[i][k] = dcomplex_of(0, 0);
-            UNROLL
-            for (int j = 0; j < 6; j++)
-                m->e[i][j] = dmul_add(m->e[i][j], factor, row[j]);
+            const cplx factor = m->e[i][k];
+            for (int j = 0; j < 6 && i != k; j++) {
+                m->e[i][j] = cmul_sub(m->e[i][j], factor, m->e[k][j]);
+                inverse->e[i][j] = cmul_sub(inverse->e[i][j], factor, inverse->e[k][j]);
+            }
         }
     }
-    for (int k = 5; k >= 0; k--)
-        for (int i = 0; i < 6; i++)
-            swap_numbers(&m->e[i][k], &m->e[i][pivot_row[k]]);
-    return true;
 }
 
 /* m^2 + twist^2 */
 INLINE block6 twisted_square(const block6 *m, double twist)
 {
     block6 square;
-    for (int n = 0; n < 36; n++) {
-        dcomplex sum = dcomplex_of(n / 6 == n % 6 ? twist * twist : 0, 0);
+    set_diagonal(&square, twist * twist);
+    for (int n = 0; n < 36; n++)
         for (int k = 0; k < 6; k++)
-            sum = dmul_add(sum, m->e[n / 6][k], m->e[k][n % 6]);
-        square.e[n / 6][n % 6] = sum;
-    }
+            square.e[n / 6][n % 6] = cmul_add(square.e[n / 6][n % 6], m->e[n / 6][k], m->e[k][n % 6]);
     return square;
 }
 
 /* The mean of both triangles keeps an inverse accurate; one alone squares the condition number in its error.
  */
-INLINE void put_block(cplx *stored, int lane, const block6 *m)
+INLINE void store_block(struct view f, int item, int chirality, const block6 *m)
 {
-    (void)lane;
-    for (int row = 0; row < 6; row++) {
-        LANE(*(row & 1 ? &stored[row / 2].im : &stored[row / 2].re), lane) = m->e[row][row].re;
+    cplx stored[CLOVER_BLOCK];
+    for (int row = 0; row < 6; row += 2)
+        stored[row / 2] = cplx_of(m->e[row][row].re, m->e[row + 1][row + 1].re);
+    for (int row = 1; row < 6; row++) {
         for (int column = 0; column < row; column++) {
-            const dcomplex mean = dscale(0.5, dadd(m->e[row][column], dconj(m->e[column][row])));
-            LANE(stored[below_diagonal(row, column)].re, lane) = mean.re;
-            LANE(stored[below_diagonal(row, column)].im, lane) = mean.im;
+            const cplx below = m->e[row][column], above = m->e[column][row];
+            stored[below_diagonal(row, column)] =
+                cscale(splat(0.5), cplx_of(below.re + above.re, below.im - above.im));
         }
     }
+    store_record(f, item, chirality, stored, CLOVER_BLOCK, true);
 }
 
 INLINE void clover_item(const struct setup_args *a, struct work work)
 {
-    cplx stored[2][CLOVER_BLOCK], stored_inverse[2][CLOVER_BLOCK];
-    for (int lane = 0; lane < LANES; lane++) {
-        block6 blocks[2];
-        site_blocks(blocks, a, a->site[work.item * LANES + lane]);
-        for (int chirality = 0; chirality < 2; chirality++) {
-            block6 *block = &blocks[chirality];
-            put_block(stored[chirality], lane, block);
-            if (a->action.twist != 0)
-                *block = twisted_square(block, a->action.twist);
-            LANE(work.sums[SUM_SINGULAR], lane) += !invert_block(block);
-            put_block(stored_inverse[chirality], lane, block);
-        }
-    }
+    block6 blocks[2], inverse;
+    site_blocks(blocks, a, work.item);
     for (int chirality = 0; chirality < 2; chirality++) {
-        store_record(a->blocks, work.item, chirality, stored[chirality], CLOVER_BLOCK, false);
-        store_record(a->inverse_blocks, work.item, chirality, stored_inverse[chirality], CLOVER_BLOCK, false);
+        block6 *block = &blocks[chirality];
+        store_block(a->blocks, work.item, chirality, block);
+        if (a->action.twist != 0)
+            *block = twisted_square(block, a->action.twist);
+        invert_block(&inverse, block, &work.sums[SUM_SINGULAR]);
+        store_block(a->inverse_blocks, work.item, chirality, &inverse);
     }
 }
 

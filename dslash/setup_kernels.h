@@ -7,7 +7,7 @@
 #include "lib/launch.h"
 
 /* The sums of `links` count those that two rows would not reproduce to double or to single precision, and
- * those that are not finite. The sum of `clover` counts singular blocks. */
+ * those that are not finite. The sum of `clover` counts vanishing pivots. */
 enum { SUM_INEXACT_IN_DOUBLE, SUM_INEXACT_IN_SINGLE, SUM_NOT_FINITE };
 enum { SUM_SINGULAR };
 

@@ -81,6 +81,11 @@ void console_machine(struct console *console, const qv_context_info *info)
                   info->threads == 1 ? "" : "s");
     console_print(console, "ranks:    %d, as a grid of %d %d %d %d, with %d %d %d %d sites each\n", ranks,
                   XYZT(info->grid), XYZT(info->local));
+    console_memory(console, info);
+}
+
+void console_memory(struct console *console, const qv_context_info *info)
+{
     console_print(console, "memory:   each rank needs %.1f MiB", (double)info->host_bytes / (1 << 20));
     if (info->gpu_bytes)
         console_print(console, " on the host and %.1f MiB on its GPU", (double)info->gpu_bytes / (1 << 20));

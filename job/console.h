@@ -22,6 +22,7 @@ void console_progress(void *user, int iterations, double residual);
 void console_begin_solve(struct console *console, double tolerance);
 void console_machine(struct console *console, const qv_context_info *info);
 
+void console_memory(struct console *console, const qv_context_info *info);
 void console_solve(struct console *console, const struct solve_summary *summary);
 void console_pion(struct console *console, const double *correlator, int slices, int source_slice);
 void console_timers(struct console *console, const struct timers *timers);

@@ -22,33 +22,78 @@ static int prepare(struct job *job, struct gauge_header *header, const struct ru
     return job_check(job, gauge->lattice, options->overwrite, comm);
 }
 
-/* One pass through the job in a context of its own. The dry pass says what was chosen, and the real one the
- * rest. */
-static int pass(struct workshop *w, bool dry, const struct gauge_header *header,
-                const struct run_options *options, struct comm *comm)
+/* What the passes through a job share. */
+struct plan {
+    const struct run_options *options;
+    struct comm *comm;
+    struct gauge_header header;
+    qv_context_info info; /* after the latest pass; its strings are gone */
+};
+
+/* One pass through the job, in a context of its own. The first is dry, and says what was chosen. */
+static int pass(struct workshop w, struct plan *plan, bool dry, qv_verdict *verdict)
 {
+    struct comm *comm = plan->comm;
+    const bool first = dry && w.width == SPINOR;
     const qv_context_options wanted = {sizeof wanted,
-                                       {XYZT(w->job->gauge.lattice)},
-                                       {XYZT(options->grid)},
-                                       options->backend,
+                                       {XYZT(w.job->gauge.lattice)},
+                                       {XYZT(plan->options->grid)},
+                                       plan->options->backend,
                                        dry,
-                                       dry ? console_log : NULL,
-                                       w->console};
-    int code = qv_context_create(comm->mpi, &wanted, &w->context);
+                                       first ? console_log : NULL,
+                                       w.console};
+    int code = qv_context_create(comm->mpi, &wanted, &w.context);
     if (!code) {
-        qv_context_info info = QV_CONTEXT_INFO_INIT;
-        w->context->status.log = comm->status->log;
-        w->job->xml.status = &w->context->status;
-        code = workshop_run(w, header);
-        w->job->xml.status = comm->status;
-        qv_context_describe(w->context, &info);
-        if (dry && !code)
-            console_machine(w->console, &info);
+        w.context->status.log = comm->status->log;
+        w.job->xml.status = &w.context->status;
+        code = workshop_run(&w, &plan->header);
+        w.job->xml.status = comm->status;
+        qv_context_describe(w.context, &plan->info);
+        if (first && !code)
+            console_machine(w.console, &plan->info);
     }
     if (code)
-        status_fail(comm->status, code, "%s", qv_message(w->context));
-    qv_context_destroy(w->context);
+        status_fail(comm->status, code, "%s", qv_message(w.context));
+    qv_context_destroy(w.context);
+    *verdict = w.verdict;
     return code;
+}
+
+/* On every rank. A tenth of the free memory is left to MPI, file buffers and the like. */
+static bool fits(const struct plan *plan)
+{
+    const qv_context_info *info = &plan->info;
+    double load =
+        fmax((double)info->host_bytes / info->host_room, (double)info->gpu_bytes / info->gpu_room) / 0.9;
+    if (plan->options->memory_mib)
+        load = (double)(info->gpu_bytes ? info->gpu_bytes : info->host_bytes) / (1 << 20) /
+               plan->options->memory_mib;
+    comm_max(plan->comm, &load, 1);
+    return load <= 1;
+}
+
+/* The widest batch that fits, found by dry passes; 0 after a failure. A column's bits do not depend on it. */
+static int choose_width(struct job *job, struct plan *plan, struct console *console)
+{
+    int width = SPINOR;
+    for (qv_verdict verdict;; width--) {
+        if (SPINOR % width)
+            continue;
+        if (pass((struct workshop){job, .console = console, .timers = &(struct timers){0}, .width = width},
+                 plan, true, &verdict))
+            return 0;
+        if (fits(plan) || width == 1)
+            break;
+    }
+    if (width < SPINOR) {
+        console_print(console, "batch:    that is more than it has, so the columns are solved %d at a time\n",
+                      width);
+        console_memory(console, &plan->info);
+    }
+    if (!fits(plan))
+        status_log(plan->comm->status, LOG_WARNING,
+                   "even one column at a time may not fit the memory; more ranks would help");
+    return width;
 }
 
 /* A failure to read the job stands, and the report then says so if it can be written. */
@@ -69,20 +114,21 @@ int run_job(const struct run_options *options, struct comm *comm, struct console
 {
     struct status *status = comm->status;
     struct job job;
-    struct gauge_header header = {0};
+    struct plan plan = {options, comm, .info = QV_CONTEXT_INFO_INIT};
     console_print(console, "Quiver %s: %s\n", qv_version(), options->job_path);
     job_read(&job, options->job_path, comm);
     const char *report_path = usable_report_path(&job, options, comm);
-    struct workshop dry = {&job, .console = console, .timers = &(struct timers){0}};
-    struct workshop real = {&job, .console = console, .timers = timers};
-    real.report = report_path && comm->rank == 0 ? report_begin(&job) : NULL;
-    if (!status->code && !prepare(&job, &header, options, comm) &&
-        !pass(&dry, true, &header, options, comm) && !options->dry_run)
-        pass(&real, false, &header, options, comm);
+    xmlNode *report = report_path && comm->rank == 0 ? report_begin(&job) : NULL;
+    qv_verdict verdict = QV_UNSOLVED;
+    const int width =
+        status->code || prepare(&job, &plan.header, options, comm) ? 0 : choose_width(&job, &plan, console);
+    if (width && !options->dry_run)
+        pass((struct workshop){&job, .console = console, .timers = timers, .report = report, .width = width},
+             &plan, false, &verdict);
 
     timers_switch(timers, SAVING);
     if (report_path && comm->rank == 0)
-        report_finish(real.report, report_path, timers, real.verdict, status);
+        report_finish(report, report_path, timers, verdict, status);
     if (!comm_agree(comm) && !options->dry_run) {
         console_timers(console, timers);
         console_print(console, "%sQUIVER: ran successfully\n",
@@ -90,8 +136,8 @@ int run_job(const struct run_options *options, struct comm *comm, struct console
     } else if (!status->code) {
         console_print(console, "QUIVER: dry run, nothing was solved\n");
     }
-    xml_discard(real.report);
-    gauge_header_release(&header);
+    xml_discard(report);
+    gauge_header_release(&plan.header);
     job_release(&job);
     return status->code;
 }

@@ -9,6 +9,7 @@ struct run_options {
     const char *report_path; /* NULL: the dialect's default */
     const char *backend;
     int grid[4];
+    int memory_mib; /* for each rank, on its GPU if it has one; 0: what is free */
     bool dry_run, overwrite;
 };
 

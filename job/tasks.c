@@ -103,61 +103,78 @@ struct solving {
 static int set_up(struct workshop *w, const struct task *task, struct solving *s)
 {
     qv_solver_options options = task->solver;
-    options.columns = SPINOR;
+    options.columns = w->width;
     options.monitor = console_progress;
     options.monitor_user = w->console;
     timers_switch(w->timers, SETTING_UP);
     return qv_operator_create(w->gauge, &task->action, &s->op) ||
-           qv_solver_create(s->op, &options, &s->solver) || qv_field_create(w->context, SPINOR, &s->source) ||
-           qv_field_create(w->context, SPINOR, &s->solution);
+           qv_solver_create(s->op, &options, &s->solver) ||
+           qv_field_create(w->context, w->width, &s->source) ||
+           qv_field_create(w->context, w->width, &s->solution);
 }
 
-static int solve_columns(struct workshop *w, const struct task *task, const struct solving *s, xmlNode *entry)
+/* Adds the batch of columns from `first` on to the summary. */
+static int solve_batch(struct workshop *w, const struct task *task, const struct solving *s, int first,
+                       struct solve_summary *summary)
 {
-    struct solve_summary summary = {0};
-    snprintf(summary.solver, sizeof summary.solver, "%s", qv_solver_describe(s->solver));
-    if (!is_dry(w))
-        console_print(w->console, "solver:   %s, to %g\n", summary.solver, task->solver.tolerance);
+    timers_switch(w->timers, SOURCES);
+    if (qv_field_import(s->source,
+                        (const double *const *)object_of(w, task->maker)->propagator.column + first))
+        return w->context->status.code;
     const qv_context_info before = context_info(w);
     timers_switch(w->timers, SOLVING);
     console_begin_solve(w->console, task->solver.tolerance);
     const qv_status status = qv_solve(s->solver, s->solution, s->source);
-    summary.seconds = timers_switch(w->timers, MEASURING);
+    summary->seconds += timers_switch(w->timers, MEASURING);
 
     const qv_context_info after = context_info(w);
-    summary.flops = (after.flops - before.flops) * w->context->domain.comm.size;
-    summary.global_sums = after.global_sums - before.global_sums;
-    for (int c = SPINOR - 1; c >= 0; c--) {
-        summary.result[c] = (qv_result)QV_RESULT_INIT;
-        qv_solver_result(s->solver, c, &summary.result[c]);
-        w->verdict = summary.result[c].verdict == QV_CONVERGED ? w->verdict : summary.result[c].verdict;
+    summary->flops += (after.flops - before.flops) * w->context->domain.comm.size;
+    summary->global_sums += after.global_sums - before.global_sums;
+    for (int c = w->width - 1; c >= 0; c--) {
+        qv_result *result = &summary->result[first + c];
+        *result = (qv_result)QV_RESULT_INIT;
+        qv_solver_result(s->solver, c, result);
+        w->verdict = result->verdict == QV_CONVERGED ? w->verdict : result->verdict;
     }
-    report_solve(entry, &summary);
-    if (!status && !is_dry(w))
-        console_solve(w->console, &summary);
+    if (status == QV_NOT_CONVERGED && w->width < SPINOR)
+        status_locate(&w->context->status, "the batch from column %d on", first);
     return status;
+}
+
+static void release_all_but_the_solution(struct solving *s)
+{
+    qv_field_destroy(s->source);
+    qv_solver_destroy(s->solver);
+    qv_operator_destroy(s->op);
+    *s = (struct solving){.solution = s->solution};
 }
 
 static void solve(struct workshop *w, const struct task *task, xmlNode *entry)
 {
     struct solving s = {0};
+    struct solve_summary summary = {0};
+    const struct propagator *result = NULL;
     bool solved = !set_up(w, task, &s);
-    timers_switch(w->timers, SOURCES);
-    solved =
-        solved &&
-        !qv_field_import(s.source, (const double *const *)object_of(w, task->maker)->propagator.column) &&
-        !solve_columns(w, task, &s, entry);
-    /* These go first, to make room for the result. */
-    qv_field_destroy(s.source);
-    qv_solver_destroy(s.solver);
-    qv_operator_destroy(s.op);
-    const struct propagator *result = solved ? new_object(w, task) : NULL;
-    solved = result && !agreed(w->context) && !qv_field_export(s.solution, result->column);
+    snprintf(summary.solver, sizeof summary.solver, "%s", qv_solver_describe(s.solver));
+    if (solved && !is_dry(w))
+        console_print(w->console, "solver:   %s, to %g\n", summary.solver, task->solver.tolerance);
+    for (int first = 0; solved && first < SPINOR; first += w->width) {
+        solved = !solve_batch(w, task, &s, first, &summary);
+        if (first + w->width == SPINOR)
+            release_all_but_the_solution(&s); /* a single batch's result takes their room */
+        result = result || !solved ? result : new_object(w, task);
+        solved = solved && !agreed(w->context) && !qv_field_export(s.solution, result->column + first);
+    }
+    release_all_but_the_solution(&s);
     qv_field_destroy(s.solution);
-    if (solved)
-        measure(w, task, entry);
-    else
+    if (summary.seconds > 0)
+        report_solve(entry, &summary);
+    if (!solved) {
         xml_blame(&w->job->xml, task->node);
+    } else if (!is_dry(w)) {
+        console_solve(w->console, &summary);
+        measure(w, task, entry);
+    }
 }
 
 static void write_object(struct workshop *w, const struct task *task)

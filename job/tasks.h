@@ -19,6 +19,7 @@ struct workshop {
     struct console *console;
     struct timers *timers;
     xmlNode *report;
+    int width;          /* columns solved at a time; it divides 12 */
     qv_verdict verdict; /* of a column that did not converge */
 
     struct pool pool;

@@ -1,7 +1,9 @@
 /* A GPU as a device, through the CUDA runtime's C interface. */
+#include "lib/launch_shapes.h"
 #include "lib/pool.h"
 
 #include <cuda_runtime_api.h>
+#include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,6 +14,15 @@ struct pending_sums {
     struct sums *destination;
     struct columns columns;
     int sums;
+};
+
+/* Launches between two waits that can try out a shape. */
+enum { MAX_TRIALS = 32 };
+
+struct trial {
+    struct shape_search *search;
+    struct shape shape;
+    cudaEvent_t events[2];
 };
 
 struct gpu {
@@ -25,6 +36,9 @@ struct gpu {
     struct sums *totals, *host_totals; /* [MAX_PENDING], by slot */
     struct pending_sums pending[MAX_PENDING];
     int pending_count;
+    struct shape_searches searches;
+    struct trial trials[MAX_TRIALS];
+    int trial_count;
 };
 
 static void check(struct device *device, cudaError_t error, const char *doing)
@@ -66,6 +80,16 @@ static void copy(struct device *device, enum stream stream, enum copy_direction 
     check(device, cudaMemcpyAsync(to, from, bytes, kind, gpu->streams[stream]), "copying");
 }
 
+static void collect_trials(struct gpu *gpu)
+{
+    for (; gpu->trial_count; gpu->trial_count--) {
+        const struct trial *trial = &gpu->trials[gpu->trial_count - 1];
+        float milliseconds;
+        if (cudaEventElapsedTime(&milliseconds, trial->events[0], trial->events[1]) == cudaSuccess)
+            record_trial(trial->search, trial->shape, milliseconds);
+    }
+}
+
 static void wait_for(struct device *device, enum stream stream)
 {
     struct gpu *gpu = make_current(device);
@@ -74,6 +98,8 @@ static void wait_for(struct device *device, enum stream stream)
         copy(device, stream, TO_HOST, gpu->host_totals, gpu->totals, count * sizeof(struct sums));
     check(device, cudaStreamSynchronize(gpu->streams[stream]), "running kernels");
     gpu->pending_count -= count;
+    if (stream == COMPUTE_STREAM)
+        collect_trials(gpu);
     /* After a failure the callers have returned, and the destinations may be gone. */
     for (int n = 0; n < count && !device->status->code; n++) {
         const struct pending_sums *pending = &gpu->pending[n];
@@ -91,14 +117,29 @@ static void release(struct device *device, enum memory kind, void *start)
     check(device, kind == DEVICE_MEMORY ? cudaFree(start) : cudaFreeHost(start), "freeing memory");
 }
 
-/* As many of a site's columns as fit share a block, so that they find its links in the L1 cache. */
-static dim3 block_shape(int columns, enum precision precision)
+static void launch_in_a_shape(struct device *device, const struct kernel *kernel, struct launch *arguments,
+                              const struct task_options *options)
 {
-    enum { MIN_WARPS = 4 };
-    unsigned together = MAX_BLOCK_THREADS(precision == DOUBLE) / WARP;
-    while (columns % together)
-        together--;
-    return (dim3){WARP * ((MIN_WARPS + together - 1) / together), together, 1};
+    struct gpu *gpu = device->state;
+    cudaStream_t stream = gpu->streams[options->stream];
+    const struct launch_kind kind = {kernel->entry, arguments->count, arguments->columns.count,
+                                     MAX_BLOCK_THREADS(options->precision == DOUBLE), options->variant};
+    struct shape_search *search = NULL;
+    const bool can_time = options->stream == COMPUTE_STREAM && gpu->trial_count < MAX_TRIALS;
+    const struct shape shape = choose_shape(&gpu->searches, &kind, can_time ? &search : NULL);
+    struct trial *trial = search ? &gpu->trials[gpu->trial_count++] : NULL;
+    const dim3 block = {shape.width, shape.height, 1};
+    const dim3 grid = {(kind.items + block.x - 1) / block.x * (kind.columns / block.y), 1, 1};
+    if (trial) {
+        trial->search = search;
+        trial->shape = shape;
+        check(device, cudaEventRecord(trial->events[0], stream), "recording an event");
+    }
+    check(device,
+          cudaLaunchKernel((const void *)kernel->entry, grid, block, (void *[]){arguments}, 0, stream),
+          "launching a kernel");
+    if (trial)
+        check(device, cudaEventRecord(trial->events[1], stream), "recording an event");
 }
 
 static void launch(struct device *device, const struct kernel *kernel, struct launch *arguments,
@@ -115,14 +156,15 @@ static void launch(struct device *device, const struct kernel *kernel, struct la
         gpu->pending[gpu->pending_count++] =
             (struct pending_sums){options->sums, arguments->columns, kernel->sums};
     }
-    const dim3 block = block_shape(arguments->columns.count, options->precision);
-    const dim3 grid = {(arguments->count + block.x - 1) / block.x * (arguments->columns.count / block.y), 1,
-                       1};
-    void *parameters[] = {arguments};
-    check(device,
-          cudaLaunchKernel((const void *)kernel->entry, grid, block, parameters, 0,
-                           gpu->streams[options->stream]),
-          "launching a kernel");
+    launch_in_a_shape(device, kernel, arguments, options);
+}
+
+static void mark(const char *range)
+{
+    if (range)
+        nvtxRangePushA(range);
+    else
+        nvtxRangePop();
 }
 
 static void order(struct device *device, enum stream earlier, enum stream later)
@@ -142,16 +184,25 @@ static void close_gpu(struct device *device)
         if (gpu->streams[stream])
             cudaStreamDestroy(gpu->streams[stream]);
     }
+    for (int n = 0; n < 2 * MAX_TRIALS; n++)
+        if (gpu->trials[n / 2].events[n % 2])
+            cudaEventDestroy(gpu->trials[n / 2].events[n % 2]);
     free(gpu);
 }
 
-static void create_streams(struct device *device)
+static void start_gpu(struct device *device)
 {
     struct gpu *gpu = make_current(device);
     struct cudaDeviceProp properties = {0};
     check(device, cudaGetDeviceProperties(&properties, gpu->ordinal), "describing the GPU");
     snprintf(device->name, sizeof device->name, "cuda (%s, sm_%d%d)", properties.name, properties.major,
              properties.minor);
+    size_t free_bytes = 0, all_bytes;
+    check(device, cudaMemGetInfo(&free_bytes, &all_bytes), "describing the GPU");
+    device->gpu_room = (double)free_bytes;
+    for (int n = 0; n < 2 * MAX_TRIALS; n++)
+        check(device, cudaEventCreateWithFlags(&gpu->trials[n / 2].events[n % 2], cudaEventDefault),
+              "creating events");
     int priority[STREAMS] = {0};
     check(device, cudaDeviceGetStreamPriorityRange(&priority[COMPUTE_STREAM], &priority[HALO_STREAM]),
           "creating streams");
@@ -166,7 +217,7 @@ static void create_streams(struct device *device)
 
 int cuda_open(struct device *device, int ordinal, int max_items)
 {
-    static const struct device_ops ops = {allocate, release, copy, launch, order, wait_for, close_gpu};
+    static const struct device_ops ops = {allocate, release, copy, launch, order, wait_for, mark, close_gpu};
     struct gpu *gpu = allocate_handle(device->status, sizeof *gpu);
     if (!gpu)
         return device->status->code;
@@ -176,7 +227,7 @@ int cuda_open(struct device *device, int ordinal, int max_items)
     gpu->ordinal = ordinal;
     snprintf(device->name, sizeof device->name, "cuda");
     if (ordinal >= 0)
-        create_streams(device);
+        start_gpu(device);
 
     for (int level = max_items; level > 1; gpu->nodes += level)
         level = (level + WARP - 1) / WARP;

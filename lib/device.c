@@ -40,3 +40,9 @@ void device_wait(struct device *device, enum stream stream)
     if (device->ops->wait && !device->dry)
         device->ops->wait(device, stream);
 }
+
+void device_mark(const struct device *device, const char *range)
+{
+    if (device->ops->mark)
+        device->ops->mark(range);
+}

@@ -29,6 +29,7 @@ struct memory_use {
 struct task_options {
     enum stream stream;
     enum precision precision;
+    int variant; /* nonzero: tells apart the uses of a kernel whose GPU launch shapes are worth timing */
     struct sums *sums; /* NULL, or where the sums are added, at the latest by device_wait(COMPUTE_STREAM) */
     void (*poll)(void *); /* NULL, or called now and then by the calling thread while a CPU works */
     void *poll_argument;
@@ -43,6 +44,7 @@ struct device_ops {
     void (*launch)(struct device *, const struct kernel *, struct launch *, const struct task_options *);
     void (*order)(struct device *, enum stream earlier, enum stream later);
     void (*wait)(struct device *, enum stream);
+    void (*mark)(const char *range);
     void (*close)(struct device *);
 };
 
@@ -53,7 +55,8 @@ struct device {
     bool dry;    /* count memory, and neither allocate nor compute */
     char name[300];
     struct memory_use host_use, gpu_use;
-    double flops, bytes; /* done and moved by this rank, as the callers of kernels count them */
+    double host_room, gpu_room; /* bytes that were free for this rank at the start */
+    double flops, bytes;        /* done and moved by this rank, as the callers of kernels count them */
     const struct device_ops *ops;
     void *state;
 };
@@ -89,5 +92,8 @@ void device_transfer(struct device *device, enum copy_direction direction, void 
 void device_order(struct device *device, enum stream earlier, enum stream later);
 
 void device_wait(struct device *device, enum stream stream);
+
+/* Opens a named range on the timeline of a GPU's profilers (NVTX); NULL closes the latest. */
+void device_mark(const struct device *device, const char *range);
 
 #endif

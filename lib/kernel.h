@@ -16,6 +16,9 @@ struct work {
 
 INLINE wide *sums_of(struct work work, int slot)
 {
+#ifdef GPU_LAYOUT /* a constant index keeps them in registers */
+    slot = work.first_slot;
+#endif
     return work.sums + (slot - work.first_slot) * MAX_SUMS;
 }
 

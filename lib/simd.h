@@ -45,6 +45,9 @@ typedef __m512 x86_floats;
 #include <immintrin.h>
 #define INTRINSIC(name) _mm256_##name
 typedef __m256 x86_floats;
+#elif TARGET_LANES == 4 && defined(__aarch64__)
+#include <arm_neon.h>
+#define NEON
 #endif
 
 INLINE real splat(scalar value)
@@ -70,6 +73,16 @@ INLINE real real_with_bits(bits pattern)
     return value;
 }
 
+/* All ones in the lanes where a > b. */
+INLINE bits where_greater(real a, real b)
+{
+#if TARGET_LANES > 1
+    return (bits)(a > b);
+#else
+    return -(bits)(a > b);
+#endif
+}
+
 /* The 32-bit words of `value` in the given order. A double is two words. */
 INLINE real permute(real value, const int32_t *order)
 {
@@ -83,6 +96,8 @@ INLINE real permute(real value, const int32_t *order)
     return (real)_mm512_permutexvar_ps((__m512i)from, (__m512)value);
 #elif defined(INTRINSIC)
     return (real)_mm256_permutevar8x32_ps((__m256)value, (__m256i)from);
+#elif defined(NEON)
+    return (real)vqtbl1q_u8((uint8x16_t)value, (uint8x16_t)(from * 0x04040404 + 0x03020100));
 #else
     int32s words = {0};
     for (int i = 0; i < TARGET_LANES; i++)
@@ -112,8 +127,10 @@ INLINE real larger_magnitude(real bound, real value)
     const real magnitude = (real)((bits)value & 0x7fffffffU);
 #ifdef INTRINSIC
     return INTRINSIC(max_ps)(bound, magnitude);
+#elif defined(NEON)
+    return vmaxq_f32(bound, magnitude);
 #else
-    const bits larger = (bits)(magnitude > bound);
+    const bits larger = where_greater(magnitude, bound);
     return (real)(((bits)magnitude & larger) | ((bits)bound & ~larger));
 #endif
 #endif

@@ -6,10 +6,8 @@ static const struct {
     const char *name;
     int lanes;
 } targets[TARGETS] = {
-    [TARGET_SCALAR] = {"scalar", 1},
-    [TARGET_AVX2] = {"avx2", 8},
-    [TARGET_AVX512] = {"avx512", 16},
-    [TARGET_CUDA] = {"cuda", 1},
+    [TARGET_SCALAR] = {"scalar", 1},  [TARGET_NEON] = {"neon", 4}, [TARGET_AVX2] = {"avx2", 8},
+    [TARGET_AVX512] = {"avx512", 16}, [TARGET_CUDA] = {"cuda", 1},
 };
 
 const char *target_name(enum target target)
@@ -38,6 +36,9 @@ bool target_runs_on_this_cpu(enum target target)
         return avx2;
     if (target == TARGET_AVX512)
         return avx2 && (EMULATE_AVX512 || __builtin_cpu_supports("avx512f"));
+#elif defined(__aarch64__)
+    if (target == TARGET_NEON)
+        return true;
 #endif
     return target == TARGET_SCALAR;
 }

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 /* CPU targets stand in order of width. */
-enum target { TARGET_SCALAR, TARGET_AVX2, TARGET_AVX512, TARGET_CUDA, TARGETS };
+enum target { TARGET_SCALAR, TARGET_NEON, TARGET_AVX2, TARGET_AVX512, TARGET_CUDA, TARGETS };
 
 /* In order of falling accuracy. HALF is 16-bit fixed point with a scale per site, and single arithmetic. */
 enum precision { DOUBLE, SINGLE, HALF, PRECISIONS };
@@ -27,12 +27,12 @@ const char *precision_name(enum precision precision);
 /* A kernel file defines one table per target and precision, named TABLE_TARGET_PRECISION (lib/kernel.h).
  * These declare a precision's tables and list them by target. */
 #define DECLARE_KERNELS(table, precision)                                           \
-    extern const struct table table##_scalar_##precision, table##_avx2_##precision, \
-        table##_avx512_##precision, table##_cuda_##precision
-#define KERNELS_BY_TARGET(table, precision)                                                  \
-    {                                                                                        \
-        &table##_scalar_##precision, &table##_avx2_##precision, &table##_avx512_##precision, \
-            &table##_cuda_##precision                                                        \
+    extern const struct table table##_scalar_##precision, table##_neon_##precision, \
+        table##_avx2_##precision, table##_avx512_##precision, table##_cuda_##precision
+#define KERNELS_BY_TARGET(table, precision)                                                \
+    {                                                                                      \
+        &table##_scalar_##precision, &table##_neon_##precision, &table##_avx2_##precision, \
+            &table##_avx512_##precision, &table##_cuda_##precision                         \
     }
 
 /* Defines `const struct TABLE *const name[PRECISIONS][TARGETS]`. */

@@ -7,6 +7,19 @@ INLINE double *plain_spinor(const struct transfer_args *a, int item, int lane, i
     return a->plain[column] + (size_t)a->site[item * LANES + lane] * 2 * SPINOR;
 }
 
+INLINE bool is_zero(const real *words)
+{
+    bits any = bits_of(words[0]);
+    UNROLL
+    for (int w = 1; w < 2 * SPINOR; w++)
+        any |= bits_of(words[w]);
+    scalar_bits in_any_lane = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        in_any_lane |= LANE(any, lane);
+    return !in_any_lane;
+}
+
+/* Zeros are not written over zeros, so most pages of a point source never take memory or bandwidth. */
 INLINE void gather_item(const struct transfer_args *a, struct work work)
 {
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
@@ -17,6 +30,12 @@ INLINE void gather_item(const struct transfer_args *a, struct work work)
             UNROLL
             for (int w = 0; w < 2 * SPINOR; w++)
                 LANE(words[w], lane) = spinor[w];
+        }
+        if (is_zero(words)) {
+            real old[2 * SPINOR];
+            load_words(old, a->field, work.item, column, 2 * SPINOR);
+            if (is_zero(old))
+                continue;
         }
         store_words(a->field, work.item, column, 2 * SPINOR, words, false);
     }

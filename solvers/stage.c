@@ -182,7 +182,9 @@ static int iterate(struct attempt *attempt, const struct columns *columns)
     struct columns running = undecided_among(attempt, columns, false);
     report_progress(attempt, &running);
     for (int n = 0; n < UPDATE_PERIOD && running.count; n++) {
+        device_mark(&krylov->domain->device, "iteration");
         const int code = krylov->method->step(krylov, &running);
+        device_mark(&krylov->domain->device, NULL);
         if (code)
             return code;
         FOR_EACH_COLUMN(c, &running)
@@ -214,6 +216,7 @@ static int begin(struct attempt *attempt, const struct columns *columns)
 int stage_run(struct stage *stage, struct problem *problem, const struct columns *columns)
 {
     struct attempt attempt = {.stage = stage, .problem = problem};
+    device_mark(stage->pool.device, stage->plan.method->name);
     int code = begin(&attempt, columns);
     while (!code) {
         struct columns paused = undecided_among(&attempt, columns, true);
@@ -227,8 +230,11 @@ int stage_run(struct stage *stage, struct problem *problem, const struct columns
             continue;
         FOR_EACH_COLUMN(c, &paused)
             problem->result[c].updates++;
+        device_mark(stage->pool.device, "reliable update");
         field_absorb(&problem->x[stage->plan.parity], attempt.unscale, &stage->krylov.x, &paused);
         code = check(&attempt, &paused);
+        device_mark(stage->pool.device, NULL);
     }
+    device_mark(stage->pool.device, NULL);
     return code;
 }

@@ -161,10 +161,29 @@ def test_a_dry_run_sizes_a_large_job_and_writes_nothing():
     job = """<invert><gauge generate="heatbath" lattice="96 96 96 96" beta="6" sweeps="9" seed="1"/>
         <action type="clover" mass="0.1" csw="1"/><source type="point" at="0 0 0 0"/>
         <output propagator="prop.h5"/></invert>"""
-    memory = facts(invert(job, "--dry-run", "-o", "report.xml", program="tests/invert-simulated"))["memory"]
+    memory = facts(
+        invert(job, "--dry-run", "--memory", 10**7, "-o", "report.xml", program="tests/invert-simulated")
+    )["memory"]
     on_host, on_gpu = (float(mebibytes) * 2**20 / 96**4 for mebibytes in re.findall(r"[\d.]+", memory))
     assert 2 * 2304 < on_host < 3 * 2304 and 3 * 2304 < on_gpu < 6 * 2304
     assert os.listdir() == ["job.xml"]
+
+
+@pytest.mark.parametrize(("program", "mebibytes"), [("invert", 5), ("tests/invert-simulated", 3)])
+def test_a_narrower_batch_fits_the_memory_and_gives_the_same_bits(gauge, program, mebibytes):
+    assert "batch" not in facts(invert(short_job(gauge, output='propagator="wide.lime"'), program=program))
+    found = facts(invert(short_job(gauge), "--memory", mebibytes, program=program))
+    assert re.search("solved [2346] at a time", found["batch"])
+    assert float(re.findall(r"[\d.]+", found["memory"])[-1]) <= mebibytes
+    assert np.array_equal(lime_field("prop.lime"), lime_field("wide.lime"))
+
+
+def test_a_job_that_outgrows_the_machine_gets_a_warning():
+    job = """<invert><gauge generate="unit" lattice="128 128 128 128"/><action type="clover" mass="1" csw="1"/>
+        <source type="point" at="0 0 0 0"/></invert>"""
+    if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") > 2**40:
+        pytest.skip("this machine could hold it")
+    assert "may not fit the memory" in invert(job, "--dry-run").stderr
 
 
 def test_a_terminal_gets_a_bar(gauge):

@@ -23,7 +23,8 @@ struct simulated_controls {
     enum simulated_wait removed_wait;
     /* When positive, these count down, and the call that takes one to zero fails. */
     int allocations_to_failure, launches_to_failure;
-    int blocks_held, host_waits; /* to be read */
+    /* To be read. Iterations are counted by their NVTX ranges. */
+    int blocks_held, host_waits, open_ranges, iterations;
 };
 
 extern struct simulated_controls simulated;

@@ -20,6 +20,12 @@ static bool allocation_fails(void)
     return simulated.allocations_to_failure > 0 && --simulated.allocations_to_failure == 0;
 }
 
+cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *all_bytes)
+{
+    *free_bytes = *all_bytes = (size_t)80 << 30;
+    return cudaSuccess;
+}
+
 cudaError_t cudaMalloc(void **start, size_t bytes)
 {
     const size_t page = sysconf(_SC_PAGESIZE), page_bytes = (bytes + page - 1) / page * page;

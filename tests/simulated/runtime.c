@@ -3,6 +3,7 @@
 #include "tests/simulated/control.h"
 
 #include <cuda_runtime_api.h>
+#include <nvtx3/nvToolsExt.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -182,8 +183,27 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream)
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags)
 {
-    *event = flags == cudaEventDisableTiming ? calloc(1, sizeof **event) : NULL;
+    *event = flags <= cudaEventDisableTiming ? calloc(1, sizeof **event) : NULL;
     return *event ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+/* Timings are noise, so every seed settles on other launch shapes. */
+cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end)
+{
+    *milliseconds = (float)rand_r(&simulated.seed);
+    return start->stream && end->stream && end->stream->done >= end->operations ? cudaSuccess
+                                                                                : cudaErrorNotReady;
+}
+
+int nvtxRangePushA(const char *name)
+{
+    simulated.iterations += !strcmp(name, "iteration");
+    return simulated.open_ranges++;
+}
+
+int nvtxRangePop(void)
+{
+    return --simulated.open_ranges;
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event)

@@ -1,5 +1,7 @@
 /* Storage and sums. */
 #include "lib/algebra.h"
+#include "lib/launch_shapes.h"
+#include "lib/transfer.h"
 #include "tests/unit/rig.h"
 
 #include <stdlib.h>
@@ -71,10 +73,58 @@ static void sixteen_bits_keep_the_tails_of_a_propagator(void **state)
     free(reference.links), free(in);
 }
 
+static void the_fastest_launch_shape_is_found_and_kept(void **state)
+{
+    (void)state;
+    struct shape_searches *searches = zeros(1, sizeof *searches);
+    for (int columns = 1; columns <= MAX_COLUMNS; columns++) {
+        const struct launch_kind kind = {NULL, 1000, columns, 256, 1};
+        const struct shape fastest = {64, columns % 3 ? 1 : 3};
+        struct shape_search *trial;
+        struct shape shape;
+        int launches = 0;
+        do {
+            shape = choose_shape(searches, &kind, &trial);
+            assert_true(shape.width % WARP == 0 && columns % shape.height == 0 &&
+                        shape.width * shape.height <= kind.max_threads);
+            if (trial)
+                record_trial(trial, shape,
+                             (float)(abs(shape.width - fastest.width) + abs(shape.height - fastest.height)));
+        } while (trial && ++launches < 100);
+        assert_null(trial);
+        assert_memory_equal(&shape, &fastest, sizeof shape);
+    }
+    free(searches);
+}
+
+static void zeros_replace_what_a_field_held(void **state)
+{
+    (void)state;
+    const int lattice[4] = {4, 4, 4, 4 * world_size};
+    const struct grid_request split = some_split(lattice);
+    const struct reference shape = {{XYZT(lattice)}, (int)box_volume(lattice), NULL};
+    const spinor *dense = random_spinors(&shape, 33), *nothing = zeros(shape.volume, sizeof *nothing);
+    FOR_EACH_TARGET(target)
+    {
+        struct rig rig;
+        assert_true(rig_open(&rig, target, &split));
+        struct whole field = rig_field(&rig, DOUBLE, 1);
+        rig_put(&rig, &field, &dense);
+        field_import(field.parity, (const double *[]){(const double *)nothing}, 1);
+        spinor *found = rig_get(&rig, &field, 0);
+        assert_memory_equal(found, nothing, shape.volume * sizeof *found);
+        free(found);
+        rig_close(&rig);
+    }
+    free((void *)dense), free((void *)nothing);
+}
+
 int run_device_tests(void)
 {
     const struct CMUnitTest devices[] = {
         cmocka_unit_test(sums_are_right_and_do_not_depend_on_threads_or_companions),
+        cmocka_unit_test(the_fastest_launch_shape_is_found_and_kept),
+        cmocka_unit_test(zeros_replace_what_a_field_held),
         cmocka_unit_test(sixteen_bits_keep_the_tails_of_a_propagator),
     };
     return cmocka_run_group_tests(devices, NULL, NULL);

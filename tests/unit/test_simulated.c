@@ -3,6 +3,7 @@
 #include "lib/algebra.h"
 #include "tests/simulated/control.h"
 #include "tests/unit/client.h"
+#include "tests/unit/solving.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -60,6 +61,35 @@ static void removing_any_wait_gives_a_wrong_answer(void **state)
     }
 }
 
+static void on_one_gpu_the_host_waits_twice_an_iteration(void **state)
+{
+    (void)state;
+    const int lattice[4] = {4, 4, 4, 4};
+    if (world_size > 1)
+        skip();
+    const struct action action = clover_action(0.1, 1);
+    struct reference reference = reference_create(lattice, SMOOTH_LINKS, 82);
+    const spinor *source = random_spinors(&reference, 83);
+    struct rig rig;
+    assert_true(rig_open(&rig, "cuda", &(struct grid_request){.lattice = {XYZT(lattice)}}));
+    rig_set_operator(&rig, &reference, &action);
+    for (int plan = 2 * HALF; plan < PLANS; plan++) {
+        int waits[2];
+        for (int n = 0; n < 2; n++) { /* neither gets as far as an update */
+            struct trial trial = {numbered_plan(plan, 1), &source, .max_iterations = 2 + 3 * n};
+            simulated.host_waits = simulated.iterations = 0;
+            trial_run(&trial, &rig);
+            waits[n] = simulated.host_waits;
+            assert_int_equal(simulated.iterations, trial.max_iterations);
+            status_clear(&rig.status);
+            trial_release(&trial);
+        }
+        assert_int_equal(waits[1] - waits[0], 2 * 3);
+    }
+    rig_close(&rig);
+    free(reference.links), free((void *)source);
+}
+
 /* The kernel refuses to read such memory, where the program itself would crash. */
 static void host_code_cannot_read_device_memory(void **state)
 {
@@ -91,7 +121,7 @@ static void check_failures(int *countdown, int step, const char *reason)
             !status || (status == QV_MACHINE_FAILED && strstr(qv_message(client.context), reason))));
         *countdown = 0;
         client_close(&client);
-        assert_true(on_every_rank(simulated.blocks_held == 0));
+        assert_true(on_every_rank(simulated.blocks_held == 0 && simulated.open_ranges == 0));
     }
     assert_below(20, n);
 }
@@ -113,6 +143,7 @@ int run_simulated_tests(void)
     const struct CMUnitTest simulated_device[] = {
         cmocka_unit_test(any_allowed_order_gives_the_same_bits),
         cmocka_unit_test(removing_any_wait_gives_a_wrong_answer),
+        cmocka_unit_test(on_one_gpu_the_host_waits_twice_an_iteration),
         cmocka_unit_test(host_code_cannot_read_device_memory),
         cmocka_unit_test(a_failed_allocation_ends_every_rank_and_leaks_nothing),
         cmocka_unit_test(a_failed_launch_ends_every_rank_without_a_hang),

@@ -1,0 +1,49 @@
+"""What quiver-bench reports, apart from its speeds."""
+
+import json
+
+import pytest
+from programs import run
+
+SMALL = ["--lattice", 4, 4, 4, 8, "--seconds", 0.02]
+
+
+@pytest.mark.parametrize(
+    ("precision", "columns", "links", "ranks", "bytes_per_site"),
+    [
+        ("double", 1, 18, 1, 8 * (48 + 144)),
+        ("fp32", 12, 12, 1, 4 * (48 + 96 / 12)),
+        ("half", 3, 12, 2, 4 * (26 + 48 / 3)),
+    ],
+)
+def test_dslash_counts_and_verifies_its_work(precision, columns, links, ranks, bytes_per_site):
+    flags = ["--precision", precision, "--columns", columns, "--links", links, "--json"]
+    found = json.loads(run("quiver-bench", "dslash", *SMALL, *flags, ranks=ranks).stdout)
+    assert found["bytes_per_site"] == bytes_per_site
+    assert found["gflops"] * found["ns_per_site"] == pytest.approx(1320, rel=1e-4)
+    assert found["fraction_of_limit"] * found["limit_gbytes_per_second"] == pytest.approx(
+        found["gbytes_per_second"], rel=1e-4
+    )
+    assert 0 < found["error"] < {"double": 1e-15, "fp32": 1e-6, "half": 1e-4}[precision]
+    assert found["clover"]["bytes_per_site"] > 2 * bytes_per_site
+
+
+def test_solve_prints_a_table_with_its_true_residual(gauge):
+    lines = run(
+        "quiver-bench", "solve", *SMALL, "--columns", 2, "--solver", "cg", "--gauge", gauge
+    ).stdout.splitlines()
+    (row,) = (line.split() for line in lines if line.startswith("iteration"))
+    assert 1e-12 < float(row[-1]) <= 1e-10
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["dslash", "--precision", "quarter"], '--precision cannot be "quarter"'),
+        (["dslash", "--columns", 0], "--columns needs 1 integer"),
+        (["dslash", "--lattice", 4, 4, 4, 5], "must be even"),
+        (["hop"], "must be dslash or solve"),
+    ],
+)
+def test_bad_usage(arguments, cause):
+    assert cause in run("quiver-bench", *arguments, status=2).stderr

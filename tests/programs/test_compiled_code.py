@@ -1,0 +1,93 @@
+"""What the compilers make of the kernels, which stands in for hardware that is not at hand."""
+
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+from programs import BUILD
+
+SOURCE = Path(__file__).parents[2]
+HOT_KERNELS = {
+    "dslash/hop_kernels.c": ["hop", "pack"],
+    "lib/algebra_kernels.c": ["combine"],
+    "solvers/krylov_kernels.c": ["advance"],
+}
+
+
+def configured(name):
+    return re.search(f"^{name} =(.*)", (BUILD / "Makefile").read_text(), re.M).group(1).strip()
+
+
+def mangled(kernel):
+    return f"{len(kernel)}{kernel}"
+
+
+@pytest.mark.parametrize("bits", [64, 32, 16])
+def test_hot_gpu_kernels_have_wide_loads_few_registers_and_no_local_memory(bits):
+    nvcc = configured("NVCC")
+    if not nvcc:
+        pytest.skip("this build has no CUDA")
+    flags = f"-x cu -std=c++17 -DTARGET_LANES=1 -DGPU_LAYOUT -DSTORAGE_BITS={bits} -DINSTANCE=test"
+    for file, kernels in HOT_KERNELS.items():
+        subprocess.run(
+            [nvcc, *shlex.split(flags), "-I", SOURCE, "-arch=sm_80", "-ptx", SOURCE / file, "-o", "k.ptx"],
+            check=True,
+        )
+        entries = Path("k.ptx").read_text().split(".entry ")[1:]
+        reports = [
+            subprocess.run(
+                [Path(nvcc).with_name("ptxas"), "-v", arch, "k.ptx"], capture_output=True, text=True
+            ).stderr
+            for arch in ("-arch=sm_80", "-arch=sm_90")
+        ]
+        for kernel in kernels:
+            (code,) = (entry for entry in entries if mangled(kernel) in entry.split("(")[0])
+            check_loads(code, bits, kernel)
+            for report in reports:
+                found = re.search(
+                    rf"properties for \w*{mangled(kernel)}\w*\s+(\d+) bytes stack.*?Used (\d+) reg",
+                    report,
+                    re.S,
+                )
+                assert int(found[1]) == 0, kernel
+                assert int(found[2]) <= (255 if bits == 64 else 128), kernel
+
+
+def check_loads(code, bits, kernel):
+    """Only table entries and the scales of 16-bit records come in 4 bytes, and only ends of links and faces in 8."""
+    assert ".local" not in code and not re.search(r"\bld\.(v\d\.)?[fubs]\d", code), kernel
+    sizes = [
+        int(count or 1) * int(width) // 8
+        for count, width in re.findall(r"ld\.global(?:\.nc)?\.(?:v(\d)\.)?[fubs](\d+)", code)
+    ]
+    assert set(sizes) <= {4, 8, 16} and 16 in sizes, kernel
+    per_direction = {4: {"hop": 1, "pack": 1}, 8: {"hop": 3 if bits == 16 else bits == 32}}
+    scales = {"hop": 2 * 8 + 8, "pack": 8, "combine": 3, "advance": 4}[kernel] if bits == 16 else 0
+    assert sizes.count(4) <= 8 * per_direction[4].get(kernel, 0) + scales, kernel
+    assert sizes.count(8) <= 8 * per_direction[8].get(kernel, 0) + (
+        4 if bits == 16 and kernel == "hop" else 0
+    ), kernel
+
+
+def assembles_for_xeon_phi(instructions):
+    """Knights Landing has AVX2, FMA, and of AVX-512 only F, CD, ER and PF."""
+    extensions = "-march=generic64+avx2+fma+avx512f+avx512cd"
+    text = "\n".join(instructions) + "\n"
+    return (
+        subprocess.run(["as", extensions, "-o", "phi.o"], input=text, capture_output=True, text=True).stderr
+        or True
+    )
+
+
+def test_the_avx512_objects_hold_no_instruction_that_xeon_phi_lacks():
+    objects = list(BUILD.glob("kernels/avx512/**/*.o"))
+    if not objects:
+        pytest.skip("this build has no AVX-512")
+    listing = subprocess.check_output(["objdump", "-d", "--no-show-raw-insn", *objects], text=True)
+    instructions = set(re.findall(r"^\s+\w+:\t([vk][^#\n]*)", listing, re.M))
+    assert sum("zmm" in instruction for instruction in instructions) > 1000
+    assert assembles_for_xeon_phi(instructions) is True
+    for lacking in ("vaddps %ymm17,%ymm1,%ymm2", "vandps %zmm0,%zmm1,%zmm2", "vpaddw %zmm0,%zmm1,%zmm2"):
+        assert assembles_for_xeon_phi([lacking]) is not True
