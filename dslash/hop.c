@@ -19,7 +19,7 @@ static void count_work(const struct dirac *dirac, const struct hop *hop, const s
                        const struct columns *columns)
 {
     int flops = (hop->in ? HOP_FLOPS : 0) +
-                SPINOR * (2 * !!hop->addend + 4 * !!hop->x + 4 * !!hop->sums + 16 * !!hop->probe);
+                SPINOR * (2 * !!hop->addend + 2 * !!hop->x + 4 * !!hop->sums + 16 * !!hop->probe);
     double shared = column_bytes(hop->probe) + (hop->in ? DIRECTIONS * column_bytes(dirac->links) : 0);
     for (int f = 0; f < args->factors; f++) {
         flops += dirac->has_clover ? CLOVER_FLOPS : 2 * SPINOR;
@@ -69,8 +69,7 @@ void hop_apply(struct hopper *hopper, const struct hop *hop, const struct column
                             .streaming = hop->out != hop->addend && hop->out != hop->x &&
                                          outgrows_caches(hop->out, columns),
                             .factors_on_x = hop->term == TERM_ON_X,
-                            .sum_weight = hop->sum_weight,
-                            .x_weight = hop->x_weight};
+                            .negated = hop->negated};
     if (hop->term != NO_SITE_TERM)
         args.factors =
             dirac_site_factors(args.factor, dirac, hop->parity, hop->term == INVERSE_ON_SUM, hop->adjoint);
@@ -103,6 +102,6 @@ void hop_whole_operator(struct hopper *hopper, struct field out[2], const struct
     for (int parity = 0; parity < 2; parity++)
         hop_apply(hopper,
                   &(struct hop){parity, &out[parity], &in[!parity], .x = &in[parity], .term = TERM_ON_X,
-                                .sum_weight = -1, .x_weight = 1, .adjoint = adjoint},
+                                .negated = true, .adjoint = adjoint},
                   columns);
 }

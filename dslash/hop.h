@@ -17,21 +17,22 @@ void hopper_create(struct hopper *hopper, struct pool *pool, const struct dirac 
 void hopper_destroy(struct hopper *hopper);
 
 enum site_term {
-    NO_SITE_TERM,   /* out = s       or  sum_weight s      + x_weight x   */
-    INVERSE_ON_SUM, /* out = A^-1 s  or  sum_weight A^-1 s + x_weight x   */
-    TERM_ON_X,      /*                   sum_weight s      + x_weight A x */
+    NO_SITE_TERM,   /* out = s - x */
+    INVERSE_ON_SUM, /* out = A^-1 s - x */
+    TERM_ON_X,      /* out = s - A x */
 };
 
 /* s = K in + addend. `in` has the other parity, and all the rest `parity`; all are in the operator's
- * precision. Any field may be NULL, and the weights count only with an x. `out` may be `addend` or `x`. Sums
- * are this rank's part: SUM_NORM2 = |out|^2 and, with a probe and an x, SUM_PROBE = probe^+ out and SUM_OUT_X
- * = out^+ x. */
+ * precision. Any field may be NULL, but for the x of TERM_ON_X. `out` may be `addend` or `x`.
+ *
+ * Sums are this rank's part: SUM_NORM2 = |out|^2 and, with a probe and an x, SUM_PROBE = probe^+ out and
+ * SUM_OUT_X = out^+ x. */
 struct hop {
     int parity;
     struct field *out;
     const struct field *in, *addend, *x, *probe;
     enum site_term term;
-    double sum_weight, x_weight;
+    bool negated; /* out, before its sums */
     bool adjoint; /* of K and of A */
     struct sums *sums;
 };

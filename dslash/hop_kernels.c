@@ -144,17 +144,31 @@ INLINE void apply_factors(cplx *v, struct matrices *m, const struct hop_args *a,
     }
 }
 
-/* out = sum_weight out + x_weight x, with the site term on x if that is where it belongs. */
-INLINE void add_x(cplx *out, struct matrices *m, const struct hop_args *a, struct work work, int slot)
+/* v += weight f */
+INLINE void add_record(cplx *v, real weight, struct view f, int item, int column)
 {
-    cplx x[SPINOR];
-    const real unit = load_in_units(x, SPINOR, a->x, work.item, a->launch.columns.index[slot]);
-    if (a->factors_on_x)
-        apply_factors(x, m, a, work.item);
-    const real sum_weight = splat((scalar)a->sum_weight), x_weight = unit * (scalar)a->x_weight;
+    cplx other[SPINOR];
+    weight *= load_in_units(other, SPINOR, f, item, column);
     UNROLL
     for (int i = 0; i < SPINOR; i++)
-        out[i] = cadd(cscale(sum_weight, out[i]), cscale(x_weight, x[i]));
+        v[i] = cadd(v[i], cscale(weight, other[i]));
+}
+
+/* v = the part of the sum that comes from this site. A x goes in here, while few registers are in use. */
+INLINE void begin_sum(cplx *v, struct matrices *m, const struct hop_args *a, int item, int column)
+{
+    UNROLL
+    for (int i = 0; i < SPINOR; i++)
+        v[i] = cplx_zero();
+    if (a->factors_on_x) {
+        const real weight = -load_in_units(v, SPINOR, a->x, item, column);
+        UNROLL
+        for (int i = 0; i < SPINOR; i++)
+            v[i] = cscale(weight, v[i]);
+        apply_factors(v, m, a, item);
+    }
+    if (a->addend.data)
+        add_record(v, splat(1), a->addend, item, column);
 }
 
 INLINE void add_sums(const cplx *out, const struct hop_args *a, struct work work, int slot)
@@ -177,17 +191,19 @@ INLINE void hop_item(const struct hop_args *a, struct work work)
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int column = a->launch.columns.index[slot];
         cplx v[SPINOR];
-        UNROLL
-        for (int i = 0; i < SPINOR; i++)
-            v[i] = cplx_zero();
-        if (a->addend.data)
-            load_record(v, SPINOR, a->addend, work.item, column);
+        begin_sum(v, &m, a, work.item, column);
         if (a->in.data)
             add_neighbours(v, &m, a, work.item, slot);
-        if (!a->factors_on_x)
+        if (!a->factors_on_x) {
             apply_factors(v, &m, a, work.item);
-        if (a->x.data)
-            add_x(v, &m, a, work, slot);
+            if (a->x.data)
+                add_record(v, splat(-1), a->x, work.item, column);
+        }
+        if (a->negated) {
+            UNROLL
+            for (int i = 0; i < SPINOR; i++)
+                v[i] = cplx_of(-v[i].re, -v[i].im);
+        }
         if (a->launch.summing)
             add_sums(v, a, work, slot);
         if (a->out.data)

@@ -28,7 +28,7 @@ struct hop_args {
     int factors;
     bool factors_on_x; /* else on the sum */
     struct site_factor factor[MAX_FACTORS];
-    double sum_weight, x_weight;
+    bool negated; /* the result */
 };
 
 /* Items count through all faces, as in struct stencil. */

@@ -27,11 +27,11 @@ void schur_apply(struct schur *schur, const struct product *product, const struc
     const struct product *p = product;
     struct hop there = {!schur->parity, &schur->between, p->in, .term = INVERSE_ON_SUM,
                         .adjoint = p->adjoint};
-    struct hop back = {schur->parity,         p->out,
-                       &schur->between,       .x = p->in,
-                       .probe = p->probe,     .term = schur->symmetric ? INVERSE_ON_SUM : TERM_ON_X,
-                       .sum_weight = -1,      .x_weight = 1,
-                       .adjoint = p->adjoint, .sums = p->sums};
+    struct hop back = {schur->parity,     p->out,
+                       &schur->between,   .x = p->in,
+                       .probe = p->probe, .term = schur->symmetric ? INVERSE_ON_SUM : TERM_ON_X,
+                       .negated = true,   .adjoint = p->adjoint,
+                       .sums = p->sums};
     if (schur->symmetric && p->adjoint) { /* A_p^-1 comes first */
         divide_by_site_term(schur, p->out, p->in, true, columns);
         there.in = p->out;

@@ -58,7 +58,7 @@ static int residual_on(const struct attempt *attempt, int parity, struct field *
     struct sums sums = {0};
     hop_apply(&attempt->stage->exact,
               &(struct hop){parity, out, &problem->x[!parity], &problem->b[parity], &problem->x[parity],
-                            .term = TERM_ON_X, .sum_weight = 1, .x_weight = -1, .sums = &sums},
+                            .term = TERM_ON_X, .sums = &sums},
               columns);
     const int code = domain_sum(attempt->stage->inner.domain, &sums, 1);
     FOR_EACH_COLUMN(c, columns)

@@ -56,29 +56,25 @@ def test_hot_gpu_kernels_have_wide_loads_few_registers_and_no_local_memory(bits)
 
 
 def check_loads(code, bits, kernel):
-    """Only table entries and the scales of 16-bit records come in 4 bytes, and only ends of links and faces in 8."""
+    """Spinors come in 16 bytes and links in at least 8; in 4 only table entries and 16-bit scales."""
     assert ".local" not in code and not re.search(r"\bld\.(v\d\.)?[fubs]\d", code), kernel
-    sizes = [
-        int(count or 1) * int(width) // 8
-        for count, width in re.findall(r"ld\.global(?:\.nc)?\.(?:v(\d)\.)?[fubs](\d+)", code)
-    ]
+    loads = re.findall(r"ld\.global(?:\.nc)?\.(?:v(\d)\.)?[fubs](\d+)", code)
+    sizes = [int(count or 1) * int(width) // 8 for count, width in loads]
     assert set(sizes) <= {4, 8, 16} and 16 in sizes, kernel
-    per_direction = {4: {"hop": 1, "pack": 1}, 8: {"hop": 3 if bits == 16 else bits == 32}}
-    scales = {"hop": 2 * 8 + 8, "pack": 8, "combine": 3, "advance": 4}[kernel] if bits == 16 else 0
-    assert sizes.count(4) <= 8 * per_direction[4].get(kernel, 0) + scales, kernel
-    assert sizes.count(8) <= 8 * per_direction[8].get(kernel, 0) + (
-        4 if bits == 16 and kernel == "hop" else 0
-    ), kernel
+    entries = {"hop": 8, "pack": 8}.get(kernel, 0)
+    # The hop's are 8 neighbours, 8 ghosts, 4 clover blocks and 5 spinors of its own site.
+    scales = {"hop": 25, "pack": 8, "combine": 3, "advance": 4}[kernel] if bits == 16 else 0
+    # The last words of a link in either format, and in 16 bits also of a ghost and a clover block.
+    ends = {64: 0, 32: 8, 16: 3 * 8 + 4}[bits] if kernel == "hop" else 0
+    assert sizes.count(4) <= entries + scales and sizes.count(8) <= ends, kernel
 
 
-def assembles_for_xeon_phi(instructions):
+def objections_for_xeon_phi(instructions):
     """Knights Landing has AVX2, FMA, and of AVX-512 only F, CD, ER and PF."""
-    extensions = "-march=generic64+avx2+fma+avx512f+avx512cd"
-    text = "\n".join(instructions) + "\n"
-    return (
-        subprocess.run(["as", extensions, "-o", "phi.o"], input=text, capture_output=True, text=True).stderr
-        or True
-    )
+    command = ["as", "-march=generic64+avx2+fma+avx512f+avx512cd", "-o", "phi.o"]
+    return subprocess.run(
+        command, input="\n".join([*instructions, ""]), capture_output=True, text=True
+    ).stderr
 
 
 def test_the_avx512_objects_hold_no_instruction_that_xeon_phi_lacks():
@@ -88,6 +84,6 @@ def test_the_avx512_objects_hold_no_instruction_that_xeon_phi_lacks():
     listing = subprocess.check_output(["objdump", "-d", "--no-show-raw-insn", *objects], text=True)
     instructions = set(re.findall(r"^\s+\w+:\t([vk][^#\n]*)", listing, re.M))
     assert sum("zmm" in instruction for instruction in instructions) > 1000
-    assert assembles_for_xeon_phi(instructions) is True
+    assert objections_for_xeon_phi(instructions) == ""
     for lacking in ("vaddps %ymm17,%ymm1,%ymm2", "vandps %zmm0,%zmm1,%zmm2", "vpaddw %zmm0,%zmm1,%zmm2"):
-        assert assembles_for_xeon_phi([lacking]) is not True
+        assert "Error" in objections_for_xeon_phi([lacking])

@@ -182,15 +182,16 @@ static void an_indefinite_site_term_is_inverted(void **state)
             struct whole v = rig_field(&rig, DOUBLE, 1);
             rig_put(&rig, &v, &plain);
             for (int p = 0; p < 2; p++) {
-                hop_apply(&hopper,
-                          &(struct hop){p, &v.parity[p], .x = &v.parity[p], .term = TERM_ON_X, .x_weight = 2},
-                          &one);
+                hop_apply(
+                    &hopper,
+                    &(struct hop){p, &v.parity[p], .x = &v.parity[p], .term = TERM_ON_X, .negated = true},
+                    &one);
                 hop_apply(&hopper,
                           &(struct hop){p, &v.parity[p], .addend = &v.parity[p], .term = INVERSE_ON_SUM},
                           &one);
             }
             spinor *out = rig_get(&rig, &v, 0);
-            assert_below(distance(&u, out, 2, plain), 1e-11);
+            assert_below(distance(&u, out, 1, plain), 1e-11);
             free(out);
             hopper_destroy(&hopper);
             rig_close(&rig);
