@@ -110,6 +110,11 @@ test-programs: all $(check_PROGRAMS)
 check-local: $(check_PROGRAMS)
 	$(srcdir)/tests/run .
 
+# What is too slow for CI.
+.PHONY: check-long
+check-long:
+	$(srcdir)/tests/run-arm arm
+
 clean-local:
 	rm -rf kernels
 

@@ -75,7 +75,8 @@ void hop_apply(struct hopper *hopper, const struct hop *hop, const struct column
             dirac_site_factors(args.factor, dirac, hop->parity, hop->term == INVERSE_ON_SUM, hop->adjoint);
     count_work(dirac, hop, &args, columns);
 
-    const struct kernel *kernel = &dirac_kernels(dirac)->hop;
+    const struct kernel *kernel =
+        columns->count > 1 ? &dirac_kernels(dirac)->hop_batch : &dirac_kernels(dirac)->hop;
     struct task_options options = {.precision = dirac->precision, .sums = hop->sums};
     if (hop->in)
         options.variant =

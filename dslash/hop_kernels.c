@@ -1,8 +1,8 @@
 #include "dslash/hop_kernels.h"
 
 #include "dslash/gamma.h"
-#include "dslash/links.h"
 #include "dslash/lookahead.h"
+#include "dslash/matrices.h"
 #include "dslash/site_term.h"
 #include "lib/kernel.h"
 
@@ -48,72 +48,7 @@ INLINE void add_transported(cplx *sum, int projector, const cplx *u, const cplx 
     }
 }
 
-/* A site's links and clover blocks. A GPU thread has one column, and loads each into registers as it needs
- * it. A CPU thread unpacks them once for all columns, or uses them in place if they are not packed. */
-#ifdef GPU_LAYOUT
-struct matrices {
-    cplx scratch[CLOVER_BLOCK];
-};
-
-INLINE void prepare_matrices(struct matrices *m, const struct hop_args *a, int item)
-{
-    (void)m, (void)a, (void)item;
-}
-
-INLINE const cplx *link_of(struct matrices *m, const struct hop_args *a, int item, int projector)
-{
-    load_link(m->scratch, &a->links, item, projector ^ a->adjoint, projector / 2);
-    return m->scratch;
-}
-
-INLINE const cplx *block_of(struct matrices *m, const struct hop_args *a, int item, int factor, int chirality)
-{
-    if (a->factor[factor].blocks.data)
-        load_record(m->scratch, CLOVER_BLOCK, a->factor[factor].blocks, item, chirality);
-    return m->scratch;
-}
-#else
-struct matrices {
-    const cplx *links, *blocks[MAX_FACTORS];
-    cplx unpacked_links[DIRECTIONS * LINK], unpacked_blocks[MAX_FACTORS][2 * CLOVER_BLOCK];
-};
-
-INLINE void prepare_matrices(struct matrices *m, const struct hop_args *a, int item)
-{
-    m->links = m->unpacked_links;
-    if (STORAGE_BITS != 16 && !a->links.two_rows)
-        m->links = (const cplx *)record_of(a->links.view, item, 0, 2 * LINK);
-    else if (a->in.data)
-        for (int direction = 0; direction < DIRECTIONS; direction++)
-            load_link(m->unpacked_links + direction * LINK, &a->links, item, direction, direction / 2);
-
-    for (int f = 0; f < MAX_FACTORS; f++) {
-        const struct view blocks = a->factor[f].blocks;
-        m->blocks[f] = m->unpacked_blocks[f];
-        if (STORAGE_BITS != 16 && blocks.data)
-            m->blocks[f] = (const cplx *)record_of(blocks, item, 0, 2 * CLOVER_BLOCK);
-        else if (blocks.data)
-            for (int chirality = 0; chirality < 2; chirality++)
-                load_record(m->unpacked_blocks[f] + chirality * CLOVER_BLOCK, CLOVER_BLOCK, blocks, item,
-                            chirality);
-    }
-}
-
-INLINE const cplx *link_of(const struct matrices *m, const struct hop_args *a, int item, int projector)
-{
-    (void)item;
-    return m->links + (projector ^ a->adjoint) * LINK;
-}
-
-INLINE const cplx *block_of(const struct matrices *m, const struct hop_args *a, int item, int factor,
-                            int chirality)
-{
-    (void)a, (void)item;
-    return m->blocks[factor] + chirality * CLOVER_BLOCK;
-}
-#endif
-
-INLINE void add_neighbours(cplx *sum, struct matrices *m, const struct hop_args *a, int item, int slot)
+INLINE void add_neighbours(cplx *sum, const struct matrices *m, const struct hop_args *a, int item, int slot)
 {
     struct lookahead ahead;
     lookahead_begin(&ahead, a, item, slot);
@@ -128,19 +63,22 @@ INLINE void add_neighbours(cplx *sum, struct matrices *m, const struct hop_args 
             load_projected(h, projector, a->in, entry, a->launch.columns.index[slot],
                            a->orders->words[direction]);
         lookahead_step(&ahead, projector);
-        add_transported(sum, projector, link_of(m, a, item, projector), h);
+        cplx unpacked[LINK];
+        add_transported(sum, projector, link_of(unpacked, m, a, item, projector), h);
     }
 }
 
-INLINE void apply_factors(cplx *v, struct matrices *m, const struct hop_args *a, int item)
+INLINE void apply_factors(cplx *v, const struct matrices *m, const struct hop_args *a, int item)
 {
     for (int f = 0; f < a->factors; f++) {
         const struct site_factor *factor = &a->factor[f];
         UNROLL
-        for (int chirality = 0; chirality < 2; chirality++)
-            apply_to_chirality(v + 6 * chirality, block_of(m, a, item, f, chirality),
+        for (int chirality = 0; chirality < 2; chirality++) {
+            cplx unpacked[CLOVER_BLOCK];
+            apply_to_chirality(v + 6 * chirality, block_of(unpacked, m, a, item, f, chirality),
                                factor->blocks.data != NULL, (scalar)factor->diagonal,
                                (scalar)(chirality ? -factor->twist : factor->twist));
+        }
     }
 }
 
@@ -155,7 +93,7 @@ INLINE void add_record(cplx *v, real weight, struct view f, int item, int column
 }
 
 /* v = the part of the sum that comes from this site. A x goes in here, while few registers are in use. */
-INLINE void begin_sum(cplx *v, struct matrices *m, const struct hop_args *a, int item, int column)
+INLINE void begin_sum(cplx *v, const struct matrices *m, const struct hop_args *a, int item, int column)
 {
     UNROLL
     for (int i = 0; i < SPINOR; i++)
@@ -184,10 +122,10 @@ INLINE void add_sums(const cplx *out, const struct hop_args *a, struct work work
     add_inner_product(sums_of(work, slot) + SUM_OUT_X, out, other, SPINOR);
 }
 
-INLINE void hop_item(const struct hop_args *a, struct work work)
+INLINE void hop_columns(const struct hop_args *a, struct work work, bool shared)
 {
-    struct matrices m;
-    prepare_matrices(&m, a, work.item);
+    struct unpacked_matrices room;
+    const struct matrices m = prepare_matrices(shared ? &room : NULL, a, work.item);
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int column = a->launch.columns.index[slot];
         cplx v[SPINOR];
@@ -210,6 +148,18 @@ INLINE void hop_item(const struct hop_args *a, struct work work)
             store_record(a->out, work.item, column, v, SPINOR, a->streaming);
     }
 }
+
+INLINE void hop_item(const struct hop_args *a, struct work work)
+{
+    hop_columns(a, work, false);
+}
+
+#ifndef GPU_LAYOUT
+INLINE void hop_batch_item(const struct hop_args *a, struct work work)
+{
+    hop_columns(a, work, true);
+}
+#endif
 
 INLINE void pack_item(const struct pack_args *a, struct work work)
 {
@@ -253,4 +203,10 @@ KERNEL(pack, pack_item, struct pack_args, 0)
 KERNEL(narrow_links, narrow_links_item, struct narrow_links_args, 0)
 KERNEL(narrow_blocks, narrow_blocks_item, struct narrow_blocks_args, 0)
 
-KERNEL_TABLE(hop_kernels) = {ENTRY(hop), ENTRY(pack), ENTRY(narrow_links), ENTRY(narrow_blocks)};
+#ifdef GPU_LAYOUT
+KERNEL_TABLE(hop_kernels) = {ENTRY(hop), ENTRY(hop), ENTRY(pack), ENTRY(narrow_links), ENTRY(narrow_blocks)};
+#else
+KERNEL(hop_batch, hop_batch_item, struct hop_args, SUM_OUT_X + 2)
+KERNEL_TABLE(hop_kernels) = {ENTRY(hop), ENTRY(hop_batch), ENTRY(pack), ENTRY(narrow_links),
+                             ENTRY(narrow_blocks)};
+#endif

@@ -54,7 +54,8 @@ struct narrow_blocks_args {
 };
 
 struct hop_kernels {
-    struct kernel hop, pack, narrow_links, narrow_blocks;
+    struct kernel hop, hop_batch; /* the same, bit for bit; the second is faster on several columns */
+    struct kernel pack, narrow_links, narrow_blocks;
 };
 
 #endif

@@ -24,7 +24,7 @@ INLINE void lookahead_step(const struct lookahead *ahead, int step)
     (void)ahead, (void)step;
 }
 #else
-/* A part of the next item's matrices, which its columns and steps share out. */
+/* A part of the matrices of the item after next, which the columns and steps share out. */
 struct matrix_share {
     const char *start;
     int bytes_per_step;
@@ -50,6 +50,7 @@ INLINE void lookahead_begin(struct lookahead *ahead, const struct hop_args *a, i
 {
     const struct columns *columns = &a->launch.columns;
     const int following = item + (item + 1 < a->in.items);
+    const int later = following + (following + 1 < a->in.items);
     const int next_item = slot + 1 < columns->count ? item : following;
     const int next_column = columns->index[slot + 1 < columns->count ? slot + 1 : 0];
     UNROLL
@@ -61,9 +62,9 @@ INLINE void lookahead_begin(struct lookahead *ahead, const struct hop_args *a, i
     const struct view local = a->x.data ? a->x : a->addend;
     ahead->local =
         local.data ? (const char *)record_of(local, next_item, next_column, WORDS_OF(SPINOR)) : NULL;
-    ahead->links = share_of(a->links.view, following, a->links.two_rows ? TWO_ROW_WORDS : WORDS_OF(LINK),
-                            slot, columns->count);
-    ahead->blocks = share_of(a->factor->blocks, following, WORDS_OF(CLOVER_BLOCK), slot, columns->count);
+    ahead->links = share_of(a->links.view, later, a->links.two_rows ? TWO_ROW_WORDS : WORDS_OF(LINK), slot,
+                            columns->count);
+    ahead->blocks = share_of(a->factor->blocks, later, WORDS_OF(CLOVER_BLOCK), slot, columns->count);
 }
 
 INLINE void prefetch_eighth(const char *spinor, int step)
@@ -77,8 +78,9 @@ INLINE void prefetch_eighth(const char *spinor, int step)
 
 INLINE void prefetch_share(struct matrix_share share, int step)
 {
+    enum { SECOND_CACHE = 2 };
     for (int at = step * share.bytes_per_step; at < (step + 1) * share.bytes_per_step; at += CACHE_LINE)
-        __builtin_prefetch(share.start + at);
+        __builtin_prefetch(share.start + at, 0, SECOND_CACHE);
 }
 
 INLINE void lookahead_step(const struct lookahead *ahead, int step)

@@ -155,7 +155,7 @@ static void a_column_depends_on_neither_companions_nor_threads(void **state)
     {
         struct rig rig;
         open_rig(&rig, target, f);
-        for (int n = PLANS - 2; n < PLANS; n++) {
+        for (int n = 0; n < PLANS; n += 1 + (n < 2 * HALF)) {
             struct trial batch = {numbered_plan(n, SPINOR), .sources = sources},
                          alone = {numbered_plan(n, 1), .sources = sources + 7};
             rig.domain.device.threads = 1;
