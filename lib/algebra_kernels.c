@@ -2,17 +2,6 @@
 
 #include "lib/kernel.h"
 
-/* sum += coefficient f */
-INLINE void add_multiple(cplx *sum, dcomplex coefficient, struct view f, int item, int column)
-{
-    cplx v[SPINOR];
-    prefetch_ahead(f, item, column, WORDS_OF(SPINOR));
-    const cplx factor = cscale(load_in_units(v, SPINOR, f, item, column), cplx_splat(coefficient));
-    UNROLL
-    for (int i = 0; i < SPINOR; i++)
-        sum[i] = cmul_add(sum[i], factor, v[i]);
-}
-
 INLINE void combine_item(const struct combine_args *a, struct work work)
 {
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
@@ -22,9 +11,9 @@ INLINE void combine_item(const struct combine_args *a, struct work work)
         for (int i = 0; i < SPINOR; i++)
             v[i] = cplx_zero();
         if (a->x.data)
-            add_multiple(v, a->a[column], a->x, work.item, column);
+            add_multiple(v, cplx_splat(a->a[column]), a->x, work.item, column);
         if (a->y.data)
-            add_multiple(v, a->b[column], a->y, work.item, column);
+            add_multiple(v, cplx_splat(a->b[column]), a->y, work.item, column);
         if (a->launch.summing)
             add_norm2(sums_of(work, slot) + SUM_NORM2, v, SPINOR);
         if (a->probe.data) {

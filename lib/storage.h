@@ -195,6 +195,17 @@ INLINE void load_record(cplx *to, int n, struct view f, int item, int column)
         to[i] = cscale(unit, to[i]);
 }
 
+/* sum += coefficient times a spinor of a field that is being streamed through */
+INLINE void add_multiple(cplx *sum, cplx coefficient, struct view f, int item, int column)
+{
+    cplx v[SPINOR];
+    prefetch_ahead(f, item, column, WORDS_OF(SPINOR));
+    const cplx factor = cscale(load_in_units(v, SPINOR, f, item, column), coefficient);
+    UNROLL
+    for (int i = 0; i < SPINOR; i++)
+        sum[i] = cmul_add(sum[i], factor, v[i]);
+}
+
 INLINE void store_record(struct view f, int item, int column, const cplx *from, int n, bool streaming)
 {
 #if STORAGE_BITS == 16

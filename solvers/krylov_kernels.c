@@ -2,17 +2,6 @@
 
 #include "lib/kernel.h"
 
-/* to -= coefficient f */
-INLINE void subtract_multiple(cplx *to, cplx coefficient, struct view f, int item, int column)
-{
-    cplx v[SPINOR];
-    prefetch_ahead(f, item, column, WORDS_OF(SPINOR));
-    const cplx factor = cscale(load_in_units(v, SPINOR, f, item, column), coefficient);
-    UNROLL
-    for (int i = 0; i < SPINOR; i++)
-        to[i] = cmul_sub(to[i], factor, v[i]);
-}
-
 INLINE void advance_item(const struct advance_args *a, struct work work)
 {
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
@@ -31,8 +20,9 @@ INLINE void advance_item(const struct advance_args *a, struct work work)
         store_unpacked(a->x, work.item, column, x, SPINOR, false);
 
         if (a->t.data) {
-            subtract_multiple(r, omega, a->t, work.item, column);
-            subtract_multiple(p, omega, a->v, work.item, column);
+            const cplx minus_omega = cscale(splat(-1), omega);
+            add_multiple(r, minus_omega, a->t, work.item, column);
+            add_multiple(p, minus_omega, a->v, work.item, column);
             store_record(a->r, work.item, column, r, SPINOR, false);
         }
         const cplx beta = cplx_splat(a->beta[column]);

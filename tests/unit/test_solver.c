@@ -221,7 +221,7 @@ static void an_impossible_tolerance_stops_early_and_says_so(void **state)
 
 /* At mass -2 the spectrum surrounds the origin, which defeats BiCGStab; at -8.5 the site term is negative.
  */
-static void masses_near_and_beyond_critical_are_solved(void **state)
+static void slow_masses_near_and_beyond_critical_are_solved(void **state)
 {
     struct fixture f = *(struct fixture *)*state;
     const double masses[] = {-0.35, -2, -8.5};
@@ -299,7 +299,7 @@ int run_solver_tests(void)
         cmocka_unit_test(a_column_depends_on_neither_companions_nor_threads),
         cmocka_unit_test(two_global_sums_serve_an_iteration_of_all_columns),
         cmocka_unit_test(an_impossible_tolerance_stops_early_and_says_so),
-        cmocka_unit_test(masses_near_and_beyond_critical_are_solved),
+        cmocka_unit_test(slow_masses_near_and_beyond_critical_are_solved),
         cmocka_unit_test(the_iteration_limit_is_a_failure_with_the_true_residual),
         cmocka_unit_test(sources_and_guesses_out_of_range_are_refused),
     };
