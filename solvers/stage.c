@@ -11,7 +11,7 @@
 enum { FUTILE_RESTARTS = 3, PATIENCE = 500 };
 
 struct progress {
-    double best;
+    double start, best; /* residuals */
     int first_iteration, best_iteration;
     double at_last_restart;
     int futile_restarts;
@@ -66,9 +66,23 @@ static int residual_on(const struct attempt *attempt, int parity, struct field *
     return code;
 }
 
-static enum verdict judge(struct progress *progress, const struct column_result *result,
-                          const struct problem *problem)
+/* Whether, after a fair share of the iterations, the mean rate so far would not reach the tolerance within
+ * the rest. */
+static bool is_crawling(const struct progress *progress, const struct column_result *result,
+                        const struct problem *problem)
 {
+    const double spent = result->iterations - progress->first_iteration;
+    const double left = problem->max_iterations - result->iterations;
+    return spent > PATIENCE && spent > problem->max_iterations / 20.0 &&
+           left * log(progress->start / progress->best) < spent * log(progress->best / problem->tolerance);
+}
+
+/* CG speeds up as it goes, and nothing is safer, so it may crawl. */
+static enum verdict judge(struct attempt *attempt, int column)
+{
+    const struct problem *problem = attempt->problem;
+    const struct column_result *result = &problem->result[column];
+    struct progress *progress = &attempt->progress[column];
     if (result->residual <= problem->tolerance)
         return CONVERGED;
     if (result->iterations >= problem->max_iterations)
@@ -77,6 +91,8 @@ static enum verdict judge(struct progress *progress, const struct column_result 
         progress->best = result->residual;
         progress->best_iteration = result->iterations;
     }
+    if (!attempt->stage->plan.method->normal_equations && is_crawling(progress, result, problem))
+        return STALLED;
     const int waited = result->iterations - progress->best_iteration;
     const bool stagnant = waited > PATIENCE && waited > progress->best_iteration - progress->first_iteration;
     const bool diverged = !(result->residual < 1e6 * progress->best);
@@ -100,7 +116,7 @@ static int check(struct attempt *attempt, const struct columns *columns)
     FOR_EACH_COLUMN(c, columns) {
         struct column_result *result = &problem->result[c];
         result->residual = here[c];
-        result->verdict = judge(&attempt->progress[c], result, problem);
+        result->verdict = judge(attempt, c);
         if (result->verdict != UNDECIDED)
             columns_add(&stopping, c);
     }
@@ -110,9 +126,8 @@ static int check(struct attempt *attempt, const struct columns *columns)
     FOR_EACH_COLUMN(c, &stopping) {
         struct column_result *result = &problem->result[c];
         result->residual = hypot(here[c], there[c]);
-        result->verdict = there[c] < problem->tolerance || result->verdict != CONVERGED
-                              ? judge(&attempt->progress[c], result, problem)
-                              : STALLED;
+        result->verdict =
+            there[c] < problem->tolerance || result->verdict != CONVERGED ? judge(attempt, c) : STALLED;
     }
     return code;
 }
@@ -200,7 +215,7 @@ static int begin(struct attempt *attempt, const struct columns *columns)
     struct krylov *krylov = &attempt->stage->krylov;
     FOR_EACH_COLUMN(c, columns) {
         const int iterations = attempt->problem->result[c].iterations;
-        attempt->progress[c] = (struct progress){INFINITY, iterations, iterations, INFINITY, 0};
+        attempt->progress[c] = (struct progress){INFINITY, INFINITY, iterations, iterations, INFINITY, 0};
         krylov->column[c] = (struct krylov_column){.paused = true, .restarts = true};
     }
     field_zero(&krylov->x, columns);
@@ -209,6 +224,7 @@ static int begin(struct attempt *attempt, const struct columns *columns)
         attempt->unscale[c] =
             attempt->problem->result[c].residual * attempt->problem->source_norm[c] / INNER_NORM;
         attempt->scale[c] = 1 / attempt->unscale[c];
+        attempt->progress[c].start = attempt->problem->result[c].residual;
     }
     return code;
 }

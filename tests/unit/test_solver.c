@@ -236,8 +236,10 @@ static void slow_masses_near_and_beyond_critical_are_solved(void **state)
                               .tolerance = 1e-9, .max_iterations = 30000};
         trial_run(&trial, &rig);
         trial_confirm(&trial, &rig, &f.reference);
-        if (n == 1)
-            assert_true(warned(&rig, "stalled"));
+        if (n == 1) {
+            assert_true(warned(&rig, "with CG in double"));
+            assert_below(trial.result->iterations, 10000);
+        }
         trial_release(&trial);
         rig_close(&rig);
     }
