@@ -1,4 +1,4 @@
-"""Draws the results of `quiver-bench dslash --json`, one to a line on standard input, under their roofline."""
+"""Draws the results of `quiver-bench dslash --json`, one to a line of its input, under their roofline."""
 
 import argparse
 import json

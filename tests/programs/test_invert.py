@@ -179,8 +179,8 @@ def test_a_narrower_batch_fits_the_memory_and_gives_the_same_bits(gauge, program
 
 
 def test_a_job_that_outgrows_the_machine_gets_a_warning():
-    job = """<invert><gauge generate="unit" lattice="128 128 128 128"/><action type="clover" mass="1" csw="1"/>
-        <source type="point" at="0 0 0 0"/></invert>"""
+    job = """<invert><gauge generate="unit" lattice="128 128 128 128"/>
+        <action type="clover" mass="1" csw="1"/><source type="point" at="0 0 0 0"/></invert>"""
     if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") > 2**40:
         pytest.skip("this machine could hold it")
     assert "may not fit the memory" in invert(job, "--dry-run").stderr
