@@ -74,10 +74,12 @@ INLINE void apply_factors(cplx *v, const struct matrices *m, const struct hop_ar
         const struct site_factor *factor = &a->factor[f];
         UNROLL
         for (int chirality = 0; chirality < 2; chirality++) {
-            cplx unpacked[CLOVER_BLOCK];
-            apply_to_chirality(v + 6 * chirality, block_of(unpacked, m, a, item, f, chirality),
-                               factor->blocks.data != NULL, (scalar)factor->diagonal,
-                               (scalar)(chirality ? -factor->twist : factor->twist));
+            cplx unpacked[CLOVER_BLOCK], product[6], *part = v + 6 * chirality;
+            if (factor->blocks.data)
+                multiply_block(product, block_of(unpacked, m, a, item, f, chirality), part);
+            else
+                multiply_diagonal(product, (scalar)factor->diagonal, part);
+            add_twist(part, product, (scalar)(chirality ? -factor->twist : factor->twist));
         }
     }
 }

@@ -61,8 +61,7 @@ INLINE const cplx *block_of(cplx *unpacked, const struct matrices *m, const stru
 {
     if (m->prepared)
         return (factor ? m->blocks[1] : m->blocks[0]) + chirality * CLOVER_BLOCK;
-    if (a->factor[factor].blocks.data)
-        load_record(unpacked, CLOVER_BLOCK, a->factor[factor].blocks, item, chirality);
+    load_record(unpacked, CLOVER_BLOCK, a->factor[factor].blocks, item, chirality);
     return unpacked;
 }
 

@@ -27,25 +27,24 @@ INLINE void multiply_block(cplx *out, const cplx *block, const cplx *v)
     }
 }
 
-/* v = (H + i twist) v on one chirality, where H is `block` or `diagonal`. */
-INLINE void apply_to_chirality(cplx *v, const cplx *block, bool has_block, scalar diagonal, scalar twist)
+INLINE void multiply_diagonal(cplx *out, scalar diagonal, const cplx *v)
 {
-    cplx out[6];
-    if (has_block) {
-        multiply_block(out, block, v);
-    } else {
-        UNROLL
-        for (int i = 0; i < 6; i++)
-            out[i] = cscale(splat(diagonal), v[i]);
-    }
+    UNROLL
+    for (int i = 0; i < 6; i++)
+        out[i] = cscale(splat(diagonal), v[i]);
+}
+
+/* v = product + i twist v */
+INLINE void add_twist(cplx *v, cplx *product, scalar twist)
+{
     if (twist != 0) {
         UNROLL
         for (int i = 0; i < 6; i++)
-            out[i] = add_turned(out[i], cscale(splat(twist), v[i]), 1);
+            product[i] = add_turned(product[i], cscale(splat(twist), v[i]), 1);
     }
     UNROLL
     for (int i = 0; i < 6; i++)
-        v[i] = out[i];
+        v[i] = product[i];
 }
 
 #endif
