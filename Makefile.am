@@ -12,7 +12,7 @@ AM_CXXFLAGS += -Werror
 NVCC_WARNINGS = -Werror=all-warnings
 endif
 if SANITIZERS
-AM_CPPFLAGS += -DSANITIZED -DEMULATE_AVX512=1
+AM_CPPFLAGS += -DINSTRUMENTED -DEMULATE_AVX512=1
 AM_CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all
 AM_CXXFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all
 AVX512_FLAGS = -mavx2 -mfma
@@ -57,6 +57,8 @@ libcore_la_SOURCES = \
   api/arrays.c api/context.c api/field.c api/gauge.c api/handles.c api/multigrid.c api/operator.c api/solver.c
 libcore_la_LIBADD = $(call kernel_objects,$(CPU_FLAVOURS)) $(HDF5_LIBS) $(ZLIB_LIBS) $(HWLOC_LIBS) $(MPI_LIBS) -lm
 libcore_la_DEPENDENCIES =
+# The version comes from there, on the compiler's command line.
+$(libcore_la_OBJECTS): $(srcdir)/configure.ac
 
 libgpu_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CFLAGS)
 libgpu_la_LIBADD = $(call kernel_objects,$(GPU_FLAVOUR)) $(CUDA_LIBS)
@@ -133,8 +135,8 @@ EXTRA_DIST = $(manual) bootstrap build-aux/kernels.mk build-aux/nvcc-for-libtool
   $(DOUBLE_KERNELS) $(call in_source,$(addsuffix /*.h,lib comms dslash solvers solvers/multigrid physics io api job \
   apps apps/bench tests/* tests/simulated/nvtx3) lib/*.cuh contrib/chroma/*.cc contrib/chroma/*.h \
   contrib/chroma/*.mk docs/*.py packaging/*.* packaging/spack/*.py python/pyproject.toml python/quiver-plot \
-  python/*/*.py python/*/py.typed tests/*/*.py tests/*/*.ini tests/client/*.txt tests/*.sh tests/run tests/run-* tests/gpu-check \
-  tests/slow-link)
+  python/*/*.py python/*/py.typed tests/*/*.py tests/*/*.ini tests/client/*.txt tests/released/* \
+  tests/*.sh tests/run tests/run-* tests/gpu-check tests/slow-link)
 
 # ---- Tests: tests/run says what runs ----
 
@@ -189,6 +191,7 @@ check-long:
 	$(srcdir)/tests/run-mpich mpich
 	$(srcdir)/tests/run-slurm .
 	$(srcdir)/tests/run-install .
+	$(srcdir)/tests/run-coverage coverage
 	$(srcdir)/tests/run-faults .
 	QUIVER_BUILD=$(abs_builddir) $(srcdir)/tests/run-fuzz fuzz
 

@@ -5,7 +5,8 @@
 
 _Static_assert(QV_TRANSPORT_STAGED == (int)TRANSPORT_STAGED && QV_TRANSPORT_DIRECT == (int)TRANSPORT_DIRECT &&
                    QV_OVERLAP_ON == (int)OVERLAP_ON && QV_OVERLAP_OFF == (int)OVERLAP_OFF &&
-                   QV_PLACE_IN_ORDER == (int)PLACE_IN_ORDER && QV_PLACE_BY_LATENCY == (int)PLACE_BY_LATENCY,
+                   QV_PLACEMENT_IN_ORDER == (int)PLACEMENT_IN_ORDER &&
+                   QV_PLACEMENT_LATENCY == (int)PLACEMENT_LATENCY,
                "public and private choices are the same numbers");
 
 const char *qv_version(void)
@@ -28,14 +29,14 @@ static void open_context(qv_context *self, MPI_Comm comm, const qv_context_optio
     require(self,
             (unsigned)options->transport <= QV_TRANSPORT_DIRECT &&
                 (unsigned)options->overlap <= QV_OVERLAP_OFF &&
-                (unsigned)options->placement <= QV_PLACE_BY_LATENCY,
+                (unsigned)options->placement <= QV_PLACEMENT_LATENCY,
             "the transport, overlap or placement is unknown");
     require(self,
             options->planned_ranks ? options->planned_ranks > 0 && options->dry_run
                                    : !options->planned_per_node,
             "planned ranks must be positive, and need a dry run");
-    require(self, !options->place || (options->grid[0] && !options->planned_ranks),
-            "a place needs a grid, and no planned ranks");
+    require(self, !options->coordinates || (options->grid[0] && !options->planned_ranks),
+            "coordinates need a grid, and no planned ranks");
     self->status.log = options->log;
     self->status.log_user = options->log_user;
     const struct domain_options wanted = {
@@ -46,7 +47,7 @@ static void open_context(qv_context *self, MPI_Comm comm, const qv_context_optio
         options->threads,
         (enum overlap)options->overlap,
         .placement = (enum placement)options->placement,
-        .place = options->place,
+        .coordinates = options->coordinates,
         .gpu = options->gpu};
     if (domain_open(&self->domain, comm, &wanted, &self->status) ||
         AGREED_ON(self, "the transport", options->transport))
@@ -54,8 +55,9 @@ static void open_context(qv_context *self, MPI_Comm comm, const qv_context_optio
     struct device *device = &self->domain.device;
     device->host_room *= 0.9; /* the rest is left to MPI, file buffers and the like */
     device->gpu_room *= 0.9;
-    if (options->memory)
-        *(device->target == TARGET_CUDA ? &device->gpu_room : &device->host_room) = (double)options->memory;
+    if (options->memory_limit)
+        *(device->target == TARGET_CUDA ? &device->gpu_room : &device->host_room) =
+            (double)options->memory_limit;
     layout_create(&self->layout, &self->domain.device, &self->domain.geometry);
     self->usable = !transport_choose(&self->domain, &self->layout, (enum transport)options->transport);
 }
@@ -131,7 +133,7 @@ void qv_context_describe(const qv_context *context, qv_context_info *info)
         .traffic = {comm->global_sums, comm->messages, comm->halo_bytes, comm->exchanges,
                     comm->overlapped_exchanges, device->stalled_seconds, comm->sum_seconds},
         .transport = (qv_transport)context->domain.transport,
-        .tenants = context->domain.tenants.count,
+        .ranks_on_gpu = context->domain.tenants.count,
         .nodes = context->domain.nodes,
         .block = {XYZT(geometry->block)},
         .halo_sites = box_volume(geometry->block) * halo_sites(geometry, (int[]){1, 1, 1, 1}),

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-_Static_assert(QV_GAUSS_SEIDEL == (int)GAUSS_SEIDEL && QV_SCHWARZ_SMOOTHER == (int)SCHWARZ_SMOOTHER,
+_Static_assert(QV_SMOOTHER_GAUSS_SEIDEL == (int)SMOOTHER_GAUSS_SEIDEL &&
+                   QV_SMOOTHER_SCHWARZ == (int)SMOOTHER_SCHWARZ,
                "public and private smoothers are the same numbers");
 
 /* Without vectors a CPU is bound by its arithmetic, to which unpacking only adds. */
@@ -25,7 +26,7 @@ struct schwarz_plan schwarz_plan_of(qv_context *context, const qv_schwarz *given
 static bool are_valid(qv_context *context, const qv_multigrid_options *options)
 {
     return require(context, (unsigned)options->precision <= QV_HALF, "the precision is unknown") &&
-           require(context, (unsigned)options->smoother <= QV_SCHWARZ_SMOOTHER, "the smoother is unknown") &&
+           require(context, (unsigned)options->smoother <= QV_SMOOTHER_SCHWARZ, "the smoother is unknown") &&
            require(context,
                    (unsigned)options->setup_rounds <= QV_MAX_REPEATS &&
                        (unsigned)options->sweeps <= QV_MAX_REPEATS,

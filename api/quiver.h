@@ -52,9 +52,9 @@ typedef enum { QV_TRANSPORT_AUTO = 0, QV_TRANSPORT_STAGED = 1, QV_TRANSPORT_DIRE
 typedef enum { QV_OVERLAP_AUTO = 0, QV_OVERLAP_ON = 1, QV_OVERLAP_OFF = 2 } qv_overlap;
 
 /* Which rank takes which part of the lattice. AUTO gives each node a block of the grid, and keeps the nodes
- * of a switch together if Slurm names the switches; BY_LATENCY finds them by measuring. IN_ORDER counts the
+ * of a switch together if Slurm names the switches; LATENCY finds them by measuring. IN_ORDER counts the
  * ranks through the grid with x fastest. */
-typedef enum { QV_PLACE_AUTO = 0, QV_PLACE_IN_ORDER = 1, QV_PLACE_BY_LATENCY = 2 } qv_placement;
+typedef enum { QV_PLACEMENT_AUTO = 0, QV_PLACEMENT_IN_ORDER = 1, QV_PLACEMENT_LATENCY = 2 } qv_placement;
 
 typedef struct {
     size_t size;
@@ -72,16 +72,15 @@ typedef struct {
     /* 0, or a dry run plans for so many ranks in place of the communicator's; 0 per node means all on one. */
     int planned_ranks, planned_per_node;
     /* Bytes that a rank may plan with, on its GPU if it has one; 0: 90% of its share of what is free. */
-    size_t memory;
-    /* NULL, or this rank's four coordinates in `grid`, which must then be given. They
-     * override `placement`. */
-    const int *place;
+    size_t memory_limit;
+    /* NULL, or this rank's four in `grid`, which must then be given. They override `placement`. */
+    const int *coordinates;
     const int *gpu; /* NULL picks one; or this rank's CUDA ordinal */
 } qv_context_options;
 #define QV_CONTEXT_OPTIONS_INIT                                                                            \
     {                                                                                                      \
         sizeof(qv_context_options), {0, 0, 0, 0}, {0, 0, 0, 0}, NULL, 0, NULL, NULL, 0, QV_TRANSPORT_AUTO, \
-            QV_OVERLAP_AUTO, QV_PLACE_AUTO, 0, 0, 0, NULL, NULL                                            \
+            QV_OVERLAP_AUTO, QV_PLACEMENT_AUTO, 0, 0, 0, NULL, NULL                                        \
     }
 
 /* MPI must be initialised, with MPI_THREAD_FUNNELED or more. `comm` is any intracommunicator, and is
@@ -116,9 +115,9 @@ typedef struct {
     double flops, bytes_moved;        /* by this rank's kernels so far */
     qv_traffic traffic;
     qv_transport transport;
-    int tenants; /* ranks on this rank's GPU; 0 without one */
-    /* A node holds such a block of the grid, or several; with QV_PLACE_IN_ORDER or a `place` it is
-     * the grid. */
+    int ranks_on_gpu; /* this rank's; 0 without one */
+    /* A node holds one such block of the grid, or several. With QV_PLACEMENT_IN_ORDER or given coordinates
+     * the block is the grid. */
     int nodes, block[4];
     long long halo_sites, off_block_sites; /* on the faces of a block's ranks, and of the block */
     long long hops; /* of one column onto one parity, so far; two apply an operator of any form */
@@ -187,8 +186,8 @@ enum { QV_MAX_COLUMNS = 24 };
 qv_status qv_field_create(qv_context *context, int columns, qv_field **field);
 void qv_field_destroy(qv_field *field);
 
-/* One array for each column, with records of [spin][colour][re, im]. Importing one parity zeroes
- * the other. */
+/* One array for each column, with records of [spin][colour][re, im]. Importing one parity zeroes the other.
+ */
 qv_status qv_field_import(qv_field *field, const void *const *columns, const qv_layout *layout);
 qv_status qv_field_export(const qv_field *field, void *const *columns, const qv_layout *layout);
 
@@ -242,7 +241,7 @@ qv_status qv_operator_apply(const qv_operator *op, qv_form form, int adjoint, qv
 
 /* ---- Multigrid and Schwarz: a parameter that is 0 is chosen from the local lattice ---- */
 
-typedef enum { QV_SMOOTHER_AUTO = 0, QV_GAUSS_SEIDEL = 1, QV_SCHWARZ_SMOOTHER = 2 } qv_smoother;
+typedef enum { QV_SMOOTHER_AUTO = 0, QV_SMOOTHER_GAUSS_SEIDEL = 1, QV_SMOOTHER_SCHWARZ = 2 } qv_smoother;
 
 enum { QV_MAX_REPEATS = 100 }; /* cycles, steps, sweeps or rounds */
 
@@ -342,8 +341,8 @@ typedef struct {
     size_t size;
     qv_verdict verdict;
     int iterations;
-    int updates;     /* times that the true residual replaced the iterated one */
-    double residual; /* the true one, over |b| */
+    int reliable_updates; /* times that the true residual replaced the iterated one */
+    double residual;      /* the true one, over |b| */
 } qv_result;
 #define QV_RESULT_INIT                          \
     {                                           \

@@ -110,7 +110,7 @@ static void run(struct program *program)
         else if (take_flag(program, "-i") || take_flag(program, "--chroma-i") || has_words(program))
             take_operand(program, &options.job_path);
     }
-    context->memory = (size_t)memory_mib << 20;
+    context->memory_limit = (size_t)memory_mib << 20;
     char paths[3][PATH_MAX];
     const bool has_job = options.job_path;
     options.job_path = within(program, paths[0], folder, has_job ? options.job_path : "DATA");

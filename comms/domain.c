@@ -89,20 +89,20 @@ static void open_device(struct domain *domain, const struct node *node, const st
     cpu_open(device, layout_max_items(&domain->geometry, device->target));
 }
 
-static int take_given_place(struct domain *domain, const int place[4])
+static int take_coordinates(struct domain *domain, const int coordinates[4])
 {
     const int *grid = domain->geometry.grid;
     for (int mu = 0; mu < 4; mu++)
-        if (place[mu] < 0 || place[mu] >= grid[mu])
+        if (coordinates[mu] < 0 || coordinates[mu] >= grid[mu])
             status_fail(domain->status, BAD_INPUT,
-                        "the place %d %d %d %d is outside the rank grid %d %d %d %d", XYZT(place),
-                        XYZT(grid));
+                        "the coordinates %d %d %d %d are outside the rank grid %d %d %d %d",
+                        XYZT(coordinates), XYZT(grid));
     if (comm_agree(&domain->comm))
         return domain->status->code;
-    const int box = (int)box_index(grid, place);
+    const int box = (int)box_index(grid, coordinates);
     comm_renumber(&domain->comm, box);
     if (!comm_all(&domain->comm, domain->comm.rank == box))
-        status_fail(domain->status, BAD_INPUT, "two ranks have the same place in the grid");
+        status_fail(domain->status, BAD_INPUT, "two ranks have the same coordinates in the grid");
     return domain->status->code;
 }
 
@@ -117,10 +117,12 @@ static int divide(struct domain *domain, const struct node *node, const struct d
         return comm_agree(comm);
     }
     domain->nodes = node->count;
-    request.per_node = options->placement == PLACE_IN_ORDER || options->place ? 0 : node->block_ranks;
+    request.per_node =
+        options->placement == PLACEMENT_IN_ORDER || options->coordinates ? 0 : node->block_ranks;
     grid_divide(&domain->geometry, &request, 0, comm->size, domain->status);
-    if (comm_agree(comm) || (options->place ? take_given_place(domain, options->place)
-                                            : comm_place(comm, node, &domain->geometry, options->placement)))
+    if (comm_agree(comm) ||
+        (options->coordinates ? take_coordinates(domain, options->coordinates)
+                              : comm_place(comm, node, &domain->geometry, options->placement)))
         return domain->status->code;
     return grid_divide(&domain->geometry, &request, comm->rank, comm->size, domain->status);
 }
@@ -138,7 +140,7 @@ int domain_open(struct domain *domain, MPI_Comm mpi, const struct domain_options
     const char *backend = options->backend ? options->backend : "auto";
     const double shared[] = {XYZT(grid->lattice),    XYZT(grid->grid),       grid->per_node,
                              options->dry,           options->planned_ranks, options->overlap,
-                             options->placement,     !options->place,        target_by_name(backend),
+                             options->placement,     !options->coordinates,  target_by_name(backend),
                              !strcmp(backend, "cpu")};
     if (!comm_agree_on(&domain->comm, "the context's options", shared, COUNT_OF(shared)) &&
         !divide(domain, &node, options))

@@ -31,9 +31,9 @@ struct domain_options {
     int threads;       /* 0: this rank's share of its node */
     enum overlap overlap;
     enum placement placement;
-    int pretended_nodes; /* for tests: see node_open */
-    const int *place;    /* NULL, or this rank's coordinates in the grid, in place of a placement */
-    const int *gpu;      /* NULL, or the ordinal of this rank's GPU */
+    int pretended_nodes;    /* for tests: see node_open */
+    const int *coordinates; /* NULL, or this rank's in the grid, in place of a placement */
+    const int *gpu;         /* NULL, or the ordinal of this rank's GPU */
 };
 
 /* Collective. Close the domain even if this fails. */

@@ -201,12 +201,12 @@ void halo_run(struct halo *halo, const struct stencil_pass *pass)
         (struct launch){.count = halo->stencil->face_first[DIRECTIONS] * pass->pack_items_per_site,
                         .columns = arguments->columns};
     device_launch(&domain->device, pass->pack, pass->pack_arguments,
-                  &(struct task_options){.stream = HALO_STREAM, .precision = pass->options.precision});
+                  &(struct launch_options){.stream = HALO_STREAM, .precision = pass->options.precision});
     send_faces(halo);
     if (!overlaps)
         finish_exchange(halo);
 
-    struct task_options interior = pass->options;
+    struct launch_options interior = pass->options;
     interior.poll = overlaps ? poll_messages : NULL;
     interior.poll_argument = halo;
     device_launch(&domain->device, pass->kernel, arguments, &interior);

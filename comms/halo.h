@@ -41,7 +41,7 @@ struct view halo_ghosts(const struct halo *halo, int direction, int columns);
 struct stencil_pass {
     const struct kernel *kernel, *pack;
     struct launch *arguments, *pack_arguments; /* the first has the columns; the pass sets the rest */
-    struct task_options options;
+    struct launch_options options;
     int parity;
     int items_per_site, pack_items_per_site; /* for each item of the stencil */
 };

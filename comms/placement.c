@@ -106,10 +106,10 @@ void place_ranks(int *place, struct address *addresses, const struct geometry *g
 int comm_place(struct comm *comm, const struct node *node, const struct geometry *geometry,
                enum placement placement)
 {
-    if (placement == PLACE_IN_ORDER || node->ranks == comm->size)
+    if (placement == PLACEMENT_IN_ORDER || node->ranks == comm->size)
         return SUCCESS;
     struct switch_path switches = slurm_switches();
-    if (placement == PLACE_BY_LATENCY)
+    if (placement == PLACEMENT_LATENCY)
         switches = measured_switches(comm, node);
     struct address own = {.rank = comm->rank};
     snprintf(own.path, sizeof own.path, "%s%010d.", switches.text, node->first_rank);

@@ -5,7 +5,7 @@
 #include "comms/node.h"
 #include "lib/geometry.h"
 
-enum placement { PLACE_AUTO, PLACE_IN_ORDER, PLACE_BY_LATENCY };
+enum placement { PLACEMENT_AUTO, PLACEMENT_IN_ORDER, PLACEMENT_LATENCY };
 
 /* Where a rank is in the network: its switches from the top down and then its node, each followed by
  * a dot. */

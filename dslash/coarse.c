@@ -75,7 +75,7 @@ static void eliminate(struct field *result, const struct field *matrix, int spin
         spinors,
         width,
         first};
-    const struct task_options options = {.precision = SINGLE};
+    const struct launch_options options = {.precision = SINGLE};
     device_launch(result->layout->pool.device, &kernels_for(result)->unit_columns, &args.launch, &options);
     if (matrix)
         device_launch(result->layout->pool.device, &kernels_for(result)->eliminate, &args.launch, &options);
@@ -175,5 +175,5 @@ void coarse_hop(struct hopper *hopper, const struct hop *hop, const struct colum
     args.factor = inverse ? sign : -sign;
     args.y_factor = -args.factor;
     device_launch(&coarse->domain->device, &kernels_for(matrices)->dense, &args.launch,
-                  &(struct task_options){.precision = coarse->precision});
+                  &(struct launch_options){.precision = coarse->precision});
 }

@@ -95,7 +95,7 @@ void hop_apply(struct hopper *hopper, const struct hop *hop, const struct column
     const struct kernel *kernel = hop->one_direction   ? &dirac_kernels(dirac)->one_direction
                                   : columns->count > 1 ? &dirac_kernels(dirac)->hop_batch
                                                        : &dirac_kernels(dirac)->hop;
-    struct task_options options = {.precision = dirac->precision, .sums = hop->sums};
+    struct launch_options options = {.precision = dirac->precision, .sums = hop->sums};
     if (!hop->in) {
         device_launch(device, kernel, &args.launch, &options);
         return;

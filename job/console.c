@@ -99,8 +99,8 @@ void console_machine(struct console *console, const qv_context_info *info)
                       "off-node: %lld bytes from each block in a hop of twelve columns in single precision\n",
                       BYTES_PER_SITE * info->off_block_sites);
     }
-    if (info->tenants > 1)
-        console_print(console, "sharing:  %d ranks on this GPU, with %.1f MiB for each\n", info->tenants,
+    if (info->ranks_on_gpu > 1)
+        console_print(console, "sharing:  %d ranks on this GPU, with %.1f MiB for each\n", info->ranks_on_gpu,
                       info->gpu_room / (1 << 20));
     console_memory(console, info);
 }

@@ -99,7 +99,7 @@ static void choose_tasks(struct job *job, const struct journal *journal, struct 
 int plan_resumption(struct job *job, const struct journal *journal, bool overwrite, struct comm *comm)
 {
     const struct domain_options options = {
-        {{XYZT(job->lattice)}, .any_extent = true}, "scalar", .placement = PLACE_IN_ORDER};
+        {{XYZT(job->lattice)}, .any_extent = true}, "scalar", .placement = PLACEMENT_IN_ORDER};
     const char *foreign = comm->rank || overwrite ? NULL : sweep_saved_work(job, false);
     if (foreign)
         status_fail(comm->status, BAD_INPUT,

@@ -103,8 +103,8 @@ static int pass(struct workshop w, struct plan *plan, bool dry, qv_verdict *verd
     wanted.log = (wanted.dry_run ? first : !dry) ? console_log : NULL;
     wanted.log_user = w.console;
     wanted.dry_run = dry;
-    if (dry && wanted.placement == QV_PLACE_BY_LATENCY) /* which takes time, and changes no size */
-        wanted.placement = QV_PLACE_AUTO;
+    if (dry && wanted.placement == QV_PLACEMENT_LATENCY) /* which takes time, and changes no size */
+        wanted.placement = QV_PLACEMENT_AUTO;
     int code = qv_context_create(comm->mpi, &wanted, &w.context);
     if (!code) {
         w.context->status.log = comm->status->log;

@@ -285,7 +285,7 @@ static void read_multigrid(const struct xml_input *in, const xmlNode *element,
     multigrid->smoother = xml_choice(in, xml_attribute(element, "smoother"),
                                      NAMES("auto", "gauss-seidel", "schwarz"), QV_SMOOTHER_AUTO);
     read_schwarz(in, element, &multigrid->schwarz);
-    if (multigrid->smoother == QV_SCHWARZ_SMOOTHER)
+    if (multigrid->smoother == QV_SMOOTHER_SCHWARZ)
         forbid(in, element, NAMES("sweeps"), "smoother=\"gauss-seidel\"");
 }
 
@@ -303,7 +303,7 @@ void read_solver(const struct xml_input *in, const xmlNode *element, struct solv
         forbid(in, element, NAMES(MULTIGRID_NAMES), "type=\"multigrid\"");
     if (solver->method == QV_SCHWARZ)
         read_schwarz(in, element, &solver->schwarz);
-    else if (spec->multigrid.smoother != QV_SCHWARZ_SMOOTHER)
+    else if (spec->multigrid.smoother != QV_SMOOTHER_SCHWARZ)
         forbid(in, element, NAMES(SCHWARZ_NAMES), "type=\"schwarz\" or smoother=\"schwarz\"");
     solver->precision =
         xml_choice(in, xml_attribute(element, "precision"), NAMES(PRECISION_NAMES), QV_PRECISION_AUTO);

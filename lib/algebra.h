@@ -1,5 +1,5 @@
 /* Algebra on spinor fields, for the listed columns. Coefficients are arrays by column. Sums are this rank's
- * part and are added to `sums` (see struct task_options). An output may also be an input. */
+ * part and are added to `sums` (see struct launch_options). An output may also be an input. */
 #ifndef LIB_ALGEBRA_H
 #define LIB_ALGEBRA_H
 

@@ -49,7 +49,7 @@ static void finish_thread(unsigned saved_mode)
 #endif
 }
 
-static int chunk_items(const struct cpu *cpu, const struct task_options *options)
+static int chunk_items(const struct cpu *cpu, const struct launch_options *options)
 {
     return options->chunk_items ? options->chunk_items : cpu->chunk_items;
 }
@@ -57,7 +57,7 @@ static int chunk_items(const struct cpu *cpu, const struct task_options *options
 /* Each thread starts on its own range, whose pages it touched first, and then helps its neighbours with
  * theirs. */
 static void run_chunks(const struct device *device, cpu_entry *entry, const struct launch *arguments,
-                       const struct task_options *options, struct range *ranges)
+                       const struct launch_options *options, struct range *ranges)
 {
     const struct cpu *cpu = device->state;
     const int self = omp_get_thread_num(), end = arguments->first + arguments->count;
@@ -80,7 +80,7 @@ static void run_chunks(const struct device *device, cpu_entry *entry, const stru
 }
 
 static void launch(struct device *device, const struct kernel *kernel, struct launch *arguments,
-                   const struct task_options *options)
+                   const struct launch_options *options)
 {
     struct cpu *cpu = device->state;
     const int chunks = (arguments->count + chunk_items(cpu, options) - 1) / chunk_items(cpu, options);

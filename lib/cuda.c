@@ -161,7 +161,7 @@ static void release(struct device *device, enum memory kind, void *start)
 }
 
 static void launch_in_a_shape(struct device *device, const struct kernel *kernel, struct launch *arguments,
-                              const struct task_options *options)
+                              const struct launch_options *options)
 {
     struct gpu *gpu = device->state;
     cudaStream_t stream = gpu->streams[options->stream];
@@ -186,7 +186,7 @@ static void launch_in_a_shape(struct device *device, const struct kernel *kernel
 }
 
 static void launch(struct device *device, const struct kernel *kernel, struct launch *arguments,
-                   const struct task_options *options)
+                   const struct launch_options *options)
 {
     struct gpu *gpu = make_current(device);
     if (options->sums) {

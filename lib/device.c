@@ -20,7 +20,7 @@ void device_leave(struct device *device)
 }
 
 void device_launch(struct device *device, const struct kernel *kernel, struct launch *arguments,
-                   const struct task_options *options)
+                   const struct launch_options *options)
 {
     arguments->summing = options->sums != NULL;
     if (!device_skips_work(device) && arguments->count > 0 && arguments->columns.count > 0)

@@ -26,7 +26,7 @@ struct memory_use {
 };
 
 /* How to run a kernel, apart from its arguments. */
-struct task_options {
+struct launch_options {
     enum stream stream;
     enum precision precision;
     int variant;     /* nonzero: tells apart the uses of a kernel whose GPU launch shapes are worth timing */
@@ -42,7 +42,7 @@ struct device_ops {
     void *(*allocate)(struct device *, enum memory, size_t bytes);
     void (*release)(struct device *, enum memory, void *);
     void (*copy)(struct device *, enum stream, enum copy_direction, void *to, const void *from, size_t bytes);
-    void (*launch)(struct device *, const struct kernel *, struct launch *, const struct task_options *);
+    void (*launch)(struct device *, const struct kernel *, struct launch *, const struct launch_options *);
     void (*order)(struct device *, enum stream earlier, enum stream later);
     void (*wait)(struct device *, enum stream);
     void (*clock_stall)(struct device *, bool begins);
@@ -101,7 +101,7 @@ void device_leave(struct device *device);
 
 /* `arguments` begins the kernel's argument struct, which may be reused at once. */
 void device_launch(struct device *device, const struct kernel *kernel, struct launch *arguments,
-                   const struct task_options *options);
+                   const struct launch_options *options);
 
 /* Queues a copy between device and pinned memory. */
 void device_copy(struct device *device, enum stream stream, enum copy_direction direction, void *to,

@@ -63,7 +63,7 @@ void field_launch(const struct field *field, const struct kernel *kernel, struct
 {
     *arguments = (struct launch){.count = field->view.items, .columns = *columns};
     device_launch(field->layout->pool.device, kernel, arguments,
-                  &(struct task_options){.precision = field->precision, .sums = sums});
+                  &(struct launch_options){.precision = field->precision, .sums = sums});
 }
 
 void field_count_work(const struct field *field, const struct columns *columns, int site_flops, double bytes)

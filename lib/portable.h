@@ -9,7 +9,7 @@
 #ifdef __CUDACC__
 #define INLINE static __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
-#elif defined(SANITIZED) /* instrumented code that is also unrolled takes minutes to compile */
+#elif defined(INSTRUMENTED) /* instrumented code that is also unrolled takes minutes to compile */
 #define INLINE static inline
 #define UNROLL
 #else

@@ -39,8 +39,8 @@ static int transfer(const struct field field[2], void *const *arrays, int count,
 
     struct pool scratch = {.device = device};
     const size_t bytes = plain_span(&args.layout);
-    const bool has_gaps =
-        args.layout.stride > plain_record_bytes(&args.layout); /* which must come back as they are */
+    /* Gaps between the records must come back as they were. */
+    const bool has_gaps = args.layout.stride > plain_record_bytes(&args.layout);
     void *buffer = pool_take(&scratch, DEVICE_MEMORY, bytes);
     for (int c = 0; c < count && !device->dry; c++) {
         args.plain[c] = buffer;

@@ -53,7 +53,7 @@ static double run(const struct smearer *s, const struct kernel *kernel, struct l
         args->launch = (struct launch){.count = s->stencil->items, .columns = first_columns(1)};
         args->first_site = half * args->geometry.volume / 2;
         device_launch(&s->domain->device, kernel, &args->launch,
-                      &(struct task_options){.precision = DOUBLE, .sums = kernel->sums ? &sums : NULL});
+                      &(struct launch_options){.precision = DOUBLE, .sums = kernel->sums ? &sums : NULL});
     }
     return kernel->sums && domain_sum(s->domain, &sums, 1) ? NAN : sums.of[0][SUM_OVERLAP];
 }

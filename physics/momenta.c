@@ -124,7 +124,7 @@ void momenta_project(struct momenta *momenta, dcomplex *out, dcomplex *densities
     args->launch = (struct launch){.count = items, .columns = first_columns(1)};
     args->in = (struct densities){densities, channels, NULL};
     device_launch(&domain->device, &contraction_kernels_of(domain)->fourier, &args->launch,
-                  &(struct task_options){.precision = DOUBLE, .chunk_items = channels});
+                  &(struct launch_options){.precision = DOUBLE, .chunk_items = channels});
     device_transfer(&domain->device, TO_HOST, momenta->host_sums, args->sums, items * sizeof(dcomplex));
 
     const int numbers = channels * momenta->count * slices;

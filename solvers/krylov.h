@@ -21,8 +21,8 @@ struct krylov_column {
     double goal_norm2;
     int steps; /* since it was resumed */
     bool paused;
-    bool
-        restarts; /* the direction is lost: by breakdown, by drift of the residual, or as there is none yet */
+    /* The direction is lost: by breakdown, by drift of the residual, or as there is none yet. */
+    bool restarts;
     double complex rho, beta; /* the method's own */
 };
 

@@ -255,7 +255,7 @@ static void solve_group(struct schwarz *schwarz, const struct block_group *group
         schur_apply(&schwarz->inside, &(struct product){&schwarz->t, .in = &schwarz->r}, columns);
         args.last = step == schwarz->plan.steps;
         device_launch(layout->pool.device, &kernels->minimise, &args.launch,
-                      &(struct task_options){.precision = SINGLE, .chunk_items = 1});
+                      &(struct launch_options){.precision = SINGLE, .chunk_items = 1});
         field_count_work(&schwarz->r, columns, 28 * SPINOR, 5 * column_bytes(&schwarz->r));
     }
     regroup(&kernels->from_blocks, &schwarz->x, z, place, NULL, columns);

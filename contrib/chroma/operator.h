@@ -4,7 +4,7 @@
 #ifndef CONTRIB_CHROMA_OPERATOR_H
 #define CONTRIB_CHROMA_OPERATOR_H
 
-#include "session.h"
+#include "context.h"
 
 #include <linearop.h>
 

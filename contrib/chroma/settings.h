@@ -2,7 +2,7 @@
 #ifndef CONTRIB_CHROMA_SETTINGS_H
 #define CONTRIB_CHROMA_SETTINGS_H
 
-#include "session.h"
+#include "context.h"
 
 #include <vector>
 

@@ -11,7 +11,7 @@ from quiver._errors import MachineFailed
 # An enumerator's value is its position.
 Transport = Literal["auto", "staged", "direct"]
 Overlap = Literal["auto", "on", "off"]
-Placement = Literal["auto", "in_order", "by_latency"]
+Placement = Literal["auto", "in_order", "latency"]
 Precision = Literal["auto", "double", "single", "half"]
 Form = Literal["full", "schur_asymmetric", "schur_symmetric"]
 Smoother = Literal["auto", "gauss_seidel", "schwarz"]
@@ -36,8 +36,8 @@ class qv_context_options(Structure):
         (Log, "log"),
         (c_void_p, "log_user"),
         (c_int, "threads transport overlap placement planned_ranks planned_per_node"),
-        (c_size_t, "memory"),
-        (ctypes.POINTER(c_int), "place gpu"),
+        (c_size_t, "memory_limit"),
+        (ctypes.POINTER(c_int), "coordinates gpu"),
     )
 
 
@@ -97,7 +97,9 @@ class qv_solver_options(Structure):
 
 
 class qv_result(Structure):
-    _fields_ = members((c_size_t, "size"), (c_int, "verdict iterations updates"), (c_double, "residual"))
+    _fields_ = members(
+        (c_size_t, "size"), (c_int, "verdict iterations reliable_updates"), (c_double, "residual")
+    )
 
 
 @cache

@@ -66,8 +66,8 @@ class Context(Handle):
         transport: abi.Transport = "auto",
         overlap: abi.Overlap = "auto",
         placement: abi.Placement = "auto",
-        memory: int = 0,
-        place: Sequence[int] | None = None,
+        memory_limit: int = 0,
+        coordinates: Sequence[int] | None = None,
         gpu: int | None = None,
     ) -> None:
         super().__init__("context")
@@ -81,8 +81,10 @@ class Context(Handle):
             transport=number_of(transport, abi.Transport),
             overlap=number_of(overlap, abi.Overlap),
             placement=number_of(placement, abi.Placement),
-            memory=memory,
-            place=None if place is None else (c_int * 4)(*c_value("place", c_int * 4, place)),
+            memory_limit=memory_limit,
+            coordinates=None
+            if coordinates is None
+            else (c_int * 4)(*c_value("coordinates", c_int * 4, coordinates)),
             gpu=None if gpu is None else pointer(c_int(c_value("gpu", c_int, gpu))),
         )
         if not mpi_says("MPI_Initialized") and comm is None:

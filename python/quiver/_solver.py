@@ -33,7 +33,7 @@ class Result:
 
     verdict: abi.Verdict
     iterations: int
-    updates: int
+    reliable_updates: int
     residual: float
 
 
@@ -173,5 +173,5 @@ class Solver(Handle):
         result = filled(abi.qv_result)
         library().qv_solver_result(self._raw, column, byref(result))
         return Result(
-            get_args(abi.Verdict)[result.verdict], result.iterations, result.updates, result.residual
+            get_args(abi.Verdict)[result.verdict], result.iterations, result.reliable_updates, result.residual
         )

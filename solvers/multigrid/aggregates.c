@@ -45,10 +45,10 @@ static void transfer(const struct aggregates *aggregates, struct aggregate_args 
     args.coarse_sites = aggregates->layout.geometry.volume / 2;
     args.launch.count = shares;
     device_launch(device, restricting ? &kernels->project : &kernels->spread, &args.launch,
-                  &(struct task_options){.precision = SINGLE, .chunk_items = aggregates->spinors});
+                  &(struct launch_options){.precision = SINGLE, .chunk_items = aggregates->spinors});
     args.launch.count = restricting ? 2 * args.coarse_sites * args.spinors : vectors->view.items;
     device_launch(device, restricting ? &kernels->gather : &kernels->expand, &args.launch,
-                  &(struct task_options){.precision = SINGLE});
+                  &(struct launch_options){.precision = SINGLE});
     field_count_work(vectors, &args.launch.columns, 8 * SPINOR * count,
                      column_bytes(vectors) * (1 + (double)count / args.launch.columns.count));
 }
@@ -96,7 +96,6 @@ void aggregates_set_vectors(struct aggregates *aggregates, const struct field *e
     struct pool scratch = {.device = aggregates->pool.device};
     struct field gram[2], factor[2];
     for (int parity = 0; parity < 2; parity++) {
-
         gram[parity] = coarse_field_create(&scratch, &aggregates->layout, aggregates->spinors, all.count);
         factor[parity] = coarse_field_create(&scratch, &aggregates->layout, aggregates->spinors, all.count);
     }

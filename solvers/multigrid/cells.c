@@ -7,8 +7,8 @@ struct draft {
     const struct aggregates *aggregates;
     const struct geometry *geometry;
     int lanes, items, spinors; /* of a fine site */
-    int extent[4],
-        cells[4];      /* of a cell, and their number along a sub-lattice; cells[0] = 0: each item is one */
+    /* Of a cell, and their number along a sub-lattice. With cells[0] = 0 each item is a cell. */
+    int extent[4], cells[4];
     int *site;         /* the fine stencil's table */
     int *aggregate_at; /* by coarse site */
 };

@@ -30,7 +30,7 @@ void hierarchy_create(struct hierarchy *hierarchy, struct pool *pool, struct sch
             create_coarse_level(&levels[n], pool, finest->hopper.dirac->domain, &aggregates[n - 1],
                                 n + 1 == plan->levels, max_columns);
     }
-    if (plan->smoother == SCHWARZ_SMOOTHER) {
+    if (plan->smoother == SMOOTHER_SCHWARZ) {
         levels->schwarz = &hierarchy->schwarz;
         schwarz_create(levels->schwarz, pool, finest, &plan->schwarz, max_columns);
     }

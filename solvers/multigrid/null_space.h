@@ -13,7 +13,7 @@ struct null_space {
     struct field tests; /* their odd sites */
     struct aggregates aggregates[MAX_LEVELS - 1];
     bool ready;
-    int generation; /* counts the updates */
+    int generation; /* counts the calls of null_space_update */
 };
 
 /* Collective. Finds the test vectors for this operator or, if there are some, improves them for it. After a

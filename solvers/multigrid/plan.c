@@ -70,7 +70,6 @@ static int complete_levels(struct multigrid_plan *plan, int local[4], struct sta
 {
     int *block = plan->block[1];
     const bool given = block[0] || block[1] || block[2] || block[3];
-
     if (plan->levels && plan->levels != 3 && (plan->levels != 2 || given))
         return status_fail(status, BAD_INPUT, "the number of levels is %d, but must be %s", plan->levels,
                            given ? "3 where a coarse block is given" : "2 or 3");
@@ -94,7 +93,7 @@ int multigrid_complete_plan(struct multigrid_plan *plan, const struct domain *do
             status, BAD_INPUT,
             "multigrid has no inner precision double; single would do, and gives the same accuracy");
     plan->setup_rounds = plan->setup_rounds ? plan->setup_rounds : 2;
-    plan->smoother = plan->smoother ? plan->smoother : GAUSS_SEIDEL;
+    plan->smoother = plan->smoother ? plan->smoother : SMOOTHER_GAUSS_SEIDEL;
     plan->sweeps = plan->sweeps ? plan->sweeps : 6;
     plan->schwarz.cycles = plan->schwarz.cycles ? plan->schwarz.cycles : 2;
     plan->coarse_tolerance = plan->coarse_tolerance != 0 ? plan->coarse_tolerance : 0.1;

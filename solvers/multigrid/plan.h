@@ -6,7 +6,7 @@
 
 enum { MAX_LEVELS = 3 };
 
-enum smoother { SMOOTHER_AUTO, GAUSS_SEIDEL, SCHWARZ_SMOOTHER };
+enum smoother { SMOOTHER_AUTO, SMOOTHER_GAUSS_SEIDEL, SMOOTHER_SCHWARZ };
 
 /* Zeros are left to multigrid_complete_plan, but for the precision. */
 struct multigrid_plan {

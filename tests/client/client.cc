@@ -91,14 +91,14 @@ void open_context(const Wilson &wilson, int rank, int ranks)
 {
     qv_context_options options = QV_CONTEXT_OPTIONS_INIT;
     const int grid[4] = {1, ranks / 4 + 1, 1, ranks > 1 ? 2 : 1};
-    const int place[4] = {0, (ranks - 1 - rank) / 2, 0, (ranks - 1 - rank) % 2};
+    const int coordinates[4] = {0, (ranks - 1 - rank) / 2, 0, (ranks - 1 - rank) % 2};
     int local[4];
     for (int mu = 0; mu < 4; mu++) {
         options.lattice[mu] = wilson.extent[mu];
         options.grid[mu] = grid[mu];
         local[mu] = wilson.extent[mu] / grid[mu];
     }
-    options.place = place;
+    options.coordinates = coordinates;
 #ifdef SIMULATED_DEVICE
     const int gpu = 1;
     simulated.gpus = 3;
@@ -110,8 +110,8 @@ void open_context(const Wilson &wilson, int rank, int ranks)
     for (int parity = 0; parity < 2; parity++) {
         for (int site = 0; site < wilson.volume; site++) {
             const Point x = wilson.point(site);
-            if ((x[0] + x[1] + x[2] + x[3]) % 2 == parity && x[1] / local[1] == place[1] &&
-                x[3] / local[3] == place[3])
+            if ((x[0] + x[1] + x[2] + x[3]) % 2 == parity && x[1] / local[1] == coordinates[1] &&
+                x[3] / local[3] == coordinates[3])
                 own_sites.push_back(site);
         }
     }

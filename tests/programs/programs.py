@@ -1,12 +1,14 @@
 """Runs the programs as a user does, and writes their jobs."""
 
 import os
+import re
 import subprocess
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
 SOURCE = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("QUIVER_BUILD", SOURCE / "build"))
+PROGRAMS = "invert", "quiver-gauge", "quiver-bench"
 
 # Each rank adds its own exit status to a file, since mpirun returns only one of them.
 EACH_RANK = ["sh", "-c", '"$@"; echo $? >> statuses', "sh"]
@@ -52,6 +54,10 @@ def generate(path, lattice, beta=5.9, sweeps=10, seed=1, **options):
 def facts(done):
     """The lines "name: value" of an output."""
     return dict(line.split(": ", 1) for line in done.stdout.splitlines() if ": " in line)
+
+
+def flags_in(text):
+    return set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", text)) - {"--help", "--version"}
 
 
 def report(path="report.xml"):

@@ -59,12 +59,11 @@ def test_the_structs_and_enumerations_are_the_headers():
         for each in structs
         for name, kind in each._fields_
     ]
-    prefixes = {"Transport": "TRANSPORT_", "Overlap": "OVERLAP_", "Placement": "PLACE_"}
-    for kind in *prefixes, "Precision", "Form", "Smoother", "Method", "Equations", "Verdict":
+    prefixed = "Transport", "Overlap", "Placement", "Smoother"
+    for kind in *prefixed, "Precision", "Form", "Method", "Equations", "Verdict":
         for number, name in enumerate(get_args(getattr(abi, kind))):
-            prefix = prefixes.get(kind, f"{kind}_" * (name == "auto"))
-            suffix = "_smoother" * ((kind, name) == ("Smoother", "schwarz"))
-            claims.append(f"qv_{prefix}{name}{suffix} == {number}".upper())
+            prefix = f"{kind}_" if kind in prefixed or name == "auto" else ""
+            claims.append(f"qv_{prefix}{name} == {number}".upper())
     source = "#include <quiver.h>\n" + "".join(f'_Static_assert({each}, "{each}");\n' for each in claims)
     Path("claims.c").write_text(source)
     command = ["mpicc", f"-I{SOURCE}/api", "-fsyntax-only", "claims.c"]

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from programs import SOURCE, run
+from programs import PROGRAMS, SOURCE, flags_in, run
 
 LAYERS = re.findall(r"^\| `(\w+)/` \|", (SOURCE / "docs/architecture.md").read_text(), re.MULTILINE)
 
@@ -25,11 +25,7 @@ def test_the_plug_in_uses_the_public_header_alone():
     assert "quiver.h" in text and not re.search(rf'#include ["<]({"|".join(LAYERS)})/(?!.*_io\.h)', text)
 
 
-def flags_in(text):
-    return set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", text)) - {"--help", "--version"}
-
-
-@pytest.mark.parametrize("program", ["invert", "quiver-gauge", "quiver-bench"])
+@pytest.mark.parametrize("program", PROGRAMS)
 def test_a_man_page_has_the_flags_of_its_program(program):
     page = (SOURCE / f"docs/man/{program}.1").read_text().replace("\\-", "-").replace("\\fP", " ")
     assert flags_in(page) == flags_in(run(program, "--help").stdout)
@@ -39,6 +35,7 @@ def test_there_is_one_version():
     version = run("invert", "--version").stdout.split()[2]
     for name in "CITATION.cff", "python/pyproject.toml", "packaging/spack/package.py":
         assert re.search(rf"version\W+{re.escape(version)}\b", (SOURCE / name).read_text()), name
+    assert (SOURCE / f"tests/released/{version}.tar.gz").exists()
 
 
 def test_links_in_the_manual_lead_somewhere():

@@ -355,7 +355,7 @@ static void bad_layouts_and_shifts_fail_on_every_rank(void **state)
     const qv_context_options outside = {sizeof outside,
                                         {4, 4, 4, 4 * world_size},
                                         {1, 1, 1, world_size},
-                                        .place = (int[]){0, 0, 0, world_rank + last}};
+                                        .coordinates = (int[]){0, 0, 0, world_rank + last}};
     assert_refused(qv_context_create(MPI_COMM_WORLD, &outside, &context), context, "outside the rank grid");
     qv_context_destroy(context);
 }
@@ -373,8 +373,8 @@ static void ranks_that_disagree_are_refused(void **state)
     assert_refused(qv_context_create(MPI_COMM_WORLD, &lattice, &context), context, "ranks differ");
     qv_context_destroy(context);
     lattice.lattice[0] = 4;
-    lattice.place = (int[]){0, 0, 0, world_rank - last};
-    assert_refused(qv_context_create(MPI_COMM_WORLD, &lattice, &context), context, "same place");
+    lattice.coordinates = (int[]){0, 0, 0, world_rank - last};
+    assert_refused(qv_context_create(MPI_COMM_WORLD, &lattice, &context), context, "same coordinates");
     qv_context_destroy(context);
 
     struct client client;

@@ -93,14 +93,14 @@ static void halos_are_right_after_placement(void **state)
     const struct action action = clover_action(0.1, 1);
     struct reference reference = reference_create(split.lattice, RANDOM_LINKS, 93);
     spinor *in = random_spinors(&reference, 94), *wanted = reference_product(&reference, &action, in);
-    for (enum placement placement = PLACE_AUTO; placement <= PLACE_BY_LATENCY; placement++) {
+    for (enum placement placement = PLACEMENT_AUTO; placement <= PLACEMENT_LATENCY; placement++) {
         struct rig rig;
         assert_true(
             rig_open_with(&rig, &(struct domain_options){split, tested_targets[0], .placement = placement,
                                                          .pretended_nodes = 2}));
         const int place = rig.domain.geometry.origin[3] / 4;
         const int grouped = world_rank / 2 + world_rank % 2 * ((world_size + 1) / 2);
-        assert_true(on_every_rank(place == (placement == PLACE_IN_ORDER ? world_rank : grouped)));
+        assert_true(on_every_rank(place == (placement == PLACEMENT_IN_ORDER ? world_rank : grouped)));
         assert_int_equal(rig.domain.nodes, world_size > 1 ? 2 : 1);
         rig_set_operator(&rig, &reference, &action);
         spinor *product = rig_apply(&rig, &rig.dirac, in, false);

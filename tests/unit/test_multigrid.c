@@ -191,8 +191,9 @@ static void multigrid_and_schwarz_solve_in_few_iterations(void **state)
         const int plain = bicgstab_iterations(&rig, &reference, sources[0], 1e-9);
         for (int n = 0; n < 4; n++) {
             const enum precision precision = n % 2 ? HALF : SINGLE;
-            struct null_space space = {.plan = {precision, .vectors = 6, .setup_rounds = 1,
-                                                .smoother = n % 2 ? GAUSS_SEIDEL : SCHWARZ_SMOOTHER}};
+            struct null_space space = {
+                .plan = {precision, .vectors = 6, .setup_rounds = 1,
+                         .smoother = n % 2 ? SMOOTHER_GAUSS_SEIDEL : SMOOTHER_SCHWARZ}};
             struct trial batch = {{NULL, precision, true, ODD, 3, .space = n < 2 ? &space : NULL},
                                   sources,
                                   .tolerance = 1e-9},

@@ -1,6 +1,6 @@
 // Quiver on Chroma's lattice: one context for the whole run, and QDP++'s fields as its arrays.
-#ifndef CONTRIB_CHROMA_SESSION_H
-#define CONTRIB_CHROMA_SESSION_H
+#ifndef CONTRIB_CHROMA_CONTEXT_H
+#define CONTRIB_CHROMA_CONTEXT_H
 
 #include <chromabase.h>
 #include <memory>

@@ -1,4 +1,4 @@
-#include "session.h"
+#include "context.h"
 
 #include <cstdlib>
 #include <vector>
@@ -44,13 +44,13 @@ static void print_line(void *, int level, const char *line)
 static qv_context *open_context()
 {
     qv_context_options options = QV_CONTEXT_OPTIONS_INIT;
-    int place[4];
+    int coordinates[4];
     for (int mu = 0; mu < 4; mu++) {
         options.lattice[mu] = Layout::lattSize()[mu];
         options.grid[mu] = Layout::logicalSize()[mu];
-        place[mu] = Layout::nodeCoord()[mu];
+        coordinates[mu] = Layout::nodeCoord()[mu];
     }
-    options.place = place;
+    options.coordinates = coordinates;
     options.backend = std::getenv("QUIVER_BACKEND");
     options.log = print_line;
     qv_context *opened = nullptr;
