@@ -111,8 +111,6 @@ INLINE void one_direction_item(const struct hop_args *a, struct work work)
         const int column = a->launch.columns.index[slot];
         cplx h[HALF_SPINOR], v[SPINOR];
         memset(v, 0, sizeof v);
-        if (a->addend.data)
-            load_record(v, SPINOR, a->addend, work.item, column);
         prefetch_ahead(a->in, entry >> NEIGHBOUR_SHIFT, column, WORDS_OF(SPINOR));
         UNROLL
         for (int projector = 0; projector < DIRECTIONS; projector++) {
@@ -122,6 +120,8 @@ INLINE void one_direction_item(const struct hop_args *a, struct work work)
             add_transported(v, projector, 0, u, h);
             add_transported(v, projector, 1, u, h);
         }
+        if (a->addend.data)
+            add_record(v, splat(1), a->addend, work.item, column);
         store_record(a->out, work.item, column, v, SPINOR, a->streaming);
     }
 }
