@@ -55,7 +55,8 @@ libcore_la_SOURCES = \
   io/milc.c io/mpi_path.c io/nersc.c io/propagator_file.c io/raw_gauge.c io/scidac.c io/sites.c io/spectrum_file.c \
   io/staged_file.c \
   api/arrays.c api/context.c api/field.c api/gauge.c api/handles.c api/multigrid.c api/operator.c api/solver.c
-libcore_la_LIBADD = $(call kernel_objects,$(CPU_FLAVOURS)) $(HDF5_LIBS) $(ZLIB_LIBS) $(HWLOC_LIBS) $(MPI_LIBS) -lm
+libcore_la_LIBADD = $(call kernel_objects,$(CPU_FLAVOURS)) $(HDF5_LIBS) $(ZLIB_LIBS) $(HWLOC_LIBS) $(MPI_LIBS) \
+  $(OPENMP_LIBS) -lm
 libcore_la_DEPENDENCIES =
 # The version comes from there, on the compiler's command line.
 $(libcore_la_OBJECTS): $(srcdir)/configure.ac

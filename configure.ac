@@ -20,6 +20,12 @@ dnl cannot unroll before inlining, and of the kernels of an absent target.
 AC_CHECK_DECL([__clang__], [KERNEL_WARNINGS="-Wno-pass-failed -Wno-unneeded-internal-declaration"],
   [test "$enable_sanitizers" = yes || VECTOR_CFLAGS="-fschedule-insns -fsched-pressure"])
 AC_SUBST([KERNEL_WARNINGS])
+
+dnl g++ may link clang's objects, and its -fopenmp does not bring LLVM's runtime.
+llvm_libraries=$(realpath "$($CC -print-resource-dir 2>/dev/null)/../.." 2>/dev/null)
+AS_IF([test "$ac_cv_have_decl___clang__" = yes && test -f "$llvm_libraries/libomp.so"],
+  [OPENMP_LIBS="-L$llvm_libraries -lomp"])
+AC_SUBST([OPENMP_LIBS])
 AC_SUBST([VECTOR_CFLAGS])
 
 PKG_PROG_PKG_CONFIG
