@@ -4,7 +4,7 @@ DEFS = -D_GNU_SOURCE -DPACKAGE_VERSION='"$(PACKAGE_VERSION)"'
 AM_CPPFLAGS = -DHAVE_HWLOC=$(HAVE_HWLOC) \
   $(patsubst -I%,-isystem %,$(MPI_CFLAGS) $(HDF5_CFLAGS) $(XML_CFLAGS) $(ZLIB_CFLAGS) $(HWLOC_CFLAGS))
 # -std=c11 alone would turn fused multiply-adds off.
-AM_CFLAGS = -std=c11 -ffp-contract=fast -Wall -Wextra -Wshadow $(OPENMP_CFLAGS)
+AM_CFLAGS = -std=c11 -ffp-contract=$(FP_CONTRACT) -Wall -Wextra -Wshadow $(OPENMP_CFLAGS)
 AM_CXXFLAGS = -std=c++11 -Wall -Wextra -Wshadow $(OPENMP_CFLAGS) -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX
 if WERROR
 AM_CFLAGS += -Werror

@@ -16,9 +16,13 @@ AC_OPENMP
 AS_IF([test "$ac_cv_prog_c_openmp" = unsupported], [AC_MSG_ERROR([$CC has no OpenMP])])
 
 dnl gcc spills less in the hop when it schedules before it assigns registers. clang warns of each loop that it
-dnl cannot unroll before inlining, and of the kernels of an absent target.
-AC_CHECK_DECL([__clang__], [KERNEL_WARNINGS="-Wno-pass-failed -Wno-unneeded-internal-declaration"],
-  [test "$enable_sanitizers" = yes || VECTOR_CFLAGS="-fschedule-insns -fsched-pressure"])
+dnl cannot unroll before inlining, and of the kernels of an absent target. If it may fuse across expressions, it
+dnl rounds differently in the hops of one column and of a batch.
+AC_CHECK_DECL([__clang__],
+  [FP_CONTRACT=on KERNEL_WARNINGS="-Wno-pass-failed -Wno-unneeded-internal-declaration"],
+  [FP_CONTRACT=fast
+   test "$enable_sanitizers" = yes || VECTOR_CFLAGS="-fschedule-insns -fsched-pressure"])
+AC_SUBST([FP_CONTRACT])
 AC_SUBST([KERNEL_WARNINGS])
 
 dnl g++ may link clang's objects, and its -fopenmp does not bring LLVM's runtime.
