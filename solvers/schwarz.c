@@ -8,7 +8,8 @@
 
 NARROW_KERNEL_DIRECTORY(directory, schwarz_kernels);
 
-/* The sites of a group for each thread: about 6 MiB with twelve columns in 16 bits. */
+/* The sites of a group for each thread: about 6 MiB with twelve columns in 16 bits. A thread gets whole
+ * vectors of blocks even if they are larger, as shared ones would travel between the cores' caches. */
 enum { GROUP_SITES = 4096, BLOCK_SITES = 512 };
 
 struct block_group {
@@ -209,10 +210,9 @@ void schwarz_create(struct schwarz *schwarz, struct pool *pool, struct schur *wh
     }
     const int blocks = (int)box_volume(draft.counts), lanes = target_lanes(device->target);
     const int vectors = ((blocks + 1) / 2 + lanes - 1) / lanes;
+    const int per_thread = GROUP_SITES / (lanes * (int)box_volume(plan->block));
     const int cached =
-        device->target == TARGET_CUDA
-            ? vectors
-            : (int)(GROUP_SITES * (int64_t)device->threads / (lanes * box_volume(plan->block)));
+        device->target == TARGET_CUDA ? vectors : device->threads * (per_thread ? per_thread : 1);
     const int groups = cached > 1 ? (vectors + cached - 1) / cached : vectors;
     schwarz->vectors = (vectors + groups - 1) / groups;
     layout_create_blocks(&schwarz->layout, pool->device, plan->block, schwarz->vectors);

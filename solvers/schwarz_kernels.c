@@ -39,8 +39,12 @@ INLINE void from_blocks_item(const struct regroup_args *a, struct work work)
 
 INLINE void minimise_item(const struct minimise_args *a, struct work work)
 {
-    const int column = a->columns.index[work.item / a->vectors],
-              first = work.item % a->vectors * a->vector_stride;
+#ifdef GPU_LAYOUT
+    const int slot = work.item / a->vectors, vector = work.item % a->vectors;
+#else /* a thread gets the blocks that it has in the hop */
+    const int slot = work.item % a->columns.count, vector = work.item / a->columns.count;
+#endif
+    const int column = a->columns.index[slot], first = vector * a->vector_stride;
     const int end = first + a->sites * a->site_stride;
     cplx r[SPINOR], v[SPINOR], product[2] = {cplx_zero(), cplx_zero()};
     real norm2[2] = {splat(0x1p-100F), splat(0)}; /* a block may be empty */
