@@ -100,7 +100,8 @@ bool simulated_is_device_memory(const void *start, size_t bytes)
 
 void *simulated_reach(const void *address)
 {
-    return (char *)address - ((uintptr_t)address & DEVICE_BIT && mapping_of(address, 0) ? DEVICE_BIT : 0);
+    const bool on_device = (uintptr_t)address & DEVICE_BIT && mapping_of(address, 0);
+    return on_device ? (char *)address - DEVICE_BIT : (void *)address;
 }
 
 cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *pointer)
