@@ -18,7 +18,10 @@ INLINE void regroup(const struct regroup_args *a, struct work work, int words, b
             for (int w = 0; w < words; w++) {
                 scalar *in_block = word_at(a->blocks, own, column, words, w),
                        *in_whole = word_at(a->whole, place, column, words, w);
-                memcpy(to_blocks ? in_block : in_whole, to_blocks ? in_whole : in_block, sizeof(scalar));
+                if (to_blocks)
+                    *in_block = *in_whole;
+                else
+                    *in_whole = *in_block;
             }
         }
     }
