@@ -272,6 +272,13 @@ static void start_gpu(struct device *device)
     }
 }
 
+static void clear(struct device *device, void *start, size_t bytes)
+{
+    const struct gpu *gpu = device->state;
+    if (!device_skips_work(device))
+        check(device, cudaMemsetAsync(start, 0, bytes, gpu->streams[COMPUTE_STREAM]), "clearing memory");
+}
+
 int cuda_open(struct device *device, int ordinal, int max_items)
 {
     static const struct device_ops ops = {allocate,    release, copy,    launch, order,    wait_for,
@@ -294,10 +301,8 @@ int cuda_open(struct device *device, int ordinal, int max_items)
     gpu->arrivals = pool_take(&gpu->pool, DEVICE_MEMORY, counters * sizeof(unsigned));
     gpu->totals = pool_take(&gpu->pool, DEVICE_MEMORY, MAX_PENDING * sizeof(struct sums));
     gpu->host_totals = pool_take(&gpu->pool, PINNED_MEMORY, MAX_PENDING * sizeof(struct sums));
-    if (!device_skips_work(device))
-        check(device,
-              cudaMemsetAsync(gpu->arrivals, 0, counters * sizeof(unsigned), gpu->streams[COMPUTE_STREAM]),
-              "clearing memory");
+    clear(device, gpu->arrivals, counters * sizeof(unsigned));
+    clear(device, gpu->totals, MAX_PENDING * sizeof(struct sums)); /* they are copied whole */
     return device->status->code;
 }
 

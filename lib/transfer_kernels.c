@@ -19,7 +19,14 @@ INLINE bool is_zero(const real *words)
     return !in_any_lane;
 }
 
-/* Zeros are not written over zeros, so most pages of a point source never take memory or bandwidth. */
+/* A CPU writes no zeros over zeros, so most pages of a point source never take memory or bandwidth. A GPU's
+ * field may hold anything, or nothing yet. */
+#ifdef GPU_LAYOUT
+enum { SPARES_PAGES = false };
+#else
+enum { SPARES_PAGES = true };
+#endif
+
 INLINE void gather_item(const struct transfer_args *a, struct work work)
 {
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
@@ -31,7 +38,7 @@ INLINE void gather_item(const struct transfer_args *a, struct work work)
             for (int w = 0; w < 2 * SPINOR; w++)
                 LANE(words[w], lane) = plain_get(&a->layout, spinor, w);
         }
-        if (is_zero(words)) {
+        if (SPARES_PAGES && is_zero(words)) {
             real old[2 * SPINOR];
             load_words(old, a->field, work.item, column, 2 * SPINOR);
             if (is_zero(old))
