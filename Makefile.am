@@ -136,17 +136,25 @@ EXTRA_DIST = $(manual) bootstrap build-aux/kernels.mk build-aux/nvcc-for-libtool
   $(DOUBLE_KERNELS) $(call in_source,$(addsuffix /*.h,lib comms dslash solvers solvers/multigrid physics io api job \
   apps apps/bench tests/* tests/simulated/nvtx3) lib/*.cuh contrib/chroma/*.cc contrib/chroma/*.h \
   contrib/chroma/*.mk docs/*.py packaging/*.* packaging/spack/*.py python/pyproject.toml python/quiver-plot \
-  python/*/*.py python/*/py.typed tests/*/*.py tests/*/*.ini tests/client/*.txt tests/released/* \
+  python/*/*.py python/*/py.typed tests/*/*.cu tests/*/*.py tests/*/*.ini tests/client/*.txt tests/released/* \
   tests/*.sh tests/run tests/run-* tests/gpu-check tests/slow-link)
 
 # ---- Tests: tests/run says what runs ----
 
-check_LTLIBRARIES = tests/libsimulated.la tests/libunit.la
-tests_libsimulated_la_SOURCES = \
-  lib/cuda.c lib/launch_shapes.c tests/simulated/memory.c tests/simulated/runtime.c
-tests_libsimulated_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests/simulated
-tests_libsimulated_la_LIBADD = $(call kernel_objects,simulated-cuda)
-tests_libsimulated_la_DEPENDENCIES =
+check_LTLIBRARIES = tests/libdevice.la tests/libsimulated.la tests/libtraced.la tests/libunit.la
+tests_libdevice_la_SOURCES = \
+  lib/cuda.c lib/launch_shapes.c tests/simulated/accesses.c tests/simulated/fibers.c tests/simulated/memory.c \
+  tests/simulated/profile.c tests/simulated/races.c tests/simulated/runtime.c tests/simulated/sectors.c \
+  tests/simulated/threads.c
+SIMULATED_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests/simulated
+tests_libdevice_la_CPPFLAGS = $(SIMULATED_CPPFLAGS)
+# Either takes the place of libgpu.la.
+tests_libsimulated_la_SOURCES =
+tests_libsimulated_la_LIBADD = tests/libdevice.la $(call kernel_objects,simulated-cuda)
+tests_libsimulated_la_DEPENDENCIES = tests/libdevice.la
+tests_libtraced_la_SOURCES =
+tests_libtraced_la_LIBADD = tests/libdevice.la $(call kernel_objects,traced-cuda)
+tests_libtraced_la_DEPENDENCIES = tests/libdevice.la
 
 tests_libunit_la_SOURCES = \
   tests/unit/client.c tests/unit/reference.c tests/unit/rig.c tests/unit/solving.c tests/unit/test_api.c \
@@ -156,16 +164,30 @@ tests_libunit_la_SOURCES = \
 tests_libunit_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_libunit_la_LIBADD = $(CMOCKA_LIBS)
 
-check_PROGRAMS = tests/unit-tests tests/unit-tests-simulated tests/invert-simulated tests/cxx-client \
-  tests/cxx-client-simulated tests/failing-allocations
+# Kernels that test the simulated device itself.
+specimens = $(foreach flavour,$(1),kernels/$(flavour)/single/tests/unit/specimens.lo)
+
+check_PROGRAMS = tests/unit-tests tests/unit-tests-simulated tests/unit-tests-traced tests/invert-simulated \
+  tests/invert-traced tests/quiver-bench-simulated tests/cxx-client tests/cxx-client-simulated tests/failing-allocations
 tests_unit_tests_SOURCES = tests/unit/main.c
 tests_unit_tests_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_tests_LDADD = tests/libunit.la libcore.la libframing.la libgpu.la
-tests_unit_tests_simulated_SOURCES = tests/unit/main.c tests/unit/test_simulated.c tests/simulated/mpi.c
-tests_unit_tests_simulated_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) -DSIMULATED_DEVICE
-tests_unit_tests_simulated_LDADD = tests/libunit.la libcore.la libframing.la tests/libsimulated.la
-tests_invert_simulated_SOURCES = apps/invert.c tests/simulated/mpi.c
+tests_unit_tests_simulated_SOURCES = tests/unit/main.c tests/unit/test_simulated.c tests/unit/test_warps.c \
+  tests/simulated/mpi.c
+tests_unit_tests_simulated_CPPFLAGS = $(SIMULATED_CPPFLAGS) $(CMOCKA_CFLAGS) -DSIMULATED_DEVICE
+tests_unit_tests_simulated_LDADD = $(call specimens,simulated-cuda) tests/libunit.la libcore.la libframing.la tests/libsimulated.la
+tests_unit_tests_traced_SOURCES = $(tests_unit_tests_simulated_SOURCES)
+tests_unit_tests_traced_CPPFLAGS = $(tests_unit_tests_simulated_CPPFLAGS)
+tests_unit_tests_traced_LDADD = $(call specimens,traced-cuda) tests/libunit.la libcore.la libframing.la tests/libtraced.la
+tests_invert_simulated_SOURCES = apps/invert.c tests/simulated/mpi.c tests/simulated/settings.c
+tests_invert_simulated_CPPFLAGS = $(SIMULATED_CPPFLAGS)
 tests_invert_simulated_LDADD = libjob.la libcore.la libframing.la tests/libsimulated.la
+tests_invert_traced_SOURCES = $(tests_invert_simulated_SOURCES)
+tests_invert_traced_CPPFLAGS = $(SIMULATED_CPPFLAGS)
+tests_invert_traced_LDADD = libjob.la libcore.la libframing.la tests/libtraced.la
+tests_quiver_bench_simulated_SOURCES = $(quiver_bench_SOURCES) tests/simulated/mpi.c tests/simulated/settings.c
+tests_quiver_bench_simulated_CPPFLAGS = $(SIMULATED_CPPFLAGS)
+tests_quiver_bench_simulated_LDADD = $(tests_invert_simulated_LDADD)
 tests_cxx_client_SOURCES = tests/client/client.cc
 tests_cxx_client_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/api
 tests_cxx_client_LDADD = libquiver.la $(MPI_LIBS)

@@ -1,6 +1,7 @@
 /* What a kernel file includes. The build compiles such a file once for each target and precision.
  *
- * A body is `void body(const struct X_args *, struct work)`, and uses no barriers or shuffles.
+ * A body is `void body(const struct X_args *, struct work)`. Barriers, shuffles and shared memory exist only
+ * under GPU_LAYOUT, where the simulated device runs them too (tests/simulated/cuda_language.h).
  *   KERNEL(entry, body, struct X_args, number of sums)   makes the target's entry point;
  *   KERNEL_TABLE(X_kernels) = {ENTRY(entry), ...};       gives them to the host (lib/target.h). */
 #ifndef LIB_KERNEL_H
@@ -29,19 +30,18 @@ INLINE wide *sums_of(struct work work, int slot)
         NULL, entry##_sums \
     }
 #else
-#if defined(__CUDACC__)
+#ifdef GPU_LAYOUT
 #include "lib/kernel_cuda.cuh"
-#elif defined(GPU_LAYOUT)
-#include <simulated_kernel.h>
 #else
 #include "lib/kernel_cpu.h"
 #endif
 #define KERNEL(entry, body, type, sums) \
     enum { entry##_sums = (sums) };     \
     ENTRY_POINT(entry, body, type, sums)
-#define ENTRY(entry)                          \
-    {                                         \
-        (void (*)(void))(entry), entry##_sums \
+#define ENTRY_ADDRESS(entry) ((void (*)(void))(entry))
+#define ENTRY(entry)                       \
+    {                                      \
+        ENTRY_ADDRESS(entry), entry##_sums \
     }
 #endif
 

@@ -19,13 +19,19 @@ enum { MAX_WORDS = 2 * MAX_RECORD, CACHE_LINE = 64 };
 #ifdef GPU_LAYOUT
 #define CHUNK_WORDS (16 / (int)sizeof(scalar))
 
-typedef struct __attribute__((aligned(16), may_alias)) {
-    scalar word[CHUNK_WORDS];
-} chunk;
+/* A GPU moves each of CUDA's vector types in one instruction. */
+#if STORAGE_BITS == 64
+typedef double2 chunk, word_pair;
+#else
+typedef float4 chunk;
+typedef float2 word_pair;
+#endif
 
-typedef struct __attribute__((aligned(8), may_alias)) {
-    scalar word[2];
-} word_pair;
+typedef union {
+    chunk as_chunk;
+    word_pair as_pair;
+    scalar word[CHUNK_WORDS];
+} word_group;
 
 /* The words from `word` on begin here, for all items. */
 INLINE scalar *plane_of(struct view f, int column, int words, int word)
@@ -38,13 +44,15 @@ INLINE void load_words(real *to, struct view f, int item, int column, int words)
     const int whole = words - words % CHUNK_WORDS;
     UNROLL
     for (int w = 0; w < whole; w += CHUNK_WORDS) {
-        const chunk loaded = ((const chunk *)plane_of(f, column, words, w))[item];
+        word_group loaded;
+        loaded.as_chunk = ((const chunk *)plane_of(f, column, words, w))[item];
         UNROLL
         for (int i = 0; i < CHUNK_WORDS; i++)
             to[w + i] = loaded.word[i];
     }
     if (words - whole >= 2) {
-        const word_pair loaded = ((const word_pair *)plane_of(f, column, words, whole))[item];
+        word_group loaded;
+        loaded.as_pair = ((const word_pair *)plane_of(f, column, words, whole))[item];
         to[whole] = loaded.word[0];
         to[whole + 1] = loaded.word[1];
     }
@@ -58,15 +66,17 @@ INLINE void store_words(struct view f, int item, int column, int words, const re
     const int whole = words - words % CHUNK_WORDS;
     UNROLL
     for (int w = 0; w < whole; w += CHUNK_WORDS) {
-        chunk stored;
+        word_group stored;
         UNROLL
         for (int i = 0; i < CHUNK_WORDS; i++)
             stored.word[i] = from[w + i];
-        ((chunk *)plane_of(f, column, words, w))[item] = stored;
+        ((chunk *)plane_of(f, column, words, w))[item] = stored.as_chunk;
     }
     if (words - whole >= 2) {
-        const word_pair stored = {{from[whole], from[whole + 1]}};
-        ((word_pair *)plane_of(f, column, words, whole))[item] = stored;
+        word_group stored;
+        stored.word[0] = from[whole];
+        stored.word[1] = from[whole + 1];
+        ((word_pair *)plane_of(f, column, words, whole))[item] = stored.as_pair;
     }
     if (words & 1)
         plane_of(f, column, words, words - 1)[item] = from[words - 1];

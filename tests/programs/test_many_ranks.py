@@ -9,7 +9,8 @@ LARGE = """<invert><gauge generate="heatbath" beta="6" sweeps="1" seed="1" latti
   <action type="clover" kappa="0.13" csw="1"/><source type="point" at="0 0 0 0"/></invert>"""
 
 
-def test_transport_and_order_are_reported_and_change_no_bit(gauge):
+def test_transport_and_order_are_reported_and_change_no_bit(gauge, monkeypatch):
+    monkeypatch.setenv("QUIVER_SIMULATED_GPUS", "1")
     results = []
     for transport, overlap in [("staged", "on"), ("direct", "off")]:
         flags = ["--backend", "cuda", "--transport", transport, "--overlap", overlap, "-o", "report.xml"]

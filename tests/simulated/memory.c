@@ -1,4 +1,6 @@
-/* The simulated device's memory. */
+/* The host cannot read it, it starts as POISON, and each allocation ends at an unmapped page. */
+#include "tests/simulated/memory.h"
+
 #include "tests/simulated/control.h"
 
 #include <cuda_runtime_api.h>
@@ -7,17 +9,27 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { ALIGNMENT = 16, POISON = 0xff };
+enum { ALIGNMENT = 16, REMEMBERED = 256 };
 
 /* A device address is a host address with this bit, which no host address has. */
 #define DEVICE_BIT ((ptrdiff_t)1 << 54)
 
 static struct mapping {
     struct mapping *next;
-    char *pages, *start;
-    size_t page_bytes, bytes;
+    struct allocation allocation;
+    char *pages;
+    size_t page_bytes;
     int gpu;
 } * mappings;
+
+/* What allocation_at has found, by page: traced kernels ask at each access. */
+static struct mapping *remembered[REMEMBERED];
+
+static void poison(void *start, size_t bytes)
+{
+    for (size_t n = 0; n < bytes / sizeof(uint32_t); n++)
+        ((uint32_t *)start)[n] = POISON;
+}
 
 static bool allocation_fails(void)
 {
@@ -41,13 +53,16 @@ cudaError_t cudaMalloc(void **start, size_t bytes)
         free(mapping);
         return cudaErrorMemoryAllocation;
     }
-    memset(pages, POISON, page_bytes);
+    poison(pages, page_bytes);
     mprotect(pages + page_bytes, page, PROT_NONE);
-    *mapping =
-        (struct mapping){mappings,   pages, pages + DEVICE_BIT + (page_bytes - bytes) / ALIGNMENT * ALIGNMENT,
-                         page_bytes, bytes, simulated.current_gpu};
+    *mapping = (struct mapping){
+        .next = mappings,
+        .allocation = {.start = pages + (page_bytes - bytes) / ALIGNMENT * ALIGNMENT, .bytes = bytes},
+        .pages = pages,
+        .page_bytes = page_bytes,
+        .gpu = simulated.current_gpu};
     mappings = mapping;
-    *start = mapping->start;
+    *start = mapping->allocation.start + DEVICE_BIT;
     simulated.blocks_held++;
     return cudaSuccess;
 }
@@ -55,14 +70,16 @@ cudaError_t cudaMalloc(void **start, size_t bytes)
 cudaError_t cudaFree(void *start)
 {
     struct mapping **link = &mappings;
-    while (*link && (*link)->start != start)
+    while (*link && (*link)->allocation.start + DEVICE_BIT != start)
         link = &(*link)->next;
     struct mapping *mapping = *link;
     if (!mapping)
         return cudaErrorInvalidValue;
     *link = mapping->next;
     munmap(mapping->pages, mapping->page_bytes + sysconf(_SC_PAGESIZE));
+    free(mapping->allocation.words);
     free(mapping);
+    memset(remembered, 0, sizeof remembered);
     simulated.blocks_held--;
     return cudaSuccess;
 }
@@ -72,7 +89,7 @@ cudaError_t cudaMallocHost(void **start, size_t bytes)
     *start = allocation_fails() ? NULL : malloc(bytes);
     if (!*start)
         return cudaErrorMemoryAllocation;
-    memset(*start, POISON, bytes);
+    poison(*start, bytes);
     simulated.blocks_held++;
     return cudaSuccess;
 }
@@ -84,13 +101,31 @@ cudaError_t cudaFreeHost(void *start)
     return cudaSuccess;
 }
 
-static const struct mapping *mapping_of(const void *start, size_t bytes)
+static bool holds(const struct mapping *mapping, uintptr_t reached, size_t bytes)
 {
-    const struct mapping *mapping = mappings;
-    while (mapping && ((uintptr_t)start < (uintptr_t)mapping->start ||
-                       (uintptr_t)start + bytes > (uintptr_t)mapping->start + mapping->bytes))
+    const uintptr_t start = (uintptr_t)mapping->allocation.start;
+    return reached >= start && reached - start + bytes <= mapping->allocation.bytes;
+}
+
+static struct mapping *mapping_at(uintptr_t reached, size_t bytes)
+{
+    struct mapping *mapping = mappings;
+    while (mapping && !holds(mapping, reached, bytes))
         mapping = mapping->next;
     return mapping;
+}
+
+static const struct mapping *mapping_of(const void *device_address, size_t bytes)
+{
+    return mapping_at((uintptr_t)device_address ^ DEVICE_BIT, bytes);
+}
+
+struct allocation *allocation_at(const void *start, size_t bytes)
+{
+    struct mapping **found = &remembered[((uintptr_t)start >> 12) % REMEMBERED];
+    if (!*found || !holds(*found, (uintptr_t)start, bytes))
+        *found = mapping_at((uintptr_t)start, bytes);
+    return *found ? &(*found)->allocation : NULL;
 }
 
 bool simulated_is_device_memory(const void *start, size_t bytes)

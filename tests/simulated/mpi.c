@@ -1,6 +1,7 @@
 /* Makes any MPI a CUDA-aware one for the simulated device, through MPI's profiling interface. Like the real
  * thing it reads and writes device memory when it likes, and knows nothing of streams. */
 #include "tests/simulated/control.h"
+#include "tests/simulated/memory.h"
 
 #include <mpi.h>
 

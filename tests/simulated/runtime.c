@@ -1,7 +1,8 @@
 /* The simulated device's streams, events and launches. */
-#include "lib/gpu_thread.h"
-#include "lib/status.h"
+#include "tests/simulated/accesses.h"
 #include "tests/simulated/control.h"
+#include "tests/simulated/memory.h"
+#include "tests/simulated/profile.h"
 
 #include <cuda_runtime_api.h>
 #include <nvtx3/nvToolsExt.h>
@@ -25,8 +26,7 @@ struct operation {
     const void *from;
     size_t bytes;
     int value;
-    const struct simulated_kernel *kernel;
-    dim3 grid, block;
+    struct simulated_launch launch;
     max_align_t arguments[];
 };
 
@@ -37,40 +37,35 @@ static struct simulated_stream {
     int priority;
 } * streams;
 
-static void run_kernel(const struct operation *operation)
-{
-    const struct launch *launch = (const struct launch *)operation->arguments;
-    const dim3 shape = operation->block;
-    if (launch->summing)
-        memset(launch->totals, 0, (size_t)launch->columns.count * MAX_SUMS * sizeof(double));
-    for (unsigned block = 0; block < operation->grid.x; block++) {
-        for (unsigned n = 0; n < shape.x * shape.y; n++) {
-            const struct gpu_thread thread =
-                gpu_thread_of(launch, block, shape.x, shape.y, n % shape.x, n / shape.x);
-            double sums[MAX_SUMS] = {0};
-            if (thread.offset < launch->count)
-                operation->kernel->thread(launch, launch->first + thread.offset, thread.slot, sums);
-            for (int i = 0; launch->summing && i < operation->kernel->sums; i++)
-                launch->totals[thread.slot * MAX_SUMS + i] += sums[i];
-        }
-    }
-}
-
 static bool is_blocked(cudaStream_t stream)
 {
     const struct operation *head = stream->first;
     return head->kind == WAIT && head->awaited.stream->done < head->awaited.operations;
 }
 
-static void run_first(cudaStream_t stream)
+static cudaError_t standing_error(void)
 {
-    struct operation *operation = stream->first;
+    return *simulated.fault ? cudaErrorLaunchFailure : cudaSuccess;
+}
+
+static void run(struct operation *operation)
+{
+    operation->launch.arguments = operation->arguments;
+    if (operation->bytes && kernels_are_traced())
+        trace_transfer(operation->to, operation->from, operation->bytes);
     if (operation->kind == COPY)
         memcpy(operation->to, operation->from, operation->bytes);
     else if (operation->kind == FILL)
         memset(operation->to, operation->value, operation->bytes);
     else if (operation->kind == KERNEL)
-        run_kernel(operation);
+        run_launch(&operation->launch);
+}
+
+static void run_first(cudaStream_t stream)
+{
+    struct operation *operation = stream->first;
+    if (!standing_error())
+        run(operation);
     stream->first = operation->next;
     if (!stream->first)
         stream->end = &stream->first;
@@ -84,7 +79,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream)
     simulated.host_waits++;
     if (!stream || !stream->first ||
         (simulated.removed_wait == HOST_FOR_HALO && stream->priority == HIGH_PRIORITY))
-        return cudaSuccess;
+        return standing_error();
     while (stream->first) {
         cudaStream_t chosen = stream;
         while (is_blocked(chosen))
@@ -94,7 +89,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream)
                 chosen = other;
         run_first(chosen);
     }
-    return cudaSuccess;
+    return standing_error();
 }
 
 static cudaError_t enqueue(cudaStream_t stream, const struct operation *model, const void *arguments,
@@ -106,7 +101,9 @@ static cudaError_t enqueue(cudaStream_t stream, const struct operation *model, c
     *operation = *model;
     operation->to = simulated_reach(model->to);
     operation->from = simulated_reach(model->from);
-    for (size_t at = 0; at < bytes; at += sizeof(void *)) { /* any word may be a pointer */
+    if (bytes)
+        memcpy(operation->arguments, arguments, bytes);
+    for (size_t at = 0; at + sizeof(void *) <= bytes; at += sizeof(void *)) { /* any word may be a pointer */
         void *word;
         memcpy(&word, (const char *)arguments + at, sizeof word);
         word = simulated_reach(word);
@@ -141,14 +138,15 @@ cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream_t stre
 cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
                              cudaStream_t stream)
 {
-    const struct simulated_kernel *code = kernel;
+    struct simulated_kernel *code = (struct simulated_kernel *)kernel;
     if (simulated.launches_to_failure > 0 && --simulated.launches_to_failure == 0)
         return cudaErrorLaunchFailure;
     if (!grid.x || grid.y * grid.z * block.z != 1 || block.x % WARP ||
         block.x * block.y > code->max_threads || shared_bytes || code->argument_bytes > MAX_ARGUMENT_BYTES)
         return cudaErrorInvalidConfiguration;
-    return enqueue(stream, &(struct operation){.kind = KERNEL, .kernel = code, .grid = grid, .block = block},
-                   arguments[0], code->argument_bytes);
+    const struct simulated_launch launch = {.kernel = code, .blocks = grid.x, .shape = block};
+    return enqueue(stream, &(struct operation){.kind = KERNEL, .launch = launch}, arguments[0],
+                   code->argument_bytes);
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
@@ -280,5 +278,7 @@ cudaError_t cudaGetLastError(void)
 
 const char *cudaGetErrorString(cudaError_t error)
 {
+    if (error == cudaErrorLaunchFailure && *simulated.fault)
+        return simulated.fault;
     return error == cudaErrorLaunchFailure ? "unspecified launch failure" : "simulated error";
 }

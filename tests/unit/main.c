@@ -81,7 +81,7 @@ int main(int argc, char **argv)
                                    run_file_tests,      run_api_tests,       run_halo_tests,
                                    run_placement_tests, run_multigrid_tests, run_equation_tests,
 #ifdef SIMULATED_DEVICE
-                                   run_simulated_tests
+                                   run_simulated_tests, run_warp_tests
 #endif
     };
     int failures = 0;

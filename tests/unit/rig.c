@@ -290,6 +290,8 @@ spinor *rig_apply(struct rig *rig, const struct dirac *dirac, const spinor *in, 
     struct hopper hopper;
     hopper_create(&hopper, &scratch, dirac, 3);
     rig_put(rig, &from, (const spinor *[]){NULL, NULL, in});
+    for (int parity = 0; parity < 2; parity++) /* widen_half copies the idle column too */
+        field_zero(&to.parity[parity], &(struct columns){1, {1}});
     hop_whole_operator(&hopper, to.parity, from.parity, adjoint, NULL, &active);
     for (int parity = 0; parity < 2; parity++) {
         field_zero(&wide.parity[parity], &all);
