@@ -4,6 +4,20 @@
 
 #include "lib/gpu_thread.h"
 
+#ifdef __NVCC__ /* the simulated device has its own, as it has of CUDA's functions */
+/* atomicInc, after this thread's earlier stores. With __threadfence in place of the release, each warp would
+ * also empty the L1 cache, through which columns share links. */
+INLINE unsigned release_and_increment(unsigned *counter, unsigned limit)
+{
+    unsigned old;
+    asm volatile("atom.release.gpu.global.inc.u32 %0, [%1], %2;"
+                 : "=r"(old)
+                 : "l"(__cvta_generic_to_global(counter)), "r"(limit)
+                 : "memory");
+    return old;
+}
+#endif
+
 /* Sums climb a tree with 32 children to a node. The warp that delivers a node's last child adds them all up,
  * in a fixed order, and carries the result on; so one launch finishes the sum, whatever the shape of its
  * blocks. */
@@ -26,20 +40,20 @@ template <int SUMS> INLINE void reduce(const struct launch *launch, struct gpu_t
         volatile double *result =
             nodes == 1 ? launch->totals + thread.slot * MAX_SUMS : partials + node * MAX_SUMS;
         const int eldest = node - node % WARP, siblings = min(WARP, nodes - eldest);
-        int last = 0;
+        int is_last = false;
         if (lane == 0) {
             UNROLL
             for (int i = 0; i < SUMS; i++)
                 result[i] = sums[i];
-            if (nodes > 1) {
-                __threadfence();
-                /* atomicInc wraps to zero at its limit, ready for the next launch. */
-                last = atomicInc(launch->arrivals + level + eldest, siblings - 1) == (unsigned)siblings - 1;
-            }
+            /* The counter wraps to zero at its limit, ready for the next launch. */
+            const unsigned limit = siblings - 1;
+            if (nodes > 1)
+                is_last = release_and_increment(launch->arrivals + level + eldest, limit) == limit;
         }
-        if (!__shfl_sync(everyone, last, 0))
+        if (!__shfl_sync(everyone, is_last, 0))
             return;
-        __threadfence();
+        __threadfence(); /* lane 0 now sees the siblings' sums, */
+        __syncwarp();    /* and so do the other lanes */
         UNROLL
         for (int i = 0; i < SUMS; i++)
             sums[i] = lane < siblings ? partials[(eldest + lane) * MAX_SUMS + i] : 0;
