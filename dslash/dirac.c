@@ -29,7 +29,8 @@ static void run_setup(struct dirac *dirac, const struct gauge *gauge, const stru
 {
     const struct setup_kernels *kernels = setup_directory[dirac->domain->device.target];
     const struct action *action = &dirac->action;
-    const struct columns directions = first_columns(DIRECTIONS), one = first_columns(1);
+    const struct columns directions = first_columns(DIRECTIONS), chiralities = first_columns(2),
+                         one = first_columns(1);
     struct pool scratch = {.device = dirac->pool.device};
     struct setup_args args = {.gauge = *gauge, .action = *action};
     args.gauge.links = pool_mirror(&scratch, gauge->links, gauge_bytes(&gauge->geometry));
@@ -49,8 +50,11 @@ static void run_setup(struct dirac *dirac, const struct gauge *gauge, const stru
         args.blocks = dirac->blocks[parity].view;
         args.inverse_blocks = dirac->inverse_blocks[parity].view;
         field_launch(&dirac->links[parity], &kernels->links, &args.launch, &directions, link_sums);
-        if (dirac->has_clover)
-            field_launch(&dirac->blocks[parity], &kernels->clover, &args.launch, &one, clover_sums);
+        if (dirac->has_clover) {
+            field_launch(&dirac->blocks[parity], &kernels->clover, &args.launch, &one, NULL);
+            field_launch(&dirac->blocks[parity], &kernels->invert_clover, &args.launch, &chiralities,
+                         clover_sums);
+        }
     }
     pool_release(&scratch);
 }
@@ -81,10 +85,10 @@ int dirac_create(struct dirac *dirac, struct domain *domain, const struct layout
     if (faulty[SUM_NOT_FINITE] > 0)
         return status_fail(domain->status, BAD_INPUT, "%.0f of the links hold NaN or infinity",
                            faulty[SUM_NOT_FINITE] / 2);
-    if (given && sums[1].of[0][SUM_SINGULAR] > 0)
+    const bool has_singular_block = sums[1].of[0][SUM_SINGULAR] + sums[1].of[1][SUM_SINGULAR] > 0;
+    if (given && has_singular_block)
         return status_fail(domain->status, BAD_INPUT, "the given site term is singular, or holds NaN");
-    if (dirac->has_clover ? sums[1].of[0][SUM_SINGULAR] > 0
-                          : hypot(action_diagonal(action), action->twist) < 1e-15)
+    if (dirac->has_clover ? has_singular_block : hypot(action_diagonal(action), action->twist) < 1e-15)
         return status_fail(domain->status, BAD_INPUT,
                            "the site term is singular at mass %g, so there is no even-odd operator",
                            action->mass);

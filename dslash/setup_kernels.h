@@ -8,11 +8,13 @@
 #include "lib/plain.h"
 
 /* The sums of `links` count those that two rows would not reproduce to double or to single precision, and
- * those that are not finite. The sum of `clover` counts pivots that vanish or are NaN. */
+ * those that are not finite. The sum of `invert_clover` counts pivots that vanish or are NaN. */
 enum { SUM_INEXACT_IN_DOUBLE, SUM_INEXACT_IN_SINGLE, SUM_NOT_FINITE };
 enum { SUM_SINGULAR };
 
-/* The columns are directions for `links`; `clover` has one. */
+/* The columns are directions for `links` and chiralities for `invert_clover`; `clover` has one. The last two
+ * are apart so that each fits the kilobyte of stack that a GPU thread has without more memory being reserved.
+ */
 struct setup_args {
     struct launch launch;
     struct gauge gauge;
@@ -26,7 +28,7 @@ struct setup_args {
 };
 
 struct setup_kernels {
-    struct kernel links, clover;
+    struct kernel links, clover, invert_clover;
 };
 
 #endif

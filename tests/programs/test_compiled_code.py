@@ -26,22 +26,9 @@ def mangled(kernel):
 
 @pytest.mark.parametrize("bits", [64, 32, 16])
 def test_hot_gpu_kernels_have_wide_loads_few_registers_and_no_local_memory(bits):
-    nvcc = configured("NVCC")
-    if not nvcc:
-        pytest.skip("this build has no CUDA")
-    flags = f"-x cu -std=c++17 -DTARGET_LANES=1 -DGPU_LAYOUT -DSTORAGE_BITS={bits} -DINSTANCE=test"
     for file, kernels in HOT_KERNELS.items():
-        subprocess.run(
-            [nvcc, *shlex.split(flags), "-I", SOURCE, "-arch=sm_80", "-ptx", SOURCE / file, "-o", "k.ptx"],
-            check=True,
-        )
-        entries = Path("k.ptx").read_text().split(".entry ")[1:]
-        reports = [
-            subprocess.run(
-                [Path(nvcc).with_name("ptxas"), "-v", arch, "k.ptx"], capture_output=True, text=True
-            ).stderr
-            for arch in ("-arch=sm_80", "-arch=sm_90")
-        ]
+        entries = ptx_of(file, bits).split(".entry ")[1:]
+        reports = [report_of_ptxas(arch) for arch in ("sm_80", "sm_90")]
         for kernel in kernels:
             (code,) = (entry for entry in entries if mangled(kernel) in entry.split("(")[0])
             check_loads(code, bits, kernel)
@@ -53,6 +40,47 @@ def test_hot_gpu_kernels_have_wide_loads_few_registers_and_no_local_memory(bits)
                 )
                 assert int(found[1]) == 0, kernel
                 assert int(found[2]) <= (255 if bits == 64 else 128), kernel
+
+
+def ptx_of(file, bits):
+    nvcc = configured("NVCC")
+    if not nvcc:
+        pytest.skip("this build has no CUDA")
+    flags = f"-x cu -std=c++17 -DTARGET_LANES=1 -DGPU_LAYOUT -DSTORAGE_BITS={bits} -DINSTANCE=test"
+    command = [nvcc, *shlex.split(flags), "-I", SOURCE, "-arch=sm_80", "-ptx", SOURCE / file, "-o", "k.ptx"]
+    subprocess.run(command, check=True)
+    return Path("k.ptx").read_text()
+
+
+def report_of_ptxas(arch):
+    command = [Path(configured("NVCC")).with_name("ptxas"), "-v", f"-arch={arch}", "k.ptx"]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stderr
+
+
+@pytest.mark.parametrize(
+    "file", ["dslash/setup_kernels.c", "physics/link_kernels.c", "physics/contraction_kernels.c"]
+)
+def test_the_largest_kernels_fit_the_stack_that_a_context_has_anyway(file):
+    """Beyond 1024 bytes the driver reserves more for all of a GPU's threads, which no dry run sees."""
+    ptx_of(file, 64)
+    stacks = [
+        int(each)
+        for each in re.findall(r"(\d+) bytes (?:stack frame|cumulative stack)", report_of_ptxas("sm_90"))
+    ]
+    assert stacks and max(stacks) <= 1024
+
+
+def test_only_the_last_warp_of_a_sum_has_a_fence():
+    (combine,) = (each for each in ptx_of("lib/algebra_kernels.c", 32).split(".entry ") if "atom." in each)
+    assert re.findall(r"\b(atom\.\w+|membar|fence)", combine) == ["atom.release", "membar"]
+
+
+def test_schwarz_moves_whole_words():
+    assert not re.search(r"(ld|st)\.global\.[ub]8", ptx_of("solvers/schwarz_kernels.c", 16))
+
+
+def test_the_simulated_devices_specimens_are_valid_cuda():
+    assert "shfl.sync" in ptx_of("tests/unit/specimens.cu", 32)
 
 
 def check_loads(code, bits, kernel):
