@@ -27,6 +27,9 @@ void krylov_create(struct krylov *krylov, struct pool *pool, const struct krylov
         krylov->shadow = spinor_field_create(pool, dirac->layout, dirac->precision, 1);
         /* A point source is a poor shadow vector: the residual soon vanishes on its site. */
         field_noise(&krylov->shadow, parity, &(struct columns){1, {0}});
+    } else { /* krylov_resume reads p, also before there is a direction */
+        const struct columns all = first_columns(max_columns);
+        schur_combine(&krylov->schur, (struct combination){.out = krylov->p}, &all);
     }
 }
 
