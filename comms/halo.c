@@ -206,7 +206,10 @@ void halo_run(struct halo *halo, const struct stencil_pass *pass)
     if (!overlaps)
         finish_exchange(halo);
 
-    struct launch_options interior = pass->options;
+    struct launch_options boundary = pass->options;
+    if (overlap_is_timed(&halo->trial))
+        boundary.variant = 0; /* or a GPU would try another block shape in each pass */
+    struct launch_options interior = boundary;
     interior.poll = overlaps ? poll_messages : NULL;
     interior.poll_argument = halo;
     device_launch(&domain->device, pass->kernel, arguments, &interior);
@@ -215,7 +218,7 @@ void halo_run(struct halo *halo, const struct stencil_pass *pass)
 
     arguments->first = arguments->count;
     arguments->count = halo->stencil->items * pass->items_per_site - arguments->first;
-    device_launch(&domain->device, pass->kernel, arguments, &pass->options);
+    device_launch(&domain->device, pass->kernel, arguments, &boundary);
     overlap_end(&halo->trial, domain);
 }
 

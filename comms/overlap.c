@@ -5,21 +5,21 @@
 /* Rounds of PASS_KINDS passes. The first touch memory and open connections; then the orders alternate. */
 enum { WARM_ROUNDS = 2, ROUNDS = WARM_ROUNDS + 8 };
 
-static bool is_timed(const struct overlap_trial *trial)
+bool overlap_is_timed(const struct overlap_trial *trial)
 {
     return trial->choice == OVERLAP_AUTO && trial->passes >= WARM_ROUNDS * PASS_KINDS;
 }
 
 static bool is_plain(const struct overlap_trial *trial)
 {
-    return is_timed(trial) ? trial->passes / PASS_KINDS % 2 : trial->choice == OVERLAP_OFF;
+    return overlap_is_timed(trial) ? trial->passes / PASS_KINDS % 2 : trial->choice == OVERLAP_OFF;
 }
 
 bool overlap_begin(struct overlap_trial *trial, struct domain *domain, int columns)
 {
     if (trial->choice == OVERLAP_AUTO && columns != trial->columns)
         *trial = (struct overlap_trial){.columns = columns, .choice = domain->overlap};
-    if (is_timed(trial)) {
+    if (overlap_is_timed(trial)) {
         device_wait(&domain->device, COMPUTE_STREAM);
         trial->began = wall_seconds();
     }
@@ -30,7 +30,7 @@ bool overlap_begin(struct overlap_trial *trial, struct domain *domain, int colum
 
 void overlap_end(struct overlap_trial *trial, struct domain *domain)
 {
-    if (is_timed(trial)) {
+    if (overlap_is_timed(trial)) {
         device_wait(&domain->device, COMPUTE_STREAM);
         double *least = &trial->least[is_plain(trial)][trial->passes % PASS_KINDS];
         *least = fmin(*least > 0 ? *least : INFINITY, wall_seconds() - trial->began);

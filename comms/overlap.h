@@ -21,4 +21,7 @@ struct overlap_trial {
 bool overlap_begin(struct overlap_trial *trial, struct domain *domain, int columns);
 void overlap_end(struct overlap_trial *trial, struct domain *domain);
 
+/* Between the two. A pass that is timed must differ from the others in its order alone. */
+bool overlap_is_timed(const struct overlap_trial *trial);
+
 #endif
