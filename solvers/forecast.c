@@ -2,13 +2,25 @@
 
 #include <math.h>
 
-/* In iterations of one column of a wide BiCGStab batch: the set-up, the coarse operators alone, and a tenfold
- * fall of one column's residual under multigrid. A narrow batch pays 1 + NARROWNESS / width times as much for
- * a column. */
-#define SETUP_COST 1400.0
-#define COARSENING_COST 200.0
-#define DECADE_COST 8.5
+/* A narrow batch pays 1 + NARROWNESS / width times as much for a column as a wide one. */
 #define NARROWNESS 1.0
+
+/* A GPU's times are in the sites that BiCGStab would get through meanwhile. Its iteration has launches and
+ * waits that no lattice shortens, and multigrid's has more. The coarse inverses of a set-up are serial, and
+ * take as long on a small lattice as on a large one. These are estimates for an H100, from counts. */
+#define KRYLOV_LATENCY 8e4
+#define MULTIGRID_LATENCY 3.7e5
+#define SERIAL_SETUP 1e9
+
+struct multigrid_costs multigrid_costs(bool on_gpu, int local_sites)
+{
+    if (!on_gpu)
+        return (struct multigrid_costs){.setup = 1400, .coarsening = 200, .decade = 8.5};
+    const double sites = local_sites, iteration = sites + KRYLOV_LATENCY;
+    return (struct multigrid_costs){.setup = (900 * sites + SERIAL_SETUP) / iteration,
+                                    .coarsening = (130 * sites + SERIAL_SETUP / 7) / iteration,
+                                    .decade = 7 * (sites + MULTIGRID_LATENCY) / iteration};
+}
 
 /* A source's rough parts fall quickly at any mass, so the first iterations say nothing. */
 enum { FIRST_JUDGEMENT = 32 };
@@ -39,7 +51,7 @@ bool forecast_favours_multigrid(struct forecast *forecast, int iterations, doubl
     const double rate = (f->log_residual[then] - f->log_residual[now]) / (iterations - f->iterations[then]);
     f->remaining = fmin(decades / rate, 5.0 * iterations);
     f->krylov_cost = f->remaining + (batches - 1) * (iterations + f->remaining);
-    f->multigrid_cost = (f->has_setup ? COARSENING_COST : SETUP_COST) / (f->width + NARROWNESS) +
-                        DECADE_COST * (decades - (batches - 1) * log10(f->tolerance));
+    f->multigrid_cost = (f->has_setup ? f->costs.coarsening : f->costs.setup) / (f->width + NARROWNESS) +
+                        f->costs.decade * (decades - (batches - 1) * log10(f->tolerance));
     return f->krylov_cost > f->multigrid_cost;
 }

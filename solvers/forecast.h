@@ -7,10 +7,19 @@
 
 enum { MAX_SAMPLES = 64 };
 
+/* In iterations of one column of a wide BiCGStab batch. */
+struct multigrid_costs {
+    double setup, coarsening; /* the second makes the coarse operators alone */
+    double decade;            /* a tenfold fall of one column's residual */
+};
+
+struct multigrid_costs multigrid_costs(bool on_gpu, int local_sites);
+
 struct forecast {
     double tolerance;
     int width, columns; /* of a batch, and in all batches that are yet to come, with this one */
     bool has_setup;
+    struct multigrid_costs costs;
     int samples;
     int iterations[MAX_SAMPLES];
     double log_residual[MAX_SAMPLES];

@@ -288,6 +288,7 @@ static void a_schwarz_cycle_talks_only_for_its_residuals(void **state)
  * 0. */
 static int change_over(struct forecast forecast, double per_decade)
 {
+    forecast.costs = forecast.costs.setup ? forecast.costs : multigrid_costs(false, 0);
     for (int n = 0; n < -per_decade * log10(forecast.tolerance); n += 8)
         if (forecast_favours_multigrid(&forecast, n, pow(10, -n / per_decade)))
             return n;
@@ -304,6 +305,13 @@ static void multigrid_is_forecast_to_pay_for_light_quarks_and_many_columns(void 
     assert_in_range(change_over((struct forecast){1e-10, 12, .columns = 120}, 15), 32, 48);
     assert_in_range(change_over((struct forecast){1e-10, 12, 12, .has_setup = true}, 15), 32, 48);
     assert_int_equal(change_over((struct forecast){1e-10, 12, .columns = 1200}, 6), 0);
+
+    /* A GPU with few sites waits for the serial parts of the set-up. */
+    const struct multigrid_costs full = multigrid_costs(true, 32 * 32 * 32 * 64),
+                                 idle = multigrid_costs(true, 16 * 16 * 16 * 16);
+    assert_in_range(change_over((struct forecast){1e-10, 12, 12, .costs = full}, 60), 32, 48);
+    assert_int_equal(change_over((struct forecast){1e-10, 12, 12, .costs = idle}, 60), 0);
+    assert_in_range(change_over((struct forecast){1e-10, 12, 12, .costs = idle}, 200), 100, 200);
 }
 
 int run_multigrid_tests(void)
