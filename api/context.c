@@ -138,6 +138,10 @@ void qv_context_describe(const qv_context *context, qv_context_info *info)
         .block = {XYZT(geometry->block)},
         .halo_sites = box_volume(geometry->block) * halo_sites(geometry, (int[]){1, 1, 1, 1}),
         .off_block_sites = halo_sites(geometry, geometry->block),
-        .hops = device->hopped_sites / geometry->volume};
+        .hops = device->hopped_sites / geometry->volume,
+        .launches = device->counts.launches,
+        .host_waits = device->counts.host_waits,
+        .bytes_to_device = device->counts.bytes_to_device,
+        .bytes_to_host = device->counts.bytes_to_host};
     give_struct(info, &own, sizeof own);
 }

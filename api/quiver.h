@@ -42,9 +42,9 @@ const char *qv_version(void);
 
 enum { QV_LOG_WARNING = 0, QV_LOG_INFO = 1 };
 
-/* How a GPU's halos reach MPI. AUTO is DIRECT, with device pointers, if MPI reports that it is CUDA-aware;
- * DIRECT also trusts an MPI that cannot say. Both fall back to STAGED, through the host, if a test of the
- * halos fails. */
+/* How a GPU's halos reach MPI: STAGED through the host, or DIRECT as device pointers, which crashes an MPI
+ * that cannot use them. So AUTO is DIRECT only under Cray's MPICH with MPICH_GPU_SUPPORT_ENABLED=1. DIRECT
+ * falls back to STAGED if MPI denies being CUDA-aware, or a test of the halos gives wrong data. */
 typedef enum { QV_TRANSPORT_AUTO = 0, QV_TRANSPORT_STAGED = 1, QV_TRANSPORT_DIRECT = 2 } qv_transport;
 
 /* Whether the interior is computed while halos travel. AUTO times both ways. The results have the
@@ -121,11 +121,13 @@ typedef struct {
     int nodes, block[4];
     long long halo_sites, off_block_sites; /* on the faces of a block's ranks, and of the block */
     long long hops; /* of one column onto one parity, so far; two apply an operator of any form */
+    /* Of a GPU, so far: kernels, the times that the host has waited for it, and Quiver's copies. */
+    long long launches, host_waits, bytes_to_device, bytes_to_host;
 } qv_context_info;
 #define QV_CONTEXT_INFO_INIT                                                                                \
     {                                                                                                       \
         sizeof(qv_context_info), NULL, NULL, 0, {0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}, 0, 0, 0, 0, 0, 0, \
-            {0, 0, 0, 0, 0, 0, 0}, QV_TRANSPORT_AUTO, 0, 0, {0, 0, 0, 0}, 0, 0, 0                           \
+            {0, 0, 0, 0, 0, 0, 0}, QV_TRANSPORT_AUTO, 0, 0, {0, 0, 0, 0}, 0, 0, 0, 0, 0, 0, 0               \
     }
 
 /* Not collective. */

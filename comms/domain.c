@@ -173,3 +173,19 @@ int domain_sum(struct domain *domain, struct sums *sums, int count)
     domain->cancels = message[0] > 0;
     return isinf(message[0]) ? comm_agree(&domain->comm) : SUCCESS;
 }
+
+struct activity domain_activity(const struct domain *domain)
+{
+    const struct comm *comm = &domain->comm;
+    struct activity activity = {.global_sums = comm->global_sums,
+                                .messages = comm->messages,
+                                .halo_bytes = comm->halo_bytes,
+                                .exchanges = comm->exchanges,
+                                .overlapped_exchanges = comm->overlapped_exchanges,
+                                .launches = domain->device.counts.launches,
+                                .host_waits = domain->device.counts.host_waits,
+                                .halo_seconds = domain->device.stalled_seconds,
+                                .sum_seconds = comm->sum_seconds};
+    activity_add(&activity, -1, domain->set_ups);
+    return activity;
+}

@@ -2,6 +2,7 @@
 #ifndef COMMS_DOMAIN_H
 #define COMMS_DOMAIN_H
 
+#include "comms/activity.h"
 #include "comms/gpu_sharing.h"
 #include "comms/grid.h"
 #include "comms/placement.h"
@@ -19,6 +20,7 @@ struct domain {
     int nodes;
     enum transport transport;
     enum overlap overlap;
+    struct activity set_ups;      /* what solvers have spent on theirs */
     bool asks_to_cancel, cancels; /* domain_sum sets the second on all ranks, once any has set the first */
 };
 
@@ -44,5 +46,8 @@ void domain_close(struct domain *domain);
 /* Collective: waits for the device, then makes `count` sets of sums global, in one message. That also carries
  * any rank's failure, which all ranks then return. */
 int domain_sum(struct domain *domain, struct sums *sums, int count);
+
+/* This rank's so far, without `set_ups`. */
+struct activity domain_activity(const struct domain *domain);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "lib/field_sizes.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <unistd.h>
@@ -128,16 +129,28 @@ void console_solve(struct console *console, const struct solve_summary *summary)
     console_print(
         console, "solved:   %d column%s in %d to %d iterations, true residual %.2e, %.3f s, %.1f GFLOP/s\n",
         columns, columns == 1 ? "" : "s", least, most, residual, summary->seconds, gflops_of(summary));
-    const qv_traffic *traffic = &summary->traffic;
+    const struct activity *traffic = &summary->traffic;
+    if (summary->is_on_gpu)
+        console_print(console, "kernels:  %" PRId64 " launches and %" PRId64 " host waits\n",
+                      traffic->launches, traffic->host_waits);
     if (!traffic->exchanges)
         return;
-    console_print(
-        console,
-        "halos:    %lld exchanges, %lld of them overlapped; a rank sent %.1f MiB%s, with %.3f s exposed\n",
-        traffic->exchanges, traffic->overlapped_exchanges, (double)traffic->halo_bytes / (1 << 20),
-        summary->transport == QV_TRANSPORT_STAGED ? " through its host" : "", traffic->halo_seconds);
-    console_print(console, "sums:     %lld global sums in %.3f s\n", traffic->global_sums,
+    console_print(console,
+                  "halos:    %" PRId64 " exchanges, %" PRId64
+                  " of them overlapped; a rank sent %.1f MiB%s, with %.3f s exposed\n",
+                  traffic->exchanges, traffic->overlapped_exchanges, (double)traffic->halo_bytes / (1 << 20),
+                  summary->transport == QV_TRANSPORT_STAGED ? " through its host" : "",
+                  traffic->halo_seconds);
+    console_print(console, "sums:     %" PRId64 " global sums in %.3f s\n", traffic->global_sums,
                   traffic->sum_seconds);
+}
+
+void console_device(struct console *console, const struct gpu_counts *counts)
+{
+    console_print(console,
+                  "device:   %" PRId64 " launches, %" PRId64 " host waits, %" PRId64
+                  " bytes copied to the GPU and %" PRId64 " back\n",
+                  counts->launches, counts->host_waits, counts->bytes_to_device, counts->bytes_to_host);
 }
 
 void console_pion(struct console *console, const double *correlator, int slices, int source_slice,

@@ -25,6 +25,7 @@ void console_machine(struct console *console, const qv_context_info *info);
 
 void console_memory(struct console *console, const qv_context_info *info);
 void console_solve(struct console *console, const struct solve_summary *summary);
+void console_device(struct console *console, const struct gpu_counts *counts);
 void console_pion(struct console *console, const double *correlator, int slices, int source_slice,
                   bool periodic);
 void console_timers(struct console *console, const struct timers *timers);

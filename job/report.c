@@ -7,23 +7,13 @@
 #include "lib/text.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #define REPORT_VERSION "1"
-
-void add_traffic(qv_traffic *sum, const qv_traffic *after, const qv_traffic *before)
-{
-    sum->global_sums += after->global_sums - before->global_sums;
-    sum->messages += after->messages - before->messages;
-    sum->halo_bytes += after->halo_bytes - before->halo_bytes;
-    sum->exchanges += after->exchanges - before->exchanges;
-    sum->overlapped_exchanges += after->overlapped_exchanges - before->overlapped_exchanges;
-    sum->halo_seconds += after->halo_seconds - before->halo_seconds;
-    sum->sum_seconds += after->sum_seconds - before->sum_seconds;
-}
 
 /* The elements within `holder`, which is discarded, as lines at that depth. */
 static xmlBuffer *lines_of(xmlNode *holder, int depth)
@@ -290,16 +280,41 @@ void report_solve(xmlNode *entry, const struct solve_summary *summary)
     xml_add_text(solver, "seconds", "%.6f", summary->seconds);
     xml_add_text(solver, "gflops", "%.3f", gflops_of(summary));
     add_history(xml_add(solver, "History"), &summary->history);
-    const qv_traffic *traffic = &summary->traffic;
+    const struct activity *traffic = &summary->traffic;
     xmlNode *group = xml_add(entry, "Communication");
     xml_add_text(group, "transport", "%s", summary->transport == QV_TRANSPORT_DIRECT ? "direct" : "staged");
-    xml_add_text(group, "exchanges", "%lld", traffic->exchanges);
-    xml_add_text(group, "overlapped_exchanges", "%lld", traffic->overlapped_exchanges);
-    xml_add_text(group, "messages", "%lld", traffic->messages);
-    xml_add_text(group, "halo_bytes", "%lld", traffic->halo_bytes);
+    xml_add_text(group, "exchanges", "%" PRId64, traffic->exchanges);
+    xml_add_text(group, "overlapped_exchanges", "%" PRId64, traffic->overlapped_exchanges);
+    xml_add_text(group, "messages", "%" PRId64, traffic->messages);
+    xml_add_text(group, "halo_bytes", "%" PRId64, traffic->halo_bytes);
     xml_add_text(group, "halo_seconds", "%.6f", traffic->halo_seconds);
-    xml_add_text(group, "global_sums", "%lld", traffic->global_sums);
+    xml_add_text(group, "global_sums", "%" PRId64, traffic->global_sums);
     xml_add_text(group, "sum_seconds", "%.6f", traffic->sum_seconds);
+    if (summary->is_on_gpu) {
+        xml_add_text(group, "launches", "%" PRId64, traffic->launches);
+        xml_add_text(group, "host_waits", "%" PRId64, traffic->host_waits);
+    }
+}
+
+static void end_task_list(struct report *report)
+{
+    if (report->lists_tasks && !report->has_ended_tasks)
+        fputs("  </InlineObservables>\n", report->file);
+    report->has_ended_tasks = true;
+}
+
+void report_device(struct report *report, const char *name, const struct gpu_counts *counts)
+{
+    if (!report->file)
+        return;
+    end_task_list(report);
+    xmlNode *holder = new_holder(report), *group = xml_add(holder, "Device");
+    xml_add_text(group, "name", "%s", name);
+    xml_add_text(group, "launches", "%" PRId64, counts->launches);
+    xml_add_text(group, "host_waits", "%" PRId64, counts->host_waits);
+    xml_add_text(group, "bytes_to_device", "%" PRId64, counts->bytes_to_device);
+    xml_add_text(group, "bytes_to_host", "%" PRId64, counts->bytes_to_host);
+    put(report, holder, 1);
 }
 
 void report_close(struct report *report, const struct timers *timers, qv_verdict verdict,
@@ -307,8 +322,7 @@ void report_close(struct report *report, const struct timers *timers, qv_verdict
 {
     if (!report->file)
         return;
-    if (report->lists_tasks)
-        fputs("  </InlineObservables>\n", report->file);
+    end_task_list(report);
     const char *const reasons[] = {[SUCCESS] = "success",
                                    [MACHINE_FAILED] = "machine-failed",
                                    [BAD_INPUT] = "bad-input",

@@ -13,7 +13,7 @@ struct report {
     const char *root_name;
     struct staged_file staged; /* it has no temporary file if the report goes to a stream or a link */
     FILE *file;
-    bool lists_tasks;
+    bool lists_tasks, has_ended_tasks;
     xmlNode *entry; /* of the measurement under way, as the root of a document */
     struct journal earlier;
     FILE *journal;
@@ -39,17 +39,15 @@ struct solve_summary {
     qv_result result[SPINOR]; /* QV_UNSOLVED in the columns that need no solve */
     struct history history;   /* of the first batch */
     double seconds, flops;    /* of all ranks */
-    qv_traffic traffic;       /* of a rank; the times are the longest of any */
+    struct activity traffic;  /* of a rank; the times are the longest of any */
     qv_transport transport;
+    bool is_on_gpu;
 };
 
 static inline double gflops_of(const struct solve_summary *summary)
 {
     return summary->seconds ? 1e-9 * summary->flops / summary->seconds : 0;
 }
-
-/* sum += after - before */
-void add_traffic(qv_traffic *sum, const qv_traffic *after, const qv_traffic *before);
 
 /* Begins the file, with a copy of the input if that could be parsed. */
 void report_open(struct report *report, const char *path, const struct job *job, struct status *status);
@@ -76,6 +74,9 @@ void report_solve(xmlNode *entry, const struct solve_summary *summary);
 /* `norms` are those of the two propagators, by absolute slice. */
 void report_spectrum(xmlNode *entry, const struct task *task, const struct spectrum *spectrum,
                      double *const norms[2]);
+
+/* What the whole job has asked of rank 0's GPU. */
+void report_device(struct report *report, const char *name, const struct gpu_counts *counts);
 
 /* Adds the timers and the outcome, which is `status`, and closes the file; a failure to write goes to
  * `status`. `verdict` is that of a column that did not converge. */

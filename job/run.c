@@ -114,6 +114,11 @@ static int pass(struct workshop w, struct plan *plan, bool dry, qv_verdict *verd
         qv_context_describe(w.context, &plan->info);
         if (first && !code)
             console_machine(w.console, &plan->info);
+        const struct device *device = &w.context->domain.device;
+        if (!dry && device->target == TARGET_CUDA) {
+            console_device(w.console, &device->counts);
+            report_device(w.report, device->name, &device->counts);
+        }
     }
     if (code)
         status_fail(comm->status, code, "%s", qv_message(w.context));

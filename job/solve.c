@@ -183,6 +183,7 @@ static int solve_and_count(struct workshop *w, const struct task *task, int firs
         console_print(w->console, "solver:   %s, to %g%s\n", qv_solver_describe(s->solver),
                       task->solve.solver.tolerance, task->solve.by_slice ? " on each time slice" : "");
     const qv_context_info before = context_info(w);
+    activity_add(&summary->traffic, -1, domain_activity(&w->context->domain));
     timers_switch(w->timers, SOLVING);
     if (!solve_batch(w, b, task->guess.path ? x : NULL, summary->result + first) && task->solve.by_slice &&
         !qv_field_export(s->solution, (void *const *)x, NULL))
@@ -192,7 +193,8 @@ static int solve_and_count(struct workshop *w, const struct task *task, int firs
     const qv_context_info after = context_info(w);
     summary->flops += (after.flops - before.flops) * w->context->domain.comm.size;
     summary->transport = after.transport;
-    add_traffic(&summary->traffic, &after.traffic, &before.traffic);
+    summary->is_on_gpu = w->context->domain.device.target == TARGET_CUDA;
+    activity_add(&summary->traffic, 1, domain_activity(&w->context->domain));
     snprintf(summary->solver, sizeof summary->solver, "%s", qv_solver_describe(s->solver));
     if (w->context->status.code == NOT_CONVERGED && s->width < SPINOR)
         status_locate(&w->context->status, "the batch from column %d on", first);

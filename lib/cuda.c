@@ -30,6 +30,7 @@ struct gpu {
     struct pool pool;
     int ordinal;
     cudaStream_t streams[STREAMS];
+    bool is_busy[STREAMS]; /* it has been given work since the host last waited for it */
     cudaEvent_t events[STREAMS];
     int nodes;
     double *partials;
@@ -76,6 +77,23 @@ static void leave(struct device *device)
     gpu->has_taken_over = false;
 }
 
+/* The stream, for a call that queues work in it. */
+static cudaStream_t queue(struct gpu *gpu, enum stream stream)
+{
+    gpu->is_busy[stream] = true;
+    return gpu->streams[stream];
+}
+
+static void drain(struct device *device, enum stream stream)
+{
+    struct gpu *gpu = device->state;
+    if (!gpu->is_busy[stream])
+        return;
+    gpu->is_busy[stream] = false;
+    device->counts.host_waits++;
+    check(device, cudaStreamSynchronize(gpu->streams[stream]), "running kernels");
+}
+
 static void *driver_function(struct device *device, const char *name)
 {
     void *function = NULL;
@@ -114,9 +132,11 @@ static void *allocate(struct device *device, enum memory kind, size_t bytes)
 static void copy(struct device *device, enum stream stream, enum copy_direction direction, void *to,
                  const void *from, size_t bytes)
 {
-    const struct gpu *gpu = make_current(device);
+    struct gpu *gpu = make_current(device);
+    *(direction == TO_DEVICE ? &device->counts.bytes_to_device : &device->counts.bytes_to_host) +=
+        (int64_t)bytes;
     const enum cudaMemcpyKind kind = direction == TO_DEVICE ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
-    check(device, cudaMemcpyAsync(to, from, bytes, kind, gpu->streams[stream]), "copying");
+    check(device, cudaMemcpyAsync(to, from, bytes, kind, queue(gpu, stream)), "copying");
 }
 
 static void collect_trials(struct device *device)
@@ -139,7 +159,7 @@ static void wait_for(struct device *device, enum stream stream)
     const int count = stream == COMPUTE_STREAM ? gpu->pending_count : 0;
     if (count)
         copy(device, stream, TO_HOST, gpu->host_totals, gpu->totals, count * sizeof(struct sums));
-    check(device, cudaStreamSynchronize(gpu->streams[stream]), "running kernels");
+    drain(device, stream);
     gpu->pending_count -= count;
     if (stream == COMPUTE_STREAM)
         collect_trials(device);
@@ -154,9 +174,9 @@ static void wait_for(struct device *device, enum stream stream)
 
 static void release(struct device *device, enum memory kind, void *start)
 {
-    const struct gpu *gpu = make_current(device);
+    make_current(device);
     for (int stream = 0; stream < STREAMS; stream++)
-        cudaStreamSynchronize(gpu->streams[stream]);
+        drain(device, stream);
     check(device, kind == DEVICE_MEMORY ? cudaFree(start) : cudaFreeHost(start), "freeing memory");
 }
 
@@ -164,7 +184,7 @@ static void launch_in_a_shape(struct device *device, const struct kernel *kernel
                               const struct launch_options *options)
 {
     struct gpu *gpu = device->state;
-    cudaStream_t stream = gpu->streams[options->stream];
+    cudaStream_t stream = queue(gpu, options->stream);
     const struct launch_kind kind = {kernel->entry, arguments->count, arguments->columns.count,
                                      MAX_BLOCK_THREADS(options->precision == DOUBLE), options->variant};
     struct shape_search *search = NULL;
@@ -178,6 +198,7 @@ static void launch_in_a_shape(struct device *device, const struct kernel *kernel
         trial->shape = shape;
         check(device, cudaEventRecord(trial->events[0], stream), "recording an event");
     }
+    device->counts.launches++;
     check(device,
           cudaLaunchKernel((const void *)kernel->entry, grid, block, (void *[]){arguments}, 0, stream),
           "launching a kernel");
@@ -210,7 +231,7 @@ static void clock_stall(struct device *device, bool begins)
     if (!gpu->stall)
         return;
     gpu->stall->search = NULL;
-    check(device, cudaEventRecord(gpu->stall->events[!begins], gpu->streams[COMPUTE_STREAM]),
+    check(device, cudaEventRecord(gpu->stall->events[!begins], queue(gpu, COMPUTE_STREAM)),
           "recording an event");
 }
 
@@ -224,9 +245,9 @@ static void mark(const char *range)
 
 static void order(struct device *device, enum stream earlier, enum stream later)
 {
-    const struct gpu *gpu = make_current(device);
+    struct gpu *gpu = make_current(device);
     check(device, cudaEventRecord(gpu->events[earlier], gpu->streams[earlier]), "recording an event");
-    check(device, cudaStreamWaitEvent(gpu->streams[later], gpu->events[earlier], 0), "ordering streams");
+    check(device, cudaStreamWaitEvent(queue(gpu, later), gpu->events[earlier], 0), "ordering streams");
 }
 
 static void close_gpu(struct device *device)
@@ -274,9 +295,9 @@ static void start_gpu(struct device *device)
 
 static void clear(struct device *device, void *start, size_t bytes)
 {
-    const struct gpu *gpu = device->state;
     if (!device_skips_work(device))
-        check(device, cudaMemsetAsync(start, 0, bytes, gpu->streams[COMPUTE_STREAM]), "clearing memory");
+        check(device, cudaMemsetAsync(start, 0, bytes, queue(device->state, COMPUTE_STREAM)),
+              "clearing memory");
 }
 
 int cuda_open(struct device *device, int ordinal, int max_items)
@@ -322,6 +343,19 @@ struct gpu_identity cuda_identify(int ordinal)
     struct gpu_identity identity = {"", properties.pciDomainID, properties.pciBusID, properties.pciDeviceID};
     memcpy(identity.uuid, properties.uuid.bytes, sizeof identity.uuid);
     return identity;
+}
+
+/* Since CUDA 12, selecting a GPU creates its context. */
+bool cuda_select(int ordinal)
+{
+    const bool is_selected = cudaSetDevice(ordinal) == cudaSuccess;
+    cudaGetLastError();
+    return is_selected;
+}
+
+void cuda_deselect(void)
+{
+    cudaDeviceReset();
 }
 
 double cuda_free_memory(struct device *device)

@@ -25,6 +25,13 @@ struct memory_use {
     size_t now, peak;
 };
 
+/* What the host has asked of a GPU. */
+struct gpu_counts {
+    int64_t launches;
+    int64_t host_waits; /* for a stream that has been given work since the last one */
+    int64_t bytes_to_device, bytes_to_host;
+};
+
 /* How to run a kernel, apart from its arguments. */
 struct launch_options {
     enum stream stream;
@@ -63,6 +70,7 @@ struct device {
     double flops, bytes;        /* done and moved by this rank, as the callers of kernels count them */
     int64_t hopped_sites;       /* a hop on the finest level adds its lattice's volume for each column */
     double stalled_seconds;     /* see device_stall */
+    struct gpu_counts counts;
     const struct device_ops *ops;
     void *state;
 };
@@ -82,6 +90,12 @@ struct gpu_identity {
 
 /* All zero if the GPU does not answer; opening it then says why. */
 struct gpu_identity cuda_identify(int ordinal);
+
+/* Makes the GPU the thread's current one, with a context; false if it cannot. */
+bool cuda_select(int ordinal);
+
+/* Destroys that context again. */
+void cuda_deselect(void);
 
 /* Bytes, on an open GPU. */
 double cuda_free_memory(struct device *device);

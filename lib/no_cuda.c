@@ -21,6 +21,14 @@ struct gpu_identity cuda_identify(int ordinal)
     return (struct gpu_identity){0};
 }
 
+bool cuda_select(int ordinal)
+{
+    (void)ordinal;
+    return false;
+}
+
+void cuda_deselect(void) {}
+
 double cuda_free_memory(struct device *device)
 {
     (void)device;

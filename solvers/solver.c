@@ -3,10 +3,14 @@
 /* The set-up's work space is given back before the stage takes its own. */
 static int set_up(struct stage *stage, const struct dirac *exact, const struct stage_plan *plan)
 {
+    struct domain *domain = exact->domain;
+    const struct activity before = domain_activity(domain);
     *stage = (struct stage){0};
-    if (plan->space && !plan->space->ready && null_space_update(plan->space, exact))
-        return exact->domain->status->code;
-    return stage_create(stage, exact, plan);
+    int code = plan->space && !plan->space->ready ? null_space_update(plan->space, exact) : SUCCESS;
+    code = code ? code : stage_create(stage, exact, plan);
+    activity_add(&domain->set_ups, 1, domain_activity(domain));
+    activity_add(&domain->set_ups, -1, before);
+    return code;
 }
 
 /* Collective. Whether a multigrid stage fits beside what is held now, less `freed`. It is counted by a dry
@@ -15,6 +19,7 @@ static bool multigrid_fits(const struct dirac *exact, const struct stage_plan *p
                            double *needed)
 {
     struct device *device = &exact->domain->device;
+    device_wait(device, COMPUTE_STREAM);
     const struct device before = *device;
     const bool on_gpu = device->target == TARGET_CUDA;
     struct memory_use *use = on_gpu ? &device->gpu_use : &device->host_use;
@@ -22,7 +27,6 @@ static bool multigrid_fits(const struct dirac *exact, const struct stage_plan *p
     struct stage_plan trial = *plan;
     struct stage stage;
     trial.space = plan->space->ready ? plan->space : &stand_in;
-    device_wait(device, COMPUTE_STREAM);
     device->dry = true;
     use->peak = use->now;
     set_up(&stage, exact, &trial);
@@ -69,8 +73,10 @@ static int run_first(struct solver *solver, struct problem *problem, const struc
     struct domain *domain = solver->exact->domain;
     const int expected =
         solver->expected_columns > columns->count ? solver->expected_columns : columns->count;
-    struct forecast forecast = {problem->tolerance[columns->index[0]], columns->count, expected,
-                                .has_setup = solver->candidate && solver->candidate->ready};
+    struct forecast forecast = {
+        problem->tolerance[columns->index[0]], columns->count, expected,
+        .has_setup = solver->candidate && solver->candidate->ready,
+        .costs = multigrid_costs(domain->device.target == TARGET_CUDA, domain->geometry.volume)};
     problem->forecast = solver->candidate ? &forecast : NULL;
     const int code = stage_run(&solver->first, problem, columns);
     problem->forecast = NULL;
@@ -149,7 +155,7 @@ static int rescue(const struct solver *solver, struct problem *problem, const st
         for (int parity = 0; parity < 2; parity++)
             field_zero(&problem->x[parity], &diverged);
         struct stage stage;
-        int code = stage_create(&stage, solver->exact, &plan);
+        int code = set_up(&stage, solver->exact, &plan);
         if (!code)
             code = stage_run(&stage, problem, &stalled);
         stage_destroy(&stage);

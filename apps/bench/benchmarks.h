@@ -42,9 +42,9 @@ struct bench_row {
     double sites; /* in one call: output sites, times columns, times applications or iterations */
     double error; /* relative: what the verification found */
     int iterations;
-    qv_traffic traffic;   /* of a solve */
-    double first_seconds; /* to make the solver and solve once */
-    double copy_seconds;  /* to import the sources and export the solutions */
+    struct activity traffic; /* of a solve */
+    double first_seconds;    /* to make the solver and solve once */
+    double copy_seconds;     /* to import the sources and export the solutions */
     long long hops;
 };
 

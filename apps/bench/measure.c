@@ -4,7 +4,11 @@
 
 #include <stdlib.h>
 
-enum { ROUNDS = 9, STREAM_BYTES = 256 << 20 };
+enum { ROUNDS = 9 };
+
+#ifndef STREAM_BYTES /* the simulated device takes less */
+#define STREAM_BYTES (256 << 20)
+#endif
 
 /* The seconds of one call, on the slowest rank. */
 static double time_calls(struct domain *domain, int calls, void (*work)(void *), void *argument)

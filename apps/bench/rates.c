@@ -62,7 +62,7 @@ static void print_json(struct console *console, const struct bench_request *requ
                       ", \"iterations\": %d, \"hops\": %lld, \"seconds\": %.6g, \"first_seconds\": %.6g, "
                       "\"copy_seconds\": %.6g, \"halo_bytes\": %lld, \"global_sums\": %lld}\n",
                       row->iterations, row->hops, row->rate.seconds, row->first_seconds, row->copy_seconds,
-                      row->traffic.halo_bytes, row->traffic.global_sums);
+                      (long long)row->traffic.halo_bytes, (long long)row->traffic.global_sums);
         return;
     }
     console_print(console, ", \"link_reals\": %d, \"clover\": {", request->setting.link_reals);

@@ -56,14 +56,15 @@ static void time_solve(struct bench_row *row, struct client *client)
     qv_context *context = client->x->context;
     qv_context_info before = QV_CONTEXT_INFO_INIT, after = before;
     qv_context_describe(context, &before);
+    const struct activity earlier = domain_activity(&context->domain);
     const double start = wall_seconds();
     solve(client);
     qv_context_describe(context, &after);
     row->rate = (struct rate){wall_seconds() - start, after.flops - before.flops,
                               after.bytes_moved - before.bytes_moved};
     row->hops = after.hops - before.hops;
-    row->traffic = (qv_traffic){0};
-    add_traffic(&row->traffic, &after.traffic, &before.traffic);
+    row->traffic = domain_activity(&context->domain);
+    activity_add(&row->traffic, -1, earlier);
     comm_max(&context->domain.comm, &row->rate.seconds, 1);
 }
 

@@ -22,21 +22,26 @@ enum simulated_wait { NO_WAIT_REMOVED, HALO_FOR_COMPUTE, COMPUTE_FOR_HALO, HOST_
 enum simulated_mpi {
     CUDA_AWARE_MPI,
     UNAWARE_MPI,
-    FAULTY_MPI, /* spoils a bit of each large message that it receives there */
+    BOASTING_MPI, /* claims to be CUDA-aware, and crashes on device memory */
+    FAULTY_MPI,   /* spoils a bit of each large message that it receives there */
 };
 
 struct simulated_controls {
     unsigned seed;
     int gpus; /* GPU n is on PCI bus n + 1 */
     enum simulated_mpi mpi;
+    bool is_cray_mpi;
     enum simulated_wait removed_wait;
     /* When positive, these count down, and the call that takes one to zero fails. */
     int allocations_to_failure, launches_to_failure;
     /* What a kernel or a copy did wrong. As on a GPU, all later work fails, until a test empties this. */
     char fault[256];
     /* To be read. Iterations are counted by their NVTX ranges. */
-    int blocks_held, host_waits, open_ranges, iterations, current_gpu;
-    double last_upload_at; /* wall_seconds */
+    int blocks_held, launches, host_waits, open_ranges, iterations, current_gpu;
+    int64_t bytes_to_device, bytes_to_host; /* in streams */
+    unsigned gpus_in_use;                   /* a bit for each that has been selected, and not reset */
+    unsigned block_widths;                  /* of launches: a bit for each number of warps */
+    double last_upload_at;                  /* wall_seconds */
 };
 
 extern struct simulated_controls simulated;

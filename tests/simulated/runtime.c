@@ -123,6 +123,8 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaM
         return cudaErrorInvalidValue;
     if (kind == cudaMemcpyHostToDevice)
         simulated.last_upload_at = wall_seconds();
+    *(kind == cudaMemcpyHostToDevice ? &simulated.bytes_to_device : &simulated.bytes_to_host) +=
+        (int64_t)bytes;
     return enqueue(stream, &(struct operation){.kind = COPY, .to = to, .from = from, .bytes = bytes}, NULL,
                    0);
 }
@@ -144,6 +146,8 @@ cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **a
     if (!grid.x || grid.y * grid.z * block.z != 1 || block.x % WARP ||
         block.x * block.y > code->max_threads || shared_bytes || code->argument_bytes > MAX_ARGUMENT_BYTES)
         return cudaErrorInvalidConfiguration;
+    simulated.launches++;
+    simulated.block_widths |= 1U << block.x / WARP;
     const struct simulated_launch launch = {.kernel = code, .blocks = grid.x, .shape = block};
     return enqueue(stream, &(struct operation){.kind = KERNEL, .launch = launch}, arguments[0],
                    code->argument_bytes);
@@ -225,8 +229,17 @@ cudaError_t cudaGetDeviceCount(int *count)
 
 cudaError_t cudaSetDevice(int device)
 {
+    if (device < 0 || device >= simulated.gpus)
+        return cudaErrorInvalidValue;
     simulated.current_gpu = device;
-    return device >= 0 && device < simulated.gpus ? cudaSuccess : cudaErrorInvalidValue;
+    simulated.gpus_in_use |= 1U << device % 32;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceReset(void)
+{
+    simulated.gpus_in_use &= ~(1U << simulated.current_gpu % 32);
+    return cudaSuccess;
 }
 
 cudaError_t cudaGetDevice(int *device)
