@@ -9,17 +9,35 @@
 /* Open MPI and MPICH have it; with other libraries it is NULL. */
 extern int MPIX_Query_cuda_support(void) __attribute__((weak));
 
-enum awareness { UNAWARE, UNKNOWN, AWARE };
-
-/* Cray's MPICH is switched on by a variable, which it checks itself when it starts. */
-static enum awareness mpi_awareness(void)
+/* An MPI that is given a pointer which it cannot use crashes, so that cannot be tried out. And the query
+ * proves nothing: Open MPI 4 answers with how it was built, and no MPI speaks for the UCX or libfabric under
+ * it. Only Cray's MPICH is sure, since it refuses to start if its switch is set and the support is missing.
+ */
+static bool mpi_surely_takes_device_memory(void)
 {
-    const char *cray = getenv("MPICH_GPU_SUPPORT_ENABLED");
+    const char *cray_switch = getenv("MPICH_GPU_SUPPORT_ENABLED");
     char library[MPI_MAX_LIBRARY_VERSION_STRING];
     MPI_Get_library_version(library, &(int){0});
-    if (cray && !strcmp(cray, "1") && strstr(library, "CRAY"))
-        return AWARE;
-    return !MPIX_Query_cuda_support ? UNKNOWN : MPIX_Query_cuda_support() ? AWARE : UNAWARE;
+    return cray_switch && !strcmp(cray_switch, "1") && strstr(library, "CRAY");
+}
+
+/* Collective. If not, the log says why. */
+static bool may_try_direct(const struct domain *domain, bool is_asked_for)
+{
+    if (comm_all(&domain->comm, mpi_surely_takes_device_memory()))
+        return true;
+    const bool is_denied = !comm_all(&domain->comm, !MPIX_Query_cuda_support || MPIX_Query_cuda_support());
+    if (is_denied)
+        status_log(domain->status, is_asked_for ? LOG_WARNING : LOG_INFO,
+                   "halos are staged through the host, as this MPI reports that it is not CUDA-aware");
+    else if (is_asked_for)
+        status_log(domain->status, LOG_INFO,
+                   "testing direct halos; a crash now means that this MPI or its UCX is not CUDA-aware");
+    else
+        status_log(domain->status, LOG_INFO,
+                   "halos are staged through the host; if this MPI and its UCX are CUDA-aware, the direct "
+                   "transport is faster");
+    return is_asked_for && !is_denied;
 }
 
 /* Sends faces in which no two words are alike, and adds the ghosts to a checksum. */
@@ -74,12 +92,8 @@ int transport_choose(struct domain *domain, const struct layout *layout, enum tr
         !has_halos || domain->device.dry)
         return domain->status->code;
 
-    const bool asked = wanted == TRANSPORT_DIRECT;
-    if (!comm_all(&domain->comm, mpi_awareness() >= (asked ? UNKNOWN : AWARE))) {
-        status_log(domain->status, asked ? LOG_WARNING : LOG_INFO,
-                   "halos are staged through the host, as this MPI does not report that it is CUDA-aware");
+    if (!may_try_direct(domain, wanted == TRANSPORT_DIRECT))
         return SUCCESS;
-    }
     const uLong staged = checksum_of_halos(domain, layout, TRANSPORT_STAGED);
     if (!comm_all(&domain->comm, checksum_of_halos(domain, layout, TRANSPORT_DIRECT) == staged)) {
         domain->transport = TRANSPORT_STAGED;

@@ -18,9 +18,12 @@ module load mpi/hpcx || exit
 export OMPI_MCA_pml=ucx
 # Strictly ordered PCIe writes slow down GPUDirect RDMA.
 export UCX_IB_PCI_RELAXED_ORDERING=on
+# UCX before 1.12.1 may take the memory of a static CUDA runtime for the host's.
+export UCX_MEMTYPE_CACHE=${UCX_MEMTYPE_CACHE:-n}
 
 : "${QUIVER_LAUNCHER:=srun --mpi=pmix --cpu-bind=cores --distribution=block:block}"
 : "${QUIVER_BACKEND:=cuda}"
+: "${QUIVER_TRANSPORT:=direct}"
 : "${QUIVER_LATTICE:=24 24 24 128}"
 : "${QUIVER_LOCAL:=32 32 32 32}"
 

@@ -8,6 +8,7 @@
 #   QUIVER_LOCAL      "X Y Z T" of one rank's part, for weak scaling
 #   QUIVER_FLAGS      more options for quiver-bench, such as "--from-ranks 4 --precision single"
 #   QUIVER_BACKEND    auto, cpu or cuda
+#   QUIVER_TRANSPORT  auto, staged, or direct for a CUDA-aware MPI
 #   QUIVER_LAUNCHER   the command that starts the ranks, such as "mpirun --bind-to none"
 #   QUIVER_REQUEUE    1 puts a job that has stopped for its time limit back into the queue
 #   QUIVER_BUILD      the programs' folder; by default build/ in the repository, or else the PATH
@@ -18,6 +19,7 @@ set -euo pipefail
 repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 programs=${QUIVER_BUILD:-$repository/build}:$repository/python:$PATH
 read -ra launcher <<<"$QUIVER_LAUNCHER"
+machine=(--backend "${QUIVER_BACKEND:-auto}" --transport "${QUIVER_TRANSPORT:-auto}")
 
 # In some versions of Slurm, 22.05 among them, srun does not inherit --cpus-per-task.
 export SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-1}
@@ -35,7 +37,7 @@ launch() {
 }
 
 if (($#)); then
-    flags=(--backend "${QUIVER_BACKEND:-auto}")
+    flags=("${machine[@]}")
     [[ " $* " == *" --verify "* ]] || flags+=(--resume)
     left=$(squeue --noheader --jobs "$SLURM_JOB_ID" --format %L | head -n 1)
     [[ $left != *:* ]] || flags+=(--time-limit "$left") # or else UNLIMITED
@@ -50,7 +52,7 @@ fi
 results=${QUIVER_RESULTS:-results/$SLURM_JOB_ID}
 mkdir -p "$results"
 read -ra flags <<<"--lattice $QUIVER_LATTICE --local $QUIVER_LOCAL ${QUIVER_FLAGS:-}"
-launch quiver-bench scaling --backend "${QUIVER_BACKEND:-auto}" "${flags[@]}" --json >"$results/scaling.partial"
+launch quiver-bench scaling "${machine[@]}" "${flags[@]}" --json >"$results/scaling.partial"
 mv "$results/scaling.partial" "$results/scaling.json"
 
 plot=("${PYTHON:-python3}" "$(path_of quiver-plot)" scaling "$results/scaling.json" -o)

@@ -4,6 +4,7 @@
 #include "tests/simulated/memory.h"
 
 #include <mpi.h>
+#include <stdio.h>
 
 enum { LARGE_MESSAGE = 1024 };
 
@@ -17,9 +18,18 @@ int MPIX_Query_cuda_support(void)
     return simulated.mpi != UNAWARE_MPI;
 }
 
+int MPI_Get_library_version(char *version, int *resultlen)
+{
+    if (!simulated.is_cray_mpi)
+        return PMPI_Get_library_version(version, resultlen);
+    *resultlen = sprintf(version, "MPI VERSION    : CRAY MPICH");
+    return MPI_SUCCESS;
+}
+
 static void *reached(const void *buffer)
 {
-    return simulated.mpi == UNAWARE_MPI ? (void *)buffer : simulated_reach(buffer);
+    return simulated.mpi == UNAWARE_MPI || simulated.mpi == BOASTING_MPI ? (void *)buffer
+                                                                         : simulated_reach(buffer);
 }
 
 int MPI_Recv_init(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,

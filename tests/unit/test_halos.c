@@ -34,7 +34,7 @@ static void halos_give_the_same_bits_in_every_transport_and_order(void **state)
         rig_set_operator(&rig, &reference, &action);
         for (int n = 0; n < (rig.domain.device.target == TARGET_CUDA ? 6 : 3); n++) {
             assert_int_equal(
-                transport_choose(&rig.domain, &rig.layout, n < 3 ? TRANSPORT_STAGED : TRANSPORT_AUTO),
+                transport_choose(&rig.domain, &rig.layout, n < 3 ? TRANSPORT_STAGED : TRANSPORT_DIRECT),
                 SUCCESS);
             rig.domain.overlap = n % 3;
             set_case("%s, transport %d, overlap %d", target, rig.domain.transport, rig.domain.overlap);

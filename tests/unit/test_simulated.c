@@ -70,20 +70,95 @@ static void removing_any_wait_gives_a_wrong_answer(void **state)
 static void direct_halos_are_used_only_if_mpi_has_them_and_they_work(void **state)
 {
     (void)state;
-    static const char *const reasons[] = {"", "does not report that it is CUDA-aware",
-                                          "delivered wrong data"};
+    static const struct {
+        enum simulated_mpi mpi;
+        const char *warning;
+    } cases[] = {{CUDA_AWARE_MPI, NULL},
+                 {UNAWARE_MPI, "reports that it is not CUDA-aware"},
+                 {FAULTY_MPI, "delivered wrong data"}};
     const struct grid_request split = some_split((int[]){4, 4, 4, 4 * world_size});
-    for (enum simulated_mpi mpi = CUDA_AWARE_MPI; mpi <= FAULTY_MPI; mpi++) {
+    for (int n = 0; n < COUNT_OF(cases); n++) {
+        const char *warning = cases[n].warning;
         struct rig rig;
         assert_true(rig_open(&rig, "cuda", &split));
-        simulated.mpi = world_rank == world_size - 1 ? mpi : CUDA_AWARE_MPI;
+        simulated.mpi = world_rank == world_size - 1 ? cases[n].mpi : CUDA_AWARE_MPI;
         assert_int_equal(transport_choose(&rig.domain, &rig.layout, TRANSPORT_DIRECT), SUCCESS);
         simulated.mpi = CUDA_AWARE_MPI;
-        assert_true(on_every_rank(rig.domain.transport == (mpi ? TRANSPORT_STAGED : TRANSPORT_DIRECT)));
+        assert_true(on_every_rank(rig.domain.transport == (warning ? TRANSPORT_STAGED : TRANSPORT_DIRECT)));
         assert_true(
-            on_every_rank(world_rank || (mpi ? strstr(rig.warnings, reasons[mpi]) != NULL : !*rig.warnings)));
+            on_every_rank(world_rank || (warning ? !!strstr(rig.warnings, warning) : !*rig.warnings)));
         rig_close(&rig);
     }
+}
+
+static void auto_believes_no_mpi_but_crays_with_its_switch(void **state)
+{
+    (void)state;
+    const struct grid_request split = some_split((int[]){4, 4, 4, 4 * world_size});
+    for (int is_cray = 0; is_cray < 2; is_cray++) {
+        for (int has_switch = 0; has_switch < 2; has_switch++) {
+            struct rig rig;
+            assert_true(rig_open(&rig, "cuda", &split));
+            setenv("MPICH_GPU_SUPPORT_ENABLED", has_switch ? "1" : "0", 1);
+            simulated.is_cray_mpi = is_cray;
+            simulated.mpi = is_cray && has_switch ? CUDA_AWARE_MPI : BOASTING_MPI;
+            assert_int_equal(transport_choose(&rig.domain, &rig.layout, TRANSPORT_AUTO), SUCCESS);
+            assert_int_equal(rig.domain.transport,
+                             is_cray && has_switch ? TRANSPORT_DIRECT : TRANSPORT_STAGED);
+            rig_close(&rig);
+        }
+    }
+    unsetenv("MPICH_GPU_SUPPORT_ENABLED");
+    simulated.is_cray_mpi = false;
+}
+
+static void the_orders_of_halos_are_compared_in_one_block_shape(void **state)
+{
+    (void)state;
+    const int lattice[4] = {4, 4, 4, 4 * world_size};
+    const struct grid_request split = some_split(lattice);
+    const struct action action = clover_action(0.1, 0);
+    const struct columns one = first_columns(1);
+    struct reference reference = reference_create(lattice, UNIT_LINKS, 85);
+    struct rig rig;
+    struct hopper hopper;
+    assert_true(rig_open(&rig, "cuda", &split));
+    rig_set_operator(&rig, &reference, &action);
+    struct whole v = rig_field(&rig, DOUBLE, 1);
+    field_zero(&v.parity[ODD], &one);
+    hopper_create(&hopper, &rig.pool, &rig.dirac, 1);
+    unsigned widths[2] = {0, 0}; /* of untimed and of timed passes */
+    while (hopper.halo.trial.choice == OVERLAP_AUTO) {
+        const bool is_timed = overlap_is_timed(&hopper.halo.trial);
+        simulated.block_widths = 0;
+        /* Each is another variant, with a search of its own. */
+        const struct field *x = hopper.halo.trial.passes % 4 ? NULL : &v.parity[ODD];
+        hop_apply(&hopper, &(struct hop){EVEN, &v.parity[EVEN], &v.parity[ODD], .x = x}, &one);
+        widths[is_timed] |= simulated.block_widths;
+    }
+    assert_true(__builtin_popcount(widths[false]) > 1);
+    assert_int_equal(__builtin_popcount(widths[true]), 1);
+    hopper_destroy(&hopper);
+    rig_close(&rig);
+    free(reference.links);
+}
+
+static void the_library_counts_what_the_runtime_sees(void **state)
+{
+    (void)state;
+    struct client client;
+    qv_context_info info = QV_CONTEXT_INFO_INIT;
+    simulated.launches = simulated.host_waits = 0;
+    simulated.bytes_to_device = simulated.bytes_to_host = 0;
+    assert_int_equal(client_open(&client, "cuda", false), QV_OK);
+    client.method = QV_MULTIGRID;
+    assert_int_equal(client_solve(&client, 50, 2, 1, 1), QV_OK);
+    qv_context_describe(client.context, &info);
+    assert_true(on_every_rank(
+        info.launches == simulated.launches && info.host_waits == simulated.host_waits &&
+        info.bytes_to_device == simulated.bytes_to_device && info.bytes_to_host == simulated.bytes_to_host));
+    assert_true(info.launches > info.host_waits && info.host_waits > 0 && info.bytes_to_host > 0);
+    client_close(&client);
 }
 
 /* The first tenant comes late, and the others must still follow it. */
@@ -253,6 +328,9 @@ int run_simulated_tests(void)
         cmocka_unit_test(any_allowed_order_gives_the_same_bits),
         cmocka_unit_test(removing_any_wait_gives_a_wrong_answer),
         cmocka_unit_test(direct_halos_are_used_only_if_mpi_has_them_and_they_work),
+        cmocka_unit_test(auto_believes_no_mpi_but_crays_with_its_switch),
+        cmocka_unit_test(the_orders_of_halos_are_compared_in_one_block_shape),
+        cmocka_unit_test(the_library_counts_what_the_runtime_sees),
         cmocka_unit_test(tenants_share_a_gpus_memory_and_take_turns_to_upload),
         cmocka_unit_test(a_rank_takes_the_gpu_on_its_own_socket),
         cmocka_unit_test(on_one_gpu_the_host_waits_twice_an_iteration),
