@@ -131,5 +131,5 @@ int main(int argc, char **argv)
     const struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     sigaction(SIGUSR1, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    return program_main(argc, argv, "invert", usage, run);
+    return program_main(argc, argv, &(struct program_kind){"invert", usage, run, .takes_backend = true});
 }

@@ -16,27 +16,40 @@ static bool mentions(char **words, const char *flag)
     return *words != NULL;
 }
 
-int program_main(int argc, char **argv, const char *name, const char *usage, void (*run)(struct program *))
+/* This looks ahead, since the words are taken only once MPI runs. */
+static bool will_use_a_gpu(char **words)
 {
-    struct program program = {name, usage, .timers = timers_start()};
+    const char *backend = "auto";
+    for (char **word = words; *word; word++)
+        if (!strcmp(*word, "--backend") && word[1])
+            backend = word[1];
+    return (!strcmp(backend, "auto") || !strcmp(backend, "cuda")) && !mentions(words, "--ranks");
+}
+
+int program_main(int argc, char **argv, const struct program_kind *kind)
+{
+    const char *name = kind->name;
+    struct program program = {.name = name, .timers = timers_start()};
     int threading;
     /* Without a launcher, Open MPI 4 would start a daemon that only spawning needs. */
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
     signal(SIGXFSZ, SIG_IGN); /* a write over the limit fails instead */
+    const int early_gpu = kind->takes_backend && will_use_a_gpu(argv + 1) ? gpu_select_early() : -1;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
     comm_open(&program.comm, MPI_COMM_WORLD, &program.status);
+    gpu_confirm(early_gpu, &program.comm);
     program.words = argv + 1;
     program.console = console_open(program.comm.rank);
     program.status.log = program.comm.rank ? NULL : console_log;
     program.status.log_user = &program.console;
 
     if (mentions(program.words, "--help") || mentions(program.words, "-h"))
-        console_print(&program.console, "%s", usage);
+        console_print(&program.console, "%s", kind->usage);
     else if (mentions(program.words, "--version"))
         console_print(&program.console, "%s (Quiver) %s\nLIME framing: %s\n", name, qv_version(),
                       framing_name);
     else
-        run(&program);
+        kind->run(&program);
     if (comm_agree(&program.comm))
         console_error(&program.console, name, &program.status);
     comm_close(&program.comm);

@@ -5,7 +5,7 @@
 #include "job/console.h"
 
 struct program {
-    const char *name, *usage;
+    const char *name;
     char **words; /* those not yet taken, ending in NULL */
     struct status status;
     struct comm comm;
@@ -13,8 +13,14 @@ struct program {
     struct timers timers;
 };
 
+struct program_kind {
+    const char *name, *usage;
+    void (*run)(struct program *);
+    bool takes_backend; /* and so may use a GPU */
+};
+
 /* Answers --help and --version, or else calls `run` on every rank. Returns the exit status. */
-int program_main(int argc, char **argv, const char *name, const char *usage, void (*run)(struct program *));
+int program_main(int argc, char **argv, const struct program_kind *kind);
 
 /* Takes the next word if it is `flag`. */
 bool take_flag(struct program *program, const char *flag);

@@ -102,5 +102,6 @@ static void run(struct program *program)
 
 int main(int argc, char **argv)
 {
-    return program_main(argc, argv, "quiver-bench", usage, run);
+    return program_main(argc, argv,
+                        &(struct program_kind){"quiver-bench", usage, run, .takes_backend = true});
 }

@@ -223,5 +223,6 @@ static void run(struct program *program)
 
 int main(int argc, char **argv)
 {
-    return program_main(argc, argv, "quiver-gauge", usage, run);
+    return program_main(argc, argv,
+                        &(struct program_kind){"quiver-gauge", usage, run, .takes_backend = false});
 }

@@ -1,6 +1,7 @@
 #include "comms/gpu_sharing.h"
 
 #include "lib/pool.h"
+#include "lib/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -71,13 +72,68 @@ static void find_near_gpus(struct visible_gpus *own)
 #endif
 }
 
-int tenants_open(struct tenants *tenants, const struct node *node, int first, int gpus, struct status *status)
+static struct visible_gpus visible_gpus(int first, int gpus)
 {
     struct visible_gpus own = {.count = gpus < MAX_GPUS ? gpus : MAX_GPUS};
     for (int gpu = 0; gpu < own.count; gpu++)
         own.identity[gpu] = cuda_identify(first + gpu);
     find_near_gpus(&own);
+    return own;
+}
 
+int likely_gpu(const struct visible_gpus *own, int local_rank)
+{
+    int near[MAX_GPUS], count = 0;
+    for (int gpu = 0; gpu < own->count; gpu++)
+        if (own->near[gpu])
+            near[count++] = gpu;
+    return count ? near[local_rank % count] : local_rank % own->count;
+}
+
+/* -1 if the launcher does not tell. Slurm's comes last, since an mpirun within a job inherits that of its
+ * script. */
+static int launchers_local_rank(void)
+{
+    static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK",
+                                            "MPI_LOCALRANKID", "PALS_LOCAL_RANKID", "SLURM_LOCALID"};
+    for (int n = 0, rank; n < COUNT_OF(variables); n++)
+        if (getenv(variables[n]) && parse_ints(getenv(variables[n]), &rank, 1))
+            return rank;
+    return -1;
+}
+
+int gpu_select_early(void)
+{
+    const int local_rank = launchers_local_rank();
+    const int gpus = local_rank < 0 ? 0 : cuda_device_count(&(const char *){NULL});
+    if (!gpus)
+        return -1;
+    const struct visible_gpus own = visible_gpus(0, gpus);
+    const int ordinal = likely_gpu(&own, local_rank);
+    return cuda_select(ordinal) ? ordinal : -1;
+}
+
+void gpu_confirm(int early, struct comm *comm)
+{
+    if (comm_all(comm, early < 0))
+        return;
+    const int gpus = cuda_device_count(&(const char *){NULL});
+    int paired = -1;
+    if (comm_all(comm, gpus > 0)) {
+        struct node node = node_open(comm, 0);
+        struct tenants tenants = {0};
+        paired = tenants_open(&tenants, &node, 0, gpus, comm->status);
+        tenants_close(&tenants);
+        node_close(&node);
+    }
+    if (early >= 0 && early != paired)
+        cuda_deselect();
+    MPI_Barrier(comm->mpi); /* a GPU in exclusive mode must be free before another rank takes it */
+}
+
+int tenants_open(struct tenants *tenants, const struct node *node, int first, int gpus, struct status *status)
+{
+    const struct visible_gpus own = visible_gpus(first, gpus);
     struct visible_gpus *all = allocate_handle(status, node->ranks * sizeof *all);
     int ready = all != NULL, ordinal = 0, load;
     MPI_Allreduce(MPI_IN_PLACE, &ready, 1, MPI_INT, MPI_MIN, node->mpi);

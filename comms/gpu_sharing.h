@@ -19,6 +19,17 @@ struct visible_gpus {
  * see one. */
 void pair_gpus(struct visible_gpus *ranks, int count);
 
+/* What pair_gpus will choose, if the ranks fill the sockets one after another or are not bound. */
+int likely_gpu(const struct visible_gpus *own, int local_rank);
+
+/* For a program, before MPI_Init: some MPIs tie themselves to the GPU that is current then. Selects the
+ * likely one and returns its ordinal, or -1 if there is none or the launcher does not number a node's ranks.
+ */
+int gpu_select_early(void);
+
+/* Collective, after MPI_Init: gives that GPU back unless the node's pairing comes to the same. */
+void gpu_confirm(int early, struct comm *comm);
+
 /* The ranks on one GPU. All zero is a rank that shares none. */
 struct tenants {
     MPI_Comm mpi;

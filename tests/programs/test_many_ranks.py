@@ -1,7 +1,9 @@
 """The flags that steer communication, and what a job says about it."""
 
+import re
 from pathlib import Path
 
+import programs
 import pytest
 from programs import facts, invert, refusal, report, short_job
 
@@ -56,3 +58,21 @@ def test_a_plan_gives_the_memory_of_the_real_ranks(gauge):
 )
 def test_bad_plans_are_refused(flags, cause):
     assert cause in refusal(LARGE, *flags)
+
+
+def gpus_in_use(gauge, *flags):
+    """At MPI's start and at its end, as masks, for each of two ranks."""
+    done = invert(short_job(gauge), "--dry-run", *flags, program="tests/invert-simulated", ranks=2)
+    return sorted(re.findall(r"at MPI's start: (\w+); at its end: (\w+)", done.stderr))
+
+
+def test_a_rank_takes_its_gpu_before_mpi_starts(gauge, monkeypatch):
+    monkeypatch.setenv("QUIVER_SIMULATED_LOG", "1")
+    assert gpus_in_use(gauge) == [("0x1", "0x1"), ("0x2", "0x2")]
+    assert gpus_in_use(gauge, "--backend", "cpu") == [("0", "0")] * 2
+
+
+def test_a_gpu_that_two_ranks_took_early_is_given_back(gauge, monkeypatch):
+    monkeypatch.setenv("QUIVER_SIMULATED_LOG", "1")
+    monkeypatch.setattr(programs, "EACH_RANK", ["env", "OMPI_COMM_WORLD_LOCAL_RANK=0", *programs.EACH_RANK])
+    assert gpus_in_use(gauge) == [("0x1", "0x1"), ("0x1", "0x2")]

@@ -159,6 +159,17 @@ static void ranks_get_near_gpus_but_never_crowd_them(void **state)
         for (int rank = 0; rank < cases[n].ranks; rank++)
             assert_int_equal(ranks[rank].chosen, cases[n].chosen[rank]);
     }
+    /* Before MPI starts, each rank can tell its own GPU if the ranks fill the sockets in turn. */
+    for (int count = 1; count <= 6; count++) {
+        for (int is_bound = 0; is_bound < 2; is_bound++) {
+            struct visible_gpus ranks[6];
+            for (int rank = 0; rank < count; rank++)
+                ranks[rank] = seeing(0, 4, !is_bound ? 15 : rank % 4 < 2 ? 12 : 3);
+            pair_gpus(ranks, count);
+            for (int rank = 0; rank < count; rank++)
+                assert_int_equal(likely_gpu(&ranks[rank], rank), ranks[rank].chosen);
+        }
+    }
     struct visible_gpus partly_hidden[3] = {seeing(0, 2, 0), seeing(0, 2, 0), seeing(2, 2, 0)};
     pair_gpus(partly_hidden, 3);
     assert_true(partly_hidden[0].chosen == 0 && partly_hidden[1].chosen == 1 && partly_hidden[2].chosen == 0);
