@@ -12,7 +12,7 @@ AM_CXXFLAGS += -Werror
 NVCC_WARNINGS = -Werror=all-warnings
 endif
 if SANITIZERS
-AM_CPPFLAGS += -DINSTRUMENTED -DEMULATE_AVX512=1
+AM_CPPFLAGS += -DINSTRUMENTED -DSANITIZED -DEMULATE_AVX512=1
 AM_CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all
 AM_CXXFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all
 AVX512_FLAGS = -mavx2 -mfma
@@ -129,7 +129,7 @@ CLEANFILES = $(pkgconfig_DATA) $(cmake_DATA)
 -include $(srcdir)/packaging/install.mk
 
 in_source = $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/,$(1))))
-manual = README.md LICENSE CITATION.cff $(call in_source,docs/*.md docs/*.svg inputs/*.xml inputs/batch/* \
+manual = README.md CHANGELOG.md LICENSE CITATION.cff $(call in_source,docs/*.md docs/*.svg inputs/*.xml inputs/batch/* \
   examples/solve.c examples/solve.py examples/CMakeLists.txt)
 nobase_doc_DATA = $(manual)
 EXTRA_DIST = $(manual) bootstrap build-aux/kernels.mk build-aux/nvcc-for-libtool $(KERNELS) $(NARROW_KERNELS) \
@@ -186,7 +186,7 @@ tests_invert_traced_SOURCES = $(tests_invert_simulated_SOURCES)
 tests_invert_traced_CPPFLAGS = $(SIMULATED_CPPFLAGS)
 tests_invert_traced_LDADD = libjob.la libcore.la libframing.la tests/libtraced.la
 tests_quiver_bench_simulated_SOURCES = $(quiver_bench_SOURCES) tests/simulated/mpi.c tests/simulated/settings.c
-tests_quiver_bench_simulated_CPPFLAGS = $(SIMULATED_CPPFLAGS)
+tests_quiver_bench_simulated_CPPFLAGS = $(SIMULATED_CPPFLAGS) -DSTREAM_BYTES=7000000
 tests_quiver_bench_simulated_LDADD = $(tests_invert_simulated_LDADD)
 tests_cxx_client_SOURCES = tests/client/client.cc
 tests_cxx_client_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/api
@@ -204,12 +204,24 @@ tests_fuzzer_LDFLAGS = -fsanitize=fuzzer
 .PHONY: test-programs
 test-programs: all $(check_PROGRAMS)
 
+.PHONY: gpu-check-programs
+gpu-check-programs: invert$(EXEEXT) quiver-bench$(EXEEXT) tests/unit-tests$(EXEEXT)
+
+# The traced unit tests, with the algebra's kernels compiled against spoilt headers in the folder $(PLANTED).
+.PHONY: planted-fault
+planted-fault: tests/unit-tests-traced$(EXEEXT)
+	$(compile_traced-cuda) -iquote $(PLANTED) -DSTORAGE_BITS=64 -DINSTANCE=cuda_double -c -o $(PLANTED)/algebra.lo \
+	  $(srcdir)/lib/algebra_kernels.c
+	$(LIBTOOL) --silent --tag=CC --mode=link $(CCLD) $(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $(PLANTED)/unit-tests \
+	  $(PLANTED)/algebra.lo $(tests_unit_tests_traced_OBJECTS) $(tests_unit_tests_traced_LDADD) $(LIBS)
+
 check-local: $(check_PROGRAMS)
 	$(srcdir)/tests/run .
 
 # What is too slow for CI.
 .PHONY: check-long
-check-long:
+check-long: test-programs
+	$(srcdir)/tests/run-traced .
 	$(srcdir)/tests/run-arm arm
 	$(srcdir)/tests/run-mpich mpich
 	$(srcdir)/tests/run-slurm .

@@ -27,7 +27,7 @@ compile_simulated-cuda = $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(CC) -x 
   $(CFLAGS) -Wno-missing-field-initializers $(KERNEL_WARNINGS) -fno-math-errno -DTARGET_LANES=1 -DGPU_LAYOUT \
   -I$(srcdir)/tests/simulated -include tests/simulated/cuda_language.h
 # See tests/simulated/accesses.h. More optimisation would merge accesses that a GPU makes one by one.
-compile_traced-cuda = $(compile_simulated-cuda) -DTRACED=true -fno-sanitize=all -fsanitize=thread -O1
+compile_traced-cuda = $(filter-out --coverage,$(compile_simulated-cuda)) -DTRACED=true -fno-sanitize=all -fsanitize=thread -O1
 
 # $(1) is a flavour, TARGET or KIND-TARGET, $(2) a precision, and $(3) the source's suffix.
 define kernel_rule

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <ucontext.h>
-#ifdef INSTRUMENTED
+#ifdef SANITIZED
 #include <sanitizer/common_interface_defs.h>
 #endif
 
@@ -24,7 +24,7 @@ struct fiber {
 
 static struct fiber process = {.has_started = true}, *running = &process;
 
-#ifdef INSTRUMENTED /* AddressSanitizer must know which stack is in use */
+#ifdef SANITIZED /* AddressSanitizer must know which stack is in use */
 static void announce_departure(const struct fiber *to)
 {
     __sanitizer_start_switch_fiber(NULL, to->stack, to->stack_bytes);

@@ -6,11 +6,8 @@
 
 #include <stdlib.h>
 
-/* 34,944 sites of a parity make a GPU's tree of sums three levels deep. */
-static void sums_are_right_and_do_not_depend_on_threads_or_companions(void **state)
+static void check_sums(const int lattice[4])
 {
-    (void)state;
-    const int lattice[4] = {14, 12, 16, 26};
     if (world_size > 1)
         skip();
     const struct reference shape = {{XYZT(lattice)}, (int)box_volume(lattice), NULL};
@@ -33,13 +30,28 @@ static void sums_are_right_and_do_not_depend_on_threads_or_companions(void **sta
                                                 &y.parity[n % 2], &y.parity[n % 2], .sums = &sums[n / 2]},
                           n / 2 ? &(struct columns){1, {1}} : &(struct columns){2, {0, 1}});
         }
-        assert_int_equal(domain_sum(&rig.domain, sums, 2), SUCCESS);
+        domain_sum(&rig.domain, sums, 2);
+        assert_string_equal(rig.status.message, "");
         assert_below(cabs(complex_sum(&sums[0], 1, SUM_PROBE) / wanted - 1), 1e-12);
         assert_memory_equal(sums[0].of[1], sums[1].of[1], sizeof sums->of[1]);
         assert_true(sums[1].of[0][SUM_NORM2] == 0);
         rig_close(&rig);
     }
     free(a), free(b);
+}
+
+/* 34,944 sites of a parity make a GPU's tree of sums three levels deep. */
+static void sums_are_right_and_do_not_depend_on_threads_or_companions(void **state)
+{
+    (void)state;
+    check_sums((int[]){14, 12, 16, 26});
+}
+
+/* Two levels, of which the upper has a node with a single child. */
+static void a_short_sum_is_right(void **state)
+{
+    (void)state;
+    check_sums((int[]){4, 4, 6, 22});
 }
 
 /* Without links to mix the sites, M = 4 + mass, and each site must come through with its own accuracy. */
@@ -123,6 +135,7 @@ int run_device_tests(void)
 {
     const struct CMUnitTest devices[] = {
         cmocka_unit_test(sums_are_right_and_do_not_depend_on_threads_or_companions),
+        cmocka_unit_test(a_short_sum_is_right),
         cmocka_unit_test(the_fastest_launch_shape_is_found_and_kept),
         cmocka_unit_test(zeros_replace_what_a_field_held),
         cmocka_unit_test(sixteen_bits_keep_the_tails_of_a_propagator),

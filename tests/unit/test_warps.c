@@ -189,7 +189,11 @@ static void the_trace_counts_sectors(void **state)
     }
 }
 
-#define SPECIMEN_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+/* One pattern selects them all. */
+#define SPECIMEN_TEST(test)                           \
+    {                                                 \
+        "warps_" #test, test, set_up, tear_down, NULL \
+    }
 
 int run_warp_tests(void)
 {

@@ -1,0 +1,109 @@
+"""Whole jobs on the simulated device: what they count, and that every kernel is clean under the trace."""
+
+import re
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from programs import BUILD, SOURCE, facts, invert, report, short_job
+
+
+def test_the_report_and_the_log_count_launches_waits_and_copies(gauge, monkeypatch):
+    monkeypatch.setenv("QUIVER_SIMULATED_PROFILE", "kernels.tsv")
+    done = invert(short_job(gauge), "-o", "report.xml", program="tests/invert-simulated")
+    job, solve = (
+        {each.tag: int(each.text) for each in report().find(path) if each.text.isdigit()}
+        for path in ("Device", ".//Communication")
+    )
+    assert job["launches"] == sum(kernel_launches().values())
+    assert re.findall(r"\d+", facts(done)["device"]) == [str(count) for count in job.values()]
+    assert list(job) == ["launches", "host_waits", "bytes_to_device", "bytes_to_host"]
+    propagator_bytes = 4 * 4 * 4 * 8 * 144 * 16
+    assert propagator_bytes < job["bytes_to_host"] < 1.5 * propagator_bytes < job["bytes_to_device"] * 1.5
+    iterations = max(int(each.text) for each in report().iter("n_count"))
+    assert 2 * iterations < solve["host_waits"] < job["host_waits"]
+    assert 5 * iterations < solve["launches"] < job["launches"]
+    assert re.findall(r"\d+", facts(done)["kernels"]) == [str(solve["launches"]), str(solve["host_waits"])]
+
+
+def test_a_solves_counts_leave_out_multigrids_setup(gauge):
+    launches = []
+    for rounds in 1, 3:
+        job = short_job(gauge, f'type="multigrid" vectors="6" setup-rounds="{rounds}" max-iterations="1"')
+        invert(job, "-o", "report.xml", program="tests/invert-simulated", status=3)
+        launches.append([int(each.text) for each in report().iter("launches")])
+    (solve, whole), (solve_after_more, whole_after_more) = launches
+    assert whole_after_more - whole > 10 * abs(solve_after_more - solve) and solve < whole / 2
+
+
+def test_a_cpu_job_reports_no_device(gauge):
+    done = invert(short_job(gauge), "--backend", "cpu", "-o", "report.xml")
+    assert report().find(".//launches") is None and "device" not in facts(done)
+
+
+def kernel_launches():
+    launches = Counter()
+    for line in Path("kernels.tsv").read_text().splitlines():
+        file, name, bits, count, *_ = line.split("\t")
+        launches[file, name, int(bits)] += int(count)
+    return launches
+
+
+def traced_job(solver, rest='<action type="clover" mass="1" csw="1"/><source type="z2" seed="1"/>'):
+    return f"""<invert><gauge generate="heatbath" lattice="2 4 4 8" beta="6" sweeps="1" seed="1"/>{rest}
+      <solver tolerance="1e-2" {solver}/></invert>"""
+
+
+HADRONS = """<action type="clover" mass="1" csw="1"><links type="ape" steps="1" weight="2"/></action>
+  <source type="shell" at="1 1 1 1" width="1" steps="2"><links type="stout" rho="0.1" steps="1"/></source>
+  <spectrum momentum-squared="1" currents="true"/>"""
+MULTIGRID = 'type="multigrid" vectors="6" setup-rounds="1" sweeps="1"'
+
+
+def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
+    monkeypatch.setenv("QUIVER_SIMULATED_PROFILE", "kernels.tsv")
+    jobs = [traced_job('type="cg"', HADRONS)]
+    jobs += [traced_job(f'type="bicgstab" precision="{each}"') for each in ("double", "single", "half")]
+    jobs += [
+        traced_job(f'{kind} precision="{each}"')
+        for each in ("single", "half")
+        for kind in (MULTIGRID, 'type="schwarz"')
+    ]
+    for seed, job in enumerate(jobs):
+        monkeypatch.setenv("QUIVER_SIMULATED_SEED", str(seed))
+        invert(job, program="tests/invert-traced", ranks=2)
+    launches = kernel_launches()
+    sources = [path for path in SOURCE.glob("[!bt]*/**/*_kernels.c")]
+    defined = {
+        (path.name, name)
+        for path in sources
+        for name in re.findall(r"^KERNEL\((\w+)", path.read_text(), re.M)
+    }
+    assert {key[:2] for key in launches} == defined - {("hop_kernels.c", "hop_batch")}
+    # Matrices are inverted in single precision only, but their kernels share a file with 16-bit ones.
+    unused = {("coarse_kernels.c", "unit_columns", 16), ("coarse_kernels.c", "eliminate", 16)}
+    assert {key for key, count in launches.items() if not count} == unused
+
+
+# Faults in lib/kernel_cuda.cuh, as (right, wrong, what the test of sums then says).
+PLANTED = {
+    "none": ("int is_last", "int is_last", "OK ] a_short_sum"),
+    "shuffle distance": ("distance = WARP / 2;", "distance = WARP / 4;", "not below"),
+    "lost increment": ("if (nodes > 1)", "if (nodes > 1 && node != 5)", "FAILED  ] a_short_sum"),
+    "no release": ("= release_and_increment(", "= atomicInc(", "a race"),
+    "one tree for all columns": ("level = thread.slot * launch->nodes;", "level = 0;", "a race"),
+}
+
+
+@pytest.mark.parametrize("fault", PLANTED)
+def test_a_planted_fault_fails_the_test_of_sums(fault):
+    right, wrong, symptom = PLANTED[fault]
+    text = (SOURCE / "lib/kernel_cuda.cuh").read_text()
+    assert text.count(right) == 1
+    Path("lib").mkdir()
+    Path("lib/kernel_cuda.cuh").write_text(text.replace(right, wrong))
+    subprocess.run(["make", "-s", "-C", BUILD, "planted-fault", f"PLANTED={Path.cwd()}"], check=True)
+    command = ["./unit-tests", "--only", "a_short_sum_is_right", "cuda"]
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert done.returncode == (right != wrong) and symptom in done.stdout, done.stdout
