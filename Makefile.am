@@ -38,23 +38,14 @@ endif
 # ---- The library: a core, and a GPU part that tests can exchange for a simulated one ----
 
 noinst_LTLIBRARIES = libcore.la libgpu.la libjob.la libframing.la
-libcore_la_SOURCES = \
-  lib/algebra.c lib/block_layout.c lib/cpu.c lib/device.c lib/field.c lib/free_memory.c lib/layout.c \
-  lib/noise.c lib/pool.c lib/status.c lib/target.c lib/text.c lib/transfer.c \
-  comms/comm.c comms/domain.c comms/gauge_halo.c comms/gpu_sharing.c comms/grid.c comms/halo.c \
-  comms/neighbour_joining.c comms/node.c comms/overlap.c comms/placement.c comms/switches.c comms/transport.c \
-  dslash/coarse.c dslash/dirac.c dslash/hop.c dslash/schur.c \
-  solvers/bicgstab.c solvers/cg.c solvers/flexible.c solvers/forecast.c solvers/gmres.c solvers/krylov.c \
-  solvers/multishift.c solvers/problem.c solvers/schwarz.c solvers/solver.c solvers/stage.c solvers/two_step.c \
-  solvers/multigrid/aggregates.c solvers/multigrid/cells.c solvers/multigrid/galerkin.c \
-  solvers/multigrid/hierarchy.c solvers/multigrid/null_space.c solvers/multigrid/plan.c \
-  physics/baryons.c physics/heatbath.c physics/link_smearing.c physics/mesons.c physics/momenta.c \
-  physics/observables.c physics/propagator.c physics/quark_smearing.c physics/sources.c physics/spectrum.c \
-  physics/starts.c \
-  io/field_file.c io/file_xml.c io/framed_file.c io/gauge_file.c io/h5_file.c io/hdf5_field.c io/ildg.c io/lime.c \
-  io/milc.c io/mpi_path.c io/nersc.c io/propagator_file.c io/raw_gauge.c io/scidac.c io/sites.c io/spectrum_file.c \
-  io/staged_file.c \
-  api/arrays.c api/context.c api/field.c api/gauge.c api/handles.c api/multigrid.c api/operator.c api/solver.c
+libcore_la_SOURCES =
+include lib/sources.am
+include comms/sources.am
+include dslash/sources.am
+include solvers/sources.am
+include physics/sources.am
+include io/sources.am
+include api/sources.am
 libcore_la_LIBADD = $(call kernel_objects,$(CPU_FLAVOURS)) $(HDF5_LIBS) $(ZLIB_LIBS) $(HWLOC_LIBS) $(MPI_LIBS) \
   $(OPENMP_LIBS) -lm
 libcore_la_DEPENDENCIES =
@@ -82,12 +73,8 @@ libquiver_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex '^qv_'
 
 # ---- Programs ----
 
-libjob_la_SOURCES = \
-  job/bind.c job/campaign.c job/chroma_dialect.c job/chroma_propagator.c job/chroma_smearing.c job/console.c \
-  job/digest.c job/files.c job/job.c job/journal.c job/provenance.c job/records.c job/report.c \
-  job/report_spectrum.c job/residuals.c job/resume.c job/run.c job/saved_work.c job/short_dialect.c \
-  job/short_groups.c job/slice_stop.c job/solve.c job/space.c job/stop.c job/stored.c job/tasks.c job/transfers.c \
-  job/verify.c job/xml_input.c job/xml_memory.c job/xml_output.c apps/program.c
+libjob_la_SOURCES = apps/program.c
+include job/sources.am
 libjob_la_LIBADD = $(XML_LIBS)
 
 libframing_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIME_CFLAGS)

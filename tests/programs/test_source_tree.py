@@ -16,7 +16,7 @@ def test_a_folder_includes_only_those_above_it(folder):
 
 
 def test_the_layers_are_all_of_the_code():
-    built = set(re.findall(r"\b(\w+)/[\w/]+\.c\b", (SOURCE / "Makefile.am").read_text()))
+    built = set(re.findall(r"\b(\w+)/[\w/]+\.(?:c|am)\b", (SOURCE / "Makefile.am").read_text()))
     assert built - {"tests", "examples"} == set(LAYERS)
 
 
