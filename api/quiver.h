@@ -293,6 +293,15 @@ typedef enum {
     QV_SHIFTED = 2 /* (N^+ N + shift) x = b for qv_solve_shifted, by CG */
 } qv_equations;
 
+/* When a column of N x = b is done. A heavy quark's solution falls by many orders of magnitude, and a
+ * residual over the whole lattice says nothing of its tail. So besides |b - N x| <= tolerance |b|, each time
+ * slice t has |b - N x|_t <= bound |x|_t, or a residual at the rounding level of the solution around it. */
+typedef enum {
+    QV_STOP_AUTO = 0,    /* bound = sqrt(tolerance); for QV_NORMAL and QV_SHIFTED, the same as the next */
+    QV_STOP_LATTICE = 1, /* no bound on slices */
+    QV_STOP_SLICES = 2   /* bound = tolerance; for QV_PLAIN only */
+} qv_stop;
+
 typedef struct {
     size_t size;
     int columns; /* the widest field that will be solved for */
@@ -313,11 +322,13 @@ typedef struct {
     qv_form form;
     qv_equations equations;
     long long expected_columns; /* for AUTO: in all solves with this set-up from now on, if that is known */
+    qv_stop stop;
+    int slice_direction; /* 0 to 3; or -1 for the action's time_direction, which is 3 if it is isotropic */
 } qv_solver_options;
 #define QV_SOLVER_OPTIONS_INIT                                                                        \
     {                                                                                                 \
         sizeof(qv_solver_options), 1, QV_METHOD_AUTO, QV_PRECISION_AUTO, 1e-10, 10000, 0, NULL, NULL, \
-            {{0, 0, 0, 0}, 0, 0}, NULL, QV_FULL, QV_PLAIN, 0                                          \
+            {{0, 0, 0, 0}, 0, 0}, NULL, QV_FULL, QV_PLAIN, 0, QV_STOP_AUTO, -1                        \
     }
 
 qv_status qv_solver_create(const qv_operator *op, const qv_solver_options *options, qv_solver **solver);

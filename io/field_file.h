@@ -12,6 +12,7 @@ struct field_file {
     bool is_propagator;      /* or else links */
     enum file_format format; /* for reading, only OPENQCD_FORMAT and DDALPHAAMG_FORMAT have an effect */
     const char *dataset;     /* its place within an HDF5 file; NULL is "propagator" or "links" */
+    bool admits_any_links;   /* for reading: they need not be in SU(3) */
     /* For writing: */
     enum precision precision; /* DOUBLE or SINGLE */
     bool extends;             /* the HDF5 file exists, and keeps what else it holds */

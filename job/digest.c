@@ -73,7 +73,8 @@ static uint64_t with_parameters(uint64_t digest, const struct task *task)
     case SOLVE:
         return WITH(digest, a->mass, a->csw, a->twisted_mass, XYZT(a->boundary), XYZT(a->phases),
                     a->time_direction, a->xi0, a->nu, a->csw_time, a->open_time, a->cf,
-                    task->solve.solver.tolerance, task->solve.spins, task->solve.by_slice);
+                    task->solve.solver.tolerance, task->solve.spins,
+                    task->solve.solver.stop == QV_STOP_SLICES);
     case SPECTRUM:
         return WITH(digest, plan->mesons, plan->currents, plan->baryons, plan->time_reversal,
                     plan->max_momentum2, plan->average_momenta, XYZT(plan->frame.origin),

@@ -35,7 +35,8 @@ struct gauge_spec {
  * S_(s+2). */
 enum spins { ALL_SPINS, UPPER_SPINS, LOWER_SPINS };
 
-/* By qv_method and qv_precision. */
+/* By qv_stop, qv_method and qv_precision. */
+#define STOP_NAMES "auto", "lattice", "slices"
 #define METHOD_NAMES "auto", "cg", "bicgstab", "schwarz", "multigrid"
 #define PRECISION_NAMES "auto", "double", "single", "half"
 
@@ -44,7 +45,6 @@ struct solve_spec {
     qv_solver_options solver;
     qv_multigrid_options multigrid;
     enum spins spins;
-    bool by_slice; /* the tolerance also holds on each time slice */
     /* For the record: Chroma's own tags of the action, and a <boundary> that stands apart from them. */
     const xmlNode *chroma_action, *chroma_boundary;
 };

@@ -309,6 +309,6 @@ void read_solver(const struct xml_input *in, const xmlNode *element, struct solv
         xml_choice(in, xml_attribute(element, "precision"), NAMES(PRECISION_NAMES), QV_PRECISION_AUTO);
     xml_tolerance(in, xml_attribute(element, "tolerance"), &solver->tolerance);
     xml_ints(in, xml_attribute(element, "max-iterations"), &solver->max_iterations, 1, 1, INT_MAX);
-    spec->by_slice = xml_choice(in, xml_attribute(element, "stop"), NAMES("lattice", "slices"), 0);
+    spec->solver.stop = xml_choice(in, xml_attribute(element, "stop"), NAMES(STOP_NAMES), QV_STOP_AUTO);
     spec->spins = xml_choice(in, xml_attribute(element, "spins"), NAMES("all", "upper", "lower"), ALL_SPINS);
 }

@@ -159,8 +159,8 @@ static bool is_solved(struct workshop *w, const struct task *task, int first, qv
 {
     struct residual residuals[SPINOR] = {0};
     timers_switch(w->timers, MEASURING);
-    if (!task->guess.path || task->solve.by_slice || measure_residuals(w, task, first, residuals) ||
-        is_dry(w))
+    if (!task->guess.path || task->solve.solver.stop == QV_STOP_SLICES ||
+        measure_residuals(w, task, first, residuals) || is_dry(w))
         return false;
     for (int c = 0; c < w->solving.width; c++)
         if (!(residuals[c].relative <= task->solve.solver.tolerance))
@@ -181,12 +181,13 @@ static int solve_and_count(struct workshop *w, const struct task *task, int firs
         return w->context->status.code;
     if (!is_dry(w) && !*summary->solver)
         console_print(w->console, "solver:   %s, to %g%s\n", qv_solver_describe(s->solver),
-                      task->solve.solver.tolerance, task->solve.by_slice ? " on each time slice" : "");
+                      task->solve.solver.tolerance,
+                      task->solve.solver.stop == QV_STOP_SLICES ? " on each time slice" : "");
     const qv_context_info before = context_info(w);
     activity_add(&summary->traffic, -1, domain_activity(&w->context->domain));
     timers_switch(w->timers, SOLVING);
-    if (!solve_batch(w, b, task->guess.path ? x : NULL, summary->result + first) && task->solve.by_slice &&
-        !qv_field_export(s->solution, (void *const *)x, NULL))
+    if (!solve_batch(w, b, task->guess.path ? x : NULL, summary->result + first) &&
+        task->solve.solver.stop == QV_STOP_SLICES && !qv_field_export(s->solution, (void *const *)x, NULL))
         refine_slices(w, &task->solve, x, b, summary->result + first);
     summary->seconds += timers_switch(w->timers, MEASURING);
 
@@ -238,7 +239,8 @@ int solve_task(struct workshop *w, const struct task *task, struct solve_summary
     w->console->tolerance = spec->solver.tolerance;
     summary->history.stride = 1;
     s->history = &summary->history;
-    const struct propagator *result = spec->by_slice || task->guess.path ? new_propagator(w, task) : NULL;
+    const struct propagator *result =
+        spec->solver.stop == QV_STOP_SLICES || task->guess.path ? new_propagator(w, task) : NULL;
     if (task->guess.path)
         take_guess(w, task);
     for (int first = begin; first < end && !agreed(w->context) && !w->is_stopping; first += s->width) {
@@ -248,7 +250,7 @@ int solve_task(struct workshop *w, const struct task *task, struct solve_summary
             release_all_but_the_solution(s, task->next_solve); /* a single batch's result takes their room */
         result = result ? result : new_propagator(w, task);
         object_of(w, task)->is_saved = false;
-        if (!agreed(w->context) && !spec->by_slice)
+        if (!agreed(w->context) && spec->solver.stop != QV_STOP_SLICES)
             qv_field_export(s->solution, (void *const *)result->column + first, NULL);
     }
     s->history = NULL;
