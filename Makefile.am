@@ -27,7 +27,7 @@ KERNELS = lib/algebra_kernels.c dslash/hop_kernels.c solvers/krylov_kernels.c
 NARROW_KERNELS = \
   dslash/coarse_kernels.c solvers/gmres_kernels.c solvers/schwarz_kernels.c solvers/multigrid/aggregate_kernels.c
 DOUBLE_KERNELS = \
-  lib/transfer_kernels.c dslash/setup_kernels.c physics/contraction_kernels.c physics/link_kernels.c
+  lib/slice_kernels.c lib/transfer_kernels.c dslash/setup_kernels.c physics/contraction_kernels.c physics/link_kernels.c
 if X86
 CPU_FLAVOURS = scalar absent-neon avx2 avx512
 else
@@ -147,7 +147,7 @@ tests_libunit_la_SOURCES = \
   tests/unit/client.c tests/unit/reference.c tests/unit/rig.c tests/unit/solving.c tests/unit/test_api.c \
   tests/unit/test_device.c tests/unit/test_equations.c tests/unit/test_files.c tests/unit/test_grid.c tests/unit/test_halos.c \
   tests/unit/test_multigrid.c tests/unit/test_operator.c tests/unit/test_physics.c tests/unit/test_placement.c \
-  tests/unit/test_solver.c tests/unit/test_symmetries.c
+  tests/unit/test_solver.c tests/unit/test_symmetries.c tests/unit/test_tails.c
 tests_libunit_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_libunit_la_LIBADD = $(CMOCKA_LIBS)
 

@@ -30,6 +30,7 @@ struct qv_field {
 struct qv_operator {
     qv_context *context;
     struct dirac dirac;
+    int time_direction; /* 0 to 3 */
 };
 
 struct qv_multigrid {
@@ -42,6 +43,10 @@ struct qv_multigrid {
 /* These two leave the choices that depend on the lattice open. */
 enum precision precision_of(const qv_context *context, qv_precision precision);
 struct schwarz_plan schwarz_plan_of(qv_context *context, const qv_schwarz *given);
+
+/* See struct problem, and solvers/slice_meter.h. */
+double slice_bound_of(const qv_solver_options *options);
+int slice_direction_of(const qv_solver_options *options, const qv_operator *op);
 
 /* Forgets the last call's failure. False if the context is NULL or was never made. */
 bool begin_call(qv_context *context);

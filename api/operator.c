@@ -65,9 +65,11 @@ qv_status qv_operator_create(const qv_gauge *gauge, const qv_action *action, qv_
     const struct action a =
         self ? coefficients_of(&own, context->domain.geometry.global) : (struct action){0};
     if (!AGREED_ON(context, "the action", a.mass, a.twist, XYZT(a.hopping), XYZT(a.boundary), XYZT(a.phase),
-                   XYZT(a.clover[0]), a.hopping_in_links, a.open_time, a.edge_shift, !own.site_term) &&
+                   XYZT(a.clover[0]), XYZT(a.clover[1]), XYZT(a.clover[2]), own.time_direction,
+                   a.hopping_in_links, a.open_time, a.edge_shift, !own.site_term) &&
         self) {
         self->context = context;
+        self->time_direction = own.time_direction < 0 ? 3 : own.time_direction;
         dirac_create(&self->dirac, &context->domain, &context->layout, &gauge->links, &a,
                      own.site_term ? &site_term : NULL);
     }

@@ -35,6 +35,12 @@ static bool are_valid(qv_context *context, const qv_solver_options *options)
                    (unsigned)options->form <= QV_SCHUR_SYMMETRIC &&
                        (unsigned)options->equations <= QV_SHIFTED,
                    "the form or the equations are unknown") &&
+           require(context, (unsigned)options->stop <= QV_STOP_SLICES,
+                   "the criterion for stopping is unknown") &&
+           require(context, options->stop != QV_STOP_SLICES || options->equations == QV_PLAIN,
+                   "QV_STOP_SLICES needs the equations QV_PLAIN") &&
+           require(context, options->slice_direction >= -1 && options->slice_direction < 4,
+                   "the slice direction must be from -1 to 3") &&
            is_tolerance(context, options->tolerance) &&
            require(context, options->max_iterations > 0, "the iteration limit must be positive") &&
            require(context, !options->multigrid || options->multigrid->context == context,
@@ -71,7 +77,19 @@ static bool shares_products(const qv_solver_options *options)
     return options->equations == QV_SHIFTED && !options->use_guess;
 }
 
-static struct stage_plan plan_of(qv_solver *self)
+double slice_bound_of(const qv_solver_options *options)
+{
+    if (options->stop == QV_STOP_LATTICE || options->equations != QV_PLAIN)
+        return 0;
+    return options->stop == QV_STOP_SLICES ? options->tolerance : sqrt(options->tolerance);
+}
+
+int slice_direction_of(const qv_solver_options *options, const qv_operator *op)
+{
+    return options->slice_direction < 0 ? op->time_direction : options->slice_direction;
+}
+
+static struct stage_plan plan_of(qv_solver *self, const qv_operator *op)
 {
     qv_context *context = self->context;
     const qv_solver_options *options = &self->options;
@@ -81,7 +99,9 @@ static struct stage_plan plan_of(qv_solver *self)
                               ODD,
                               .max_columns = options->columns,
                               .normal = options->equations != QV_PLAIN && options->method == QV_CG,
-                              .normal_form = (enum form)options->form};
+                              .normal_form = (enum form)options->form,
+                              .has_slices = slice_bound_of(options) > 0,
+                              .slice_direction = slice_direction_of(options, op)};
     if (options->method == QV_MULTIGRID) {
         plan.space = null_space_for(self, plan.precision, &context->status);
         require(context, !plan.space || !options->precision || plan.space->plan.precision == plan.precision,
@@ -117,7 +137,7 @@ static void open_solver(qv_solver *self, const qv_operator *op)
 {
     const qv_solver_options *options = &self->options;
     insist_on_cg_where_needed(self, op);
-    const struct stage_plan plan = plan_of(self);
+    const struct stage_plan plan = plan_of(self, op);
     if (takes_two_steps(options))
         two_step_create(&self->two_step, &op->dirac, plan.normal_form, options->columns);
     if (shares_products(options))
@@ -151,7 +171,7 @@ qv_status qv_solver_create(const qv_operator *op, const qv_solver_options *optio
     }
     if (!AGREED_ON(context, "the solver's options", own.columns, own.method, own.precision, own.tolerance,
                    own.max_iterations, !own.use_guess, SCHWARZ_VALUES(own.schwarz), !own.multigrid, own.form,
-                   own.equations, (double)own.expected_columns) &&
+                   own.equations, (double)own.expected_columns, own.stop, own.slice_direction) &&
         self)
         open_solver(self, op);
     if (context->status.code)
@@ -184,9 +204,13 @@ static bool pose_problem(qv_context *context, qv_solver *solver, qv_field *x, co
     if (!require(context, solver, "the solver is NULL"))
         return false;
     const qv_solver_options *options = &solver->options;
-    solver->problem = (struct problem){x ? x->parity : NULL,        b ? b->parity : NULL,
-                                       (enum form)options->form,    .max_iterations = options->max_iterations,
-                                       .monitor = options->monitor, .monitor_user = options->monitor_user};
+    solver->problem = (struct problem){x ? x->parity : NULL,
+                                       b ? b->parity : NULL,
+                                       (enum form)options->form,
+                                       .max_iterations = options->max_iterations,
+                                       .slice_bound = slice_bound_of(options),
+                                       .monitor = options->monitor,
+                                       .monitor_user = options->monitor_user};
     for (int c = 0; c < MAX_COLUMNS; c++)
         solver->problem.tolerance[c] = options->tolerance;
     return require(context, shifted == (options->equations == QV_SHIFTED),

@@ -59,6 +59,37 @@ static void run_setup(struct dirac *dirac, const struct gauge *gauge, const stru
     pool_release(&scratch);
 }
 
+/* Of the links along mu that leave this rank's slice t. The first one mostly tells. */
+static bool has_nonzero_link(const struct gauge *gauge, int mu, int t)
+{
+    const int *extent = gauge->geometry.local, stride = box_stride(extent, mu);
+    for (int start = t * stride; start < gauge->geometry.volume; start += stride * extent[mu])
+        for (int site = start; site < start + stride; site++)
+            if (su3_overlap(gauge_links_of(gauge, site)[mu], gauge_links_of(gauge, site)[mu]) != 0)
+                return true;
+    return false;
+}
+
+static bool action_cuts(const struct action *action, int mu, int t, int slices)
+{
+    const bool touches_open_boundary = action->open_time && mu == 3 && (t == 0 || t >= slices - 2);
+    return touches_open_boundary || (t == slices - 1 && action->boundary[mu] == 0);
+}
+
+/* Collective. */
+static void find_joints(struct dirac *dirac, const struct gauge *gauge)
+{
+    const struct geometry *geometry = &gauge->geometry;
+    for (int mu = 0; mu < 4; mu++) {
+        for (int t = 0; t < geometry->local[mu]; t++) {
+            const int slice = geometry->origin[mu] + t;
+            dirac->joints[mu][slice] = !action_cuts(&dirac->action, mu, slice, geometry->global[mu]) &&
+                                       has_nonzero_link(gauge, mu, t);
+        }
+        comm_max(&dirac->domain->comm, dirac->joints[mu], geometry->global[mu]);
+    }
+}
+
 int dirac_create(struct dirac *dirac, struct domain *domain, const struct layout *layout,
                  const struct gauge *gauge, const struct action *action, const struct given_site_term *given)
 {
@@ -70,6 +101,9 @@ int dirac_create(struct dirac *dirac, struct domain *domain, const struct layout
     for (int n = 0; n < 16; n++)
         dirac->has_clover |= n / 4 < n % 4 && action->clover[n / 4][n % 4] != 0;
     allocate_fields(dirac);
+    for (int mu = 0; mu < 4; mu++)
+        dirac->joints[mu] =
+            pool_take(&dirac->pool, HOST_MEMORY, domain->geometry.global[mu] * sizeof(double));
     struct sums sums[2] = {0};
     device_mark(&domain->device, "operator set-up");
     tenants_await_turn(&domain->tenants);
@@ -92,6 +126,8 @@ int dirac_create(struct dirac *dirac, struct domain *domain, const struct layout
         return status_fail(domain->status, BAD_INPUT,
                            "the site term is singular at mass %g, so there is no even-odd operator",
                            action->mass);
+    if (!domain->device.dry)
+        find_joints(dirac, gauge);
     /* A dry run has seen no links, and reckons with whole ones. */
     for (int precision = 0; precision < PRECISIONS && !domain->device.dry; precision++)
         dirac->two_rows_suffice[precision] =
@@ -125,6 +161,18 @@ void dirac_narrow(struct dirac *copy, const struct dirac *exact, enum precision 
             narrow_blocks(copy, &copy->inverse_blocks[parity], &exact->inverse_blocks[parity]);
         }
     }
+}
+
+double action_norm_bound(const struct action *action)
+{
+    double bound =
+        fabs(action->mass) + fabs(action->twist) + (action->open_time ? fabs(action->edge_shift) : 0);
+    for (int mu = 0; mu < 4; mu++) {
+        bound += 2 * action->hopping[mu];
+        for (int nu = mu + 1; nu < 4; nu++)
+            bound += fabs(action->clover[mu][nu]) / 2;
+    }
+    return bound;
 }
 
 void dirac_destroy(struct dirac *dirac)

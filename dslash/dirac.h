@@ -21,6 +21,8 @@ struct dirac {
     struct field links[2];
     /* With H the Hermitian part of A: H, and H^-1 or, with a twist, (H^2 + twist^2)^-1. */
     struct field blocks[2], inverse_blocks[2];
+    /* [mu][t], on the host: 1 if anything hops between the lattice's slices t and t + 1 across mu, else 0. */
+    double *joints[4];
     int spinors; /* 0, or those of a site of a coarse operator (dslash/coarse.h) */
 };
 
@@ -41,6 +43,9 @@ int dirac_create(struct dirac *dirac, struct domain *domain, const struct layout
 void dirac_narrow(struct dirac *copy, const struct dirac *exact, enum precision precision, bool compress);
 
 void dirac_destroy(struct dirac *dirac);
+
+/* About the most that M, on links in SU(3), lengthens a vector by. */
+double action_norm_bound(const struct action *action);
 
 /* For dslash/hop.c. */
 const struct hop_kernels *dirac_kernels(const struct dirac *dirac);

@@ -89,7 +89,7 @@ static int prepare_solver(struct workshop *w, const struct task *task)
 /* What no dialect lets differ within a job is not compared. */
 static bool can_share_solver(const struct task *task, const struct task *next)
 {
-    double values[2][20];
+    double values[2][22];
     for (int n = 0; n < 2; n++) {
         const struct task *each = n ? next : task;
         const qv_action *a = &each->solve.action;
@@ -97,8 +97,8 @@ static bool can_share_solver(const struct task *task, const struct task *next)
         memcpy(values[n],
                (double[COUNT_OF(*values)]){a->mass, a->csw, a->twisted_mass, XYZT(a->boundary),
                                            XYZT(a->phases), a->time_direction, a->xi0, a->nu, a->csw_time,
-                                           s->method, s->precision, s->tolerance, s->max_iterations,
-                                           solved_columns(each)},
+                                           s->method, s->precision, s->tolerance, s->max_iterations, s->stop,
+                                           s->slice_direction, solved_columns(each)},
                sizeof *values);
     }
     bool same = true;
@@ -133,7 +133,9 @@ static int set_guess(struct workshop *w, double *const *guess)
     return qv_field_create(w->context, s->width, &s->solution);
 }
 
-int solve_batch(struct workshop *w, double *const *source, double *const *guess, qv_result *results)
+/* Solves for the columns of one batch, from `guess` or else from zero. The solution stays in the workshop's
+ * field. */
+static int solve_batch(struct workshop *w, double *const *source, double *const *guess, qv_result *results)
 {
     struct solving *s = &w->solving;
     if (qv_field_import(s->source, (const void *const *)source, NULL) ||
@@ -145,32 +147,47 @@ int solve_batch(struct workshop *w, double *const *source, double *const *guess,
         status_clear(&w->context->status);
     s->history = NULL;
     for (int c = s->width - 1; c >= 0; c--) {
-        const int earlier = results[c].iterations;
         results[c] = (qv_result)QV_RESULT_INIT;
         qv_solver_result(s->solver, c, &results[c]);
-        results[c].iterations += earlier;
         w->verdict = results[c].verdict == QV_CONVERGED ? w->verdict : results[c].verdict;
     }
     return w->context->status.code;
 }
 
-/* Whether the guess for a batch meets the tolerance, which saves making a solver. */
+int audit_batch(struct workshop *w, const struct task *solve, int first, double epsilon,
+                struct audit_finding *findings)
+{
+    const struct solving *s = &w->solving;
+    const qv_solver_options *options = &solve->solve.solver;
+    const struct audit audit = {.tolerance = options->tolerance,
+                                .slice_direction = slice_direction_of(options, s->op),
+                                .slice_bound = slice_bound_of(options),
+                                .epsilon = epsilon};
+    const struct columns columns = first_columns(s->width);
+    double *const *b = object_of(w, solve->operand[FIRST])->propagator.column + first;
+    double *const *x = object_of(w, solve)->propagator.column + first;
+    if (qv_field_import(s->source, (const void *const *)b, NULL) ||
+        qv_field_import(s->solution, (const void *const *)x, NULL))
+        return w->context->status.code;
+    return audit_solutions(findings, &audit, &s->op->dirac, s->solution->parity, s->source->parity, &columns);
+}
+
+/* Whether the guess for a batch is good enough, which saves making a solver. */
 static bool is_solved(struct workshop *w, const struct task *task, int first, qv_result *results)
 {
-    struct residual residuals[SPINOR] = {0};
+    struct audit_finding findings[SPINOR] = {0};
     timers_switch(w->timers, MEASURING);
-    if (!task->guess.path || task->solve.solver.stop == QV_STOP_SLICES ||
-        measure_residuals(w, task, first, residuals) || is_dry(w))
+    if (!task->guess.path || audit_batch(w, task, first, 0, findings) || is_dry(w))
         return false;
     for (int c = 0; c < w->solving.width; c++)
-        if (!(residuals[c].relative <= task->solve.solver.tolerance))
+        if (!(findings[c].residual <= task->solve.solver.tolerance) || findings[c].missed_slices)
             return false;
     for (int c = 0; c < w->solving.width; c++)
-        results[c] = (qv_result){sizeof *results, QV_CONVERGED, .residual = residuals[c].relative};
+        results[c] = (qv_result){sizeof *results, QV_CONVERGED, .residual = findings[c].residual};
     return true;
 }
 
-/* The batch from column `first` on. Only a guess and the stop on slices need the propagator to exist yet. */
+/* The batch from column `first` on. Only a guess needs the propagator to exist yet. */
 static int solve_and_count(struct workshop *w, const struct task *task, int first,
                            struct solve_summary *summary)
 {
@@ -186,9 +203,7 @@ static int solve_and_count(struct workshop *w, const struct task *task, int firs
     const qv_context_info before = context_info(w);
     activity_add(&summary->traffic, -1, domain_activity(&w->context->domain));
     timers_switch(w->timers, SOLVING);
-    if (!solve_batch(w, b, task->guess.path ? x : NULL, summary->result + first) &&
-        task->solve.solver.stop == QV_STOP_SLICES && !qv_field_export(s->solution, (void *const *)x, NULL))
-        refine_slices(w, &task->solve, x, b, summary->result + first);
+    solve_batch(w, b, task->guess.path ? x : NULL, summary->result + first);
     summary->seconds += timers_switch(w->timers, MEASURING);
 
     const qv_context_info after = context_info(w);
@@ -239,8 +254,7 @@ int solve_task(struct workshop *w, const struct task *task, struct solve_summary
     w->console->tolerance = spec->solver.tolerance;
     summary->history.stride = 1;
     s->history = &summary->history;
-    const struct propagator *result =
-        spec->solver.stop == QV_STOP_SLICES || task->guess.path ? new_propagator(w, task) : NULL;
+    const struct propagator *result = task->guess.path ? new_propagator(w, task) : NULL;
     if (task->guess.path)
         take_guess(w, task);
     for (int first = begin; first < end && !agreed(w->context) && !w->is_stopping; first += s->width) {
@@ -250,7 +264,7 @@ int solve_task(struct workshop *w, const struct task *task, struct solve_summary
             release_all_but_the_solution(s, task->next_solve); /* a single batch's result takes their room */
         result = result ? result : new_propagator(w, task);
         object_of(w, task)->is_saved = false;
-        if (!agreed(w->context) && spec->solver.stop != QV_STOP_SLICES)
+        if (!agreed(w->context))
             qv_field_export(s->solution, (void *const *)result->column + first, NULL);
     }
     s->history = NULL;

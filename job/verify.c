@@ -38,20 +38,13 @@ static void count(struct workshop *w, xmlNode *entry, enum outcome fault, const 
         console_print(w->console, "verified: %s\n", finding);
 }
 
-/* Rounding x to a file's precision moves M x by at most epsilon / 2 |M| |x|. */
-static double operator_norm_bound(const qv_action *a)
-{
-    return fabs(a->mass) + fabs(a->twisted_mass) + fabs(a->cf) +
-           (8 + 3 * (fabs(a->csw) + fabs(a->csw_time))) * fmax(1, fmax(a->nu, 1) / a->xi0);
-}
-
 static void verify_propagator(struct workshop *w, const struct task *solve, const struct field_file *file,
                               xmlNode *entry)
 {
     struct status *status = &w->context->status;
     const int first = first_solved_column(solve), end = first + solved_columns(solve);
     const double tolerance = solve->solve.solver.tolerance;
-    struct residual residuals[SPINOR] = {0};
+    struct audit_finding findings[SPINOR] = {0};
     struct field_header header = {0};
     if (!is_dry(w) && load_propagator(w, &object_of(w, solve)->propagator, file, &header) == BAD_INPUT) {
         count(w, entry, BAD_INPUT, status->message);
@@ -59,27 +52,30 @@ static void verify_propagator(struct workshop *w, const struct task *solve, cons
         return;
     }
     timers_switch(w->timers, MEASURING);
+    const double epsilon = header.encoding.bytes == sizeof(float) ? FLT_EPSILON : 0;
     for (int c = first; c < end && !status->code; c += w->solving.width)
-        measure_residuals(w, solve, c, residuals + c);
+        audit_batch(w, solve, c, epsilon, findings + c);
     if (status->code || is_dry(w))
         return;
-    const double rounding = (header.encoding.bytes == sizeof(float) ? FLT_EPSILON : DBL_EPSILON) / 2 *
-                            operator_norm_bound(&solve->solve.action);
     double worst = 0;
-    int misses = 0;
+    int misses = 0, missed_slices = 0;
     for (int c = first; c < end; c++) {
-        worst = residuals[c].relative <= worst ? worst : residuals[c].relative;
-        misses += !(residuals[c].relative <= tolerance + rounding * residuals[c].solution &&
-                    isfinite(residuals[c].solution));
+        worst = findings[c].residual <= worst ? worst : findings[c].residual;
+        misses += !findings[c].meets_tolerance;
+        missed_slices = findings[c].missed_slices > missed_slices ? findings[c].missed_slices : missed_slices;
     }
     char finding[MESSAGE_SIZE];
     const int length = snprintf(finding, sizeof finding - 128, "%s has the residual %.2e", file->path, worst);
     if (misses)
         snprintf(finding + strnlen(finding, length), 128, "; %d columns miss the tolerance %g", misses,
                  tolerance);
+    else if (missed_slices)
+        snprintf(finding + strnlen(finding, length), 128,
+                 ", but on %d time slices it is above %g of the solution", missed_slices,
+                 slice_bound_of(&solve->solve.solver));
     else if (worst > tolerance)
         snprintf(finding + strnlen(finding, length), 128, ", as its precision allows");
-    count(w, entry, misses ? NOT_CONVERGED : SUCCESS, finding);
+    count(w, entry, misses || missed_slices ? NOT_CONVERGED : SUCCESS, finding);
 }
 
 void verify_task(struct workshop *w, const struct task *task, xmlNode *entry)

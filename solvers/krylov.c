@@ -8,7 +8,7 @@ KERNEL_DIRECTORY(kernels, krylov_kernels);
 #define URGENT_FALL 0.002
 
 /* A residual that never falls is still checked this often. */
-enum { LONGEST_RUN = 25 * UPDATE_PERIOD };
+enum { LONGEST_RUN = 25 * UPDATE_PERIOD, LONGEST_PATIENT_RUN = 5 * LONGEST_RUN };
 
 void krylov_create(struct krylov *krylov, struct pool *pool, const struct krylov_method *method,
                    const struct dirac *dirac, int parity, enum form form, int max_columns)
@@ -75,8 +75,11 @@ void krylov_break_down(struct krylov_column *column)
 static bool is_due(const struct krylov_column *column)
 {
     const double fall = sqrt(column->norm2 / column->max_norm2);
-    return column->norm2 <= column->goal_norm2 || fall < URGENT_FALL ||
-           (column->steps % UPDATE_PERIOD == 0 && fall < DUE_FALL) || column->steps >= LONGEST_RUN;
+    if (column->norm2 <= column->goal_norm2 || fall < URGENT_FALL)
+        return true;
+    if (column->is_patient)
+        return column->steps >= LONGEST_PATIENT_RUN;
+    return (column->steps % UPDATE_PERIOD == 0 && fall < DUE_FALL) || column->steps >= LONGEST_RUN;
 }
 
 void advance_vectors(struct advance_args *args, const struct field *x, const struct field *r,

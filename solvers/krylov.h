@@ -23,6 +23,7 @@ struct krylov_column {
     bool paused;
     /* The direction is lost: by breakdown, by drift of the residual, or as there is none yet. */
     bool restarts;
+    bool is_patient;          /* each update will cost it the direction, so it waits until one is urgent */
     double complex rho, beta; /* the method's own */
 };
 

@@ -97,12 +97,19 @@ int problem_finish(struct problem *problem, struct domain *domain, int count)
         return domain->status->code;
     FOR_EACH_COLUMN(c, &all) {
         const struct column_result *result = &problem->result[c];
-        if (result->verdict != CONVERGED)
+        const char *fate = result->verdict == STALLED ? "stalled after" : "reached the limit of";
+        if (result->verdict == CONVERGED)
+            continue;
+        if (result->missed_slices)
             return status_fail(domain->status, NOT_CONVERGED,
                                "the solve did not converge: column %d %s %d iterations with residual %.3e, "
-                               "above the tolerance %g",
-                               c, result->verdict == STALLED ? "stalled after" : "reached the limit of",
-                               result->iterations, result->residual, problem->tolerance[c]);
+                               "but on %d time slices that is still above %g of the solution there",
+                               c, fate, result->iterations, result->residual, result->missed_slices,
+                               problem->slice_bound);
+        return status_fail(domain->status, NOT_CONVERGED,
+                           "the solve did not converge: column %d %s %d iterations with residual %.3e, "
+                           "above the tolerance %g",
+                           c, fate, result->iterations, result->residual, problem->tolerance[c]);
     }
     return SUCCESS;
 }

@@ -10,7 +10,8 @@ enum verdict { UNDECIDED, CONVERGED, STALLED, OUT_OF_ITERATIONS };
 struct column_result {
     enum verdict verdict;
     int iterations, updates;
-    double residual; /* the true one, over the source's norm */
+    double residual;   /* the true one, over the source's norm */
+    int missed_slices; /* once that meets the tolerance */
 };
 
 /* N x = b, or (N^+ N + shift) x = b for a solver of the normal equations, where N is the operator in `form`.
@@ -22,6 +23,7 @@ struct problem {
     enum form form;
     double tolerance[MAX_COLUMNS], shift[MAX_COLUMNS];
     int max_iterations;
+    double slice_bound; /* 0, or that of solvers/slice_meter.h; the stages must then be planned with slices */
     /* NULL, or called every few iterations with the largest count and residual among the running columns.
      * Nonzero cancels. */
     int (*monitor)(void *user, int iterations, double residual);

@@ -67,6 +67,16 @@ void solver_destroy(struct solver *solver)
     stage_destroy(&solver->first);
 }
 
+static struct stage_plan multigrid_plan(const struct solver *solver)
+{
+    struct stage_plan plan = solver->plan;
+    plan.method = NULL;
+    plan.precision = solver->candidate->plan.precision;
+    plan.parity = ODD;
+    plan.space = solver->candidate;
+    return plan;
+}
+
 /* Runs the first stage, and goes over to multigrid for good if the forecast favours that. */
 static int run_first(struct solver *solver, struct problem *problem, const struct columns *columns)
 {
@@ -94,8 +104,7 @@ static int run_first(struct solver *solver, struct problem *problem, const struc
         return SUCCESS;
     }
 
-    const struct stage_plan plan = {NULL, solver->candidate->plan.precision, solver->plan.compress_links,
-                                    ODD,  solver->plan.max_columns,          .space = solver->candidate};
+    const struct stage_plan plan = multigrid_plan(solver);
     const double freed =
         (double)(pool_device_bytes(&solver->first.pool) + pool_device_bytes(&solver->first.inner.pool));
     double needed;
@@ -119,15 +128,17 @@ static int run_first(struct solver *solver, struct problem *problem, const struc
 
 static bool choose_safer_plan(struct stage_plan *plan)
 {
-    if (!plan->method)
-        *plan = (struct stage_plan){&bicgstab_method, SINGLE, plan->compress_links, ODD,
-                                    .max_columns = plan->max_columns};
-    else if (plan->precision != DOUBLE)
-        plan->precision--;
-    else if (plan->method != &cg_method)
+    if (!plan->method) {
+        plan->method = &bicgstab_method;
+        plan->precision = SINGLE;
+        plan->space = NULL;
+    } else if (plan->precision != DOUBLE) {
+        plan->precision = plan->precision == HALF ? SINGLE : DOUBLE;
+    } else if (plan->method != &cg_method) {
         plan->method = &cg_method;
-    else
+    } else {
         return false;
+    }
     return true;
 }
 

@@ -1,18 +1,16 @@
 #include "solvers/stage.h"
 
-/* The inner iteration aims a little below the tolerance, so that the true residual seldom just misses it. */
+#include "solvers/progress.h"
+
+#include <float.h>
+
+/* The inner iteration aims a little below the tolerance, so that the true residual seldom just misses it. A
+ * slice's residual only roughly follows that of all open slices, so for those it aims well below. */
 #define AIM 0.9
+#define AIM_ON_SLICES 0.1
 
-/* A column has stalled after this many restarts in a row that gained less than a factor of 2; or after
- * PATIENCE iterations without a new best residual, if that is longer than it took to get there. */
-enum { FUTILE_RESTARTS = 3, PATIENCE = 500 };
-
-struct progress {
-    double start, best; /* residuals */
-    int first_iteration, best_iteration;
-    double at_last_restart;
-    int futile_restarts;
-};
+/* A search direction does not survive the loss of more than this share of its residual. */
+#define HARMLESS_LOSS 0.01
 
 /* The state of one stage_run. */
 struct attempt {
@@ -53,6 +51,8 @@ int stage_create(struct stage *stage, const struct dirac *exact, const struct st
         if (has_normal_equations(plan))
             stage->normal_residual[part] = operand_create(pool, exact, plan->max_columns);
     }
+    if (plan->has_slices)
+        slice_meter_create(&stage->meter, pool, exact, plan->slice_direction, plan->max_columns);
     return comm_agree(&exact->domain->comm);
 }
 
@@ -66,8 +66,7 @@ void stage_destroy(struct stage *stage)
     pool_release(&stage->pool);
 }
 
-/* out = b - M x on one parity, and its part of the relative residual. That of the symmetric form is
- * measured, and then turned into the other forms' by a factor A. */
+/* out = b - N x on one parity, and its part of the relative residual. */
 static int residual_on(const struct attempt *attempt, int parity, struct field *out, double *relative,
                        const struct columns *columns)
 {
@@ -79,7 +78,6 @@ static int residual_on(const struct attempt *attempt, int parity, struct field *
         hop_apply(exact, &(struct hop){parity, out, &x[!parity], .x = &x[parity], .term = INVERSE_ON_SUM},
                   columns);
         field_combine(&(struct combination){out, .x = out, .y = &b[parity], .sums = &sums}, columns);
-        hop_apply(exact, &(struct hop){parity, out, .x = out, .term = TERM_ON_X, .negated = true}, columns);
     } else {
         hop_apply(
             exact,
@@ -92,38 +90,30 @@ static int residual_on(const struct attempt *attempt, int parity, struct field *
     return code;
 }
 
-/* Whether, after a fair share of the iterations, the mean rate so far would not reach the tolerance within
- * the rest. */
-static bool is_crawling(const struct progress *progress, const struct problem *problem, int column)
+/* CG speeds up as it goes, and nothing is safer, so it may crawl. */
+static void judge(struct attempt *attempt, int column)
 {
-    const struct column_result *result = &problem->result[column];
-    const double spent = result->iterations - progress->first_iteration;
-    const double left = problem->max_iterations - result->iterations;
-    return spent > PATIENCE && spent > problem->max_iterations / 20.0 &&
-           left * log(progress->start / progress->best) <
-               spent * log(progress->best / problem->tolerance[column]);
+    struct column_result *result = &attempt->problem->result[column];
+    result->verdict =
+        progress_judge(&attempt->progress[column], result->iterations, attempt->problem->max_iterations,
+                       has_normal_equations(&attempt->stage->plan));
 }
 
-/* CG speeds up as it goes, and nothing is safer, so it may crawl. */
-static enum verdict judge(struct attempt *attempt, int column)
+/* Takes a new true residual, to be held against the tolerance. */
+static void set_residual(struct attempt *attempt, int column, double residual)
 {
-    const struct problem *problem = attempt->problem;
-    const struct column_result *result = &problem->result[column];
     struct progress *progress = &attempt->progress[column];
-    if (result->residual <= problem->tolerance[column])
-        return CONVERGED;
-    if (result->iterations >= problem->max_iterations)
-        return OUT_OF_ITERATIONS;
-    if (result->residual < 0.99 * progress->best) {
-        progress->best = result->residual;
-        progress->best_iteration = result->iterations;
-    }
-    if (!has_normal_equations(&attempt->stage->plan) && is_crawling(progress, problem, column))
-        return STALLED;
-    const int waited = result->iterations - progress->best_iteration;
-    const bool stagnant = waited > PATIENCE && waited > progress->best_iteration - progress->first_iteration;
-    const bool diverged = !(result->residual < 1e6 * progress->best);
-    return stagnant || diverged || progress->futile_restarts >= FUTILE_RESTARTS ? STALLED : UNDECIDED;
+    attempt->problem->result[column].residual = progress->residual = residual;
+    attempt->problem->result[column].missed_slices = 0;
+    progress->goal = attempt->problem->tolerance[column];
+    progress->is_on_slices = false;
+}
+
+static void rescale(struct attempt *attempt, int column)
+{
+    attempt->unscale[column] =
+        attempt->progress[column].residual * attempt->problem->source_norm[column] / INNER_NORM;
+    attempt->scale[column] = 1 / attempt->unscale[column];
 }
 
 static int check_normal(struct attempt *attempt, const struct columns *columns)
@@ -137,57 +127,101 @@ static int check_normal(struct attempt *attempt, const struct columns *columns)
     if (code)
         return code;
     FOR_EACH_COLUMN(c, columns) {
-        problem->result[c].residual = norm[c] / problem->source_norm[c];
-        problem->result[c].verdict = judge(attempt, c);
+        set_residual(attempt, c, norm[c] / problem->source_norm[c]);
+        judge(attempt, c);
     }
     return SUCCESS;
 }
 
-/* Completes x from its sites of the solver's parity, and judges its true residual. On the other parity that
- * is rounding only, so it is added when a column is about to stop. */
-static int check(struct attempt *attempt, const struct columns *columns)
+/* For columns that meet the tolerance. One that misses the bound on some slices goes on, with a lower goal
+ * and with the residual on its open slices. Once the settled ones hold much of it, the Krylov method starts
+ * afresh at each update, and the inner vectors' scale follows the tail down. */
+static void check_slices(struct attempt *attempt, const struct columns *columns)
 {
-    if (attempt->stage->plan.normal)
-        return check_normal(attempt, columns);
+    struct stage *stage = attempt->stage;
     struct problem *problem = attempt->problem;
-    const int parity = attempt->stage->plan.parity;
-    double here[MAX_COLUMNS], there[MAX_COLUMNS];
-    hop_apply(&attempt->stage->exact,
-              &(struct hop){!parity, &problem->x[!parity], &problem->x[parity],
-                            problem->form == WHOLE ? &problem->b[!parity] : NULL, .term = INVERSE_ON_SUM},
-              columns);
-    int code = residual_on(attempt, parity, attempt->stage->residual, here, columns);
-
-    struct columns stopping = {0};
+    const struct field *residual[2] = {NULL, NULL};
+    struct columns unfinished = {0};
+    residual[stage->plan.parity] = stage->residual;
+    slice_meter_measure(&stage->meter, problem->form, residual, problem->x, problem->source_norm, columns);
     FOR_EACH_COLUMN(c, columns) {
-        struct column_result *result = &problem->result[c];
-        result->residual = here[c];
-        result->verdict = judge(attempt, c);
-        if (result->verdict != UNDECIDED)
-            columns_add(&stopping, c);
+        const struct slice_finding finding =
+            slice_meter_judge(&stage->meter, c, problem->slice_bound, DBL_EPSILON);
+        if (!finding.misses)
+            continue;
+        columns_add(&unfinished, c);
+        problem->result[c].missed_slices = finding.misses;
+        attempt->progress[c].residual = finding.open_residual;
+        attempt->progress[c].goal = AIM_ON_SLICES * finding.open_residual / fmax(1, finding.excess);
+        attempt->progress[c].is_on_slices = true;
+        if (finding.settled_residual > HARMLESS_LOSS * finding.open_residual) {
+            stage->krylov.column[c].restarts = stage->krylov.column[c].is_patient = true;
+            rescale(attempt, c);
+        }
     }
-    if (code || !stopping.count || problem->form != WHOLE)
-        return code;
-    code = residual_on(attempt, !parity, NULL, there, &stopping);
-    FOR_EACH_COLUMN(c, &stopping) {
+    slices_keep(&stage->meter.slices, stage->residual, stage->plan.parity, stage->meter.is_open, &unfinished);
+}
+
+/* On the other parity the residual is rounding only, so it is added when a column is about to stop. */
+static int check_other_parity(struct attempt *attempt, const struct columns *stopping)
+{
+    struct problem *problem = attempt->problem;
+    double there[MAX_COLUMNS];
+    const int code = residual_on(attempt, !attempt->stage->plan.parity, NULL, there, stopping);
+    FOR_EACH_COLUMN(c, stopping) {
         struct column_result *result = &problem->result[c];
-        result->residual = hypot(here[c], there[c]);
-        result->verdict =
-            there[c] < problem->tolerance[c] || result->verdict != CONVERGED ? judge(attempt, c) : STALLED;
+        result->residual = hypot(result->residual, there[c]);
+        if (result->verdict != CONVERGED)
+            continue;
+        set_residual(attempt, c, result->residual);
+        judge(attempt, c);
+        if (!(there[c] < problem->tolerance[c]))
+            result->verdict = STALLED;
     }
     return code;
 }
 
-static void note_progress(struct attempt *attempt, int column, bool restarts)
+/* Completes x from its sites of the solver's parity, and judges its true residual. That is left in the stage,
+ * in the normalisation of M. */
+static int check(struct attempt *attempt, const struct columns *columns)
 {
-    struct progress *progress = &attempt->progress[column];
-    const double residual = attempt->problem->result[column].residual;
-    if (residual < 0.5 * progress->at_last_restart) {
-        progress->futile_restarts = 0;
-        progress->at_last_restart = residual;
-    } else if (restarts) {
-        progress->futile_restarts++;
+    struct stage *stage = attempt->stage;
+    struct problem *problem = attempt->problem;
+    if (stage->plan.normal)
+        return check_normal(attempt, columns);
+    const int parity = stage->plan.parity;
+    double here[MAX_COLUMNS];
+    hop_apply(&stage->exact,
+              &(struct hop){!parity, &problem->x[!parity], &problem->x[parity],
+                            problem->form == WHOLE ? &problem->b[!parity] : NULL, .term = INVERSE_ON_SUM},
+              columns);
+    const int code = residual_on(attempt, parity, stage->residual, here, columns);
+
+    struct columns within_tolerance = {0}, stopping = {0};
+    FOR_EACH_COLUMN(c, columns) {
+        set_residual(attempt, c, here[c]);
+        if (here[c] <= problem->tolerance[c])
+            columns_add(&within_tolerance, c);
     }
+    if (!code && problem->slice_bound > 0 && within_tolerance.count)
+        check_slices(attempt, &within_tolerance);
+    if (problem->form == SYMMETRIC)
+        hop_apply(
+            &stage->exact,
+            &(struct hop){parity, stage->residual, .x = stage->residual, .term = TERM_ON_X, .negated = true},
+            columns);
+    FOR_EACH_COLUMN(c, columns) {
+        judge(attempt, c);
+        if (problem->result[c].verdict != UNDECIDED)
+            columns_add(&stopping, c);
+    }
+    return code || !stopping.count || problem->form != WHOLE ? code : check_other_parity(attempt, &stopping);
+}
+
+/* What the inner iteration should lower a column's residual by. */
+static double wanted_reduction(const struct attempt *attempt, int column)
+{
+    return AIM * attempt->progress[column].goal / attempt->progress[column].residual;
 }
 
 /* Hands the true residual to the Krylov method. S^+ r is small where r is slow to converge, and the errors of
@@ -211,10 +245,10 @@ static int resume(struct attempt *attempt, const struct columns *columns)
 
     double reduction[MAX_COLUMNS];
     FOR_EACH_COLUMN(c, columns)
-        reduction[c] = AIM * attempt->problem->tolerance[c] / attempt->problem->result[c].residual;
+        reduction[c] = wanted_reduction(attempt, c);
     const int code = krylov_resume(krylov, reduction, columns);
     FOR_EACH_COLUMN(c, columns)
-        note_progress(attempt, c, krylov->column[c].restarts);
+        progress_resume(&attempt->progress[c], krylov->column[c].restarts);
     return code;
 }
 
@@ -230,15 +264,18 @@ static struct columns undecided_among(const struct attempt *attempt, const struc
 }
 
 /* Tells the monitor of the slowest column, and the forecast of the geometric mean. Returns what the forecast
- * says. A Krylov column's true residual is taken to have fallen as its iterated one has. */
+ * says, which knows nothing of slices. Until then, a Krylov column's true residual is taken to have fallen as
+ * its iterated one has. */
 static bool report_progress(const struct attempt *attempt, const struct columns *running)
 {
     const struct problem *problem = attempt->problem;
     int iterations = 0, own_iterations = 0;
     double largest = 0, mean = 1;
+    bool is_on_slices = false;
     FOR_EACH_COLUMN(c, running) {
         const struct krylov_column *column = &attempt->stage->krylov.column[c];
-        const double residual = attempt->stage->plan.method
+        is_on_slices |= attempt->progress[c].is_on_slices;
+        const double residual = attempt->stage->plan.method && !attempt->progress[c].is_on_slices
                                     ? AIM * problem->tolerance[c] * sqrt(column->norm2 / column->goal_norm2)
                                     : problem->result[c].residual;
         if (problem->result[c].iterations > iterations) {
@@ -250,8 +287,8 @@ static bool report_progress(const struct attempt *attempt, const struct columns 
     }
     if (!running->count)
         return false;
-    const bool yields =
-        problem->forecast && forecast_favours_multigrid(problem->forecast, own_iterations, mean);
+    const bool yields = problem->forecast && !is_on_slices &&
+                        forecast_favours_multigrid(problem->forecast, own_iterations, mean);
     if (!yields) /* or a cancellation would cut multigrid's set-up short */
         problem_report(problem, attempt->stage->inner.domain, iterations, largest);
     return yields;
@@ -282,26 +319,17 @@ static int iterate(struct attempt *attempt, const struct columns *columns)
     return SUCCESS;
 }
 
-static void rescale(struct attempt *attempt, const struct columns *columns)
-{
-    FOR_EACH_COLUMN(c, columns) {
-        attempt->unscale[c] =
-            attempt->problem->result[c].residual * attempt->problem->source_norm[c] / INNER_NORM;
-        attempt->scale[c] = 1 / attempt->unscale[c];
-    }
-}
-
 static int begin(struct attempt *attempt, const struct columns *columns)
 {
     FOR_EACH_COLUMN(c, columns) {
-        const int iterations = attempt->problem->result[c].iterations;
-        attempt->progress[c] = (struct progress){INFINITY, INFINITY, iterations, iterations, INFINITY, 0};
+        attempt->progress[c] = progress_begin(attempt->problem->result[c].iterations);
         attempt->stage->krylov.column[c] = (struct krylov_column){.paused = true, .restarts = true};
     }
     const int code = check(attempt, columns);
-    rescale(attempt, columns);
-    FOR_EACH_COLUMN(c, columns)
-        attempt->progress[c].start = attempt->problem->result[c].residual;
+    FOR_EACH_COLUMN(c, columns) {
+        rescale(attempt, c);
+        attempt->progress[c].start = attempt->progress[c].residual;
+    }
     return code;
 }
 
@@ -352,12 +380,11 @@ static int run_flexible(struct attempt *attempt, const struct columns *columns)
         struct gmres_goal goals[MAX_COLUMNS];
         report_progress(attempt, &running);
         FOR_EACH_COLUMN(c, &running) {
-            note_progress(attempt, c, true);
-            goals[c] =
-                (struct gmres_goal){fmax(deepest, AIM * problem->tolerance[c] / problem->result[c].residual),
-                                    problem->max_iterations - problem->result[c].iterations};
+            progress_resume(&attempt->progress[c], true);
+            goals[c] = (struct gmres_goal){fmax(deepest, wanted_reduction(attempt, c)),
+                                           problem->max_iterations - problem->result[c].iterations};
+            rescale(attempt, c);
         }
-        rescale(attempt, &running);
         field_narrow(flexible->gmres.basis, attempt->scale, attempt->stage->residual, &running);
         const int code = gmres_cycle(&flexible->gmres, &flexible->x, false, goals, &running);
         FOR_EACH_COLUMN(c, &running)

@@ -5,6 +5,7 @@
 #include "solvers/flexible.h"
 #include "solvers/krylov.h"
 #include "solvers/problem.h"
+#include "solvers/slice_meter.h"
 
 struct stage_plan {
     const struct krylov_method *method; /* NULL: flexible GMRES, on the odd sites */
@@ -16,6 +17,8 @@ struct stage_plan {
     struct schwarz_plan schwarz;
     bool normal;           /* the problems are normal equations, for CG */
     enum form normal_form; /* theirs */
+    bool has_slices;       /* the problems may have a bound on the slices across the next */
+    int slice_direction;
 };
 
 const char *stage_method_name(const struct stage_plan *plan);
@@ -30,6 +33,7 @@ struct stage {
     struct field residual[2]; /* with the Krylov operator's parts, as is the last */
     struct schur exact_schur; /* these two for CG only */
     struct field normal_residual[2];
+    struct slice_meter meter;
 };
 
 /* Collective. `exact` must outlive the stage. Destroy the stage even if this fails. */

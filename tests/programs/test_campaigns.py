@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from formats import lime_field, matrices
 from programs import generate, invert, refusal, report
-from wilson import GAMMA, dirac, from_neighbour
+from wilson import dirac
 
 WILSON = '<action type="wilson" mass="0.5"/>'
 POINT = '<source type="point" at="1 2 3 5"/>'
@@ -50,35 +50,6 @@ def test_open_time_boundaries(gauge, solver, ranks):
     product = dirac(lime_field(gauge), x, 0, 1.978, time_boundary=0)
     product[[1, -2]] += 0.3 * x[[1, -2]]
     assert np.linalg.norm((product - b)[1:-1]) < 1e-13 * np.linalg.norm(b)
-
-
-@pytest.fixture(scope="module")
-def heavy_free_quark():
-    """Mass 2. Jacobi's iteration makes only local errors, so it gets the tail right."""
-    b = np.zeros((64, 2, 2, 4, 4, 4), complex)
-    b[0, 0, 0, 0] = np.eye(4)
-    signs = np.ones((64, 1, 1, 1, 1, 1))
-    signs[-1] = -1
-    x = b
-    for _ in range(250):
-        forward = [from_neighbour(x, mu, 1) * (signs if mu == 3 else 1) for mu in range(4)]
-        backward = [from_neighbour(x * (signs if mu == 3 else 1), mu, -1) for mu in range(4)]
-        x = (
-            b + sum(f + g - gamma @ (f - g) for f, g, gamma in zip(forward, backward, GAMMA, strict=True)) / 2
-        ) / 6
-    return x[..., None, None] * np.eye(3)
-
-
-@pytest.mark.parametrize(("stop", "ranks"), [("lattice", 1), ("slices", 1), ("slices", 2)])
-def test_only_the_stop_on_slices_gets_a_heavy_quarks_tail(heavy_free_quark, stop, ranks):
-    invert(
-        f"""<invert><gauge generate="unit" lattice="4 2 2 64"/><action type="wilson" mass="2"/>
-        <source type="point" at="0 0 0 0"/><solver stop="{stop}"/><output propagator="x.lime"/></invert>""",
-        ranks=ranks,
-    )
-    exact, found = heavy_free_quark.reshape(64, -1), matrices("x.lime").reshape(64, -1)
-    worst = (np.linalg.norm(found - exact, axis=1) / np.linalg.norm(exact, axis=1)).max()
-    assert worst < 1e-8 if stop == "slices" else worst > 1e-3
 
 
 def test_noise_is_shared_out_by_dilution_and_solved_for(gauge):

@@ -49,6 +49,7 @@ int run_physics_tests(void);
 int run_simulated_tests(void);
 int run_solver_tests(void);
 int run_symmetry_tests(void);
+int run_tail_tests(void);
 int run_warp_tests(void);
 
 #endif

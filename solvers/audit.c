@@ -1,0 +1,68 @@
+#include "solvers/audit.h"
+
+#include "lib/algebra.h"
+#include "solvers/slice_meter.h"
+
+#include <float.h>
+
+/* Rounding x moves M x by at most epsilon / 2 |M| |x|. A solver's own measure of a slice has the odd sites
+ * alone, and another rank grid rounds differently, so each slice gets twice the solver's allowance for that.
+ */
+static struct audit_finding judge(const struct audit *audit, struct slice_meter *meter, int column)
+{
+    const struct slice_finding slices =
+        slice_meter_judge(meter, column, audit->slice_bound, 2 * DBL_EPSILON + audit->epsilon / 2);
+    const double residual = hypot(slices.open_residual, slices.settled_residual);
+    const double rounding =
+        fmax(DBL_EPSILON, audit->epsilon) / 2 * action_norm_bound(&meter->exact->action) * slices.solution;
+    return (struct audit_finding){.residual = residual,
+                                  .meets_tolerance =
+                                      residual <= audit->tolerance + rounding && isfinite(rounding),
+                                  .missed_slices = audit->slice_bound > 0 ? slices.misses : 0};
+}
+
+static void measure(struct audit_finding *findings, const struct audit *audit, struct hopper *hopper,
+                    struct slice_meter *meter, const struct field x[2], struct field b[2],
+                    const struct columns *columns)
+{
+    struct sums sums = {0};
+    for (int parity = 0; parity < 2; parity++) {
+        field_combine(&(struct combination){.x = &b[parity], .sums = &sums}, columns);
+        hop_apply(hopper,
+                  &(struct hop){.parity = parity,
+                                .out = &b[parity],
+                                .in = &x[!parity],
+                                .addend = &b[parity],
+                                .x = &x[parity],
+                                .term = TERM_ON_X},
+                  columns);
+    }
+    if (domain_sum(hopper->dirac->domain, &sums, 1))
+        return;
+    double source_norm[MAX_COLUMNS];
+    FOR_EACH_COLUMN(c, columns)
+        source_norm[c] = sums.of[c][SUM_NORM2] == 0 ? 1 : sqrt(sums.of[c][SUM_NORM2]);
+    slice_meter_measure(meter, WHOLE, (const struct field *const[]){&b[EVEN], &b[ODD]}, x, source_norm,
+                        columns);
+    FOR_EACH_COLUMN(c, columns) {
+        findings[c] = judge(audit, meter, c);
+        if (sums.of[c][SUM_NORM2] == 0 && findings[c].residual != 0) /* only zero solves for a zero source */
+            findings[c] = (struct audit_finding){.residual = INFINITY};
+    }
+}
+
+int audit_solutions(struct audit_finding *findings, const struct audit *audit, const struct dirac *exact,
+                    const struct field x[2], struct field b[2], const struct columns *columns)
+{
+    struct domain *domain = exact->domain;
+    struct pool scratch = {.device = &domain->device};
+    struct hopper hopper;
+    struct slice_meter meter;
+    hopper_create(&hopper, &scratch, exact, x->view.columns);
+    slice_meter_create(&meter, &scratch, exact, audit->slice_direction, x->view.columns);
+    if (!comm_agree(&domain->comm) && !domain->device.dry)
+        measure(findings, audit, &hopper, &meter, x, b, columns);
+    hopper_destroy(&hopper);
+    pool_release(&scratch);
+    return comm_agree(&domain->comm);
+}

@@ -1,0 +1,24 @@
+/* Judges given solutions of M x = b, such as stored ones, as a solver judges its own. */
+#ifndef SOLVERS_AUDIT_H
+#define SOLVERS_AUDIT_H
+
+#include "solvers/problem.h"
+
+struct audit {
+    double tolerance;
+    int slice_direction;
+    double slice_bound; /* see struct problem */
+    double epsilon;     /* 0, or that of a precision below double in which x was stored */
+};
+
+struct audit_finding {
+    double residual; /* |b - M x| / |b|, without the slices that an open boundary cuts off */
+    bool meets_tolerance;
+    int missed_slices;
+};
+
+/* Collective. The fields are indexed by parity, and the residual overwrites b. Findings are by column. */
+int audit_solutions(struct audit_finding *findings, const struct audit *audit, const struct dirac *exact,
+                    const struct field x[2], struct field b[2], const struct columns *columns);
+
+#endif
