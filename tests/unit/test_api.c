@@ -393,8 +393,16 @@ static void ranks_that_disagree_are_refused(void **state)
         context, "ranks differ");
     action.csw = last;
     assert_refused(qv_operator_create(client.gauge, &action, &op), context, "ranks differ");
-    action.csw = 1;
+    for (action.time_direction = 0; action.time_direction < 4; action.time_direction++)
+        assert_refused(qv_operator_create(client.gauge, &action, &op), context, "ranks differ");
+    action.csw = action.csw_time = 1;
+    action.time_direction = 3 - last;
+    assert_refused(qv_operator_create(client.gauge, &action, &op), context, "ranks differ");
+    action.time_direction = -1;
     assert_int_equal(qv_operator_create(client.gauge, &action, &op), QV_OK);
+    options.stop = last ? QV_STOP_LATTICE : QV_STOP_AUTO;
+    assert_refused(qv_solver_create(op, &options, &solver), context, "ranks differ");
+    options.stop = QV_STOP_AUTO;
     assert_refused(qv_operator_apply(op, QV_FULL, last, client.x, client.b), context, "ranks differ");
     options.equations = last ? QV_NORMAL : QV_SHIFTED;
     assert_refused(qv_solver_create(op, &options, &solver), context, "ranks differ");
