@@ -2,7 +2,9 @@
 
 #include "io/hdf5_field.h"
 #include "io/lime.h"
+#include "io/mapped_links.h"
 #include "io/mpi_path.h"
+#include "io/unreadable.h"
 #include "lib/text.h"
 
 #include <errno.h>
@@ -20,12 +22,30 @@ bool parse_checksum_word(const char *text, uint32_t *word)
     return end != text && !*end && value == *word;
 }
 
+int64_t bytes_of_last_links(FILE *file, int64_t offset, int64_t file_size)
+{
+    enum { UNIT = 96 }; /* a site's links take a multiple of it, with any precision and rows */
+    static const char filling[] = " \t\r\n"; /* and its NUL */
+    const int64_t bytes = file_size - offset, extra = bytes % UNIT;
+    char tail[UNIT];
+    bool is_filling =
+        extra > 0 && !fseeko(file, file_size - extra, SEEK_SET) && fread(tail, extra, 1, file) == 1;
+    for (int n = 0; n < extra && is_filling; n++)
+        is_filling = memchr(filling, tail[n], sizeof filling);
+    return is_filling ? bytes - extra : bytes;
+}
+
+static bool states_extents(const struct field_header *header)
+{
+    return memcmp(header->lattice, (int[4]){0}, sizeof header->lattice) != 0;
+}
+
 static int check_sizes(struct field_header *header, bool is_propagator, const int lattice[4],
                        struct status *status)
 {
     const size_t four = 4 * sizeof *lattice;
     const bool expected = memcmp(lattice, (int[4]){0}, four) != 0;
-    if (!memcmp(header->lattice, (int[4]){0}, four)) {
+    if (!states_extents(header)) {
         if (!expected)
             return status_fail(status, BAD_INPUT,
                                "the file does not state its extents, so they must be given");
@@ -94,25 +114,13 @@ bool is_field_file(const char *path)
     return known;
 }
 
-static int read_header(struct field_header *header, const struct field_file *input, struct status *status)
+static int read_stated(struct field_header *header, const struct field_file *input, FILE *file,
+                       int64_t file_size, struct status *status)
 {
-    const char *kind = input->is_propagator ? "propagator" : "gauge";
-    struct stat facts;
-    if (!stat(input->path, &facts) && !S_ISREG(facts.st_mode))
-        return status_fail(status, BAD_INPUT, "cannot read the %s file: it is not a regular file", kind);
-    if (strlen(basename(input->path)) > MAX_FILE_NAME)
-        return status_fail(status, BAD_INPUT, "its name is over the limit of %d bytes", MAX_FILE_NAME);
-    FILE *file = fopen(input->path, "rb");
-    if (!file)
-        return status_fail(status, BAD_INPUT, "cannot read the %s file: %s", kind, strerror(errno));
     const int format = format_of(file);
     header->format = format == OPENQCD_FORMAT ? input->format : (enum file_format)format;
-    if (!facts.st_size)
-        status_fail(status, BAD_INPUT, "the %s file is empty", kind);
-    else if (format == UNKNOWN_FORMAT || (input->is_propagator && format > HDF5_FORMAT))
-        status_fail(status, BAD_INPUT, "the %s file is in no known format (%s)", kind,
-                    input->is_propagator ? "SciDAC, USQCD, HDF5"
-                                         : "ILDG, SciDAC, NERSC, MILC, openQCD, DDalphaAMG, HDF5");
+    if (format == UNKNOWN_FORMAT || (input->is_propagator && format > HDF5_FORMAT))
+        refuse_unknown_content(input, file, status);
     else if (input->format >= OPENQCD_FORMAT && format != OPENQCD_FORMAT)
         status_fail(status, BAD_INPUT, "it is not in the format that was named");
     else if (format == HDF5_FORMAT)
@@ -121,9 +129,35 @@ static int read_header(struct field_header *header, const struct field_file *inp
         (format == LIME_FORMAT    ? read_lime_header
          : format == NERSC_FORMAT ? read_nersc_header
          : format == MILC_FORMAT  ? read_milc_header
-                                  : read_raw_header)(header, file, facts.st_size, status);
+                                  : read_raw_header)(header, file, file_size, status);
     if (header->format == USQCD_FORMAT && !input->is_propagator)
         status_fail(status, BAD_INPUT, "it holds a propagator, and no gauge field");
+    /* Writers that measure nothing put zeros. openQCD and DDalphaAMG always measure. */
+    if (header->plaquette == 0 && format != OPENQCD_FORMAT)
+        header->plaquette = NAN;
+    if (header->link_trace == 0)
+        header->link_trace = NAN;
+    return status->code;
+}
+
+static int read_header(struct field_header *header, const struct field_file *input, const int lattice[4],
+                       struct status *status)
+{
+    struct stat facts;
+    if (!stat(input->path, &facts) && !S_ISREG(facts.st_mode))
+        return refuse_unopened(input, "it is not a regular file", status);
+    if (strlen(basename(input->path)) > MAX_FILE_NAME)
+        return status_fail(status, BAD_INPUT, "its name is over the limit of %d bytes", MAX_FILE_NAME);
+    FILE *file = fopen(input->path, "rb");
+    if (!file)
+        return refuse_unopened(input, strerror(errno), status);
+    if (!read_stated(header, input, file, facts.st_size, status)) {
+        const bool is_bare = !states_extents(header) && header->format != HDF5_FORMAT;
+        header->averages_may_be_stale &= !is_bare; /* a checksum does not cover the extents that are given */
+        if (!check_sizes(header, input->is_propagator, lattice, status) && is_bare && !input->is_propagator &&
+            !input->admits_any_links)
+            check_order_of_extents(header, file, facts.st_size, status);
+    }
     fclose(file);
     return status->code;
 }
@@ -132,8 +166,8 @@ int field_file_inspect(struct field_header *header, const struct field_file *inp
                        struct comm *comm)
 {
     *header = (struct field_header){.rows = 3, .parts = 1, .plaquette = NAN, .link_trace = NAN};
-    if (comm->rank == 0 && !read_header(header, input, comm->status))
-        check_sizes(header, input->is_propagator, lattice, comm->status);
+    if (comm->rank == 0)
+        read_header(header, input, lattice, comm->status);
     char *description = header->description;
     size_t length = description ? strlen(description) : 0;
     comm_broadcast(comm, header, sizeof *header);
@@ -169,6 +203,8 @@ int field_file_read(struct site_format format, const struct field_file *input,
                     const struct field_header *header, struct domain *domain)
 {
     struct status *status = domain->status;
+    struct field_file located = *input;
+    located.dataset = *header->dataset ? header->dataset : input->dataset;
     format.encoding = header->encoding;
     format.reals = header->reals;
     format.checksum = header->checksum_kind;
@@ -179,13 +215,14 @@ int field_file_read(struct site_format format, const struct field_file *input,
         own.column = part->column;
         own.convert = part->column == NO_COLUMN ? NULL : format.convert;
         if (!(header->format == HDF5_FORMAT
-                  ? hdf5_read_field(&own, input, domain, &found)
+                  ? hdf5_read_field(&own, &located, domain, &found)
                   : move_sites_at(domain, &own, READING, input->path, part->offset, &found)))
             check_checksum(format.checksum, part->checksum, found, status);
     }
     if (!status->code && format.checksum == NO_CHECKSUM)
         status_log(status, LOG_WARNING, "%s has no checksum, so damage to it %s go unnoticed", input->path,
-                   isnan(header->plaquette) ? "would" : "that keeps its plaquette would");
+                   input->is_propagator || input->admits_any_links ? "may"
+                                                                   : "that leaves its links in SU(3) may");
     return status->code;
 }
 

@@ -11,11 +11,12 @@ struct field_file {
     const char *path;
     bool is_propagator;      /* or else links */
     enum file_format format; /* for reading, only OPENQCD_FORMAT and DDALPHAAMG_FORMAT have an effect */
-    const char *dataset;     /* its place within an HDF5 file; NULL is "propagator" or "links" */
+    const char *dataset;     /* its place within an HDF5 file; see hdf5_field.h for NULL */
     bool admits_any_links;   /* for reading: they need not be in SU(3) */
     /* For writing: */
-    enum precision precision; /* DOUBLE or SINGLE */
     bool extends;             /* the HDF5 file exists, and keeps what else it holds */
+    bool is_in_su3;           /* for the stamp; gauge_file_write finds it out */
+    enum precision precision; /* DOUBLE or SINGLE */
     uint64_t inputs;          /* a digest of all that the field was made from, or 0 */
 };
 

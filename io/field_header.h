@@ -38,7 +38,11 @@ struct field_header {
     int64_t bytes; /* of each part */
     enum checksum_kind checksum_kind;
     double plaquette, link_trace; /* NaN unless stated */
+    bool averages_may_be_stale;   /* they may be of other links, so a checksum overrules them */
+    bool is_stamped;              /* Quiver wrote the file, */
+    bool is_in_su3;               /* and says this of its links */
     uint64_t inputs;              /* see struct field_file */
+    char dataset[256];            /* of an HDF5 file, if it had to be looked for; or else empty */
     char *description;            /* the user's record of the field: text from malloc, or NULL */
 };
 
@@ -50,6 +54,10 @@ int read_milc_header(struct field_header *header, FILE *file, int64_t file_size,
 /* The same for openQCD's and DDalphaAMG's. Unless the header's format is one of them already, the links
  * decide. */
 int read_raw_header(struct field_header *header, FILE *file, int64_t file_size, struct status *status);
+
+/* For links that run from `offset` to the end of the file: their bytes, without the blanks, line ends or NULs
+ * that some writers add. */
+int64_t bytes_of_last_links(FILE *file, int64_t offset, int64_t file_size);
 
 enum { SIGNATURE_BYTES = 24 };
 bool milc_has_magic(const char start[SIGNATURE_BYTES]);

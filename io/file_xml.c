@@ -10,8 +10,8 @@ struct short_text stamp_xml(const struct field_file *output)
     struct short_text xml;
     snprintf(xml.text, sizeof xml.text,
              "<quiver><version>" PACKAGE_VERSION "</version><format_version>" FORMAT_VERSION
-             "</format_version><inputs>%016" PRIx64 "</inputs></quiver>",
-             output->inputs);
+             "</format_version><inputs>%016" PRIx64 "</inputs>%s</quiver>",
+             output->inputs, output->is_in_su3 ? "<su3>true</su3>" : "");
     return xml;
 }
 
@@ -34,8 +34,11 @@ void take_stamp(struct field_header *header, const char *xml, struct status *sta
 {
     struct short_text value;
     const char *stamp = xml ? strstr(xml, "<quiver>") : NULL;
-    if (stamp && !check_format_version(tag_value(&value, stamp, "format_version"), status))
-        header->inputs = strtoull(tag_value(&value, stamp, "inputs"), NULL, 16);
+    if (!stamp || check_format_version(tag_value(&value, stamp, "format_version"), status))
+        return;
+    header->is_stamped = true;
+    header->is_in_su3 = !strcmp(tag_value(&value, stamp, "su3"), "true");
+    header->inputs = strtoull(tag_value(&value, stamp, "inputs"), NULL, 16);
 }
 
 const char *tag_value(struct short_text *value, const char *xml, const char *tag)

@@ -1,7 +1,9 @@
 /* Fields in LIME files: ILDG, SciDAC, both at once, or a USQCD propagator, whose columns are fields of their
- * own. Of other files the first field is the one read. */
+ * own. Grid's checkpoints are SciDAC files with a record of their own for the extents. Of other files the
+ * first field is the one read. */
 #include "io/file_xml.h"
 #include "io/lime.h"
+#include "io/unreadable.h"
 #include "lib/pool.h"
 #include "lib/text.h"
 
@@ -13,19 +15,33 @@ struct scan {
     int column;               /* of the field to come */
     int checksums;            /* so far; each belongs to the field before it */
     int64_t bytes[MAX_PARTS]; /* of the fields so far */
+    bool has_site_list;       /* as each of QIO's files for one node has */
 };
+
+/* Several records may state them. All zero is no statement. */
+static void take_extents(struct scan *scan, const int stated[4], const char *record)
+{
+    int *lattice = scan->header->lattice;
+    const size_t four = sizeof scan->header->lattice;
+    if (!memcmp(lattice, (int[4]){0}, four))
+        memcpy(lattice, stated, four);
+    else if (memcmp(lattice, stated, four) != 0 && memcmp(stated, (int[4]){0}, four) != 0)
+        status_fail(scan->status, BAD_INPUT,
+                    "its %s record states the extents %d %d %d %d, but an earlier record %d %d %d %d", record,
+                    XYZT(stated), XYZT(lattice));
+}
 
 static void take_ildg_format(struct scan *scan, char *xml)
 {
     static const char *const extents[4] = {"lx", "ly", "lz", "lt"};
     struct field_header *header = scan->header;
     struct short_text value;
-    int bits = 0;
+    int bits = 0, lattice[4] = {0};
     if (header->parts && header->encoding.bytes)
         return;
     bool valid = parse_ints(tag_value(&value, xml, "precision"), &bits, 1) && (bits == 32 || bits == 64);
     for (int mu = 0; mu < 4; mu++)
-        valid = valid && parse_ints(tag_value(&value, xml, extents[mu]), &header->lattice[mu], 1);
+        valid = valid && parse_ints(tag_value(&value, xml, extents[mu]), &lattice[mu], 1);
     const char *rows = tag_value(&value, xml, "rows");
     if (!valid || (*rows && !(parse_ints(rows, &header->rows, 1) && header->rows / 2 == 1)))
         status_fail(
@@ -34,6 +50,7 @@ static void take_ildg_format(struct scan *scan, char *xml)
     const char *field = tag_value(&value, xml, "field");
     if (*field && strcmp(field, "su3gauge") != 0)
         status_fail(scan->status, BAD_INPUT, "it holds a field of kind \"%s\", not su3gauge", field);
+    take_extents(scan, lattice, "ildg-format");
     header->encoding.bytes = bits / 8;
     snprintf(header->name, sizeof header->name, "ILDG");
 }
@@ -41,12 +58,30 @@ static void take_ildg_format(struct scan *scan, char *xml)
 static void take_private_file_xml(struct scan *scan, char *xml)
 {
     struct short_text value;
-    if (!parse_ints(tag_value(&value, xml, "dims"), scan->header->lattice, 4))
+    int lattice[4] = {0};
+    if (!parse_ints(tag_value(&value, xml, "dims"), lattice, 4))
         status_fail(scan->status, BAD_INPUT,
                     "its scidac-private-file-xml record does not state four extents");
+    take_extents(scan, lattice, "scidac-private-file-xml");
     if (strtol(tag_value(&value, xml, "volfmt"), NULL, 10) != 0)
-        status_fail(scan->status, BAD_INPUT,
-                    "it is one part of a field that is stored in several files, which is not supported");
+        refuse_part_of_field(scan->status);
+}
+
+/* <dimension> has an <elem> for each extent. The averages beside it are zero in a checkpoint. */
+static void take_grid_format(struct scan *scan, char *xml)
+{
+    char *element = strstr(xml, "<dimension>"), *end = element ? strstr(element, "</dimension>") : NULL;
+    if (!end)
+        return;
+    *end = '\0';
+    int lattice[4] = {0}, count = 0;
+    bool valid = true;
+    for (; valid && (element = strstr(element + 1, "<elem>")); count++)
+        valid =
+            count < 4 && parse_ints(tag_value(&(struct short_text){""}, element, "elem"), &lattice[count], 1);
+    if (!valid || count != 4)
+        status_fail(scan->status, BAD_INPUT, "its grid-format record does not state four extents");
+    take_extents(scan, lattice, "grid-format");
 }
 
 static void describe(struct scan *scan, const char *text, size_t length)
@@ -99,13 +134,16 @@ static void take_record_xml(struct scan *scan, char *xml)
     if (strstr(xml, "<usqcdInfo") && !strstr(xml, "<Config_info")) {
         take_average(&scan->header->plaquette, tag_value(&value, xml, "plaq"));
         take_average(&scan->header->link_trace, tag_value(&value, xml, "linktr"));
+        /* Quiver passes the record on unchanged, even if it projects the links onto SU(3). */
+        scan->header->averages_may_be_stale |= scan->header->is_stamped;
     }
     describe(scan, xml, strlen(xml));
 }
 
-/* ETMC's, as XML or as lines of "key = value". */
+/* ETMC's, as XML or as lines of "key = value". Until 2019 tmLQCD could put another field's plaquette here. */
 static void take_xlf_info(struct scan *scan, char *text)
 {
+    scan->header->averages_may_be_stale = true;
     take_average(&scan->header->plaquette, tag_value(&(struct short_text){""}, text, "plaquette"));
     for (char *value; (value = strsep(&text, "\n"));)
         if (!strcmp(trimmed(strsep(&value, "=")), "plaquette") && value)
@@ -133,6 +171,7 @@ static void take_text(struct scan *scan, const struct lime_record *record, FILE 
         bool leads; /* after a field, it is about another */
     } takers[] = {{"ildg-format", take_ildg_format, false},
                   {"scidac-checksum", take_checksum, false},
+                  {"grid-format", take_grid_format, true},
                   {"scidac-private-file-xml", take_private_file_xml, true},
                   {"scidac-file-xml", take_file_xml, true},
                   {"scidac-private-record-xml", take_private_record_xml, true},
@@ -178,6 +217,7 @@ int read_lime_header(struct field_header *header, FILE *file, int64_t file_size,
     header->parts = 0;
     for (struct lime_record record = {0}; lime_next(&record, file, file_size, status);) {
         if (strcmp(record.type, "ildg-binary-data") != 0 && strcmp(record.type, "scidac-binary-data") != 0) {
+            scan.has_site_list |= !strcmp(record.type, "scidac-sitelist");
             take_text(&scan, &record, file);
         } else if (header->parts == (header->format == USQCD_FORMAT ? MAX_PARTS : 1)) {
             status_log(status, LOG_WARNING, "the file holds several fields; the first is used");
@@ -187,6 +227,8 @@ int read_lime_header(struct field_header *header, FILE *file, int64_t file_size,
             header->part[header->parts++] = (struct part){record.offset, .column = scan.column};
         }
     }
+    if (scan.has_site_list && !header->lattice[0])
+        refuse_part_of_field(status);
     if (!header->parts)
         status_fail(status, BAD_INPUT,
                     "the file is cut short or holds no field: it has no binary data record");

@@ -1,9 +1,8 @@
 #include "io/raw_gauge.h"
 
-#include <errno.h>
-#include <sys/mman.h>
+#include "io/mapped_links.h"
 
-enum { HEADER_BYTES = 24, SAMPLES = 512 };
+enum { HEADER_BYTES = 24 };
 
 #define ENCODING ((struct encoding){sizeof(double), false})
 
@@ -34,62 +33,29 @@ bool raw_header_is_plausible(const char start[SIGNATURE_BYTES])
     return plausible;
 }
 
-/* A whole file, taken to be in one of the formats. */
-struct reading {
-    const char *bytes;
-    enum file_format format;
-    int lattice[4];
-};
-
-/* U_mu at the site after x along `step`, or at x if that is -1. */
-static su3 link_at(const struct reading *r, const int x[4], int step, int mu)
+/* With SF or open-SF boundaries openQCD adds the spatial plaquettes at the time T, which are 1, to the sum
+ * over T slices. That raises the mean by 1 / 2T. The temporal ones of the last slice end on that boundary
+ * and not on the first slice, which raises it by at most as much again, up to noise. */
+bool has_schroedinger_boundaries(const struct field_header *header, double periodic_plaquette)
 {
-    const int *extent = r->lattice;
-    int y[4];
-    for (int nu = 0; nu < 4; nu++)
-        y[nu] = (x[nu] + (nu == step)) % extent[nu];
-    int64_t number = 4 * box_index(extent, y) + 3 - mu;
-    if (r->format == OPENQCD_FORMAT) {
-        const bool is_even = parity_of(y) == EVEN;
-        y[mu] = (y[mu] + is_even) % extent[mu];
-        const int64_t site =
-            box_index((int[]){extent[2], extent[1], extent[0], extent[3]}, (int[]){y[2], y[1], y[0], y[3]});
-        number = site / 2 * 8 + 2 * ((mu + 1) % 4) + is_even;
-    }
-    su3 link;
-    decode_reals((double *)&link, r->bytes + HEADER_BYTES + number * sizeof link, 18, ENCODING);
-    return link;
-}
-
-/* From all sites, or from a sample that the golden ratio spreads out. */
-static double plaquette_of(const struct reading *r, bool samples)
-{
-    const int64_t volume = box_volume(r->lattice), count = samples ? SAMPLES : volume;
-    double sum = 0;
-    for (int64_t n = 0; n < count; n++) {
-        int64_t site = samples ? (int64_t)(fmod(0.6180339887498949 * (double)n, 1) * (double)volume) : n;
-        int x[4];
-        for (int mu = 0; mu < 4; site /= r->lattice[mu++])
-            x[mu] = (int)(site % r->lattice[mu]);
-        for (int mu = 0; mu < 4; mu++)
-            for (int nu = 0; nu < mu; nu++)
-                sum += su3_overlap(su3_mul(link_at(r, x, -1, mu), link_at(r, x, mu, nu)),
-                                   su3_mul(link_at(r, x, -1, nu), link_at(r, x, nu, mu)));
-    }
-    return sum / 18 / (double)count;
+    const double excess = (header->plaquette - periodic_plaquette) * 2 * header->lattice[3];
+    return header->format == OPENQCD_FORMAT && excess > 0.8 && excess < 2.2;
 }
 
 /* The right order gives the stated plaquette. A sample finds it unless the field is nearly random or nearly
  * smooth; the whole plaquette is checked anyway when the links are read. */
-static enum file_format identify(const char *bytes, struct status *status)
+static enum file_format identify(const char *bytes, const struct field_header *header, struct status *status)
 {
-    struct reading as[2] = {{bytes, OPENQCD_FORMAT, {0}}, {bytes, DDALPHAAMG_FORMAT, {0}}};
-    double stated = 0, found[2];
-    for (int n = 0; n < 2; n++)
-        stated = decode_header(as[n].lattice, bytes, as[n].format);
+    struct field_header as[2] = {*header, *header};
+    double found[2];
+    for (int n = 0; n < 2; n++) {
+        as[n].format = n ? DDALPHAAMG_FORMAT : OPENQCD_FORMAT;
+        as[n].plaquette = decode_header(as[n].lattice, bytes, as[n].format);
+    }
+    const double stated = as->plaquette;
     for (int samples = 1; samples >= 0; samples--) {
         for (int n = 0; n < 2; n++)
-            found[n] = plaquette_of(&as[n], samples);
+            found[n] = mapped_plaquette(bytes, &as[n], samples ? SOME_SITES : ALL_SITES);
         for (int n = 0; n < 2; n++) {
             const double own = fabs(found[n] - stated), other = fabs(found[!n] - stated);
             if (samples ? own < 0.03 && other > 0.15 : own < 1e-5 && other > 1e-10 + 100 * own)
@@ -100,33 +66,37 @@ static enum file_format identify(const char *bytes, struct status *status)
         status_fail(status, BAD_INPUT,
                     "its links give its plaquette both in openQCD's order and in DDalphaAMG's, so its format "
                     "must be named: openqcd or ddalphaamg");
-    status_fail(
-        status, BAD_INPUT,
-        "the file is corrupt: it states the plaquette %.10g, but its links give %.10g in openQCD's order "
-        "and %.10g in DDalphaAMG's",
-        stated, found[0], found[1]);
+    /* Damage can look like those boundaries. The check of the links will tell them apart. */
+    else if (!has_schroedinger_boundaries(&as[0], found[0]))
+        status_fail(status, BAD_INPUT,
+                    "it states the plaquette %.10g, but its links give %.10g in openQCD's order and %.10g in "
+                    "DDalphaAMG's: it is damaged, or has boundaries that are not supported, such as the "
+                    "Schroedinger functional's (SF)",
+                    stated, found[0], found[1]);
     return OPENQCD_FORMAT;
 }
 
 int read_raw_header(struct field_header *header, FILE *file, int64_t file_size, struct status *status)
 {
-    const char *bytes = mmap(NULL, file_size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
-    if (bytes == MAP_FAILED)
-        return status_fail(status, MACHINE_FAILED, "cannot read it: %s", strerror(errno));
+    const char *bytes = map_file(file, file_size, status);
+    if (!bytes)
+        return status->code;
     const int *lattice = header->lattice;
     decode_header(header->lattice, bytes, OPENQCD_FORMAT);
     header->encoding = ENCODING;
     header->part->offset = HEADER_BYTES;
-    header->bytes = file_size - HEADER_BYTES;
+    header->bytes = bytes_of_last_links(file, HEADER_BYTES, file_size);
     const bool is_whole = (double)header->bytes == 4.0 * sizeof(su3) * (double)box_volume(lattice);
     const bool is_even = (lattice[0] | lattice[1] | lattice[2] | lattice[3]) % 2 == 0;
     if (header->format < OPENQCD_FORMAT)
-        header->format = !is_even ? DDALPHAAMG_FORMAT : is_whole ? identify(bytes, status) : OPENQCD_FORMAT;
+        header->format = !is_even   ? DDALPHAAMG_FORMAT
+                         : is_whole ? identify(bytes, header, status)
+                                    : OPENQCD_FORMAT;
     if (header->format == OPENQCD_FORMAT && !is_even)
         status_fail(status, BAD_INPUT, "it has an odd extent, which no file of openQCD has");
     header->plaquette = decode_header(header->lattice, bytes, header->format);
     snprintf(header->name, sizeof header->name, header->format == OPENQCD_FORMAT ? "openQCD" : "DDalphaAMG");
-    munmap((void *)bytes, file_size);
+    unmap_file(bytes, file_size);
     return status->code;
 }
 

@@ -10,6 +10,10 @@
 #include "comms/gauge_halo.h"
 #include "io/field_file.h"
 
+/* Whether the stated plaquette is what openQCD gives such links between the boundaries of the Schroedinger
+ * functional. Its header does not name the boundaries. */
+bool has_schroedinger_boundaries(const struct field_header *header, double periodic_plaquette);
+
 /* Collective. The margins are left to be filled. */
 int read_raw_links(struct gauge *gauge, const struct field_file *input, const struct field_header *header,
                    struct domain *domain);

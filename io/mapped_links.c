@@ -1,0 +1,112 @@
+#include "io/mapped_links.h"
+
+#include "lib/su3.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+enum { SAMPLES = 512 };
+
+const char *map_file(FILE *file, int64_t file_size, struct status *status)
+{
+    const char *bytes = mmap(NULL, file_size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
+    if (bytes != MAP_FAILED)
+        return bytes;
+    status_fail(status, MACHINE_FAILED, "cannot read it: %s", strerror(errno));
+    return NULL;
+}
+
+void unmap_file(const char *bytes, int64_t file_size)
+{
+    munmap((void *)bytes, file_size);
+}
+
+/* The place of U_mu(x) among the file's links. raw_gauge.h has the two special orders. */
+static int64_t link_number(const struct field_header *header, const int x[4], int mu)
+{
+    const int *extent = header->lattice;
+    if (header->format != OPENQCD_FORMAT)
+        return 4 * box_index(extent, x) + (header->format == DDALPHAAMG_FORMAT ? 3 - mu : mu);
+    const bool is_even = parity_of(x) == EVEN;
+    int odd[4] = {XYZT(x)};
+    odd[mu] = (odd[mu] + is_even) % extent[mu];
+    const int64_t site = box_index((int[]){extent[2], extent[1], extent[0], extent[3]},
+                                   (int[]){odd[2], odd[1], odd[0], odd[3]});
+    return site / 2 * 8 + 2 * ((mu + 1) % 4) + is_even;
+}
+
+/* U_mu at the site after x along `step`, or at x if that is -1. */
+static su3 link_at(const char *bytes, const struct field_header *header, const int x[4], int step, int mu)
+{
+    const int reals = 6 * header->rows;
+    int y[4];
+    for (int nu = 0; nu < 4; nu++)
+        y[nu] = (x[nu] + (nu == step)) % header->lattice[nu];
+    su3 link = su3_diagonal(0);
+    decode_reals((double *)&link,
+                 bytes + header->part->offset + link_number(header, y, mu) * reals * header->encoding.bytes,
+                 reals, header->encoding);
+    return header->rows == 3 ? link : su3_with_third_row(link);
+}
+
+/* The golden ratio spreads a sample out. */
+double mapped_plaquette(const char *bytes, const struct field_header *header, enum coverage coverage)
+{
+    const bool samples = coverage == SOME_SITES;
+    const int64_t volume = box_volume(header->lattice), count = samples ? SAMPLES : volume;
+    double sum = 0;
+    for (int64_t n = 0; n < count; n++) {
+        int64_t site = samples ? (int64_t)(fmod(0.6180339887498949 * (double)n, 1) * (double)volume) : n;
+        int x[4];
+        for (int mu = 0; mu < 4; site /= header->lattice[mu++])
+            x[mu] = (int)(site % header->lattice[mu]);
+        for (int mu = 0; mu < 4; mu++)
+            for (int nu = 0; nu < mu; nu++)
+                sum += su3_overlap(
+                    su3_mul(link_at(bytes, header, x, -1, mu), link_at(bytes, header, x, mu, nu)),
+                    su3_mul(link_at(bytes, header, x, -1, nu), link_at(bytes, header, x, nu, mu)));
+    }
+    return sum / 18 / (double)count;
+}
+
+/* Takes the extents in the order of the four digits of `choice` in base 4. False if a digit comes twice, or
+ * if equal extents change places, which would repeat another order. */
+static bool permute(int permuted[4], const int lattice[4], int choice)
+{
+    int from[4];
+    for (int mu = 0; mu < 4; mu++, choice /= 4) {
+        from[mu] = choice % 4;
+        permuted[mu] = lattice[from[mu]];
+        for (int nu = 0; nu < mu; nu++)
+            if (permuted[nu] == permuted[mu] && from[nu] >= from[mu])
+                return false;
+    }
+    return true;
+}
+
+int check_order_of_extents(const struct field_header *header, FILE *file, int64_t file_size,
+                           struct status *status)
+{
+    const char *bytes = map_file(file, file_size, status);
+    if (!bytes)
+        return status->code;
+    const double given = mapped_plaquette(bytes, header, SOME_SITES);
+    struct field_header trial = *header, best = *header;
+    best.plaquette = given;
+    for (int choice = 0; choice < 4 * 4 * 4 * 4; choice++) {
+        if (!permute(trial.lattice, header->lattice, choice))
+            continue;
+        trial.plaquette = mapped_plaquette(bytes, &trial, SOME_SITES);
+        if (trial.plaquette > best.plaquette)
+            best = trial;
+    }
+    unmap_file(bytes, file_size);
+    /* Links that give more than 1 are not in SU(3), and will be refused for that. */
+    if (best.plaquette > given + 0.05 && best.plaquette < 1.001)
+        status_fail(
+            status, BAD_INPUT,
+            "its lattice is %d %d %d %d, not the %d %d %d %d that was asked for: in the order x y z t "
+            "these extents give plaquettes of about %.2f and %.2f",
+            XYZT(best.lattice), XYZT(header->lattice), best.plaquette, given);
+    return status->code;
+}
