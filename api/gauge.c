@@ -72,20 +72,30 @@ qv_status qv_gauge_import(qv_gauge *gauge, const void *const links[4], const qv_
     return end_call(context);
 }
 
-qv_status qv_gauge_read(qv_gauge *gauge, const char *path)
+static qv_status read_links(qv_gauge *gauge, const struct field_file *input)
 {
     if (!gauge || !begin_call(gauge->context))
         return QV_BAD_INPUT;
     struct domain *domain = &gauge->context->domain;
     struct field_header header = {0};
     struct gauge_averages averages;
-    const struct field_file input = {.path = path};
-    require(gauge->context, path, "the path is NULL");
+    require(gauge->context, input->path, "the path is NULL");
+    comm_agree_on(&domain->comm, "the choice to admit any links", (double[]){input->admits_any_links}, 1);
     gauge->usable = !agreed(gauge->context) &&
-                    !field_file_inspect(&header, &input, domain->geometry.global, &domain->comm) &&
-                    !gauge_file_read(&gauge->links, &averages, &input, &header, domain);
+                    !field_file_inspect(&header, input, domain->geometry.global, &domain->comm) &&
+                    !gauge_file_read(&gauge->links, &averages, input, &header, domain);
     field_header_release(&header);
     return (qv_status)domain->status->code;
+}
+
+qv_status qv_gauge_read(qv_gauge *gauge, const char *path)
+{
+    return read_links(gauge, &(struct field_file){.path = path});
+}
+
+qv_status qv_gauge_read_any(qv_gauge *gauge, const char *path)
+{
+    return read_links(gauge, &(struct field_file){.path = path, .admits_any_links = true});
 }
 
 qv_status qv_gauge_plaquette(const qv_gauge *gauge, double *plaquette)

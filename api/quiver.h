@@ -174,8 +174,12 @@ void qv_gauge_destroy(qv_gauge *gauge);
 qv_status qv_gauge_import(qv_gauge *gauge, const void *const links[4], const qv_layout *layout);
 
 /* An ILDG, SciDAC, NERSC, MILC, openQCD, DDalphaAMG or HDF5 file, checked against what its header states.
- * After a failure the links are unusable until they are set again. */
+ * Links further than 1e-5 from SU(3) are bad input, except the zeros of an open boundary and links that
+ * Quiver stored so. After a failure the links are unusable until they are set again. */
 qv_status qv_gauge_read(qv_gauge *gauge, const char *path);
+
+/* The same, for links that are not meant to be in SU(3). */
+qv_status qv_gauge_read_any(qv_gauge *gauge, const char *path);
 
 /* The mean of Re tr / 3 over all plaquettes. */
 qv_status qv_gauge_plaquette(const qv_gauge *gauge, double *plaquette);

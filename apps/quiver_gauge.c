@@ -1,5 +1,6 @@
 #include "apps/program.h"
 #include "io/gauge_file.h"
+#include "io/su3_check.h"
 #include "job/files.h"
 #include "job/records.h"
 #include "job/xml_memory.h"
@@ -10,18 +11,22 @@
 #include <unistd.h>
 
 static const char usage[] =
-    "usage: quiver-gauge info FILE [--lattice X Y Z T] [--format NAME]\n"
-    "       quiver-gauge convert IN OUT [--lattice X Y Z T] [--format NAME] [output options]\n"
+    "usage: quiver-gauge info FILE [input options]\n"
+    "       quiver-gauge convert IN OUT [input options] [output options]\n"
     "       quiver-gauge generate --lattice X Y Z T --beta B --sweeps N --seed S [output options] OUT\n"
     "info      verifies and describes an ILDG, SciDAC, NERSC, MILC, openQCD, DDalphaAMG or HDF5 file\n"
     "convert   verifies one, and writes its links in another format\n"
     "generate  writes a quenched field for Wilson's action, after N sweeps from unit links, each of one\n"
     "          heatbath and three over-relaxation passes; it prints the second half's mean plaquette\n"
-    "A bare ILDG file needs --lattice. --format is openqcd or ddalphaamg, if the links do not tell which.\n"
+    "Input options:\n"
+    "  --lattice X Y Z T  the extents of a bare ILDG file\n"
+    "  --format NAME      openqcd or ddalphaamg, if the links do not tell which\n"
+    "  --dataset NAME     the links within an HDF5 file that holds several fields\n"
+    "  --any-links        admit links that are not in SU(3)\n"
     "Output options:\n"
-    "  --to NAME       ildg, nersc or hdf5 (default: by the suffix .nersc, .h5 or .hdf5, and else ildg)\n"
-    "  --precision P   double (default) or single\n"
-    "  --overwrite     replace an existing file\n"
+    "  --to NAME          ildg, nersc or hdf5 (default: by the suffix .nersc, .h5 or .hdf5, else ildg)\n"
+    "  --precision P      double (default) or single\n"
+    "  --overwrite        replace an existing file\n"
     "All run alone or under mpirun. Exit status: 0 done, 1 the machine failed, 2 bad usage or input.\n";
 
 enum command { INFO, CONVERT, GENERATE };
@@ -112,6 +117,9 @@ static void read_and_convert(struct program *program, const struct request *requ
         !open_field(&f, program, header.lattice, header.format != OPENQCD_FORMAT) &&
         !gauge_file_read(&f.gauge, &f.averages, &request->input, &header, &f.domain)) {
         describe(&program->console, &header, &f.averages);
+        if (request->input.admits_any_links)
+            console_print(&program->console, "links outside SU(3): %lld\n",
+                          (long long)find_stray_links(&f.gauge, SU3_TOLERANCE, &f.domain).count);
         if (request->command == CONVERT)
             save(program, request, &f, header.description);
     }
@@ -176,17 +184,28 @@ static bool take_output_flag(struct program *program, struct request *request)
     return true;
 }
 
+static bool take_input_flag(struct program *program, struct field_file *input)
+{
+    if (take_flag(program, "--format"))
+        input->format = OPENQCD_FORMAT + take_choice(program, 2, (const char *[]){RAW_FORMAT_NAMES, NULL});
+    else if (take_flag(program, "--dataset"))
+        input->dataset = take_word(program);
+    else if (take_flag(program, "--any-links"))
+        input->admits_any_links = true;
+    else
+        return false;
+    return true;
+}
+
 static void take_words(struct program *program, struct request *request)
 {
     const bool generating = request->command == GENERATE;
     while (has_words(program)) {
-        if (request->command != INFO && take_output_flag(program, request))
+        if ((request->command != INFO && take_output_flag(program, request)) ||
+            (!generating && take_input_flag(program, &request->input)))
             continue;
         if (take_flag(program, "--lattice"))
             take_ints(program, request->lattice, 4, 1, MAX_EXTENT);
-        else if (!generating && take_flag(program, "--format"))
-            request->input.format =
-                OPENQCD_FORMAT + take_choice(program, 2, (const char *[]){RAW_FORMAT_NAMES, NULL});
         else if (generating && take_flag(program, "--beta"))
             take_real(program, &request->chain.beta);
         else if (generating && take_flag(program, "--sweeps"))

@@ -4,6 +4,7 @@
 #include "io/nersc.h"
 #include "io/raw_gauge.h"
 #include "io/scidac.h"
+#include "io/su3_check.h"
 
 static void decode_links(const struct site_format *format, int site, char *bytes)
 {
@@ -21,13 +22,51 @@ static void encode_links(const struct site_format *format, int site, char *bytes
     encode_reals(bytes, (const double *)gauge_links_of(format->field, site), format->reals, format->encoding);
 }
 
-/* Headers state averages to as few as six digits. openQCD's is exact, and is its only check. */
-static void check_average(const char *name, double stated, double measured, enum file_format format,
-                          struct status *status)
+/* Whatever Quiver has stored can be read again. The checksum shows that the links are still those, unless the
+ * stamp says that they were in SU(3): then another program has kept the stamp and changed the links. */
+static int check_su3(const struct gauge *gauge, const struct field_file *input,
+                     const struct field_header *header, struct domain *domain)
 {
-    if (fabs(stated - measured) > (format == OPENQCD_FORMAT ? 1e-10 : 1e-5))
+    const struct stray_links strays = find_stray_links(gauge, SU3_TOLERANCE, domain);
+    if (strays.count && header->is_stamped && !header->is_in_su3 && header->checksum_kind != NO_CHECKSUM)
+        status_log(domain->status, LOG_WARNING, "%s is read as Quiver stored it, but %s", input->path,
+                   strays.description);
+    else if (strays.count)
+        status_fail(domain->status, BAD_INPUT,
+                    "the file is damaged or no gauge field: %s. If such links are meant, admit them with "
+                    "links=\"any\" in <gauge>, <any_links>true</any_links> in Chroma's dialect, --any-links "
+                    "or qv_gauge_read_any",
+                    strays.description);
+    return domain->status->code;
+}
+
+/* Headers state averages to as few as six digits. openQCD's is exact, and stands in for a checksum. */
+static void check_average(const char *name, double stated, double measured, const char *path,
+                          const struct field_header *header, struct status *status)
+{
+    if (!(fabs(stated - measured) > (header->format == OPENQCD_FORMAT ? 1e-10 : 1e-5)))
+        return;
+    if (header->averages_may_be_stale && header->checksum_kind != NO_CHECKSUM)
+        status_log(status, LOG_WARNING,
+                   "%s states the %s %.12g, but its links give %.12g; their checksum is good, so the stated "
+                   "value is out of date",
+                   path, name, stated, measured);
+    else
         status_fail(status, BAD_INPUT, "its header states the %s %.12g, but the links give %.12g", name,
                     stated, measured);
+}
+
+static void check_averages(const struct gauge_averages *averages, const char *path,
+                           const struct field_header *header, struct status *status)
+{
+    if (has_schroedinger_boundaries(header, averages->plaquette))
+        status_fail(status, BAD_INPUT,
+                    "it has the boundaries of the Schroedinger functional (openQCD's SF or open-SF), which "
+                    "are not supported: they explain why it states the plaquette %.10g, while its links give "
+                    "%.10g",
+                    header->plaquette, averages->plaquette);
+    check_average("plaquette", header->plaquette, averages->plaquette, path, header, status);
+    check_average("link trace", header->link_trace, averages->link, path, header, status);
 }
 
 int gauge_file_read(struct gauge *gauge, struct gauge_averages *averages, const struct field_file *input,
@@ -44,8 +83,8 @@ int gauge_file_read(struct gauge *gauge, struct gauge_averages *averages, const 
     gauge_fill_margins(gauge, domain);
     if (!measure_gauge(averages, gauge, domain) && !isfinite(averages->plaquette))
         status_fail(status, BAD_INPUT, "its links hold NaN or infinity");
-    check_average("plaquette", header->plaquette, averages->plaquette, header->format, status);
-    check_average("link trace", header->link_trace, averages->link, header->format, status);
+    if (!status->code && (input->admits_any_links || !check_su3(gauge, input, header, domain)))
+        check_averages(averages, input->path, header, status);
     return status_locate(status, "%s", input->path);
 }
 
@@ -58,12 +97,21 @@ int gauge_file_write(const struct gauge *gauge, const struct gauge_averages *ave
                                        output->format == NERSC_FORMAT ? WORD_SUM : SCIDAC_CHECKSUM,
                                        encode_links,
                                        .field = gauge};
-    if (output->format == NERSC_FORMAT)
-        return nersc_write(&format, averages, output, domain);
-    if (output->format == HDF5_FORMAT)
-        return hdf5_write_field(&format, description, &averages->plaquette, output, domain);
-    const struct short_text stamp = file_xml(output);
+    /* The margin in the tolerance is for rounding to the file's precision. */
+    struct field_file file = *output;
+    file.is_in_su3 = !find_stray_links(gauge, 0.9 * SU3_TOLERANCE, domain).count;
+    /* Some readers hold a header's averages to nine digits, so they must be those of the stored links. */
+    struct gauge_averages stored = *averages;
+    if (!wide && file.format != LIME_FORMAT)
+        measure_gauge_in_single(&stored, gauge, domain);
+    if (comm_agree(&domain->comm))
+        return status_locate(domain->status, "%s", file.path);
+    if (file.format == NERSC_FORMAT)
+        return nersc_write(&format, &stored, &file, domain);
+    if (file.format == HDF5_FORMAT)
+        return hdf5_write_field(&format, description, &stored.plaquette, &file, domain);
+    const struct short_text stamp = file_xml(&file);
     return scidac_write(&(struct scidac_file){1, &format, &description, stamp.text,
                                               wide ? "QDP_D3_ColorMatrix" : "QDP_F3_ColorMatrix", 1, 4},
-                        output, domain);
+                        &file, domain);
 }

@@ -3,22 +3,39 @@
 /* sums[4 mu + nu] for the plane mu < nu, and sums[0] for the links. */
 enum { SUMS = 16 };
 
-static void add_site(double sums[SUMS], const struct gauge *gauge, int site)
+/* Without `volatile`, gcc 12's vectoriser drops the rounding. */
+static double rounded_to_single(double value)
+{
+    const volatile float rounded = (float)value;
+    return rounded;
+}
+
+static inline su3 link_of(const struct gauge *gauge, int at, int mu, bool in_single)
+{
+    su3 u = *gauge_link(gauge, at, mu);
+    for (int i = 0; in_single && i < 9; i++)
+        u.e[i / 3][i % 3] =
+            dcomplex_of(rounded_to_single(u.e[i / 3][i % 3].re), rounded_to_single(u.e[i / 3][i % 3].im));
+    return u;
+}
+
+static void add_site(double sums[SUMS], const struct gauge *gauge, int site, bool in_single)
 {
     const struct gauge_site s = gauge_locate(&gauge->geometry, site);
     for (int mu = 0; mu < 4; mu++) {
-        sums[0] += su3_trace(*gauge_link(gauge, s.at, mu)).re;
+        sums[0] += su3_trace(link_of(gauge, s.at, mu, in_single)).re;
         for (int nu = mu + 1; nu < 4; nu++) {
-            const su3 one_way =
-                su3_mul(*gauge_link(gauge, s.at, mu), *gauge_link(gauge, s.at + s.forward[mu], nu));
-            const su3 other_way =
-                su3_mul(*gauge_link(gauge, s.at, nu), *gauge_link(gauge, s.at + s.forward[nu], mu));
+            const su3 one_way = su3_mul(link_of(gauge, s.at, mu, in_single),
+                                        link_of(gauge, s.at + s.forward[mu], nu, in_single));
+            const su3 other_way = su3_mul(link_of(gauge, s.at, nu, in_single),
+                                          link_of(gauge, s.at + s.forward[nu], mu, in_single));
             sums[4 * mu + nu] += su3_overlap(one_way, other_way);
         }
     }
 }
 
-int measure_gauge(struct gauge_averages *averages, const struct gauge *gauge, struct domain *domain)
+static int measure(struct gauge_averages *averages, const struct gauge *gauge, bool in_single,
+                   struct domain *domain)
 {
     const struct geometry *geometry = &gauge->geometry;
     const int planes = geometry->local[2] * geometry->local[3], plane_sites = geometry->volume / planes;
@@ -29,7 +46,7 @@ int measure_gauge(struct gauge_averages *averages, const struct gauge *gauge, st
 #pragma omp parallel for num_threads(domain->device.threads)
         for (int plane = 0; plane < planes; plane++)
             for (int site = plane * plane_sites; site < (plane + 1) * plane_sites; site++)
-                add_site(partial[plane], gauge, site);
+                add_site(partial[plane], gauge, site, in_single);
         for (int n = 0; n < planes * SUMS; n++)
             sums[n % SUMS] += partial[n / SUMS][n % SUMS];
         comm_sum(&domain->comm, sums, SUMS);
@@ -47,6 +64,16 @@ int measure_gauge(struct gauge_averages *averages, const struct gauge *gauge, st
     }
     averages->plaquette = (averages->spatial_plaquette + averages->temporal_plaquette) / 2;
     return domain->status->code;
+}
+
+int measure_gauge(struct gauge_averages *averages, const struct gauge *gauge, struct domain *domain)
+{
+    return measure(averages, gauge, false, domain);
+}
+
+int measure_gauge_in_single(struct gauge_averages *averages, const struct gauge *gauge, struct domain *domain)
+{
+    return measure(averages, gauge, true, domain);
 }
 
 static su3 product_across_box(const struct gauge *gauge, int mu, int line)

@@ -84,6 +84,24 @@ def plaquette(links):
     return sum(planes) / (18 * np.prod(links.shape[:4]))
 
 
+def random_links(shape):
+    normal = np.random.default_rng(1).normal(size=(2, *shape, 4, 3, 3))
+    unitary = np.linalg.qr(normal[0] + 1j * normal[1])[0]
+    return (unitary / np.linalg.det(unitary)[..., None, None] ** (1 / 3)).reshape(*shape, 36)
+
+
+def checksum_record(data, sites):
+    return "<suma>{:x}</suma><sumb>{:x}</sumb>".format(*scidac_checksum(data, sites)).encode()
+
+
+def ildg_file(links, rows=3, kind=">c16", extra=b"", before=None):
+    extents = "".join(f"<l{axis}> {links.shape[3 - mu]} </l{axis}>" for mu, axis in enumerate("xyzt"))
+    header = f'\n<ildgFormat a="><rows>{rows}</rows><precision>{4 * int(kind[2:])}</precision>{extents}\0'
+    data = links.reshape(-1, 3, 3)[:, :rows].astype(kind).tobytes()
+    records = {"unknown": b"x", **(before or {}), "ildg-format": header.encode(), "ildg-binary-data": data}
+    return lime_file(records) + extra
+
+
 def nersc_file(links, rows=3, kind=">c16", newline="\n", **changed):
     data = links.reshape(-1, 3, 3)[:, :rows].astype(kind).tobytes()
     header = {

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from formats import (
     ddalphaamg_file,
+    ildg_file,
     lime_field,
     lime_file,
     lime_records,
@@ -16,6 +17,7 @@ from formats import (
     nersc_file,
     openqcd_file,
     plaquette,
+    random_links,
     scidac_checksum,
 )
 from programs import facts, invert, refusal, run, short_job
@@ -23,14 +25,6 @@ from programs import facts, invert, refusal, run, short_job
 
 def info(*words, **options):
     return run("quiver-gauge", "info", *words, **options)
-
-
-def ildg_file(links, rows=3, kind=">c16", extra=b"", before=None):
-    extents = "".join(f"<l{axis}> {links.shape[3 - mu]} </l{axis}>" for mu, axis in enumerate("xyzt"))
-    header = f'\n<ildgFormat a="><rows>{rows}</rows><precision>{4 * int(kind[2:])}</precision>{extents}\0'
-    data = links.reshape(-1, 3, 3)[:, :rows].astype(kind).tobytes()
-    records = {"unknown": b"x", **(before or {}), "ildg-format": header.encode(), "ildg-binary-data": data}
-    return lime_file(records) + extra
 
 
 @pytest.mark.parametrize(
@@ -71,12 +65,6 @@ def test_a_bare_ildg_file_needs_its_extents(gauge):
 def test_a_stated_average_is_checked(gauge, record, text):
     Path("links").write_bytes(ildg_file(lime_field(gauge), before={record: text.encode()}))
     assert " 0.25, but the links give" in info("links", status=2).stderr
-
-
-def random_links(shape):
-    normal = np.random.default_rng(1).normal(size=(2, *shape, 4, 3, 3))
-    unitary = np.linalg.qr(normal[0] + 1j * normal[1])[0]
-    return (unitary / np.linalg.det(unitary)[..., None, None] ** (1 / 3)).reshape(*shape, 36)
 
 
 @pytest.mark.parametrize(("make", "name"), [(openqcd_file, "openQCD"), (ddalphaamg_file, "DDalphaAMG")])

@@ -153,3 +153,23 @@ def test_the_public_propagators_of_lalibe_in_both_dialects(shared):
         theirs = hdf5_field(public, f"sh_sig2p0_n5/{name}", checksummed=False)
         for ours in hdf5_field("both.h5", f"sh_sig2p0_n5/{name}"), hdf5_field(f"{kappa}.h5"):
             assert abs(ours - theirs).max() < 1e-9 * abs(theirs).max()
+
+
+@pytest.mark.parametrize(
+    ("name", "plaquette", "accuracy"),
+    [
+        ("grid-checkpoint.lime", 0.597117674875, 1e-12),
+        ("stale-plaquette.lime", 0.603322012244, 1e-12),
+        ("bare-ieee.nersc", 0.603322012244, 1e-12),
+        ("loose.nersc", 0.603322012244, 1e-7),
+        ("old-header.milc", 0.603322012244, 1e-7),
+    ],
+)
+def test_sound_files_with_odd_headers(shared, name, plaquette, accuracy):
+    found = facts(run("quiver-gauge", "info", shared / "data/faults" / name))
+    assert float(found["plaquette"]) == pytest.approx(plaquette, abs=accuracy)
+
+
+def test_a_force_is_no_gauge_field(shared):
+    done = run("quiver-gauge", "info", shared / "data/faults/force.nersc", status=2)
+    assert "1024 of its 1024 links are further than 1e-05 from SU(3)" in done.stderr
