@@ -1,13 +1,13 @@
 #include "io/hdf5_field.h"
 
 #include "io/file_xml.h"
-#include "io/h5_file.h"
+#include "io/hdf5_layout.h"
 #include "lib/pool.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { LINKS_RANK = 7, MOST_COMPRESSION = 1032 /* of deflate */ };
+enum { MOST_COMPRESSION = 1032 /* of deflate */ };
 
 struct dataset {
     struct h5_file h5;
@@ -29,21 +29,31 @@ static const char *dataset_name(const struct field_file *file)
     return file->dataset ? file->dataset : file->is_propagator ? "propagator" : "links";
 }
 
+/* Links with a name of their own are for lalibe, and so have QDP++'s nested arrays as propagators do. */
+static bool is_nested(const struct field_file *output)
+{
+    return output->is_propagator || output->dataset;
+}
+
 static void create_dataset(struct dataset *set, const struct field_file *output, int real_bytes,
                            const int lattice[4])
 {
     struct h5_file *h5 = &set->h5;
+    int rank = 7;
     set->element = h5_complex_type(h5, real_bytes);
-    if (output->is_propagator) {
+    if (is_nested(output)) {
         const hid_t number = named_type(h5, set->element, ".Complex%s", real_bytes);
-        const hid_t colours = named_type(h5, h5_kept(h5, H5Tarray_create2(number, 2, (hsize_t[]){3, 3})),
-                                         ".ColorMatrix%s3", real_bytes);
-        set->element = named_type(h5, h5_kept(h5, H5Tarray_create2(colours, 2, (hsize_t[]){4, 4})),
-                                  ".Propagator%s3", real_bytes);
+        set->element = named_type(h5, h5_kept(h5, H5Tarray_create2(number, 2, (hsize_t[]){3, 3})),
+                                  ".ColorMatrix%s3", real_bytes);
+        rank = 5;
     }
-    set->id =
-        h5_create_dataset(h5, dataset_name(output), set->element, output->is_propagator ? 4 : LINKS_RANK,
-                          (hsize_t[]){lattice[3], lattice[2], lattice[1], lattice[0], 4, 3, 3});
+    if (output->is_propagator) {
+        set->element = named_type(h5, h5_kept(h5, H5Tarray_create2(set->element, 2, (hsize_t[]){4, 4})),
+                                  ".Propagator%s3", real_bytes);
+        rank = 4;
+    }
+    set->id = h5_create_dataset(h5, dataset_name(output), set->element, rank,
+                                (hsize_t[]){lattice[3], lattice[2], lattice[1], lattice[0], 4, 3, 3});
 }
 
 static void open_dataset(struct dataset *set, const struct field_file *input)
@@ -59,14 +69,14 @@ static void move_slab(void *file, const struct slab *slab, enum access access, s
 {
     const struct dataset *set = file;
     struct h5_file spaces = {.status = status, .access = set->h5.access};
-    hsize_t start[LINKS_RANK] = {0}, count[LINKS_RANK] = {[4] = 4, 3, 3};
+    const hid_t on_disk = h5_kept(&spaces, H5Dget_space(set->id));
+    hsize_t start[H5S_MAX_RANK] = {0}, count[H5S_MAX_RANK] = {0};
+    const int rank = H5Sget_simple_extent_dims(on_disk, count, NULL);
     for (int mu = 0; mu < 4; mu++) {
         start[3 - mu] = slab->origin[mu];
         count[3 - mu] = slab->extent[mu];
     }
-    const hid_t on_disk = h5_kept(&spaces, H5Dget_space(set->id)),
-                in_memory =
-                    h5_kept(&spaces, H5Screate_simple(H5Sget_simple_extent_ndims(on_disk), count, NULL));
+    const hid_t in_memory = h5_kept(&spaces, H5Screate_simple(rank, count, NULL));
     h5_checked(&spaces, H5Sselect_hyperslab(on_disk, H5S_SELECT_SET, start, NULL, count, NULL));
     h5_checked(&spaces,
                access == WRITING
@@ -75,23 +85,43 @@ static void move_slab(void *file, const struct slab *slab, enum access access, s
     h5_release(&spaces);
 }
 
+/* After a read has failed. HDF5 itself speaks only of the folder in which it looked for plug-ins. */
+static void blame_missing_filter(struct dataset *set)
+{
+    const hid_t creation = h5_kept(&set->h5, H5Dget_create_plist(set->id));
+    for (int n = 0; n < H5Pget_nfilters(creation); n++) {
+        char name[64] = "";
+        if (H5Zfilter_avail(H5Pget_filter2(creation, n, NULL, NULL, NULL, sizeof name - 1, name, NULL)) > 0)
+            continue;
+        status_clear(set->h5.status);
+        status_fail(
+            set->h5.status, BAD_INPUT,
+            "it is compressed with \"%s\", which this HDF5 library lacks; store it plain or with gzip", name);
+    }
+}
+
 int hdf5_read_field(const struct site_format *format, const struct field_file *input, struct domain *domain,
                     struct checksum *checksum)
 {
     struct dataset set;
     h5_open(&set.h5, input->path, domain->comm.mpi, domain->status);
     open_dataset(&set, input);
-    move_sites(domain, format, READING, move_slab, &set, checksum);
+    /* HDF5 1.10 cannot read collectively where chunks were never written. */
+    H5D_space_status_t space = H5D_SPACE_STATUS_ERROR;
+    if (h5_checked(&set.h5, H5Dget_space_status(set.id, &space)) >= 0 && space != H5D_SPACE_STATUS_ALLOCATED)
+        h5_checked(&set.h5, H5Pset_dxpl_mpio(set.h5.transfer, H5FD_MPIO_INDEPENDENT));
+    if (move_sites(domain, format, READING, move_slab, &set, checksum) == BAD_INPUT)
+        blame_missing_filter(&set);
     h5_close(&set.h5);
     return comm_agree(&domain->comm);
 }
 
-/* lalibe also keeps a propagator's records without blanks, line ends and quotes. */
+/* lalibe also keeps the records without blanks, line ends and quotes. */
 static void put_record(struct dataset *set, const struct field_file *output, const char *name,
                        const char *text)
 {
     h5_put_text(&set->h5, set->id, name, text);
-    if (!output->is_propagator)
+    if (!is_nested(output))
         return;
     char formatted_name[32], *formatted = allocate_handle(set->h5.status, strlen(text) + 1), *end = formatted;
     for (; end && *text; text++)
@@ -140,43 +170,24 @@ int hdf5_write_field(const struct site_format *format, const char *record_xml, c
     return staged_file_end(&staged, &domain->comm);
 }
 
-/* The type of the entries of an n x n array, or a negative number. */
-static hid_t entry_type(struct h5_file *h5, hid_t array, hsize_t n)
-{
-    hsize_t shape[2];
-    const bool fits = H5Tget_class(array) == H5T_ARRAY && H5Tget_array_ndims(array) == 2 &&
-                      H5Tget_array_dims2(array, shape) == 2 && shape[0] == n && shape[1] == n;
-    return fits ? h5_kept(h5, H5Tget_super(array)) : -1;
-}
-
-/* A dataset may claim any shape, so its bytes count only as far as the file can hold them. */
-static int64_t stored_bytes(struct dataset *set, const int lattice[4], int site_bytes)
+/* A dataset may claim any shape, so its bytes count only as far as the file can hold them. But a source
+ * that h5py wrote, which has no record, may be stored only where it is not zero. */
+static int64_t stored_bytes(struct dataset *set, const struct field_header *header, bool is_propagator)
 {
     const bool is_filtered = H5Pget_nfilters(h5_kept(&set->h5, H5Dget_create_plist(set->id))) > 0;
-    return (int64_t)fmin((double)H5Dget_storage_size(set->id) * (is_filtered ? MOST_COMPRESSION : 1),
-                         fabs((double)box_volume(lattice) * site_bytes));
+    const double stored = (double)H5Dget_storage_size(set->id) * (is_filtered ? MOST_COMPRESSION : 1),
+                 whole = fabs((double)box_volume(header->lattice) * header->encoding.bytes *
+                              (is_propagator ? 288 : 72));
+    const bool may_have_gaps =
+        is_propagator && !header->description && stored > 0 && whole < (double)INT64_MAX;
+    return (int64_t)(may_have_gaps ? whole : fmin(stored, whole));
 }
 
 static void take_layout(struct field_header *header, struct dataset *set, const struct field_file *input)
 {
-    struct h5_file *h5 = &set->h5;
-    const hid_t space = h5_kept(h5, H5Dget_space(set->id)),
-                number =
-                    input->is_propagator ? entry_type(h5, entry_type(h5, set->element, 4), 3) : set->element;
-    header->encoding.bytes = H5Tget_size(number) == 8 ? 4 : 8;
-    hsize_t shape[LINKS_RANK] = {[4] = 4, 3, 3};
-    if (H5Sget_simple_extent_ndims(space) != (input->is_propagator ? 4 : LINKS_RANK) ||
-        H5Sget_simple_extent_dims(space, shape, NULL) < 0 || shape[4] != 4 || shape[5] != 3 ||
-        shape[6] != 3 || H5Tequal(number, h5_complex_type(h5, header->encoding.bytes)) <= 0) {
-        status_fail(h5->status, BAD_INPUT, "its dataset \"%s\" is not %s", dataset_name(input),
-                    input->is_propagator ? "a little-endian propagator in QDP++'s layout"
-                                         : "little-endian complex numbers of shape (t, z, y, x, 4, 3, 3)");
+    if (take_hdf5_layout(header, set->id, dataset_name(input), input->is_propagator, set->h5.status))
         return;
-    }
-    for (int mu = 0; mu < 4; mu++)
-        header->lattice[mu] = shape[3 - mu] > MAX_EXTENT ? -1 : (int)shape[3 - mu];
-    header->bytes =
-        stored_bytes(set, header->lattice, header->encoding.bytes * (input->is_propagator ? 288 : 72));
+    header->bytes = stored_bytes(set, header, input->is_propagator);
     const haddr_t offset = H5Dget_offset(set->id);
     header->part->offset = offset == HADDR_UNDEF ? 0 : (int64_t)offset;
 }
@@ -186,14 +197,18 @@ int read_hdf5_header(struct field_header *header, const struct field_file *input
     struct dataset set;
     snprintf(header->name, sizeof header->name, "HDF5");
     h5_open(&set.h5, input->path, MPI_COMM_SELF, status);
-    open_dataset(&set, input);
+    struct field_file located = *input;
+    if (!status->code && !input->dataset && !h5_has(&set.h5, dataset_name(input)) &&
+        !find_only_hdf5_field(header, set.h5.file, dataset_name(input), input->is_propagator, status))
+        located.dataset = header->dataset;
+    open_dataset(&set, &located);
     char *stamp = h5_get_text(&set.h5, set.id, "file_xml");
     take_stamp(header, stamp, status);
     free(stamp);
-    if (!status->code)
-        take_layout(header, &set, input);
-    header->plaquette = h5_get_real(&set.h5, set.id, "plaquette");
     header->description = h5_get_text(&set.h5, set.id, "record_xml");
+    if (!status->code)
+        take_layout(header, &set, &located);
+    header->plaquette = h5_get_real(&set.h5, set.id, "plaquette");
     char *sums = h5_get_text(&set.h5, set.id, "scidac_checksum"), *second = sums;
     header->checksum_kind = sums ? SCIDAC_CHECKSUM : NO_CHECKSUM;
     if (sums && !(parse_checksum_word(strsep(&second, " "), &header->part->checksum.word[0]) && second &&

@@ -1,5 +1,6 @@
-/* Fields in HDF5, made of little-endian complex numbers {r, i}. Links are a dataset of shape (t, z, y, x, 4,
- * 3, 3). A propagator is QDP++'s: of shape (t, z, y, x), with 4x4 arrays of 3x3 arrays as its elements. */
+/* Fields in HDF5, in the layouts of hdf5_layout.h. They are written as little-endian numbers in QDP++'s
+ * nested arrays, but for links without a dataset's name, which are a plain array. Without a name the dataset
+ * is "links" or "propagator"; if a file that is read lacks that one, it is the file's only such field. */
 #ifndef IO_HDF5_FIELD_H
 #define IO_HDF5_FIELD_H
 

@@ -1,5 +1,6 @@
 /* Files across rank grids. The formats themselves are checked from outside, in tests/programs. */
 #include "io/gauge_file.h"
+#include "io/h5_file.h"
 #include "io/propagator_file.h"
 #include "lib/noise.h"
 #include "tests/unit/rig.h"
@@ -50,9 +51,10 @@ int MPI_File_write_at_all(MPI_File file, MPI_Offset offset, const void *buffer, 
 }
 
 static const struct field_file kinds[] = {
-    {.format = LIME_FORMAT},
-    {.format = NERSC_FORMAT},
-    {.format = HDF5_FORMAT},
+    {.format = LIME_FORMAT, .admits_any_links = true},
+    {.format = NERSC_FORMAT, .admits_any_links = true},
+    {.format = HDF5_FORMAT, .admits_any_links = true},
+    {.format = HDF5_FORMAT, .admits_any_links = true, .dataset = "/for/lalibe"},
     {.format = LIME_FORMAT, .is_propagator = true},
     {.format = HDF5_FORMAT, .is_propagator = true},
     {.format = USQCD_FORMAT, .is_propagator = true},
@@ -143,6 +145,26 @@ static void fields_written_on_one_grid_are_read_on_another(void **state)
         assert_true(visit(&h, false) && header.inputs == file.inputs);
         rig_close(&h.rig);
     }
+}
+
+/* QDP++ reads only a dataset of shape (t, z, y, x, 4) whose elements are 3x3 arrays. */
+static void named_links_in_hdf5_have_the_layout_of_qdp(void **state)
+{
+    const struct scratch *scratch = *state;
+    const struct grid_request split = some_split((int[]){4, 6, 2, 12});
+    write_field(&(struct field_file){.path = scratch->path, .format = HDF5_FORMAT, .dataset = "u"}, &split);
+    struct status status = {0};
+    struct h5_file h5;
+    hsize_t shape[H5S_MAX_RANK] = {0}, element[H5S_MAX_RANK] = {0};
+    h5_open(&h5, scratch->path, MPI_COMM_WORLD, &status);
+    const hid_t dataset = h5_kept(&h5, H5Dopen2(h5.file, "u", H5P_DEFAULT));
+    H5Sget_simple_extent_dims(h5_kept(&h5, H5Dget_space(dataset)), shape, NULL);
+    H5Tget_array_dims2(h5_kept(&h5, H5Dget_type(dataset)), element);
+    const bool has_named_type = h5_has(&h5, ".ColorMatrixDouble3");
+    h5_close(&h5);
+    assert_true(on_every_rank(!status.code && has_named_type &&
+                              !memcmp(shape, (hsize_t[]){12, 2, 6, 4, 4, 0}, 6 * sizeof *shape) &&
+                              !memcmp(element, (hsize_t[]){3, 3, 0}, 3 * sizeof *element)));
 }
 
 /* On rank 0, while the others wait. */
@@ -246,6 +268,7 @@ int run_file_tests(void)
 {
     const struct CMUnitTest files[] = {
         IN_A_FOLDER(fields_written_on_one_grid_are_read_on_another),
+        IN_A_FOLDER(named_links_in_hdf5_have_the_layout_of_qdp),
         IN_A_FOLDER(any_flipped_bit_of_the_data_and_any_cut_is_refused),
         IN_A_FOLDER(a_field_goes_out_in_a_few_large_collective_writes),
         IN_A_FOLDER(sites_offsets_and_noise_are_right_on_192_cubed_by_384),
