@@ -8,6 +8,8 @@
 #include <errno.h>
 #include <libxml/parser.h>
 #include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <zlib.h>
@@ -30,15 +32,30 @@ static char *read_file(const char *path, size_t *size, struct status *status)
     return text;
 }
 
-static void take_parser_error(void *parser, xmlError *error)
+static void take_parser_error(void *input, const xmlError *error)
 {
-    const struct xml_input *in = ((xmlParserCtxt *)parser)->_private;
+    const struct xml_input *in = input;
     if (error->level >= XML_ERR_ERROR && strstr(error->message, "Excessive depth"))
         status_fail(in->status, BAD_INPUT, "%s:%d: the job is over the limit of %d nested elements", in->path,
                     error->line, error->int1);
     else if (error->level >= XML_ERR_ERROR)
         status_fail(in->status, BAD_INPUT, "%s:%d: malformed XML: %.*s", in->path, error->line,
                     (int)strcspn(error->message, "\n"), error->message);
+}
+
+/* Until libxml2 2.13 a parser could have no handler with data of its own. */
+static xmlDoc *parse(struct xml_input *in, xmlParserCtxt *parser, const char *text, size_t size)
+{
+    const int options = XML_PARSE_NONET | XML_PARSE_NOBLANKS | XML_PARSE_BIG_LINES;
+#if LIBXML_VERSION >= 21300
+    xmlCtxtSetErrorHandler(parser, take_parser_error, in);
+    return xmlCtxtReadMemory(parser, text, (int)size, in->path, NULL, options);
+#else
+    xmlSetStructuredErrorFunc(in, (xmlStructuredErrorFunc)take_parser_error);
+    xmlDoc *document = xmlCtxtReadMemory(parser, text, (int)size, in->path, NULL, options);
+    xmlSetStructuredErrorFunc(NULL, NULL);
+    return document;
+#endif
 }
 
 int xml_load(struct xml_input *in, const char *path, struct comm *comm)
@@ -49,10 +66,7 @@ int xml_load(struct xml_input *in, const char *path, struct comm *comm)
     xmlParserCtxt *parser = comm_share_text(comm, &text, &size) ? NULL : xmlNewParserCtxt();
     if (parser) {
         in->crc = crc32_z(0, BAD_CAST text, size);
-        parser->_private = in;
-        parser->sax->serror = (xmlStructuredErrorFunc)take_parser_error;
-        in->document = xmlCtxtReadMemory(parser, text, (int)size, path, NULL,
-                                         XML_PARSE_NONET | XML_PARSE_NOBLANKS | XML_PARSE_BIG_LINES);
+        in->document = parse(in, parser, text, size);
     }
     if (!in->document)
         status_fail(in->status, MACHINE_FAILED, "%s: out of host memory for the job", path);

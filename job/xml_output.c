@@ -4,7 +4,8 @@
 
 #include <libxml/chvalid.h>
 #include <libxml/parser.h>
-#include <libxml/parserInternals.h>
+#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,16 +47,21 @@ xmlNode *xml_add(xmlNode *parent, const char *name)
     return xmlNewChild(parent, NULL, BAD_CAST name, NULL);
 }
 
+/* libxml2 also decodes overlong forms, and those that begin with a continuation byte. */
+static bool is_proper_utf8(const xmlChar *start, int bytes, int code)
+{
+    const int shortest = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+    return bytes == shortest && (*start & 0xc0) != 0x80;
+}
+
 /* File names and other programs' records may hold bytes that XML cannot. */
 static xmlNode *add_any_bytes(xmlNode *parent, const char *name, char *text)
 {
     const xmlChar *end = BAD_CAST text + strlen(text);
     for (xmlChar *c = BAD_CAST text; c < end;) {
         int bytes = (int)(end - c);
-        xmlChar shortest[4];
         const int code = xmlGetUTF8Char(c, &bytes);
-        if (code > 0 && xmlIsCharQ(code) && xmlCopyCharMultiByte(shortest, code) == bytes &&
-            !memcmp(c, shortest, bytes))
+        if (code > 0 && xmlIsCharQ(code) && is_proper_utf8(c, bytes, code))
             c += bytes;
         else
             *c++ = '?';
