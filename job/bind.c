@@ -4,6 +4,7 @@
 #include "job/records.h"
 #include "job/xml_memory.h"
 
+#include <inttypes.h>
 #include <libxml/hash.h>
 #include <string.h>
 
@@ -142,6 +143,42 @@ static void check_place(const struct job *job, const struct task *task)
                      XYZT(at), XYZT(job->lattice));
 }
 
+/* Directions are alike if their extents, boundaries and phases are. A hadron's momentum is shifted by the sum
+ * of its quarks' phases, less those of its antiquarks, and then its sign matters. */
+static struct symmetry symmetry_of(const struct job *job, const struct task *task)
+{
+    const struct provenance *a = &task->operand[FIRST]->provenance, *b = &task->operand[SECOND]->provenance;
+    struct symmetry symmetry;
+    for (int mu = 0; mu < 4; mu++) {
+        int first = 0;
+        while (job->lattice[first] != job->lattice[mu] || a->boundary[first] != a->boundary[mu] ||
+               b->boundary[first] != b->boundary[mu] || a->phases[first] != a->phases[mu] ||
+               b->phases[first] != b->phases[mu])
+            first++;
+        symmetry.family[mu] = first;
+        symmetry.keeps_sign[mu] =
+            a->phases[mu] != b->phases[mu] || (task->spectrum.baryons && a->phases[mu] != 0);
+    }
+    return symmetry;
+}
+
+static void plan_averages(const struct job *job, struct task *task)
+{
+    struct spectrum_plan *plan = &task->spectrum;
+    const struct symmetry symmetry = symmetry_of(job, task);
+    bool is_cubic = true;
+    for (int mu = 0; mu < 4; mu++)
+        is_cubic &=
+            mu == plan->frame.direction ||
+            (symmetry.family[mu] == symmetry.family[plan->frame.direction == 0] && !symmetry.keeps_sign[mu]);
+    if (!job->is_chroma)
+        plan->symmetry = symmetry;
+    else if (!is_cubic && !task->continues)
+        xml_log(&job->xml, task->node, LOG_WARNING,
+                "as in Chroma, avg_equiv_mom averages unequal momenta here, since the directions of a slice "
+                "differ in extent or boundary, or are twisted; set it to false to keep them apart");
+}
+
 static void plan_spectrum(const struct job *job, struct task *task)
 {
     require_stage(job, task, FIRST, SINK_SMEARED);
@@ -166,6 +203,8 @@ static void plan_spectrum(const struct job *job, struct task *task)
     plan->frame = a->frame;
     plan->boundary = a->boundary[a->frame.direction];
     plan->currents &= a->sink.profile == POINT;
+    if (plan->average_momenta && plan->max_momentum2)
+        plan_averages(job, task);
 }
 
 /* The short dialect solves for whatever a file holds, and contracts a smeared sink as it is. */
@@ -179,14 +218,34 @@ static void describe_derived(const struct job *job, struct task *task)
     }
     if (task->kind == MAKE_SOURCE)
         check_place(job, task);
-    if (task->kind == SOLVE && job->is_chroma)
+    if (task->kind == SOLVE && job->is_chroma) {
         require_stage(job, task, FIRST, SOURCE);
+        task->solve.solver.slice_direction = first->provenance.frame.direction;
+    }
     if (task->kind == SOLVE && task->solve.spins != ALL_SPINS && first->provenance.source.profile == NOISE)
         xml_fail(&job->xml, task->node, "a noise source must be solved for in all spins");
     if (task->kind == SMEAR_SINK)
         require_stage(job, task, FIRST, PROPAGATOR);
     task->record = kept(job, derived_record(task));
     task->config = task->kind == SMEAR_LINKS ? NULL : named_links(task)->record;
+}
+
+/* An element makes its source anew for each mass. Two that make the same one add nothing to an average, and
+ * would make its error seem smaller. */
+static void require_own_noise(const struct job *job, xmlHashTable *makers, struct task *task)
+{
+    const struct noise_source *noise = &task->source.noise;
+    const xmlChar *key =
+        BAD_CAST xml_string(&job->xml, "%" PRIu64 " %d %d %d %d %d", noise->seed, noise->roots,
+                            noise->by_spin, noise->by_colour, noise->first_slice, noise->last_slice),
+                  *field = BAD_CAST task->label[CFG_LABEL];
+    const struct task *earlier = xmlHashLookup2(makers, key, field);
+    if (earlier && earlier->node != task->node)
+        xml_fail(&job->xml, task->node,
+                 "the sources \"%s\" and \"%s\" are the same noise; give each its own seed",
+                 earlier->label[SOURCE_LABEL], task->label[SOURCE_LABEL]);
+    else if (!earlier && xmlHashAddEntry2(makers, key, field, task))
+        status_fail(job->xml.status, MACHINE_FAILED, "out of host memory for the job's names");
 }
 
 static void bind_task(const struct job *job, xmlHashTable *makers, struct task *task, struct comm *comm)
@@ -204,6 +263,8 @@ static void bind_task(const struct job *job, xmlHashTable *makers, struct task *
         digest_of_task(task, job->lattice, is_input ? describe_input(job, task, comm) : 0);
     if (!task->object || task->kind == ERASE)
         return;
+    if (task->kind == MAKE_SOURCE && task->source.profile == NOISE)
+        require_own_noise(job, makers, task);
     if (!is_input)
         describe_derived(job, task);
     if (task->kind != MAKE_GAUGE && task->kind != SMEAR_LINKS)

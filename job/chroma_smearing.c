@@ -100,6 +100,12 @@ static void read_gaussian(const struct xml_input *in, const xmlNode *group, bool
     xml_ints(in, xml_required(in, group, "wvfIntPar"), &gaussian->steps, 1, 0, MAX_SMEARING_STEPS);
     gaussian->left_out = read_int(in, is_flat ? NULL : xml_required(in, group, "no_smear_dir"), INT_MIN,
                                   INT_MAX, source->direction);
+    if (gaussian->steps && gaussian->steps < least_stable_steps(gaussian))
+        xml_log(
+            in, group, LOG_WARNING,
+            "<wvf_param> %g needs a <wvfIntPar> of at least %.15g; with %d the iteration is unstable, as in "
+            "Chroma, and amplifies the roughest modes",
+            gaussian->width, least_stable_steps(gaussian), gaussian->steps);
 }
 
 static void require_zero(const struct xml_input *in, const xmlNode *node)

@@ -1,6 +1,7 @@
 #include "job/provenance.h"
 
 #include "job/xml_output.h"
+#include "lib/text.h"
 
 #include <string.h>
 
@@ -30,6 +31,22 @@ static void read_source(const struct xml_input *in, const xmlNode *group, struct
         xml_ints(in, xml_required(in, group, "columns"), &p->columns, 1, 1, SPINOR);
 }
 
+/* Chroma has three phases, and we may have four. */
+static void read_phases(const struct xml_input *in, const xmlNode *group, struct provenance *p)
+{
+    const xmlNode *type = xml_optional(in, group, "FermBC");
+    if (strcmp(xml_text(in, type), "TWISTED_FERMBC") != 0)
+        return;
+    const xmlNode *listed = xml_required(in, group, "phases_by_pi");
+    double phases[4] = {0};
+    int directions[4] = {0};
+    const int count = parse_reals(xml_text(in, listed), phases, 4) ? 4 : 3;
+    xml_reals(in, listed, phases, count);
+    xml_ints(in, xml_required(in, group, "phases_dir"), directions, count, 0, 3);
+    for (int n = 0; n < count; n++)
+        p->phases[directions[n]] += phases[n];
+}
+
 /* Chroma looks for the boundary in this order. */
 static void read_action(const struct xml_input *in, const xmlNode *group, struct provenance *p)
 {
@@ -40,6 +57,7 @@ static void read_action(const struct xml_input *in, const xmlNode *group, struct
                                 xml_optional(in, group, "FermionBC"), group};
     for (int n = COUNT_OF(parents) - 1; n >= 0; n--)
         xml_ints(in, xml_optional(in, parents[n], "boundary"), p->boundary, 4, -1, 1);
+    read_phases(in, parents[0] ? parents[0] : parents[1], p);
 }
 
 struct provenance provenance_of(const char *record, const struct xml_input *job)

@@ -26,6 +26,7 @@ struct provenance {
     int columns;     /* that may be other than zero; they come first */
     double mass;     /* NaN if it is not stated */
     int boundary[4]; /* 0 if it is not stated */
+    double phases[4];
 };
 
 /* For the record of a source or a propagator, which may be NULL. The strings live as long as `job`. */

@@ -108,8 +108,7 @@ static void add_solve(xmlNode *group, const struct task *task)
     xml_add_text(solver, "invType", "QUIVER_INVERTER");
     xml_add_reals(solver, "RsdTarget", &spec->solver.tolerance, 1);
     xml_add_text(solver, "MaxIter", "%d", spec->solver.max_iterations);
-    if (spec->solver.stop == QV_STOP_SLICES)
-        xml_add_text(solver, "EachTimeSlice", "true");
+    xml_add_text(solver, "stop", "%s", (const char *[]){STOP_NAMES}[spec->solver.stop]);
     xml_add_text(solver, "Method", "%s", (const char *[]){METHOD_NAMES}[spec->solver.method]);
     xml_add_text(solver, "Precision", "%s", (const char *[]){PRECISION_NAMES}[spec->solver.precision]);
     add_gauge_file(solver, task->operand[LINKS]);

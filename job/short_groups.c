@@ -61,7 +61,7 @@ void read_gauge(const struct xml_input *in, const xmlNode *element, struct gauge
 {
     allow_only(in, element,
                NAMES("file", "pattern", "generate", "format", "name", "lattice", "beta", "sweeps", "seed",
-                     "reunitarise"),
+                     "reunitarise", "links"),
                NO_NAMES);
     const xmlNode *generate = xml_attribute(element, "generate"),
                   *pattern = xml_attribute(element, "pattern");
@@ -71,7 +71,7 @@ void read_gauge(const struct xml_input *in, const xmlNode *element, struct gauge
         forbid(in, element, NAMES("name"), "file or generate");
     if (generate) {
         xml_required_attribute(in, element, "lattice");
-        forbid(in, element, NAMES("format"), "file or pattern");
+        forbid(in, element, NAMES("format", "links"), "file or pattern");
     }
     gauge->origin = !generate                                                ? GAUGE_FILE
                     : xml_choice(in, generate, NAMES("unit", "heatbath"), 0) ? GAUGE_HEATBATH
@@ -188,6 +188,10 @@ static void read_shell(const struct xml_input *in, const xmlNode *element, struc
     gaussian->left_out = 3;
     xml_positive(in, xml_required_attribute(in, element, "width"), &gaussian->width);
     xml_ints(in, xml_required_attribute(in, element, "steps"), &gaussian->steps, 1, 1, MAX_SMEARING_STEPS);
+    if (gaussian->steps < least_stable_steps(gaussian))
+        xml_fail(in, element,
+                 "a shell of width %g needs at least %.15g steps; with %d its iteration is unstable",
+                 gaussian->width, least_stable_steps(gaussian), gaussian->steps);
     read_links(in, element, &task->link_smearing);
 }
 
@@ -309,6 +313,7 @@ void read_solver(const struct xml_input *in, const xmlNode *element, struct solv
         xml_choice(in, xml_attribute(element, "precision"), NAMES(PRECISION_NAMES), QV_PRECISION_AUTO);
     xml_tolerance(in, xml_attribute(element, "tolerance"), &solver->tolerance);
     xml_ints(in, xml_attribute(element, "max-iterations"), &solver->max_iterations, 1, 1, INT_MAX);
-    spec->solver.stop = xml_choice(in, xml_attribute(element, "stop"), NAMES(STOP_NAMES), QV_STOP_AUTO);
+    solver->slice_direction = 3;
+    solver->stop = xml_choice(in, xml_attribute(element, "stop"), NAMES(STOP_NAMES), QV_STOP_AUTO);
     spec->spins = xml_choice(in, xml_attribute(element, "spins"), NAMES("all", "upper", "lower"), ALL_SPINS);
 }

@@ -62,7 +62,7 @@ void contract_currents(struct spectrum *spectrum, struct contraction *c, const s
     struct momenta at_rest;
     struct field ahead[2];
     transporter_create(&transporter, gauge, (double[]){1, 1, 1, 1}, SPINOR, domain, c->quarks[0]->layout);
-    momenta_create(&at_rest, &c->pool, 0, false, &c->plan->frame, domain);
+    momenta_create(&at_rest, &c->pool, 0, NULL, &c->plan->frame, domain);
     for (int parity = 0; parity < 2; parity++)
         ahead[parity] = field_like(&c->pool, c->quarks[0], SPINOR);
     const int slices = spectrum->slices, directions = comm_agree(&domain->comm) || domain->device.dry ? 0 : 4;

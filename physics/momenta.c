@@ -18,21 +18,31 @@ struct wave {
     double weight;
 };
 
-static int falling(const void *a, const void *b)
+static int direction_of_axis(const struct momenta *m, int axis)
 {
-    return *(const int *)b - *(const int *)a;
+    return axis + (axis >= m->frame.direction);
 }
 
-static void representative(int out[3], const int p[3], bool average)
+/* Of all that are averaged with p, the one that is positive where it can be, and falls within each family. */
+static void representative(int out[3], const int p[3], const struct momenta *m,
+                           const struct symmetry *average)
 {
     for (int axis = 0; axis < 3; axis++)
-        out[axis] = average ? abs(p[axis]) : p[axis];
-    if (average)
-        qsort(out, 3, sizeof *out, falling);
+        out[axis] = average && !average->keeps_sign[direction_of_axis(m, axis)] ? abs(p[axis]) : p[axis];
+    for (int axis = 0; average && axis < 3; axis++) {
+        for (int later = axis + 1; later < 3; later++) {
+            const int larger = out[later];
+            if (larger > out[axis] &&
+                average->family[direction_of_axis(m, axis)] == average->family[direction_of_axis(m, later)]) {
+                out[later] = out[axis];
+                out[axis] = larger;
+            }
+        }
+    }
 }
 
 /* Counts the waves and the momenta, and lists them once there is room. */
-static void list_waves(struct momenta *m, int max_square, bool average)
+static void list_waves(struct momenta *m, int max_square, const struct symmetry *average)
 {
     const int most = (int)sqrt(max_square), side = 2 * most + 1;
     m->count = m->args.waves = 0;
@@ -41,7 +51,7 @@ static void list_waves(struct momenta *m, int max_square, bool average)
         int listed[3];
         if (p[0] * p[0] + p[1] * p[1] + p[2] * p[2] > max_square)
             continue;
-        representative(listed, p, average);
+        representative(listed, p, m, average);
         if (m->waves) {
             memcpy(m->waves[m->args.waves].p, p, sizeof p);
             memcpy(m->momentum[m->count], p, sizeof p);
@@ -51,12 +61,12 @@ static void list_waves(struct momenta *m, int max_square, bool average)
     }
 }
 
-static void share_out_waves(const struct momenta *m, bool average)
+static void share_out_waves(const struct momenta *m, const struct symmetry *average)
 {
     struct wave *const end = m->waves + m->args.waves;
     for (struct wave *wave = m->waves; wave < end; wave++) {
         int listed[3];
-        representative(listed, wave->p, average);
+        representative(listed, wave->p, m, average);
         while (memcmp(m->momentum[wave->listed], listed, sizeof listed) != 0)
             wave->listed++;
     }
@@ -66,11 +76,6 @@ static void share_out_waves(const struct momenta *m, bool average)
             equals += other->listed == wave->listed;
         wave->weight = 1.0 / equals;
     }
-}
-
-static int direction_of_axis(const struct momenta *m, int axis)
-{
-    return axis + (axis >= m->frame.direction);
 }
 
 static void fill_phases(dcomplex *phases, const struct momenta *m)
@@ -87,8 +92,8 @@ static void fill_phases(dcomplex *phases, const struct momenta *m)
     }
 }
 
-void momenta_create(struct momenta *momenta, struct pool *pool, int max_square, bool average,
-                    const struct frame *frame, struct domain *domain)
+void momenta_create(struct momenta *momenta, struct pool *pool, int max_square,
+                    const struct symmetry *average, const struct frame *frame, struct domain *domain)
 {
     const int *local = domain->geometry.local;
     struct fourier_args *args = &momenta->args;

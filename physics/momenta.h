@@ -14,8 +14,15 @@ struct frame {
     int origin[4];
 };
 
+/* The signs and orders of a momentum's components that give equal correlators, by direction of the lattice.
+ * All zero allows all of them. */
+struct symmetry {
+    int family[4];      /* the components along directions of one family may change places */
+    bool keeps_sign[4]; /* or else that component may change its sign */
+};
+
 /* Momenta are three integers, along the directions of a slice and in units of 2 pi / extent. They stand in
- * Chroma's order. With averaging, each stands for all that differ from it by signs and order. */
+ * Chroma's order. With averaging, each is the mean of all that a symmetry relates to it. */
 struct momenta {
     int count, (*momentum)[3];
     struct frame frame;
@@ -25,9 +32,10 @@ struct momenta {
     dcomplex *host_sums;
 };
 
-/* For up to BARYONS channels. Failures are this rank's alone, to be agreed on by the caller. */
-void momenta_create(struct momenta *momenta, struct pool *pool, int max_square, bool average,
-                    const struct frame *frame, struct domain *domain);
+/* For up to BARYONS channels. `average` may be NULL. Failures are this rank's alone, to be agreed on by the
+ * caller. */
+void momenta_create(struct momenta *momenta, struct pool *pool, int max_square,
+                    const struct symmetry *average, const struct frame *frame, struct domain *domain);
 
 /* Collective. out is [channel][momentum][t], with t counted from the frame's slice. */
 void momenta_project(struct momenta *momenta, dcomplex *out, dcomplex *densities, int channels);

@@ -2,6 +2,8 @@
 
 #include "lib/transfer.h"
 
+#include <math.h>
+
 int transporter_create(struct transporter *transporter, const struct gauge *gauge, const double hopping[4],
                        int columns, struct domain *domain, const struct layout *layout)
 {
@@ -39,6 +41,14 @@ static void hop_both_ways(struct transporter *transporter, struct field out[2], 
 void transport_forward(struct transporter *transporter, struct field out[2], const struct field in[2], int mu)
 {
     hop_both_ways(transporter, out, in, (struct hop){.one_direction = true, .direction = 2 * mu});
+}
+
+/* A step multiplies a mode by 1 - width^2 / (4 steps) lambda, which must not fall below -1. The largest
+ * lambda is the Laplacian's diagonal plus the number of its hops. */
+double least_stable_steps(const struct gaussian *gaussian)
+{
+    const int largest = gaussian->left_out < 0 ? 6 + 8 : gaussian->left_out < 4 ? 6 + 6 : 8 + 8;
+    return ceil(largest * gaussian->width * gaussian->width / 8 * (1 - 1e-12));
 }
 
 int smear_columns(double *const *out, double *const *in, int count, int batch,

@@ -30,6 +30,9 @@ struct gaussian {
     int left_out;
 };
 
+/* With fewer steps the iteration is unstable: it amplifies the roughest modes, and gives no Gaussian. */
+double least_stable_steps(const struct gaussian *gaussian);
+
 /* Collective. Smears columns of a propagator, `batch` at a time, which divides `count`. `out` may be `in`. */
 int smear_columns(double *const *out, double *const *in, int count, int batch,
                   const struct gaussian *gaussian, const struct gauge *gauge, struct domain *domain,

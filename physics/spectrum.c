@@ -11,8 +11,8 @@ static void take_room(struct spectrum *spectrum, struct pool *pool, struct contr
     for (int number = 0; number < BARYONS; number++)
         if (plan->baryons >> number & 1)
             spectrum->baryon_number[spectrum->baryon_count++] = number;
-    momenta_create(&spectrum->momenta, pool, plan->max_momentum2, plan->average_momenta, &plan->frame,
-                   c->domain);
+    momenta_create(&spectrum->momenta, pool, plan->max_momentum2,
+                   plan->average_momenta ? &plan->symmetry : NULL, &plan->frame, c->domain);
     const size_t channel_bytes = sizeof(dcomplex) * spectrum->momenta.count * spectrum->slices;
     spectrum->mesons = pool_take(pool, HOST_MEMORY, plan->mesons * channel_bytes * MESONS);
     spectrum->baryons = pool_take(pool, HOST_MEMORY, spectrum->baryon_count * channel_bytes);

@@ -15,6 +15,7 @@ struct spectrum_plan {
     bool time_reversal; /* averages each baryon with its mirror image, if the boundary is 1 or -1 */
     int max_momentum2;
     bool average_momenta;
+    struct symmetry symmetry; /* of that average */
     struct frame frame;
     int boundary; /* the quarks' sign along the frame's direction */
 };

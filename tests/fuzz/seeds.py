@@ -23,7 +23,7 @@ SHORT = """<invert version="1"><gauge pattern="cfg*.lime" reunitarise="true"/>
 <action type="clover" kappa="0.12 0.125" csw="1.5" xi0="2" nu="1" csw-time="1"
 phases="0 0 1 0" twisted-mass="0.1">
 <links type="hyp" alphas=".7 .6 .3" steps="1"/></action>
-<source type="shell" at="0,0,0,0" width="2" steps="3"><links type="stout" rho="0.1" steps="4"/></source>
+<source type="shell" at="0,0,0,0" width="1" steps="3"><links type="stout" rho="0.1" steps="4"/></source>
 <solver type="multigrid" levels="2" vectors="6" block="2 2 2 2" tolerance="1D-8" stop="slices" spins="upper"/>
 <sink type="wall"/><spectrum momentum-squared="3" file="h.{cfg}.h5" mixed="true" currents="true"/>
 <output propagator="p.{cfg}.{mass}" format="usqcd"/><output links="{cfg}.nersc"/></invert>"""

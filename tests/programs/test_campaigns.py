@@ -137,7 +137,7 @@ def test_both_dialects_and_hdf5_hold_one_spectrum(gauge):
 )
 def test_smearing_and_contractions_are_the_same_everywhere(gauge, program, ranks, flags):
     smeared = SMEARED.replace("0.1 0.3", "1.5")
-    ape = '<sink type="shell" name="ape" width="1" steps="1"><links type="ape" weight="2" steps="1"/></sink>'
+    ape = '<sink type="shell" name="ape" width="1" steps="2"><links type="ape" weight="2" steps="1"/></sink>'
     whole = job(
         gauge, smeared, SINKS, ape, '<sink type="wall"/><spectrum momentum-squared="1" currents="true"/>'
     )

@@ -140,6 +140,7 @@ def test_the_public_propagators_of_lalibe_in_both_dialects(shared):
         shared / "data/public" / name for name in ("chroma_weak_4448_f64.ildg", "chroma_clover_prop_4448.h5")
     )
     tasks = [cx.source("SHELL", cx.gaussian(width=2.0, steps=5), at="0 0 0 4")]
+    tasks += [cx.file_task("QIO_WRITE", "src", "shell.lime")]  # too few steps for the short dialect
     for name, mass in ("PS_up_4", 0.1), ("PS_dn_4", 0.2):
         tasks += [
             cx.propagator(cx.clover(mass, 1.17), name),
@@ -147,7 +148,7 @@ def test_the_public_propagators_of_lalibe_in_both_dialects(shared):
         ]
     assert "LALIBE: ran successfully" in invert(cx.job(gauge, *tasks, root="lalibe")).stdout
     invert(f"""<invert><gauge file="{gauge}"/><action type="clover" kappa="{1 / 8.2} {1 / 8.4}" csw="1.17"/>
-        <source type="shell" at="0 0 0 4" width="2" steps="5"/><solver tolerance="1e-12"/>
+        <source type="file" file="shell.lime"/><solver tolerance="1e-12"/>
         <output propagator="{{mass}}.h5"/></invert>""")
     for name, kappa in ("PS_up_4", 1 / 8.2), ("PS_dn_4", 1 / 8.4):
         theirs = hdf5_field(public, f"sh_sig2p0_n5/{name}", checksummed=False)

@@ -201,7 +201,7 @@ def test_a_failed_allocation_anywhere_ends_every_rank_and_leaks_nothing(flags):
     generate("cfg.lime", "2 2 2 4")
     job = """<invert><gauge pattern="cfg*"/><action type="clover" mass="3 4" csw="1">
         <links type="stout" rho="0.1" steps="1"/></action>
-        <source type="shell" at="0 0 0 0" width="1" steps="1"/><solver tolerance="1e-2" stop="slices"/>
+        <source type="shell" at="0 0 0 0" width="1" steps="2"/><solver tolerance="1e-2" stop="slices"/>
         <sink type="wall"/><spectrum file="hadrons.h5" baryons="none"/>
         <output propagator="{mass}.h5"/><output source="b.lime"/></invert>"""
     invert(job, "--backend", "scalar")

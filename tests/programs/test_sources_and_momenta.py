@@ -1,0 +1,103 @@
+"""Averages of unequal momenta, unstable shells and repeated noise."""
+
+import itertools
+
+import chroma_xml as cx
+import h5py
+import numpy as np
+import pytest
+from formats import matrices
+from programs import invert, refusal
+
+
+def job(*elements, lattice="2 2 2 4", action='mass="1"'):
+    gauge = f'<gauge generate="heatbath" lattice="{lattice}" beta="5.9" sweeps="2" seed="1"/>'
+    return f'<invert>{gauge}<action type="wilson" {action}/>\n' + "\n".join(elements) + "</invert>"
+
+
+def spectrum(average, **setting):
+    measure = f'<spectrum momentum-squared="2" average-momenta="{average}" file="{average}.h5"/>'
+    invert(job('<source type="point" at="1 0 1 0"/><solver tolerance="1e-3"/>', measure, **setting))
+    with h5py.File(f"{average}.h5") as file:
+        group = file["1/1/1/point"]
+        hadrons = np.concatenate([group["mesons"], group["baryons"]])
+        return {tuple(p): hadrons[:, n] for n, p in enumerate(group["momenta"][()].tolist())}
+
+
+@pytest.mark.parametrize(
+    ("setting", "orders", "x_signs"),
+    [
+        ({"lattice": "4 6 8 2"}, [(0, 1, 2)], (1, -1)),
+        ({"lattice": "4 6 4 2"}, [(0, 1, 2), (2, 1, 0)], (1, -1)),
+        ({"lattice": "4 4 4 2", "action": 'mass="1" boundary="1 1 0 -1"'}, [(0, 1, 2), (1, 0, 2)], (1, -1)),
+        ({"lattice": "4 4 4 2", "action": 'mass="1" phases="0.5 0 0 0"'}, [(0, 1, 2), (0, 2, 1)], (1,)),
+    ],
+)
+def test_only_momenta_that_a_symmetry_relates_are_averaged(setting, orders, x_signs):
+    each, averaged = spectrum("false", **setting), spectrum("true", **setting)
+    covered = []
+    for p, found in averaged.items():
+        signs = itertools.product(x_signs, (1, -1), (1, -1))
+        equals = {
+            tuple(s * p[axis] for s, axis in zip(sign, order, strict=True))
+            for sign in signs
+            for order in orders
+        }
+        assert found == pytest.approx(np.mean([each[q] for q in equals], axis=0), rel=1e-9, abs=1e-15)
+        covered += equals
+    assert sorted(covered) == sorted(each)
+
+
+def chroma_warnings(*tasks, lattice="4 4 4 8"):
+    text = cx.job("", *tasks, lattice=lattice).replace("SZINQIO", "UNIT")
+    return invert(text, "--dry-run", "--backend", "scalar").stderr
+
+
+@pytest.mark.parametrize(
+    ("lattice", "mom2_max", "warns"), [("4 6 4 8", 1, True), ("4 6 4 8", 0, False), ("4 4 4 8", 1, False)]
+)
+def test_chromas_average_of_unequal_momenta_gets_a_warning(lattice, mom2_max, warns):
+    tasks = cx.source(), cx.propagator(), cx.sink(), cx.spectrum(mom2_max=mom2_max, average=True)
+    assert ("averages unequal momenta" in chroma_warnings(*tasks, lattice=lattice)) == warns
+
+
+@pytest.mark.parametrize(("width", "least"), [(4, 24), (2, 6), (1.5, 4)])
+def test_a_shell_needs_enough_steps_to_be_stable(width, least):
+    def shell(steps):
+        return f'type="shell" width="{width}" steps="{steps}"'
+
+    sink = f'<source type="wall" slice="0"/><sink {shell(least - 1)}/><spectrum/>'
+    for unstable in f'<source {shell(least - 1)} at="0 0 0 0"/>', sink:
+        assert f"job.xml:2: a shell of width {width} needs at least {least} steps" in refusal(job(unstable))
+    invert(job(f'<source {shell(least)} at="0 0 0 0"/><output source="b.lime"/>'))
+    assert 0 < (abs(matrices("b.lime")) ** 2).sum() <= 12
+
+
+@pytest.mark.parametrize(("no_smear_dir", "least"), [(3, 6), (4, 8)])
+def test_chromas_unstable_shell_gets_a_warning(no_smear_dir, least):
+    def warnings(steps):
+        return chroma_warnings(cx.source("SHELL", cx.gaussian(None, 2, steps, no_smear_dir)))
+
+    assert f"at least {least}" in warnings(least - 1) and "unstable" not in warnings(least)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "names"),
+    [
+        ("", "", '"1" and "2"'),
+        ('dilution="spin colour"', 'dilution="colour spin" name="again"', '"1" and "again"'),
+        ('dilution="time"', 'slice="2"', '"1-t2" and "2"'),
+    ],
+)
+def test_the_same_noise_twice_is_refused(first, second, names):
+    def sources(seed):
+        return f'<source type="z2" seed="5" {first}/>', f'<source type="z2" seed="{seed}" {second}/>'
+
+    assert f"job.xml:3: the sources {names} are the same noise" in refusal(job(*sources(5)))
+    invert(job(*sources(6), action='mass="1 2"'), "--dry-run")
+
+
+def test_one_seed_gives_other_noise_on_each_slice():
+    sources = (f'<source type="z2" seed="5" slice="{t}"/>' for t in (0, 1))
+    invert(job(*sources, '<output source="{source}.lime"/>'))
+    assert (matrices("1.lime")[0] != matrices("2.lime")[1]).any()
