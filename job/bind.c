@@ -1,6 +1,7 @@
 #include "job/bind.h"
 
 #include "job/digest.h"
+#include "job/origins.h"
 #include "job/records.h"
 #include "job/xml_memory.h"
 
@@ -78,6 +79,7 @@ static uint64_t describe_input(const struct job *job, struct task *task, struct 
         const struct task *written = write->operand[task->kind == READ ? FIRST : LINKS];
         task->record = written->record;
         task->config = written->config;
+        task->origin = written->origin;
         return write->digest;
     }
     const uint64_t digest = task->file.path ? take_header(job, task, comm) : 0;
@@ -214,6 +216,7 @@ static void describe_derived(const struct job *job, struct task *task)
     if (task->kind == SMEAR_SINK && !job->is_chroma && task->source.profile == POINT &&
         first->provenance.stage == SINK_SMEARED) {
         task->record = first->record;
+        task->config = first->config;
         return;
     }
     if (task->kind == MAKE_SOURCE)
@@ -227,7 +230,9 @@ static void describe_derived(const struct job *job, struct task *task)
     if (task->kind == SMEAR_SINK)
         require_stage(job, task, FIRST, PROPAGATOR);
     task->record = kept(job, derived_record(task));
-    task->config = task->kind == SMEAR_LINKS ? NULL : named_links(task)->record;
+    task->config = task->kind == SMEAR_LINKS  ? NULL
+                   : task->kind == SMEAR_SINK ? first->config
+                                              : named_links(task)->record;
 }
 
 /* An element makes its source anew for each mass. Two that make the same one add nothing to an average, and
@@ -261,6 +266,7 @@ static void bind_task(const struct job *job, xmlHashTable *makers, struct task *
     const bool is_input = task->kind == MAKE_GAUGE || task->kind == READ;
     task->digest = task->file.inputs =
         digest_of_task(task, job->lattice, is_input ? describe_input(job, task, comm) : 0);
+    check_origins(job, task);
     if (!task->object || task->kind == ERASE)
         return;
     if (task->kind == MAKE_SOURCE && task->source.profile == NOISE)
@@ -269,6 +275,7 @@ static void bind_task(const struct job *job, xmlHashTable *makers, struct task *
         describe_derived(job, task);
     if (task->kind != MAKE_GAUGE && task->kind != SMEAR_LINKS)
         task->provenance = provenance_of(task->record, &job->xml);
+    trace_origin(job, task);
     task->holder = holder_for(task);
     task->holder->last_user = task;
 }

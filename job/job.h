@@ -4,6 +4,7 @@
 
 #include "api/quiver.h"
 #include "io/field_file.h"
+#include "job/field_identity.h"
 #include "job/provenance.h"
 #include "physics/heatbath.h"
 #include "physics/link_smearing.h"
@@ -85,6 +86,11 @@ struct task {
     struct provenance provenance;
     uint64_t digest;      /* job/digest.h */
     const char *checksum; /* that its input file states, or NULL */
+    /* The MAKE_GAUGE that the object stems from, or else the READ whose record tells of that field: */
+    struct task *origin;
+    struct field_identity
+        identity; /* of an origin's field; job/origins.h completes it when the links are there */
+    const struct task *warned_of; /* the last MAKE_GAUGE that an origin could not be matched with */
 
     /* Set for --resume and --verify: */
     bool is_stored; /* its output exists, and stays */

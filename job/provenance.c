@@ -11,7 +11,12 @@ static struct ending read_ending(const struct xml_input *in, const xmlNode *grou
     const xmlNode *displacement =
         xml_optional(in, xml_optional(in, group, "Displacement"), "DisplacementType");
     struct ending ending = {xml_text(in, xml_required(in, group, tag)),
-                            displacement ? xml_text(in, displacement) : "NONE", -1};
+                            displacement ? xml_text(in, displacement) : "NONE", .profile = -1};
+    const xmlNode *smearing = xml_optional(in, group, "SmearingParam"),
+                  *length = xml_optional(in, displacement ? displacement->parent : group, "disp_length");
+    ending.uses_links =
+        (smearing && strcmp(xml_text(in, xml_optional(in, smearing, "wvf_kind")), "NONE") != 0) ||
+        (length && strcmp(xml_text(in, length), "0") != 0);
     for (int n = 0; types[n]; n++)
         ending.profile = strcmp(ending.type, types[n]) ? ending.profile : n;
     return ending;

@@ -16,7 +16,8 @@ enum stage { GAUGE_FIELD, UNDESCRIBED, SOURCE, PROPAGATOR, SINK_SMEARED };
 /* Of a source or a sink. */
 struct ending {
     const char *type, *displacement;
-    int profile; /* or -1 if the type is none of ours */
+    int profile;     /* or -1 if the type is none of ours */
+    bool uses_links; /* it is smeared or displaced */
 };
 
 struct provenance {

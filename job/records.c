@@ -9,6 +9,14 @@ static char *finished(xmlNode *root)
     return text;
 }
 
+static xmlNode *child_of(xmlNode *parent, const char *name)
+{
+    xmlNode *child = xmlFirstElementChild(parent);
+    while (child && !xml_is(child, name))
+        child = xmlNextElementSibling(child);
+    return child;
+}
+
 char *gauge_record(const struct gauge_spec *gauge, const char *path)
 {
     static const char *const names[] = {[GAUGE_FILE] = "gauge_file",
@@ -190,13 +198,14 @@ static void add_sink(xmlNode *group, const struct task *task)
     xml_add_text(group, "j_decay", "%d", task->source.direction);
 }
 
-static void inherit(xmlNode *root, const struct task *operand)
+static void inherit(xmlNode *root, const char *record, const char *name)
 {
-    xmlNode *older = xml_parse(operand->record);
-    for (const xmlNode *group = xmlFirstElementChild(older); group;
-         group = xmlNextElementSibling((xmlNode *)group))
-        if (xml_is(group, "ForwardProp") || xml_is(group, "PropSource"))
-            xml_add_copy(root, group);
+    xmlNode *older = xml_parse(record);
+    const xmlNode *group = child_of(older, name);
+    if (group)
+        xml_add_copy(root, group);
+    else
+        xml_add(root, name);
     xml_discard(older);
 }
 
@@ -218,12 +227,24 @@ char *derived_record(const struct task *task)
         add_solve(xml_add(root, "ForwardProp"), task);
     } else {
         add_sink(xml_add(root, "PropSink"), task);
+        inherit(root, first->record, "ForwardProp");
     }
     if (task->kind == SOLVE && first->provenance.stage != SOURCE)
         add_source(xml_add(root, "PropSource"), first);
     else if (first)
-        inherit(root, first);
+        inherit(root, first->record, "PropSource");
+    if (task->kind == SMEAR_SINK && !first->config)
+        inherit(root, first->record, "Config_info");
     return finished(root);
+}
+
+/* Chroma keeps it within InvertParam, if it smears the sink. */
+static void add_gauge_field(xmlNode *root, const struct field_identity *field)
+{
+    xmlNode *solver = child_of(child_of(root, "ForwardProp"), "InvertParam");
+    xmlNode *group = xml_add(solver ? solver : root, "GaugeField");
+    xml_add_text(group, "plaquette", "%.8f", field->plaquette);
+    xml_add_text(group, "fingerprint", "%s", field->fingerprint);
 }
 
 char *whole_record(const struct task *maker)
@@ -231,6 +252,8 @@ char *whole_record(const struct task *maker)
     if (!maker->config)
         return (char *)xmlCharStrdup(maker->record);
     xmlNode *root = xml_parse(maker->record);
+    if (maker->origin->identity.fingerprint)
+        add_gauge_field(root, &maker->origin->identity);
     xml_add_document(root, "Config_info", maker->config);
     return finished(root);
 }

@@ -8,10 +8,11 @@
 /* For a gauge field that is not from a file, or whose file has no record. */
 char *gauge_record(const struct gauge_spec *gauge, const char *path);
 
-/* For what a task makes of its operands, whose records are set. Only that of links has Config_info. */
+/* For what a task makes of its operands, whose records are set. It lacks Config_info, except for links
+ * and for the sink of a propagator that was read. */
 char *derived_record(const struct task *task);
 
-/* With Config_info, as a file holds it. */
+/* With Config_info and what was measured on the gauge field, as a file holds it. */
 char *whole_record(const struct task *maker);
 
 #endif

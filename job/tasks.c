@@ -1,10 +1,12 @@
 #include "job/tasks.h"
 
+#include "job/origins.h"
 #include "job/solve.h"
 #include "job/transfers.h"
 #include "job/verify.h"
 #include "job/xml_memory.h"
 #include "job/xml_output.h"
+#include "physics/fingerprint.h"
 #include "physics/starts.h"
 
 #include <stdlib.h>
@@ -83,6 +85,13 @@ static void make_gauge(struct workshop *w, const struct task *task, xmlNode *ent
     report_gauge(entry, task->record, "Observables", &object->facts);
     console_print(w->console, "gauge:    %d %d %d %d, plaquette %.12f\n", XYZT(w->job->lattice),
                   object->facts.averages.plaquette);
+}
+
+static void identify_gauge(struct workshop *w, const struct task *task)
+{
+    const struct object *object = object_of(w, task);
+    const struct fingerprint fingerprint = take_fingerprint(&object->gauge->links, &w->context->domain);
+    check_field(w->job, task, object->facts.averages.plaquette, fingerprint.text);
 }
 
 static void make_smeared_links(struct workshop *w, const struct task *task, xmlNode *entry)
@@ -260,6 +269,8 @@ static void run_task(struct workshop *w, const struct task *task)
         runners[task->kind](w, task, entry);
     }
     xml_blame(&w->job->xml, task->node);
+    if (task->kind == MAKE_GAUGE && has_result(w))
+        identify_gauge(w, task);
     xml_memory_check(&w->context->status);
     agreed(w->context);
     timers_switch(w->timers, SAVING);
