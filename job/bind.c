@@ -61,6 +61,8 @@ static uint64_t take_header(const struct job *job, struct task *task, struct com
                                 ? 0
                                 : digest_of_file(&task->file, &header, comm);
     xml_blame(&job->xml, task->node);
+    if (task->takes_source && header.format != USQCD_FORMAT)
+        xml_fail(&job->xml, task->node, "%s is no USQCD propagator file", task->file.path);
     if (header.description)
         task->record = xml_string(&job->xml, "%s", header.description);
     if (header.checksum_kind != NO_CHECKSUM)
@@ -80,6 +82,8 @@ static uint64_t describe_input(const struct job *job, struct task *task, struct 
         task->record = written->record;
         task->config = written->config;
         task->origin = written->origin;
+        if (task->takes_source && write->file.format != USQCD_FORMAT)
+            xml_fail(&job->xml, task->node, "%s is no USQCD propagator file", task->file.path);
         return write->digest;
     }
     const uint64_t digest = task->file.path ? take_header(job, task, comm) : 0;
@@ -89,15 +93,21 @@ static uint64_t describe_input(const struct job *job, struct task *task, struct 
     return digest;
 }
 
+static bool is_read_with_source(const struct task *task)
+{
+    return task->kind == READ && task->continues;
+}
+
 /* A USQCD file has the source too. */
 static void bind_source(const struct job *job, struct task *task)
 {
-    if (task->operand[FIRST]->kind != SOLVE) {
+    struct task *maker = task->operand[FIRST];
+    if (maker->kind != SOLVE && !is_read_with_source(maker)) {
         xml_fail(&job->xml, task->node,
                  "only a propagator that the job solves for can be written with its source");
         return;
     }
-    task->operand[SECOND] = task->operand[FIRST]->operand[FIRST];
+    task->operand[SECOND] = maker->kind == SOLVE ? maker->operand[FIRST] : maker - 1;
     task->operand[SECOND]->holder->last_user = task;
 }
 
@@ -273,6 +283,8 @@ static void bind_task(const struct job *job, xmlHashTable *makers, struct task *
         require_own_noise(job, makers, task);
     if (!is_input)
         describe_derived(job, task);
+    if (task->takes_source)
+        task->record = kept(job, source_record(task->record));
     if (task->kind != MAKE_GAUGE && task->kind != SMEAR_LINKS)
         task->provenance = provenance_of(task->record, &job->xml);
     trace_origin(job, task);
@@ -296,6 +308,8 @@ void job_settle(struct job *job)
     const struct task *next_solve = NULL;
     for (int n = job->task_count - 1; n >= 0; n--) {
         struct task *task = &job->tasks[n];
+        if (is_read_with_source(task)) /* the two have one entry in the report */
+            task->is_skipped = task[-1].is_skipped = task->is_skipped && task[-1].is_skipped;
         if (task->is_skipped || (task->is_verified && task->kind != SOLVE))
             continue;
         for (enum operand i = 0; i < OPERANDS; i++)

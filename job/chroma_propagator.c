@@ -1,28 +1,65 @@
 /* The parameters of PROPAGATOR. */
 #include "job/chroma_groups.h"
+#include "job/spelling.h"
 
 #include <limits.h>
 #include <math.h>
 #include <string.h>
 
+/* The preconditionings of an action give one propagator. Its name ends in its kind. */
+static const char *const actions[] = {"WILSON",
+                                      "UNPRECONDITIONED_WILSON",
+                                      "UNPREC_SPACE_CPREC_TIME_WILSON",
+                                      "ILUPREC_SPACE_CPREC_TIME_WILSON",
+                                      "ILU2PREC_SPACE_CPREC_TIME_WILSON",
+                                      "EO3DPREC_SPACE_CPREC_TIME_WILSON",
+                                      "PARWILSON",
+                                      "UNPRECONDITIONED_PARWILSON",
+                                      "CLOVER",
+                                      "SEOPREC_CLOVER",
+                                      "UNPRECONDITIONED_CLOVER",
+                                      "ILUPREC_SPACE_CPREC_TIME_CLOVER",
+                                      "ILU2PREC_SPACE_CPREC_TIME_CLOVER",
+                                      "EO3DPREC_SPACE_CPREC_TIME_CLOVER",
+                                      NULL};
+
+bool plug_in_serves(const struct xml_input *in, const xmlNode *action)
+{
+    const char *name = xml_text(in, xml_optional(in, action, "FermAct"));
+    const xmlNode *state = xml_optional(in, action, "FermState"),
+                  *boundary = xml_optional(in, state ? state : action, "FermionBC");
+    double shift = 0;
+    xml_reals(in, xml_optional(in, action, "TwistedM"), &shift, 1);
+    return !strcmp(name, nearest_name(name, actions)) && shift == 0 &&
+           !strstr(xml_text(in, xml_optional(in, boundary, "FermBC")), "SCHROEDINGER_");
+}
+
+static void read_mass(const struct xml_input *in, const xmlNode *group, qv_action *action)
+{
+    const xmlNode *mass = chroma_optional(in, group, "Mass"), *kappa = chroma_optional(in, group, "Kappa");
+    xml_mass(in, group, mass, kappa, &action->mass);
+}
+
 /* The tags that an action shares with a solver's CloverParams or WilsonParams. */
 static void read_couplings(const struct xml_input *in, const xmlNode *group, bool clover, qv_action *action)
 {
-    xml_mass(in, group, xml_optional(in, group, "Mass"), xml_optional(in, group, "Kappa"), &action->mass);
-    const xmlNode *anisotropy = xml_optional(in, group, "AnisoParam"),
-                  *twist = xml_optional(in, group, "TwistedM");
+    read_mass(in, group, action);
+    const xmlNode *anisotropy = chroma_optional(in, group, "AnisoParam");
     bool anisotropic = false;
     xml_flag(in, xml_required(in, anisotropy, "anisoP"), &anisotropic);
     if (anisotropic) {
         xml_ints(in, xml_required(in, anisotropy, "t_dir"), &action->time_direction, 1, 0, 3);
         xml_positive(in, xml_required(in, anisotropy, "xi_0"), &action->xi0);
-        xml_positive(in, xml_optional(in, anisotropy, "nu"), &action->nu);
+        xml_positive(in, chroma_optional(in, anisotropy, "nu"), &action->nu);
     }
+    chroma_pass_over(anisotropy, NAMES("t_dir", "xi_0", "nu"));
     if (!clover)
         return;
+    chroma_pass_over(group, NAMES("u0", "MaxNorm"));
     xml_reals(in, xml_required(in, group, anisotropic ? "clovCoeffR" : "clovCoeff"), &action->csw, 1);
     if (anisotropic)
         xml_reals(in, xml_required(in, group, "clovCoeffT"), &action->csw_time, 1);
+    const xmlNode *twist = chroma_optional(in, group, "TwistedM");
     double shift = 0;
     xml_reals(in, twist, &shift, 1);
     if (shift != 0)
@@ -43,7 +80,7 @@ static bool read_boundary(const struct xml_input *in, const xmlNode *parent, con
                           qv_action *action)
 {
     enum { PERIODIC, SIMPLE, TWISTED };
-    const xmlNode *group = xml_optional(in, parent, "FermionBC");
+    const xmlNode *group = chroma_optional(in, parent, "FermionBC");
     const int kind =
         group ? chroma_choice(in, xml_required(in, group, "FermBC"),
                               (const char *[]){"PERIODIC_FERMBC", "SIMPLE_FERMBC", "TWISTED_FERMBC", NULL})
@@ -78,32 +115,41 @@ static void repeat_twist(const struct xml_input *in, const xmlNode *state, int t
     }
 }
 
-static void read_action(const struct xml_input *in, const xmlNode *group, struct task *task)
+static void read_state(const struct xml_input *in, const xmlNode *group, struct task *task)
 {
-    static const char *const actions[] = {
-        "WILSON",         "UNPRECONDITIONED_WILSON", "PARWILSON", "UNPRECONDITIONED_PARWILSON", "CLOVER",
-        "SEOPREC_CLOVER", "UNPRECONDITIONED_CLOVER", NULL};
     enum { SIMPLE, PERIODIC, SMEARED };
     qv_action *action = &task->solve.action;
-    const int kind = chroma_choice(in, xml_required(in, group, "FermAct"), actions);
-    if (kind / 2 == 1) {
-        xml_mass(in, group, xml_optional(in, group, "Mass"), xml_optional(in, group, "Kappa"), &action->mass);
-        xml_reals(in, xml_required(in, group, "H"), &action->twisted_mass, 1);
-    } else {
-        read_couplings(in, group, kind >= 4, action);
-    }
-    const xmlNode *state = xml_optional(in, group, "FermState");
-    const int links = state ? chroma_choice(in, xml_required(in, state, "Name"),
-                                            (const char *[]){"SIMPLE_FERM_STATE", "PERIODIC_FERM_STATE",
-                                                             "STOUT_FERM_STATE", NULL})
-                            : SIMPLE;
+    const xmlNode *state = chroma_optional(in, group, "FermState");
+    if (chroma_set_aside(in))
+        return;
+    const int links = chroma_choice(in, xml_required(in, state, "Name"),
+                                    NAMES("SIMPLE_FERM_STATE", "PERIODIC_FERM_STATE", "STOUT_FERM_STATE"));
     if (links == SMEARED)
         read_chroma_stout_state(in, state, &task->link_smearing);
+    if (chroma_set_aside(in) && !xml_optional(in, state, "FermionBC"))
+        return;
     if (links == PERIODIC)
         read_signs(in, NULL, action);
     else if (read_boundary(in, state ? state : group, task->solve.chroma_boundary, action) &&
              links == SMEARED)
         repeat_twist(in, state, task->link_smearing.steps + 2, action);
+    chroma_set_aside(in);
+}
+
+/* Returns whether its couplings could be read. */
+static bool read_action(const struct xml_input *in, const xmlNode *group, struct task *task)
+{
+    qv_action *action = &task->solve.action;
+    const char *name = actions[chroma_choice(in, xml_required(in, group, "FermAct"), actions)];
+    if (strstr(name, "PARWILSON")) {
+        read_mass(in, group, action);
+        xml_reals(in, xml_required(in, group, "H"), &action->twisted_mass, 1);
+    } else {
+        read_couplings(in, group, strstr(name, "CLOVER") != NULL, action);
+    }
+    const bool is_read = !chroma_set_aside(in);
+    read_state(in, group, task);
+    return is_read;
 }
 
 static const struct inverter {
@@ -171,17 +217,21 @@ static void read_hints(const struct xml_input *in, const xmlNode *group, qv_solv
                                                        : QV_PRECISION_AUTO;
 }
 
-static void read_solver(const struct xml_input *in, const xmlNode *group, const qv_action *action,
-                        qv_solver_options *solver)
+static const struct inverter *choose_inverter(const struct xml_input *in, const xmlNode *type)
 {
+    const char *names[COUNT_OF(inverters) + 1] = {NULL};
+    for (int n = 0; n < COUNT_OF(inverters); n++)
+        names[n] = inverters[n].name;
+    return &inverters[chroma_choice(in, type, names)];
+}
+
+/* `action` is NULL if it could not be read. */
+static void read_solver(const struct xml_input *in, const xmlNode *group, const qv_action *action,
+                        struct solve_spec *spec)
+{
+    qv_solver_options *solver = &spec->solver;
     const xmlNode *type = xml_required(in, group, "invType");
-    const struct inverter *inverter = inverters;
-    while (inverter < inverters + COUNT_OF(inverters) && strcmp(inverter->name, xml_text(in, type)) != 0)
-        inverter++;
-    if (inverter == inverters + COUNT_OF(inverters)) {
-        chroma_refuse(in, type);
-        return;
-    }
+    const struct inverter *inverter = choose_inverter(in, type);
     /* QOP alone has defaults. */
     const bool has_defaults = strstr(inverter->name, "QOP_") != NULL;
     const xmlNode *(*find)(const struct xml_input *, const xmlNode *, const char *) =
@@ -195,6 +245,10 @@ static void read_solver(const struct xml_input *in, const xmlNode *group, const 
     /* A limit that was meant for another method must not cap ours, nor those that rescue multigrid. */
     if (solver->method == QV_CG || solver->method == QV_BICGSTAB || limit > solver->max_iterations)
         solver->max_iterations = limit;
+    solver->stop = xml_choice(in, chroma_optional(in, group, "stop"), NAMES(STOP_NAMES), QV_STOP_AUTO);
+    xml_positive(in, xml_optional(in, group, "RsdToleranceFactor"), &spec->slack);
+    if (!action)
+        return;
 
     if (strstr(inverter->name, "_CLOVER_"))
         check_copy(in, xml_optional(in, group, "CloverParams"), true, action);
@@ -221,8 +275,8 @@ void read_chroma_propagator(const struct xml_input *in, const xmlNode *parameter
     bool upper = false;
     if (version >= 6 && version <= 8)
         xml_flag(in, xml_required(in, parameters, "nonRelProp"), &upper);
-    spec->spins = version >= 9 ? chroma_choice(in, xml_required(in, parameters, "quarkSpinType"),
-                                               (const char *[]){"FULL", "UPPER", "LOWER", NULL})
+    spec->spins = version >= 9 ? xml_choice(in, xml_required(in, parameters, "quarkSpinType"),
+                                            NAMES("FULL", "UPPER", "LOWER"), ALL_SPINS)
                   : upper      ? UPPER_SPINS
                                : ALL_SPINS;
     const xmlNode *boundary = xml_optional(in, parameters, "boundary");
@@ -230,6 +284,9 @@ void read_chroma_propagator(const struct xml_input *in, const xmlNode *parameter
         xml_fail(in, boundary, "from version 7 on, <boundary> belongs in <FermionAction>");
     spec->chroma_action = version == 4 ? parameters : xml_required(in, parameters, "FermionAction");
     spec->chroma_boundary = version == 4 ? NULL : boundary;
-    read_action(in, spec->chroma_action, task);
-    read_solver(in, xml_required(in, parameters, "InvertParam"), &spec->action, &spec->solver);
+    if (chroma_set_aside(in) && version < 4)
+        return;
+    const bool has_action = spec->chroma_action && read_action(in, spec->chroma_action, task);
+    read_solver(in, xml_required(in, parameters, "InvertParam"), has_action ? &spec->action : NULL, spec);
+    chroma_pass_over(parameters, NAMES("InvertParam", "obsvP", "numRetries"));
 }

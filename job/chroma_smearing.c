@@ -69,7 +69,7 @@ void read_chroma_link_smearing(const struct xml_input *in, const xmlNode *group,
     }
     const int oldest = smearing->kind == STOUT ? 2 : 1;
     const bool is_newer =
-        read_int(in, xml_optional(in, group, "version"), oldest, oldest + 1, oldest) > oldest;
+        read_int(in, chroma_optional(in, group, "version"), oldest, oldest + 1, oldest) > oldest;
     read_steps(in, group, "link_smear_num", "link_smear_fact", smearing);
     smearing->directions = smearing->kind == STOUT && is_newer
                                ? read_directions(in, xml_required(in, group, "smear_dirs"))
@@ -80,13 +80,13 @@ void read_chroma_link_smearing(const struct xml_input *in, const xmlNode *group,
 
 void read_chroma_stout_state(const struct xml_input *in, const xmlNode *group, struct link_smearing *smearing)
 {
-    const bool has_flags = read_int(in, xml_optional(in, group, "version"), 1, 2, 1) == 2;
-    const xmlNode *flags = (has_flags ? xml_required : xml_optional)(in, group, "smear_in_this_dirP");
+    const bool has_flags = read_int(in, chroma_optional(in, group, "version"), 1, 2, 1) == 2;
+    const xmlNode *flags = (has_flags ? xml_required : chroma_optional)(in, group, "smear_in_this_dirP");
     if (flags && !has_flags)
         xml_fail(in, flags, "<smear_in_this_dirP> needs <version>2</version>");
     read_steps(in, group, "n_smear", "rho", smearing);
     smearing->directions =
-        has_flags ? read_directions(in, flags) : read_left_out(in, xml_optional(in, group, "orthog_dir"));
+        has_flags ? read_directions(in, flags) : read_left_out(in, chroma_optional(in, group, "orthog_dir"));
 }
 
 static void read_gaussian(const struct xml_input *in, const xmlNode *group, bool is_flat,
@@ -130,6 +130,7 @@ static void read_flat(const struct xml_input *in, const xmlNode *group, const st
     read_gaussian(in, xml_required(in, shell, tags->flat_smearing), true, &task->source);
     require_zero(in, xml_required(in, shell, "laplace_power"));
     require_zero(in, xml_required(in, shell, "disp_length"));
+    chroma_pass_over(shell, NAMES("disp_dir"));
     task->link_smearing.kind = APE;
     task->link_smearing.directions = all_directions_but(task->source.direction);
     read_steps(in, shell, "link_smear_num", "link_smear_fact", &task->link_smearing);
@@ -141,19 +142,27 @@ static void read_nested(const struct xml_input *in, const xmlNode *group, struct
 {
     const enum profile profile = task->source.profile;
     const int version = chroma_version(in, group, 1, (int[]){[POINT] = 2, [SHELL] = 3, [WALL] = 1}[profile]);
-    const xmlNode *displacement = version > 1 ? xml_optional(in, group, "Displacement") : NULL;
+    const xmlNode *displacement = version > 1 ? chroma_optional(in, group, "Displacement") : NULL;
     if (version == 1 && profile != WALL)
-        require_zero(in, xml_optional(in, group, "disp_length"));
+        require_zero(in, chroma_optional(in, group, "disp_length"));
     if (chroma_choice(in, xml_required(in, displacement, "DisplacementType"),
                       (const char *[]){"NONE", "SIMPLE_DISPLACEMENT", NULL}))
         require_zero(in, xml_required(in, displacement, "disp_length"));
+    chroma_pass_over(version > 1 ? displacement : group, NAMES("disp_dir"));
+    if (profile == POINT)
+        chroma_pass_over(group, NAMES("LinkSmearing"));
     if (profile != SHELL)
         return;
+    if (version == 3)
+        chroma_pass_over(group, NAMES("quark_smear_lastP", "quark_smear_firstP"));
+    chroma_set_aside(in);
     read_gaussian(in, xml_required(in, group, "SmearingParam"), false, &task->source);
-    read_chroma_link_smearing(in, xml_optional(in, group, "LinkSmearing"), &task->link_smearing);
+    chroma_set_aside(in);
+    read_chroma_link_smearing(in, chroma_optional(in, group, "LinkSmearing"), &task->link_smearing);
 }
 
-/* Returns the group that has the tags, which is `parameters` if they are flat. */
+/* Returns the group that has the tags, which is `parameters` if they are flat; or NULL if it is of no
+ * known type. */
 static const xmlNode *read_ending(const struct xml_input *in, const xmlNode *parameters,
                                   const struct ending_tags *tags, struct task *task)
 {
@@ -162,6 +171,8 @@ static const xmlNode *read_ending(const struct xml_input *in, const xmlNode *par
     task->source.profile =
         chroma_choice(in, xml_required(in, group, is_flat ? tags->flat_type : tags->type), tags->types);
     xml_ints(in, xml_required(in, group, "j_decay"), &task->source.direction, 1, 0, 3);
+    if (in->status->code)
+        return NULL;
     if (is_flat)
         read_flat(in, group, tags, task);
     else

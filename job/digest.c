@@ -79,6 +79,8 @@ static uint64_t with_parameters(uint64_t digest, const struct task *task)
         return WITH(digest, plan->mesons, plan->currents, plan->baryons, plan->time_reversal,
                     plan->max_momentum2, plan->average_momenta, XYZT(plan->frame.origin),
                     plan->frame.direction, plan->boundary);
+    case READ:
+        return task->takes_source ? WITH(digest, task->takes_source) : digest;
     case WRITE:
         return WITH(digest, task->file.format, task->file.precision);
     default:

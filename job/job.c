@@ -30,9 +30,9 @@ void job_release(struct job *job)
 
 struct task task_of(enum task_kind kind, const xmlNode *node)
 {
-    return (struct task){
-        kind, node, .link_smearing = NO_LINK_SMEARING, .source.direction = 3,
-        .solve = {QV_ACTION_INIT, QV_SOLVER_OPTIONS_INIT, .multigrid = QV_MULTIGRID_OPTIONS_INIT}};
+    return (struct task){kind, node, .link_smearing = NO_LINK_SMEARING, .source.direction = 3,
+                         .solve = {QV_ACTION_INIT, QV_SOLVER_OPTIONS_INIT,
+                                   .multigrid = QV_MULTIGRID_OPTIONS_INIT, .slack = 1}};
 }
 
 static void append(struct job *job, const struct task *task)

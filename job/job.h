@@ -46,6 +46,7 @@ struct solve_spec {
     qv_solver_options solver;
     qv_multigrid_options multigrid;
     enum spins spins;
+    double slack; /* a solve that ends within this factor of its tolerance passes, with a warning */
     /* For the record: Chroma's own tags of the action, and a <boundary> that stands apart from them. */
     const xmlNode *chroma_action, *chroma_boundary;
 };
@@ -65,8 +66,9 @@ struct task {
     const char *label[LABELS];
     const char *xml_file; /* takes its part of the report */
     struct field_file file;
-    bool shares_file; /* with other objects, under other names within it */
-    bool continues;   /* the task before it, as one measurement of the report */
+    bool shares_file;  /* with other objects, under other names within it */
+    bool takes_source; /* a READ of the source in a USQCD file; that of the propagator is next */
+    bool continues;    /* the task before it, as one measurement of the report */
 
     struct gauge_spec gauge;
     /* What SMEAR_LINKS does, and what the others want done to their links first. */

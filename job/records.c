@@ -238,6 +238,17 @@ char *derived_record(const struct task *task)
     return finished(root);
 }
 
+char *source_record(const char *record)
+{
+    xmlNode *root = xml_new_root("MakeSource"), *older = xml_parse(record);
+    xml_add_text(root, "version", "1");
+    xml_add_copy(root, child_of(older, "PropSource"));
+    xml_add_copy(root, child_of(child_of(child_of(older, "ForwardProp"), "InvertParam"), "GaugeField"));
+    xml_add_copy(root, child_of(older, "Config_info"));
+    xml_discard(older);
+    return finished(root);
+}
+
 /* Chroma keeps it within InvertParam, if it smears the sink. */
 static void add_gauge_field(xmlNode *root, const struct field_identity *field)
 {

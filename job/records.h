@@ -12,6 +12,9 @@ char *gauge_record(const struct gauge_spec *gauge, const char *path);
  * and for the sink of a propagator that was read. */
 char *derived_record(const struct task *task);
 
+/* That of the source within a propagator's. */
+char *source_record(const char *record);
+
 /* With Config_info and what was measured on the gauge field, as a file holds it. */
 char *whole_record(const struct task *maker);
 

@@ -220,9 +220,11 @@ static const char *entry_name(const struct task *task)
         [SPECTRUM] = "hadspec",        [READ] = "qio_read_named_obj", [WRITE] = "qio_write_named_obj",
         [ERASE] = "erase_named_obj"};
     if (task->chroma_input && task->file.format == USQCD_FORMAT)
-        return "USQCDWriteDDPairsProp";
+        return task->kind == READ ? "USQCDReadDDPairsProp" : "USQCDWriteDDPairsProp";
+    if (task->chroma_input && task->file.format == NERSC_FORMAT)
+        return task->kind == WRITE ? "nersc_write_named_obj" : "nersc_read_named_obj";
     if (task->chroma_input && task->shares_file)
-        return task->kind == READ ? "hdf5_read_named_obj" : "hdf5_write_named_obj";
+        return task->kind == WRITE ? "hdf5_write_named_obj" : "hdf5_read_named_obj";
     return names[task->chroma_input && task->kind == MAKE_GAUGE ? READ : task->kind];
 }
 

@@ -5,7 +5,6 @@
 
 #include "job/job.h"
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define NO_NAMES ((const char *const[]){NULL})
 
 enum { MAX_MASSES = 64 };

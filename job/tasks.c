@@ -114,7 +114,7 @@ static void measure_plaquette(struct workshop *w, const struct task *task, xmlNo
 
 /* The elements of the report that hold the norms of an object's slices. */
 struct norm_tags {
-    const char *group, *name;
+    const char *group, *name; /* there may be no group */
     int direction;
 };
 
@@ -126,7 +126,7 @@ static void measure_norms(struct workshop *w, const struct task *maker, xmlNode 
     double sum = 0;
     timers_switch(w->timers, MEASURING);
     slice_norms(w->norms[0], object_of(w, maker)->propagator.column, SPINOR, tags.direction, domain);
-    xml_add_reals(xml_add(entry, tags.group), tags.name, w->norms[0], slices);
+    xml_add_reals(tags.group ? xml_add(entry, tags.group) : entry, tags.name, w->norms[0], slices);
     for (int t = 0; t < slices; t++)
         sum += w->norms[0][t];
     if (!isfinite(sum))
@@ -208,8 +208,14 @@ static void contract(struct workshop *w, const struct task *task, xmlNode *entry
 static void read_object(struct workshop *w, const struct task *task, xmlNode *entry)
 {
     const struct propagator *object = new_propagator(w, task);
-    if (has_result(w) && !load_propagator(w, object, &task->file, &(struct field_header){0}))
-        measure_norms(w, task, entry, (struct norm_tags){"Object_correlator", "object_corr", 3});
+    if (!has_result(w) ||
+        (task->takes_source ? load_source(w, object, &task->file)
+                            : load_propagator(w, object, &task->file, &(struct field_header){0})))
+        return;
+    measure_norms(w, task, entry,
+                  task->takes_source ? (struct norm_tags){.name = "source_corr", .direction = 3}
+                  : task->continues  ? (struct norm_tags){.name = "prop_corr", .direction = 3}
+                                     : (struct norm_tags){"Object_correlator", "object_corr", 3});
 }
 
 static void release(struct object *object)

@@ -3,6 +3,7 @@
 #include "io/gauge_file.h"
 #include "io/propagator_file.h"
 #include "io/spectrum_file.h"
+#include "io/usqcd_source.h"
 #include "job/records.h"
 #include "job/saved_work.h"
 #include "job/xml_memory.h"
@@ -29,6 +30,15 @@ int load_propagator(struct workshop *w, const struct propagator *propagator, con
     if (!inspect(w, header, file))
         propagator_file_read(propagator, file, header, &w->context->domain);
     field_header_release(header);
+    return w->context->status.code;
+}
+
+int load_source(struct workshop *w, const struct propagator *source, const struct field_file *file)
+{
+    struct field_header header;
+    if (!inspect(w, &header, file))
+        usqcd_source_read(source, file->path, &w->context->domain);
+    field_header_release(&header);
     return w->context->status.code;
 }
 

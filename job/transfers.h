@@ -9,6 +9,9 @@ int load_links(struct workshop *w, const struct task *task, struct gauge_average
 int load_propagator(struct workshop *w, const struct propagator *propagator, const struct field_file *file,
                     struct field_header *header);
 
+/* The source that a USQCD propagator file holds. */
+int load_source(struct workshop *w, const struct propagator *source, const struct field_file *file);
+
 void write_object(struct workshop *w, const struct task *task, xmlNode *entry);
 void write_spectrum(struct workshop *w, const struct task *task, const struct spectrum *spectrum);
 

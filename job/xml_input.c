@@ -1,10 +1,10 @@
 #include "job/xml_input.h"
 
+#include "job/spelling.h"
 #include "job/xml_memory.h"
 #include "lib/pool.h"
 #include "lib/text.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <libxml/parser.h>
 #include <stdarg.h>
@@ -14,7 +14,7 @@
 #include <strings.h>
 #include <zlib.h>
 
-enum { MAX_JOB_BYTES = 16 << 20, MAX_NAME = 64 };
+enum { MAX_JOB_BYTES = 16 << 20 };
 
 static char *read_file(const char *path, size_t *size, struct status *status)
 {
@@ -130,6 +130,7 @@ const xmlNode *xml_optional(const struct xml_input *in, const xmlNode *parent, c
         if (found)
             xml_fail(in, child, "<%s> has a second <%s>", parent->name, name);
         found = child;
+        xml_mark_read(child);
     }
     return found;
 }
@@ -137,9 +138,32 @@ const xmlNode *xml_optional(const struct xml_input *in, const xmlNode *parent, c
 const xmlNode *xml_required(const struct xml_input *in, const xmlNode *parent, const char *name)
 {
     const xmlNode *found = xml_optional(in, parent, name);
-    if (parent && !found)
-        xml_fail(in, parent, "<%s> lacks <%s>", parent->name, name);
-    return found;
+    if (found || !parent)
+        return found;
+    for (xmlNode *child = xmlFirstElementChild((xmlNode *)parent); child;
+         child = xmlNextElementSibling(child))
+        if (!xml_is_read(child) && is_slip_for((const char *)child->name, name))
+            xml_fail(in, child, "<%s> lacks <%s>, but has <%s>", parent->name, name, child->name);
+    xml_fail(in, parent, "<%s> lacks <%s>", parent->name, name);
+    return NULL;
+}
+
+bool xml_is_read(const xmlNode *element)
+{
+    return element->_private != NULL;
+}
+
+void xml_mark_read(const xmlNode *element)
+{
+    ((xmlNode *)element)->_private = (void *)element;
+}
+
+xmlNode *xml_next_within(const xmlNode *group, const xmlNode *node, bool enters)
+{
+    xmlNode *next = enters ? xmlFirstElementChild((xmlNode *)node) : NULL;
+    for (; !next && node != group; node = node->parent)
+        next = xmlNextElementSibling((xmlNode *)node);
+    return next;
 }
 
 const xmlNode *xml_attribute(const xmlNode *element, const char *name)
@@ -238,35 +262,13 @@ int xml_choice_of(const struct xml_input *in, const xmlNode *node, const char *t
     return otherwise;
 }
 
-/* Levenshtein's, blind to letter case. */
-static int edit_distance(const char *word, const char *name)
-{
-    int row[MAX_NAME + 1];
-    const int length = (int)strnlen(name, MAX_NAME);
-    for (int j = 0; j <= length; j++)
-        row[j] = j;
-    for (int i = 0; i < MAX_NAME && word[i]; i++) {
-        int diagonal = row[0]++;
-        for (int j = 1; j <= length; j++) {
-            const int changed =
-                diagonal + (tolower((unsigned char)word[i]) != tolower((unsigned char)name[j - 1]));
-            const int shifted = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
-            diagonal = row[j];
-            row[j] = changed < shifted ? changed : shifted;
-        }
-    }
-    return row[length];
-}
-
 int xml_fail_unknown(const struct xml_input *in, const xmlNode *node, const char *what, const char *name,
                      const char *const *names)
 {
     char list[MESSAGE_SIZE] = "";
-    const char *nearest = names[0];
-    for (int i = 0; names[i]; i++) {
+    const char *nearest = nearest_name(name, names);
+    for (int i = 0; names[i]; i++)
         snprintf(list + strlen(list), sizeof list - strlen(list), "%s%s", i ? ", " : "", names[i]);
-        nearest = edit_distance(name, names[i]) < edit_distance(name, nearest) ? names[i] : nearest;
-    }
     if (nearest && 2 * edit_distance(name, nearest) <= (int)strlen(nearest))
         return xml_fail(in, node, "unknown %s \"%s\": did you mean \"%s\"?", what, name, nearest);
     return xml_fail(in, node, "unknown %s \"%s\" (valid here: %s)", what, name, nearest ? list : "none");

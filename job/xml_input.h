@@ -9,11 +9,15 @@
 #include <libxml/tree.h>
 #include <stdbool.h>
 
+/* A list of names, as the functions here take it. */
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 struct xml_input {
     const char *path;
     xmlDoc *document;
     struct status *status;
-    uint32_t crc; /* of the file */
+    uint32_t crc;              /* of the file */
+    struct blockers *blockers; /* while a Chroma job is read */
 };
 
 /* Collective. Entities are never loaded. */
@@ -35,6 +39,13 @@ const xmlNode *xml_optional(const struct xml_input *in, const xmlNode *parent, c
 const xmlNode *xml_required(const struct xml_input *in, const xmlNode *parent, const char *name);
 const xmlNode *xml_attribute(const xmlNode *element, const char *name);
 const xmlNode *xml_required_attribute(const struct xml_input *in, const xmlNode *element, const char *name);
+
+/* Whether xml_optional or xml_required has found the element, or it was marked so. */
+bool xml_is_read(const xmlNode *element);
+void xml_mark_read(const xmlNode *element);
+
+/* The element after `node` within `group`, in the order of the document. It may be a child if `enters`. */
+xmlNode *xml_next_within(const xmlNode *group, const xmlNode *node, bool enters);
 
 /* Without blanks at its ends; it lives as long as the document. It is a failure if it is empty; ""
  * for NULL. */

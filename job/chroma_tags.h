@@ -1,0 +1,22 @@
+/* Chroma ignores a tag that it does not look for, and people rename a block to turn it off. So a tag that is
+ * only misspelt changes the physics without a word. */
+#ifndef JOB_CHROMA_TAGS_H
+#define JOB_CHROMA_TAGS_H
+
+#include "job/xml_input.h"
+
+/* As xml_optional, but it is a failure if the element is missing and another looks like it. */
+const xmlNode *chroma_optional(const struct xml_input *in, const xmlNode *parent, const char *name);
+
+/* The <elem> after `previous` within `list`, or the first for NULL. What else it passes is a blocker if it
+ * looks like one, and gets a warning if it holds elements. */
+const xmlNode *chroma_next_elem(const struct xml_input *in, const xmlNode *list, const xmlNode *previous);
+
+/* Takes as read, with all that they hold, the children that Chroma reads to no effect on the result. The
+ * names end in NULL. */
+void chroma_pass_over(const xmlNode *parent, const char *const *names);
+
+/* One warning for all elements within `group` that no reader has looked for. */
+void chroma_warn_of_unread(const struct xml_input *in, const xmlNode *group);
+
+#endif
