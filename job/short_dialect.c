@@ -88,6 +88,8 @@ static void add_gauges(struct campaign *c, const xmlNode *element, struct comm *
     const xmlNode *format = xml_attribute(element, "format");
     if (format)
         task.file.format = OPENQCD_FORMAT + xml_choice(in, format, NAMES(RAW_FORMAT_NAMES), 0);
+    const xmlNode *dataset = xml_attribute(element, "dataset");
+    task.file.dataset = dataset ? xml_text(in, dataset) : NULL;
     task.file.admits_any_links = xml_choice(in, xml_attribute(element, "links"), NAMES("su3", "any"), 0);
     const char *path = file ? xml_text(in, file) : NULL;
     char *list = NULL;

@@ -61,7 +61,7 @@ void read_gauge(const struct xml_input *in, const xmlNode *element, struct gauge
 {
     allow_only(in, element,
                NAMES("file", "pattern", "generate", "format", "name", "lattice", "beta", "sweeps", "seed",
-                     "reunitarise", "links"),
+                     "reunitarise", "links", "dataset"),
                NO_NAMES);
     const xmlNode *generate = xml_attribute(element, "generate"),
                   *pattern = xml_attribute(element, "pattern");
@@ -71,7 +71,7 @@ void read_gauge(const struct xml_input *in, const xmlNode *element, struct gauge
         forbid(in, element, NAMES("name"), "file or generate");
     if (generate) {
         xml_required_attribute(in, element, "lattice");
-        forbid(in, element, NAMES("format", "links"), "file or pattern");
+        forbid(in, element, NAMES("format", "links", "dataset"), "file or pattern");
     }
     gauge->origin = !generate                                                ? GAUGE_FILE
                     : xml_choice(in, generate, NAMES("unit", "heatbath"), 0) ? GAUGE_HEATBATH

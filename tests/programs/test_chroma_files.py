@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from chroma_xml import tags
 from formats import lime_field, lime_file, lime_records, lime_sequence, matrices, openqcd_file, plaquette, tag
-from programs import correlator, facts, invert, refusal, report, run
+from programs import correlator, invert, refusal, report, run
 
 LINKS = "Multi1dLatticeColorMatrix"
 HEAVY = cx.clover(mass=2)
@@ -76,7 +76,11 @@ def test_links_are_written_and_read(gauge, kind, place):
     ] == ["links"] * 2
     invert(cx.job(gauge, *read), "-o", "report.xml", ranks=2)
     assert plaquettes() == [pytest.approx(smeared, abs=1e-14)]
-    assert kind != "NERSC" or facts(run("quiver-gauge", "info", "links"))["format"] == "NERSC"
+    within = 'dataset="a/u"' if kind == "HDF5" else ""
+    rest = '<action type="wilson" mass="9"/><source type="z2" seed="1"/>'
+    invert(f'<invert><gauge file="links" links="any" {within}/>{rest}</invert>', "-o", "report.xml")
+    assert float(report().findtext("Observables/w_plaq")) == pytest.approx(smeared, abs=1e-14)
+    assert Path("links").read_bytes().startswith(b"BEGIN_HEADER" if kind == "NERSC" else b"\x89HDF")
 
 
 def test_the_type_cern_is_openqcds_format(gauge):
