@@ -240,9 +240,12 @@ static void describe_derived(const struct job *job, struct task *task)
     if (task->kind == SMEAR_SINK)
         require_stage(job, task, FIRST, PROPAGATOR);
     task->record = kept(job, derived_record(task));
-    task->config = task->kind == SMEAR_LINKS  ? NULL
-                   : task->kind == SMEAR_SINK ? first->config
-                                              : named_links(task)->record;
+    /* Smearing a sink on a copy of the field, or on a stand-in, does not change where a propagator is from.
+     */
+    if (task->kind == SMEAR_SINK && first->origin != task->operand[LINKS]->origin)
+        task->config = first->config;
+    else if (task->kind != SMEAR_LINKS)
+        task->config = named_links(task)->record;
 }
 
 /* An element makes its source anew for each mass. Two that make the same one add nothing to an average, and

@@ -80,17 +80,16 @@ struct field_identity identity_behind(const char *record, const struct xml_input
     const struct xml_input *in =
         &(struct xml_input){.path = "", .document = job->document, .status = &(struct status){0}};
     xmlNode *root = xml_parse(record);
-    struct field_identity identity =
-        read_record(in, xmlFirstElementChild((xmlNode *)xml_optional(in, root, "Config_info")));
-    const xmlNode *solver = xml_optional(in, xml_optional(in, root, "ForwardProp"), "InvertParam");
-    const xmlNode *measured = xml_optional(in, solver ? solver : root, "GaugeField");
+    const xmlNode *config = xml_optional(in, root, "Config_info"),
+                  *solver = xml_optional(in, xml_optional(in, root, "ForwardProp"), "InvertParam");
+    struct field_identity identity = read_record(in, xmlFirstElementChild((xmlNode *)config));
     const char *checksum = xml_text(in, xml_optional(in, xml_optional(in, solver, "GaugeFile"), "checksum")),
-               *fingerprint = xml_text(in, xml_optional(in, measured, "fingerprint"));
+               *fingerprint = xml_text(in, xml_attribute(config, "fingerprint"));
     double plaquette;
     if (*checksum && strcmp(checksum, "none") != 0)
         identity.checksum = checksum;
     if (is_fingerprint(fingerprint) &&
-        parse_reals(xml_text(in, xml_optional(in, measured, "plaquette")), &plaquette, 1)) {
+        parse_reals(xml_text(in, xml_attribute(config, "plaquette")), &plaquette, 1)) {
         identity.fingerprint = fingerprint;
         identity.plaquette = plaquette;
     }

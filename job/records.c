@@ -2,6 +2,8 @@
 
 #include "job/xml_output.h"
 
+#include <stdio.h>
+
 static char *finished(xmlNode *root)
 {
     char *text = xml_serialise(root);
@@ -116,7 +118,10 @@ static void add_solve(xmlNode *group, const struct task *task)
     xml_add_text(solver, "invType", "QUIVER_INVERTER");
     xml_add_reals(solver, "RsdTarget", &spec->solver.tolerance, 1);
     xml_add_text(solver, "MaxIter", "%d", spec->solver.max_iterations);
-    xml_add_text(solver, "stop", "%s", (const char *[]){STOP_NAMES}[spec->solver.stop]);
+    if (spec->solver.stop == QV_STOP_SLICES)
+        xml_add_text(solver, "EachTimeSlice", "true");
+    if (spec->solver.stop == QV_STOP_LATTICE)
+        xml_add_text(solver, "stop", "lattice");
     xml_add_text(solver, "Method", "%s", (const char *[]){METHOD_NAMES}[spec->solver.method]);
     xml_add_text(solver, "Precision", "%s", (const char *[]){PRECISION_NAMES}[spec->solver.precision]);
     add_gauge_file(solver, task->operand[LINKS]);
@@ -243,19 +248,18 @@ char *source_record(const char *record)
     xmlNode *root = xml_new_root("MakeSource"), *older = xml_parse(record);
     xml_add_text(root, "version", "1");
     xml_add_copy(root, child_of(older, "PropSource"));
-    xml_add_copy(root, child_of(child_of(child_of(older, "ForwardProp"), "InvertParam"), "GaugeField"));
     xml_add_copy(root, child_of(older, "Config_info"));
     xml_discard(older);
     return finished(root);
 }
 
-/* Chroma keeps it within InvertParam, if it smears the sink. */
-static void add_gauge_field(xmlNode *root, const struct field_identity *field)
+/* As attributes, since Chroma takes the one element within Config_info for the gauge file's record. */
+static void add_measurements(xmlNode *config, const struct field_identity *field)
 {
-    xmlNode *solver = child_of(child_of(root, "ForwardProp"), "InvertParam");
-    xmlNode *group = xml_add(solver ? solver : root, "GaugeField");
-    xml_add_text(group, "plaquette", "%.8f", field->plaquette);
-    xml_add_text(group, "fingerprint", "%s", field->fingerprint);
+    char plaquette[32];
+    snprintf(plaquette, sizeof plaquette, "%.9g", field->plaquette);
+    xmlNewProp(config, BAD_CAST "plaquette", BAD_CAST plaquette);
+    xmlNewProp(config, BAD_CAST "fingerprint", BAD_CAST field->fingerprint);
 }
 
 char *whole_record(const struct task *maker)
@@ -263,8 +267,8 @@ char *whole_record(const struct task *maker)
     if (!maker->config)
         return (char *)xmlCharStrdup(maker->record);
     xmlNode *root = xml_parse(maker->record);
-    if (maker->origin->identity.fingerprint)
-        add_gauge_field(root, &maker->origin->identity);
     xml_add_document(root, "Config_info", maker->config);
+    if (root && maker->origin->identity.fingerprint)
+        add_measurements(child_of(root, "Config_info"), &maker->origin->identity);
     return finished(root);
 }

@@ -209,11 +209,23 @@ const char *xml_string(const struct xml_input *in, const char *format, ...)
     return kept ? kept : "";
 }
 
+/* Word processors and papers have minus signs and blanks that look like the plain ones. */
+static void refuse_lookalikes(const struct xml_input *in, const xmlNode *node, const char *text)
+{
+    for (const char *c = text; *c && !in->status->code; c++)
+        if (*c & 0x80)
+            xml_fail(
+                in, node,
+                "%s is \"%s\", which has a character outside ASCII, such as a typographic minus or blank",
+                node->name, text);
+}
+
 void xml_reals(const struct xml_input *in, const xmlNode *node, double *values, int count)
 {
     const char *text = xml_text(in, node);
     if (!node || parse_reals(text, values, count))
         return;
+    refuse_lookalikes(in, node, text);
     if (strchr(text, ','))
         xml_fail(in, node,
                  "%s is \"%s\", where a comma is ambiguous: write decimal points, and blanks between numbers",
@@ -233,6 +245,7 @@ void xml_ints(const struct xml_input *in, const xmlNode *node, int *values, int 
     if (valid)
         return;
     memset(values, 0, count * sizeof *values);
+    refuse_lookalikes(in, node, text);
     if (count == 1)
         xml_fail(in, node, "%s is \"%s\", but must be an integer from %d to %d", node->name, text, least,
                  most);

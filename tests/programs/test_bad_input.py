@@ -42,6 +42,8 @@ def line_of(job, text):
         ("kappa=", 'mass="0" kappa=', 3, "exactly one of mass and kappa"),
         (' csw="1.5"', "", 3, "lacks the attribute csw"),
         ("1 1 1 -1", "1 1 -1", 3, "must be 4 integers"),
+        ("1 1 1 -1", "1 1 1 \N{MINUS SIGN}1", 3, "a typographic minus"),
+        ("<gauge", '<gauge links="all"', 2, "su3"),
         ("1 2 3 5", "1 2 3 8", 4, "source at 1 2 3 8 is off the lattice 4 4 4 8"),
         ("1 2 3 5", "-1 2 3 5", 4, "off the lattice"),
         ("1e-12", "0", 5, "between 0 and 1"),

@@ -1,5 +1,6 @@
 """Chroma's tasks for files and housekeeping, and its other names for Wilson's and the clover action."""
 
+import re
 import shutil
 import zlib
 from pathlib import Path
@@ -126,6 +127,16 @@ def test_usqcd_pairs_are_read_with_their_source(gauge, pairs):
     assert "prop is no USQCD propagator file" in refusal(cx.job(gauge, read_pairs("prop")))
 
 
+def test_a_resumed_job_keeps_the_entry_of_its_pairs(gauge, pairs):
+    text = cx.job(gauge, read_pairs("pairs"), *save("src", "prop", prefix="read-"))
+    invert(text, "-o", "first.xml")
+    for name in "src", "prop":
+        Path(f"read-{name}").unlink()
+        invert(text, "--resume", "-o", "report.xml")
+        assert correlator() == correlator("first.xml") and len(report().findall(".//source_corr")) == 1
+        assert np.array_equal(matrices(f"read-{name}"), matrices(name))
+
+
 def on_slice(records, t):
     """As Chroma writes them, with each source on one time slice."""
     for at in range(2, len(records), 8):
@@ -158,8 +169,10 @@ def test_usqcd_sources_on_one_slice_and_a_record_from_the_job(gauge, pairs):
     assert "the source of column 0 fails its checksum" in refusal(cx.job(gauge, read_pairs("pairs")), ranks=2)
 
 
-@pytest.mark.parametrize(("chosen", "stop"), [(None, "auto"), ("lattice", "lattice"), ("slices", "slices")])
-def test_a_solver_may_choose_when_to_stop(gauge, chosen, stop):
+@pytest.mark.parametrize(
+    ("chosen", "stated"), [(None, []), ("lattice", [b"<stop>lattice"]), ("slices", [b"<EachTimeSlice>true"])]
+)
+def test_a_solver_may_choose_when_to_stop(gauge, chosen, stated):
     solve = cx.propagator(HEAVY).replace("</InvertParam>", tags(stop=chosen) + "</InvertParam>")
     invert(cx.job(gauge, cx.source(), solve.replace("1e-13", "1e-6"), *save("prop")))
-    assert tag(lime_records("prop")["scidac-record-xml"], "stop") == stop
+    assert re.findall(rb"<(?:stop|EachTimeSlice)>\w+", lime_records("prop")["scidac-record-xml"]) == stated

@@ -46,8 +46,14 @@ def with_record(path, change):
     Path(path).write_bytes(lime_file(records))
 
 
+def without_fingerprint(xml):
+    return re.sub("<Config_info [^>]*>", "<Config_info>", xml)
+
+
 def as_chroma_wrote_it(path, config=None):
-    with_record(path, lambda xml: re.sub("<Gauge(Field|File)>.*</Gauge(Field|File)>", "", xml, flags=re.S))
+    with_record(
+        path, lambda xml: re.sub("<GaugeFile>.*</GaugeFile>", "", without_fingerprint(xml), flags=re.S)
+    )
     if config:
         with_record(
             path, lambda xml: re.sub("(?<=<Config_info>).*(?=</Config_info>)", config, xml, flags=re.S)
@@ -128,7 +134,7 @@ def test_a_forgotten_cfg_is_refused():
 
 
 def test_a_record_without_a_fingerprint_tells_what_it_can():
-    with_record("prop.lime", lambda xml: re.sub("<GaugeField>.*</GaugeField>", "", xml, flags=re.S))
+    with_record("prop.lime", without_fingerprint)
     with_record("a.lime", lambda _: "<renamed/>")
     assert not warnings(staged("a.lime"))  # by its checksum
     as_chroma_wrote_it("prop.lime")
