@@ -1,0 +1,11 @@
+/* Which momenta a spectrum may average. */
+#ifndef JOB_AVERAGES_H
+#define JOB_AVERAGES_H
+
+#include "job/job.h"
+
+/* For a SPECTRUM whose frame is set. The short dialect averages only what the lattice and the quarks'
+ * boundaries make equal. Chroma's averages all signs and orders, and gets a warning if that is more. */
+void plan_averages(const struct job *job, struct task *task);
+
+#endif
