@@ -1,5 +1,6 @@
 #include "apps/program.h"
 
+#include "comms/start.h"
 #include "io/framing.h"
 #include "lib/text.h"
 
@@ -30,12 +31,9 @@ int program_main(int argc, char **argv, const struct program_kind *kind)
 {
     const char *name = kind->name;
     struct program program = {.name = name, .timers = timers_start()};
-    int threading;
-    /* Without a launcher, Open MPI 4 would start a daemon that only spawning needs. */
-    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
     signal(SIGXFSZ, SIG_IGN); /* a write over the limit fails instead */
     const int early_gpu = kind->takes_backend && will_use_a_gpu(argv + 1) ? gpu_select_early() : -1;
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
+    start_mpi(&argc, &argv, MPI_THREAD_FUNNELED);
     comm_open(&program.comm, MPI_COMM_WORLD, &program.status);
     gpu_confirm(early_gpu, &program.comm);
     program.words = argv + 1;

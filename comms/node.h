@@ -16,8 +16,9 @@ struct node {
 struct node node_open(const struct comm *comm, int pretended);
 void node_close(struct node *node);
 
-/* Collective. Unless OpenMP's environment says otherwise, each CPU is shared among the ranks that may run on
- * it, since threads that outnumber the CPUs spin against each other. Warns of CPUs that no rank may use. */
+/* Collective. Unless OMP_NUM_THREADS says otherwise, each CPU is shared among the ranks that may run on it,
+ * since threads that outnumber the CPUs spin against each other. Warns of CPUs that no rank may use. Where
+ * OpenMP binds the threads of several ranks to the same CPUs, it moves each rank's to its own share. */
 int node_threads(const struct node *node, const struct status *status);
 
 #endif
