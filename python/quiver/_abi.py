@@ -17,6 +17,7 @@ Form = Literal["full", "schur_asymmetric", "schur_symmetric"]
 Smoother = Literal["auto", "gauss_seidel", "schwarz"]
 Method = Literal["auto", "cg", "bicgstab", "schwarz", "multigrid"]
 Equations = Literal["plain", "normal", "shifted"]
+Stop = Literal["auto", "lattice", "slices"]
 Verdict = Literal["unsolved", "converged", "stalled", "out_of_iterations"]
 
 Log = CFUNCTYPE(None, c_void_p, c_int, c_char_p)
@@ -93,6 +94,7 @@ class qv_solver_options(Structure):
         (c_void_p, "multigrid"),
         (c_int, "form equations"),
         (c_longlong, "expected_columns"),
+        (c_int, "stop slice_direction"),
     )
 
 

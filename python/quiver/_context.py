@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import atexit
 import logging
-import os
+import threading
 import weakref
 from collections.abc import Sequence
 from ctypes import byref, c_int, pointer
@@ -12,9 +12,21 @@ from typing import Protocol
 
 from quiver import _abi as abi
 from quiver._abi import library
-from quiver._handle import Handle, c_value, filled, number_of
+from quiver._errors import BadInput
+from quiver._gate import Gate
+from quiver._handle import Handle
+from quiver._values import c_value, filled, instance, integer, number_of
 
 contexts: weakref.WeakSet[Context] = weakref.WeakSet()
+
+# For what contexts share: MPI's start, the communicator that they copy, and HDF5. Take it before a gate.
+PROCESS_LOCK = threading.RLock()
+
+# For all contexts, where MPI serves only one thread at a time.
+COMMON_GATE = Gate()
+
+# MPI_THREAD_MULTIPLE in Open MPI and MPICH, and in MPI 5's standard ABI.
+THREAD_MULTIPLE = 3, 4096
 
 
 class Communicator(Protocol):
@@ -35,10 +47,15 @@ def log(_: object, level: int, line: bytes) -> None:
 LOG = abi.Log(log)
 
 
-def mpi_says(question: str) -> bool:
+def mpi_says(question: str) -> int:
     answer = c_int()
     getattr(library(), question)(byref(answer))
-    return bool(answer)
+    return answer.value
+
+
+def mpi_serves_threads_at_once() -> bool:
+    is_running = mpi_says("MPI_Initialized") and not mpi_says("MPI_Finalized")
+    return bool(is_running) and mpi_says("MPI_Query_thread") in THREAD_MULTIPLE
 
 
 def end_mpi() -> None:
@@ -70,34 +87,34 @@ class Context(Handle):
         coordinates: Sequence[int] | None = None,
         gpu: int | None = None,
     ) -> None:
-        super().__init__("context")
+        if comm is not None and not hasattr(comm, "py2f"):
+            raise BadInput(f"comm must be a communicator of mpi4py, not {comm!r}")
         options = filled(
             abi.qv_context_options,
             lattice=lattice,
-            grid=grid,
-            backend=backend.encode(),
+            grid=(0, 0, 0, 0) if grid is None else grid,
+            backend=instance("backend", str, backend).encode(),
             log=LOG,
             threads=threads,
             transport=number_of(transport, abi.Transport),
             overlap=number_of(overlap, abi.Overlap),
             placement=number_of(placement, abi.Placement),
             memory_limit=memory_limit,
-            coordinates=None
-            if coordinates is None
-            else (c_int * 4)(*c_value("coordinates", c_int * 4, coordinates)),
-            gpu=None if gpu is None else pointer(c_int(c_value("gpu", c_int, gpu))),
+            coordinates=None if coordinates is None else c_value("coordinates", c_int * 4, coordinates),
+            gpu=None if gpu is None else pointer(c_int(integer("gpu", gpu))),
         )
-        if not mpi_says("MPI_Initialized") and comm is None:
-            # Without a launcher, Open MPI 4 would start a daemon that only spawning needs.
-            os.environ.setdefault("OMPI_MCA_ess_singleton_isolated", "1")
-            atexit.register(end_mpi)
-        contexts.add(self)
         handle = None if comm is None else byref(c_int(comm.py2f()))
-        self._check(library().qv_context_create_fortran(handle, byref(options), byref(self._raw)))
-
         info = filled(abi.qv_context_info)
-        library().qv_context_describe(self._raw, byref(info))
-        self.lattice = tuple(lattice)
+        with PROCESS_LOCK:
+            starts_mpi = comm is None and not mpi_says("MPI_Initialized")
+            super().__init__("context", Gate() if mpi_serves_threads_at_once() else COMMON_GATE)
+            if starts_mpi:
+                atexit.register(end_mpi)
+            contexts.add(self)
+            with self._gate.call():
+                self._check(library().qv_context_create_fortran(handle, byref(options), byref(self._raw)))
+                library().qv_context_describe(self._raw, byref(info))
+        self.lattice = tuple(options.lattice)
         self.target: str = info.target.decode()
         self.threads: int = info.threads
         self.grid: tuple[int, ...] = tuple(info.grid)

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from ctypes import Array, byref, c_void_p
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from quiver._abi import library
 from quiver._context import Context
 from quiver._handle import Handle
-
-Complexes = NDArray[np.complex128]
+from quiver._values import Complexes, complexes, integer
 
 
 def addresses(arrays: Iterable[Complexes]) -> Array[c_void_p]:
@@ -20,28 +20,35 @@ def addresses(arrays: Iterable[Complexes]) -> Array[c_void_p]:
     return (c_void_p * len(listed))(*listed)
 
 
-def columns_of(spinors: ArrayLike) -> tuple[int, ...]:
-    """The shape of the axes before t, z, y, x, spin and colour."""
-    return np.shape(spinors)[:-6]
-
-
 class Field(Handle):
-    """All zero, unless it is given `spinors`."""
+    """All zero at first. It lives within one call through its context's gate.
 
-    def __init__(self, context: Context, columns: tuple[int, ...], spinors: ArrayLike | None = None) -> None:
-        super().__init__("field", context)
+    `columns` is the shape of the axes before t, z, y, x, spin and colour.
+    """
+
+    def __init__(self, context: Context, columns: tuple[int, ...], fault: str | None = None) -> None:
+        super().__init__("field", context._gate, context)
+        self.columns = columns
         self.shape = (*columns, *context.shape, 4, 3)
-        self.width = int(np.prod(columns))
-        self._check(library().qv_field_create(context._pointer, self.width, byref(self._raw)))
-        if spinors is None:
-            return
-        array = np.ascontiguousarray(spinors, np.complex128)
-        # A rank with a wrong shape passes NULL, so that all ranks fail.
-        fault = (
-            None if array.shape == self.shape else f"the spinors' shape is {array.shape}, not {self.shape}"
-        )
-        pointers = None if fault else addresses(array.reshape(self.width, -1))
-        self._check(library().qv_field_import(self._raw, pointers, None), fault)
+        self.width = integer("the number of columns", math.prod(columns))
+        self._check(library().qv_field_create(context._pointer, self.width, byref(self._raw)), fault)
+
+    @staticmethod
+    def of(context: Context, spinors: ArrayLike, columns: tuple[int, ...] | None = None) -> Field:
+        """Without `columns` it has those of the spinors."""
+        array, fault = complexes("spinors", spinors)
+        field = Field(context, array.shape[:-6] if columns is None else columns, fault)
+        if not fault and array.shape != field.shape:
+            fault = f"the spinors' shape is {array.shape}, not {field.shape}"
+        # A rank with a fault passes NULL, so that all ranks fail.
+        pointers = None if fault else addresses(array.reshape(field.width, -1))
+        if failure := field._failure(library().qv_field_import(field._raw, pointers, None), fault):
+            field.close()
+            raise failure
+        return field
+
+    def close(self) -> None:
+        self._resource.destroy()
 
     def exported(self) -> Complexes:
         array = np.empty(self.shape, np.complex128)

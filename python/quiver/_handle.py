@@ -1,42 +1,54 @@
-"""The lifetime of handles, and the way from Python's values to C's."""
+"""The lifetime of handles."""
 
 from __future__ import annotations
 
 import ctypes
-import operator
 import weakref
-from typing import Any, TypeVar, get_args
+from typing import TypeVar
 
 from quiver._abi import library
 from quiver._errors import BY_STATUS, BadInput, QuiverError
+from quiver._gate import Gate
 
 Self = TypeVar("Self", bound="Handle")
-Struct = TypeVar("Struct", bound=ctypes.Structure)
+
+
+class Resource:
+    """A handle's part in C, which may wait for its end after the handle is gone."""
+
+    def __init__(self, kind: str, parents: list[Resource]) -> None:
+        self.kind = kind
+        self.raw = ctypes.c_void_p()
+        self.parents = parents
+        self.children: set[Resource] = set()
+        for parent in parents:
+            parent.children.add(self)
+
+    def destroy(self) -> None:
+        for child in list(self.children):
+            child.destroy()
+        pointer, self.raw.value = self.raw.value, None
+        if pointer:
+            getattr(library(), f"qv_{self.kind}_destroy")(ctypes.c_void_p(pointer))
+        for parent in self.parents:
+            parent.children.discard(self)
 
 
 class Handle:
     """It is destroyed by close(), by the end of a `with` block, or with its last reference."""
 
-    def __init__(self, kind: str, *parents: Handle) -> None:
-        self._raw = ctypes.c_void_p()
+    def __init__(self, kind: str, gate: Gate, *parents: Handle) -> None:
+        self._gate = gate
+        self._resource: Resource = Resource(kind, [parent._resource for parent in parents])
+        self._raw: ctypes.c_void_p = self._resource.raw
         self._root: ctypes.c_void_p = parents[0]._root if parents else self._raw
-        self._children: weakref.WeakSet[Handle] = weakref.WeakSet()
-        # The finaliser holds the parents, so that they outlive it even in a cycle of garbage.
-        self._finaliser = weakref.finalize(self, self._destroy, kind, self._raw, parents)
-        for parent in parents:
-            parent._children.add(self)
-
-    @staticmethod
-    def _destroy(kind: str, raw: ctypes.c_void_p, _parents: tuple[Handle, ...]) -> None:
-        if raw:
-            getattr(library(), f"qv_{kind}_destroy")(raw)
-        raw.value = None
+        self._parents = parents
+        weakref.finalize(self, gate.discard, self._resource.destroy)
 
     def close(self) -> None:
-        """Also closes what needs this handle."""
-        for child in list(self._children):
-            child.close()
-        self._finaliser()
+        """Also closes what needs this handle. It waits for another thread's call to end."""
+        with self._gate.call():
+            self._resource.destroy()
 
     def __enter__(self: Self) -> Self:
         return self
@@ -57,34 +69,3 @@ class Handle:
     def _check(self, status: int, own_fault: str | None = None) -> None:
         if failure := self._failure(status, own_fault):
             raise failure
-
-
-def number_of(name: str, choices: object) -> int:
-    names = get_args(choices)
-    if name not in names:
-        raise BadInput(f"{name!r} is none of {', '.join(names)}")
-    return names.index(name)
-
-
-def c_value(name: str, kind: Any, value: Any) -> Any:
-    """ctypes by itself would pad a short list with zeros, and wrap a large integer round."""
-    if issubclass(kind, ctypes.Array):
-        if len(value) != 4:
-            raise BadInput(f"{name} needs four numbers, for x, y, z and t, not {value}")
-        return tuple(c_value(name, kind._type_, each) for each in value)
-    is_integer = kind in (ctypes.c_int, ctypes.c_size_t, ctypes.c_longlong)
-    if is_integer and kind(operator.index(value)).value != value:
-        raise BadInput(f"{name} is out of range: {value}")
-    return value
-
-
-def filled(struct: type[Struct], **values: Any) -> Struct:
-    """With its size. A member that is None or not given is zero."""
-    values["size"] = ctypes.sizeof(struct)
-    return struct(
-        **{
-            name: c_value(name, kind, values[name])
-            for name, kind, *_ in struct._fields_
-            if values.get(name) is not None
-        }
-    )

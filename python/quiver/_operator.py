@@ -6,39 +6,64 @@ import os
 from collections.abc import Sequence
 from ctypes import byref, c_double
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from quiver import _abi as abi
 from quiver._abi import library
-from quiver._context import Context
-from quiver._field import Complexes, Field, addresses, columns_of
-from quiver._handle import Handle, filled, number_of
+from quiver._context import PROCESS_LOCK, Context
+from quiver._errors import BadInput
+from quiver._field import Field, addresses
+from quiver._handle import Handle
+from quiver._values import Complexes, complexes, filled, instance, integer, number_of
 
 
 class Gauge(Handle):
     """Links from a gauge file, or this rank's, with the axes t, z, y, x, direction, row, column; or all 1."""
 
     def __init__(self, context: Context, links: str | os.PathLike[str] | ArrayLike | None = None) -> None:
-        super().__init__("gauge", context)
-        self.context = context
-        self._check(library().qv_gauge_create(context._pointer, byref(self._raw)))
+        self.context = instance("context", Context, context)
+        super().__init__("gauge", context._gate, context)
+        with self._gate.call():
+            self._check(library().qv_gauge_create(context._pointer, byref(self._raw)))
         if isinstance(links, str | os.PathLike):
-            self._check(library().qv_gauge_read(self._raw, os.fsencode(links)))
+            self._read(os.fsencode(links))
         elif links is not None:
-            self._import(np.ascontiguousarray(links, np.complex128))
+            self._import(*complexes("links", links))
 
-    def _import(self, links: Complexes) -> None:
+    def _read(self, path: bytes) -> None:
+        if b"\0" in path:
+            raise BadInput(f"the path {path!r} holds a NUL")
+        with PROCESS_LOCK, self._gate.call():
+            self._check(library().qv_gauge_read(self._pointer, path))
+
+    def _import(self, links: Complexes, fault: str | None) -> None:
         shape = (*self.context.shape, 4, 3, 3)
-        fault = None if links.shape == shape else f"the links' shape is {links.shape}, not {shape}"
+        if not fault and links.shape != shape:
+            fault = f"the links' shape is {links.shape}, not {shape}"
         directions = None if fault else addresses(links[0, 0, 0, 0])
         layout = filled(abi.qv_layout, stride=4 * 9 * links.itemsize)
-        self._check(library().qv_gauge_import(self._raw, directions, byref(layout)), fault)
+        with self._gate.call():
+            self._check(library().qv_gauge_import(self._pointer, directions, byref(layout)), fault)
 
     def plaquette(self) -> float:
         value = c_double()
-        self._check(library().qv_gauge_plaquette(self._pointer, byref(value)))
+        with self._gate.call():
+            self._check(library().qv_gauge_plaquette(self._pointer, byref(value)))
         return value.value
+
+
+def refuse_what_has_no_effect(action: abi.qv_action) -> None:
+    if action.time_direction == -1:
+        for name, is_isotropic in {
+            "xi0": action.xi0 == 1,
+            "nu": action.nu == 1,
+            "csw_time": action.csw_time in (0, action.csw),
+            "scaled_links": not action.scaled_links,
+        }.items():
+            if not is_isotropic:
+                raise BadInput(f"{name} needs a time_direction, which is 3 for t")
+    if action.cf != 1 and not action.open_time:
+        raise BadInput("cf needs open_time=True")
 
 
 class Operator(Handle):
@@ -57,12 +82,12 @@ class Operator(Handle):
         scaled_links: bool = False,
         xi0: float = 1,
         nu: float = 1,
-        csw_time: float = 0,
+        csw_time: float | None = None,
         open_time: bool = False,
         cf: float = 1,
     ) -> None:
-        super().__init__("operator", gauge.context)
-        self.context = gauge.context
+        self.context = instance("gauge", Gauge, gauge).context
+        super().__init__("operator", gauge._gate, gauge.context)
         action = filled(
             abi.qv_action,
             mass=mass,
@@ -74,17 +99,23 @@ class Operator(Handle):
             scaled_links=scaled_links,
             xi0=xi0,
             nu=nu,
-            csw_time=csw_time,
+            csw_time=0 if csw_time is None else csw_time,
             open_time=open_time,
             cf=cf,
         )
-        self._check(library().qv_operator_create(gauge._pointer, byref(action), byref(self._raw)))
+        refuse_what_has_no_effect(action)
+        if action.time_direction != -1 and action.csw and csw_time is None:
+            raise BadInput("with a time_direction csw holds for space alone, so csw_time is needed too")
+        with self._gate.call():
+            self._check(library().qv_operator_create(gauge._pointer, byref(action), byref(self._raw)))
 
     def apply(self, spinors: ArrayLike, *, form: abi.Form = "full", adjoint: bool = False) -> Complexes:
         """The last axes are t, z, y, x, spin, colour. Any before them count up to 24 columns."""
-        number, columns = number_of(form, abi.Form), columns_of(spinors)
-        with Field(self.context, columns, spinors) as given, Field(self.context, columns) as out:
-            self._check(
-                library().qv_operator_apply(self._pointer, number, int(adjoint), out._raw, given._raw)
-            )
+        choices = number_of(form, abi.Form), integer("adjoint", adjoint)
+        with (
+            self._gate.call(),
+            Field.of(self.context, spinors) as given,
+            Field(self.context, given.columns) as out,
+        ):
+            self._check(library().qv_operator_apply(self._pointer, *choices, out._raw, given._raw))
             return out.exported()

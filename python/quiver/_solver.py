@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from ctypes import byref, c_double
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from ctypes import Array, byref, c_double
 from dataclasses import asdict, dataclass
 from typing import get_args
 
@@ -13,9 +14,10 @@ from quiver import _abi as abi
 from quiver._abi import library
 from quiver._context import Context
 from quiver._errors import BadInput, Cancelled, NotConverged
-from quiver._field import Complexes, Field, columns_of
-from quiver._handle import Handle, filled, number_of
+from quiver._field import Field
+from quiver._handle import Handle
 from quiver._operator import Operator
+from quiver._values import Complexes, filled, instance, listed, number_of, real
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,16 @@ class Result:
     residual: float
 
 
+def c_schwarz(schwarz: Schwarz | None) -> abi.qv_schwarz:
+    given = Schwarz() if schwarz is None else instance("schwarz", Schwarz, schwarz)
+    return filled(abi.qv_schwarz, **asdict(given))
+
+
+def c_reals(name: str, values: Sequence[float]) -> Array[c_double]:
+    reals = [real(f"each of {name}", each) for each in listed(name, values)]
+    return (c_double * len(reals))(*reals)
+
+
 class Multigrid(Handle):
     """A set-up that solvers for nearby masses and links can share. What is 0 is chosen for you."""
 
@@ -55,7 +67,7 @@ class Multigrid(Handle):
         schwarz: Schwarz | None = None,
         coarse_tolerance: float = 0,
     ) -> None:
-        super().__init__("multigrid", context)
+        super().__init__("multigrid", instance("context", Context, context)._gate, context)
         options = filled(
             abi.qv_multigrid_options,
             precision=number_of(precision, abi.Precision),
@@ -66,19 +78,24 @@ class Multigrid(Handle):
             setup_rounds=setup_rounds,
             smoother=number_of(smoother, abi.Smoother),
             sweeps=sweeps,
-            schwarz=schwarz and filled(abi.qv_schwarz, **asdict(schwarz)),
+            schwarz=c_schwarz(schwarz),
             coarse_tolerance=coarse_tolerance,
         )
-        self._check(library().qv_multigrid_create(context._pointer, byref(options), byref(self._raw)))
+        with self._gate.call():
+            self._check(library().qv_multigrid_create(context._pointer, byref(options), byref(self._raw)))
 
     def refresh(self, operator: Operator) -> None:
-        self._check(library().qv_multigrid_refresh(self._pointer, operator._pointer))
+        if instance("operator", Operator, operator)._root is not self._root:
+            raise BadInput("the operator belongs to another context")
+        with self._gate.call():
+            self._check(library().qv_multigrid_refresh(self._pointer, operator._pointer))
 
 
 class Solver(Handle):
     """Solves for up to `columns` at once. `monitor` gets the iterations and the residual; True cancels.
 
-    `solution` and `results` are those of the latest solve, also if it raised NotConverged or Cancelled.
+    `solution` and `results` are those of the latest solve, also if it raised NotConverged,
+    Cancelled or KeyboardInterrupt.
     """
 
     def __init__(
@@ -97,21 +114,29 @@ class Solver(Handle):
         form: abi.Form = "full",
         equations: abi.Equations = "plain",
         expected_columns: int = 0,
+        stop: abi.Stop = "auto",
+        slice_direction: int | None = None,
     ) -> None:
-        super().__init__("solver", operator, *([multigrid] if multigrid else []))
-        self.context = operator.context
+        self.context = instance("operator", Operator, operator).context
+        parents: list[Handle] = [operator]
+        if multigrid is not None:
+            if instance("multigrid", Multigrid, multigrid)._root is not operator._root:
+                raise BadInput("the multigrid set-up belongs to another context")
+            parents.append(multigrid)
+        if monitor is not None and not callable(monitor):
+            raise BadInput(f"monitor must be a function, not {monitor!r}")
+        gate = operator._gate
+        super().__init__("solver", gate, *parents)
         self.solution: Complexes | None = None
         self.results: list[Result] = []
-        raised: list[BaseException] = []
 
-        def guarded_monitor(_: object, iterations: int, residual: float) -> bool:
-            try:
-                return bool(monitor and monitor(iterations, residual))
-            except BaseException as error:  # it cannot pass through C
-                raised.append(error)
-                return True
+        def asks_to_cancel(iterations: int, residual: float) -> bool:
+            return monitor is not None and bool(monitor(iterations, residual))
 
-        self._raised = raised
+        def watch(_: object, iterations: int, residual: float) -> bool:
+            """It is needed without a monitor too: only here can Python handle a signal."""
+            return bool(gate.pending or gate.guarded(asks_to_cancel, iterations, residual) or gate.pending)
+
         self._options = filled(
             abi.qv_solver_options,
             columns=columns,
@@ -120,23 +145,28 @@ class Solver(Handle):
             tolerance=tolerance,
             max_iterations=max_iterations,
             use_guess=use_guess,
-            monitor=abi.Monitor(guarded_monitor) if monitor else None,
-            schwarz=schwarz and filled(abi.qv_schwarz, **asdict(schwarz)),
-            multigrid=multigrid._pointer if multigrid else None,
+            monitor=abi.Monitor(watch),
+            schwarz=c_schwarz(schwarz),
             form=number_of(form, abi.Form),
             equations=number_of(equations, abi.Equations),
             expected_columns=expected_columns,
+            stop=number_of(stop, abi.Stop),
+            slice_direction=-1 if slice_direction is None else slice_direction,
         )
-        self._check(library().qv_solver_create(operator._pointer, byref(self._options), byref(self._raw)))
+        with gate.call():
+            self._options.multigrid = None if multigrid is None else multigrid._pointer
+            self._check(library().qv_solver_create(operator._pointer, byref(self._options), byref(self._raw)))
 
     def describe(self) -> str:
-        return str(library().qv_solver_describe(self._pointer).decode())
+        """A monitor may call this too."""
+        with self._gate.lock:
+            return str(library().qv_solver_describe(self._pointer).decode())
 
     def solve(self, source: ArrayLike, guess: ArrayLike | None = None) -> Complexes:
         """The last axes are t, z, y, x, spin, colour. Any before them count the columns."""
-        columns = columns_of(source)
-        with Field(self.context, columns, source) as b, self._start(columns, guess) as x:
-            return self._finish(library().qv_solve(self._pointer, x._raw, b._raw), x)
+        with self._solving(), Field.of(self.context, source) as b, self._start(b.columns, guess) as x:
+            status = library().qv_solve(self._pointer, x._raw, b._raw)
+            return self._finish(status, x)
 
     def solve_shifted(
         self,
@@ -146,18 +176,35 @@ class Solver(Handle):
         guess: ArrayLike | None = None,
     ) -> Complexes:
         """For equations="shifted" and one source. The result has a column for each shift."""
-        if tolerances is not None and len(tolerances) != len(shifts):
-            raise BadInput(f"there are {len(shifts)} shifts, and {len(tolerances)} tolerances")
-        reals = c_double * len(shifts)
-        lists = reals(*shifts), None if tolerances is None else reals(*tolerances)
-        with Field(self.context, (), source) as b, self._start((len(shifts),), guess) as x:
-            return self._finish(library().qv_solve_shifted(self._pointer, x._raw, b._raw, *lists), x)
+        c_shifts = c_reals("shifts", shifts)
+        c_tolerances = None if tolerances is None else c_reals("tolerances", tolerances)
+        if c_tolerances is not None and len(c_tolerances) != len(c_shifts):
+            raise BadInput(f"there are {len(c_shifts)} shifts, and {len(c_tolerances)} tolerances")
+        with (
+            self._solving(),
+            Field.of(self.context, source, ()) as b,
+            self._start((len(c_shifts),), guess) as x,
+        ):
+            status = library().qv_solve_shifted(self._pointer, x._raw, b._raw, c_shifts, c_tolerances)
+            return self._finish(status, x)
+
+    @contextmanager
+    def _solving(self) -> Iterator[None]:
+        """A solve that gets nowhere must not leave an earlier one's results as its own."""
+        with self._gate.call():
+            self.solution = None  # which frees its memory
+            try:
+                yield
+            finally:
+                if self.solution is None:
+                    self.results = []
 
     def _start(self, columns: tuple[int, ...], guess: ArrayLike | None) -> Field:
-        self.solution, self.results = None, []
-        if guess is not None and not self._options.use_guess:
+        if guess is None:
+            return Field(self.context, columns)
+        if not self._options.use_guess:
             raise BadInput("a guess needs a Solver with use_guess=True")
-        return Field(self.context, columns, guess)
+        return Field.of(self.context, guess, columns)
 
     def _finish(self, status: int, x: Field) -> Complexes:
         failure = self._failure(status)
@@ -166,7 +213,7 @@ class Solver(Handle):
         self.solution = x.exported()
         self.results = [self._result(column) for column in range(x.width)]
         if failure:
-            raise self._raised.pop() if self._raised else failure
+            raise failure
         return self.solution
 
     def _result(self, column: int) -> Result:
