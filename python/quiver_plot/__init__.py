@@ -8,6 +8,11 @@ class InputError(Exception):
     """A fault in the arguments, or in the files that they name."""
 
 
+def as_label(text: str) -> str:
+    """matplotlib takes dollars for a formula, and leaves out a label that starts with an underscore."""
+    return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
+
+
 def read_report(path: Path) -> ET.Element:
     try:
         return ET.parse(path).getroot()

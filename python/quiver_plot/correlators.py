@@ -1,31 +1,34 @@
-"""Hadron correlators at rest, from reports and from spectra in HDF5, sorted into ensembles."""
+"""Correlators sorted into ensembles, each with a name that sets it apart."""
 
 from __future__ import annotations
 
-import xml.etree.ElementTree as ET
-from collections.abc import Iterator, Sequence
+import math
+import sys
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from quiver_plot import InputError, read_report
+from quiver_plot import InputError
+from quiver_plot.fields import agree, by_gauge_field, grouped
+from quiver_plot.records import NAMES
+from quiver_plot.spectra import Correlator, Reals, read_correlators
 
-Reals = NDArray[np.float64]
+Traits = dict[str, tuple[str, ...]]
+Field = list[Correlator]
 
-# Chroma's numbers of the channels that are averaged.
-CHANNELS = {"pion": (15,), "rho": (1, 2, 4), "nucleon": (9,)}
+# Two solves for one source, however loose, give a correlator to within this.
+SAME_MEASUREMENT = 1e-2
 
-# The parts of a record in which the members of an ensemble may differ.
-INCIDENTAL = {"t_srce", "t_source", "InvertParam", "Config_info"}
+# An ensemble's plaquettes scatter by about 0.1 / sqrt(volume). A gap of ten times that parts two ensembles.
+PLAQUETTE_GAP = 1
 
+# A name starts with these.
+ALWAYS_NAMED = "mass", "kappa", "source SourceType", "sink SinkType"
 
-@dataclass(frozen=True)
-class Correlator:
-    cfg: str
-    records: list[ET.Element]  # of its two quarks
-    values: Reals
+# It has these if any curves differ in them, and others only where it would be ambiguous.
+OFTEN_NAMED = *NAMES.values(), "lattice", "coupling", "plaquette", "baryon"
 
 
 @dataclass(frozen=True)
@@ -37,76 +40,169 @@ class Ensemble:
     samples: Reals  # [gauge field][t], averaged over the sources
 
 
-def from_report(path: Path, hadron: str) -> Iterator[Correlator]:
-    number, tag = ("baryon_num", "barprop") if hadron == "nucleon" else ("gamma_value", "mesprop")
-    for task in read_report(path).iter("hadspec"):
-        for pair in task.iterfind("Wilson_hadron_measurements/elem"):
-            channels = [
-                [float(part.text or "") for part in momentum.iterfind(f"{tag}/elem/re")]
-                for channel in pair.iterfind(f"*/elem[{number}]")
-                if int(channel.findtext(number, "")) in CHANNELS[hadron]
-                for momentum in channel.iterfind("momenta/elem")
-                if momentum.findtext("sink_mom", "").split() == ["0"] * 3
-            ]
-            if channels:
-                records = pair.findall("Forward_prop_headers/*")
-                yield Correlator(task.findtext("cfg", str(path)), records, np.mean(channels, axis=0))
+@dataclass(frozen=True)
+class Group:
+    """An ensemble that has no name yet."""
+
+    traits: Traits
+    fields: list[Field]
 
 
-def from_hdf5(path: Path, hadron: str) -> Iterator[Correlator]:
-    import h5py
-
-    with h5py.File(path) as file:
-        names: list[str] = []
-        file.visit(names.append)
-        for name in names:
-            if not name.endswith("/baryons" if hadron == "nucleon" else "/mesons"):
-                continue
-            group = file[name].parent
-            numbers = list(group["baryon_numbers"]) if hadron == "nucleon" else range(16)
-            at_rest = group["momenta"][()].tolist().index([0, 0, 0])
-            channels = [file[name][numbers.index(n), at_rest].real for n in CHANNELS[hadron]]
-            records = [ET.fromstring(group.attrs[f"{which}_record_xml"]) for which in ("first", "second")]
-            yield Correlator(name.split("/")[0], records, np.mean(channels, axis=0))
+def traits_of(correlator: Correlator, hadron: str) -> Traits:
+    traits = correlator.quarks.parameters() | {"slices": (str(len(correlator.values)),)}
+    if correlator.action_links and not any(name.startswith("links ") for name in traits):
+        traits["links"] = (correlator.action_links,)
+    if hadron == "nucleon" and correlator.quarks.looks_back(len(correlator.values)):
+        traits["baryon"] = ("16",)
+    return traits
 
 
-def essence(element: ET.Element) -> str:
-    inner = "".join(f"<{child.tag}>{essence(child)}</>" for child in element if child.tag not in INCIDENTAL)
-    return " ".join((element.text or "").split()) + inner
+def split_by(name: str, statement: Callable[[Correlator], str], group: Group) -> list[Group]:
+    """A field whose files do not state it goes with the others, if those agree."""
+    stated = [next(filter(None, map(statement, field)), "") for field in group.fields]
+    known = set(stated) - {""}
+    values = [each or (min(known) if len(known) == 1 else "") for each in stated]
+    return [
+        Group(
+            group.traits | ({name: (values[part[0]] or "unknown",)} if known else {}),
+            [group.fields[n] for n in part],
+        )
+        for part in grouped(values)
+    ]
 
 
-def ensemble_of(members: Sequence[Correlator]) -> Ensemble:
-    records, by_cfg = members[0].records, dict[str, list[Reals]]()
-    for member in members:
-        by_cfg.setdefault(member.cfg, []).append(member.values)
+def split_by_plaquette(group: Group) -> list[Group]:
+    """Most gauge files do not state their coupling."""
+
+    def plaquette_of(correlator: Correlator) -> float:
+        return math.nan if correlator.plaquettes is None else float(correlator.plaquettes.mean())
+
+    (lattice,) = group.traits.get("lattice", ("unknown",))
+    plaquettes = np.sort([plaquette_of(each) for field in group.fields for each in field])
+    plaquettes = plaquettes[np.isfinite(plaquettes)]
+    if lattice == "unknown":
+        return [group]
+    gap = PLAQUETTE_GAP / math.sqrt(math.prod(map(int, lattice.split("x"))))
+    clusters = np.split(plaquettes, 1 + np.flatnonzero(np.diff(plaquettes) > gap))
+    if len(clusters) == 1:
+        return [group]
+    digits = max(3, math.ceil(-math.log10(gap)))
+    means = [(each[0], each[-1], f"{each.mean():.{digits}f}") for each in clusters]
+
+    def cluster_of(correlator: Correlator) -> str:
+        return next((mean for low, high, mean in means if low <= plaquette_of(correlator) <= high), "")
+
+    return split_by("plaquette", cluster_of, group)
+
+
+def groups_of(members: Sequence[Correlator], traits: Traits) -> list[Group]:
+    """Equal seeds on two lattices are two fields, so lattices are told apart first."""
+    return [
+        group
+        for alike in split_by(
+            "lattice", lambda each: each.lattice, Group(traits, [[each] for each in members])
+        )
+        for coupled in split_by(
+            "coupling",
+            lambda each: each.quarks.coupling,
+            Group(alike.traits, by_gauge_field([each for (each,) in alike.fields])),
+        )
+        for group in split_by_plaquette(coupled)
+    ]
+
+
+def differing(groups: Sequence[Group]) -> list[str]:
+    names = dict.fromkeys(name for group in groups for name in group.traits)
+    return [name for name in names if len({group.traits.get(name) for group in groups}) > 1]
+
+
+def name_of(group: Group, shown: Sequence[str]) -> str:
+    traits, first = group.traits, group.fields[0][0]
     masses = dict.fromkeys(
-        f"{tag.lower()} {float(text):.6g}"
-        for record in records
-        for tag in ("Mass", "Kappa")
-        if (text := record.findtext(f"ForwardProp/FermionAction/{tag}"))
+        f"{name} {float(value):.6g}" for name in ("mass", "kappa") for value in traits.get(name, ())
     )
-    source, sink = (
-        records[0].findtext(f".//{tag}Type", "").split("_")[0].lower() for tag in ("Source", "Sink")
-    )
-    boundary = records[0].findtext("ForwardProp//boundary", "1 1 1 1").split()
+    source, sink = (first.quarks.text(f".//{tag}Type").split("_")[0].lower() for tag in ("Source", "Sink"))
+    own_names = sorted({each.sink for field in group.fields for each in field} - {"", sink})
+    parts = [
+        " and ".join(masses),
+        f"{source} to {sink}" + (f" ({', '.join(own_names)})" if own_names else ""),
+    ]
+    for name in shown:
+        if values := " and ".join(dict.fromkeys(traits.get(name, ()))):
+            parts.append(values if name == "coupling" and values != "unknown" else f"{name} {values}")
+    return ", ".join(parts)
+
+
+def names_of(groups: Sequence[Group]) -> list[str]:
+    shown = [
+        name
+        for name in differing(groups)
+        if name.removeprefix("source ").removeprefix("sink ") in OFTEN_NAMED and name not in ALWAYS_NAMED
+    ]
+    names = [name_of(group, shown) for group in groups]
+    for alike in grouped(names):
+        more = differing([groups[n] for n in alike])
+        for n in alike:
+            names[n] = name_of(groups[n], [*shown, *(name for name in more if name not in shown)])
+    return names
+
+
+def away_from_source(correlator: Correlator) -> Reals:
+    """In open time, towards the farther end, and no further."""
+    values, quarks = correlator.values, correlator.quarks
+    if quarks.is_periodic:
+        return values
+    if quarks.looks_back(len(values)):
+        values = np.roll(values[::-1], 1)
+    return values[: quarks.reach(len(values))]
+
+
+def measurements_on(field: Field, name: str) -> list[Reals]:
+    """One for each place of the source."""
+    places = [[field[n] for n in same] for same in grouped([each.quarks.place for each in field])]
+    for first, *repeats in places:
+        for repeat in repeats:
+            if not agree(first.values, repeat.values, SAME_MEASUREMENT):
+                raise InputError(
+                    f"{first.path} and {repeat.path} have different correlators for one gauge field and one "
+                    f"source of {name}; their lattices or actions differ in a way that the files do not state"
+                )
+    return [away_from_source(first) for first, *_ in places]
+
+
+def ensemble_of(group: Group, name: str) -> Ensemble:
+    measurements = [measurements_on(field, name) for field in group.fields]
+    reach = min(len(each) for field in measurements for each in field)
     return Ensemble(
-        f"{' and '.join(masses)}, {source} to {sink}",
-        boundary[int(records[0].findtext("PropSource//j_decay", "3"))] != "0",
-        np.array([np.mean(each, axis=0) for each in by_cfg.values()]),
+        name=name,
+        periodic=group.fields[0][0].quarks.is_periodic,
+        samples=np.array([np.mean([each[:reach] for each in field], axis=0) for field in measurements]),
     )
+
+
+def warn_of_unknown_lattices(groups: Sequence[Group]) -> None:
+    paths = [
+        field[0].path
+        for group in groups
+        for field in group.fields
+        if len(group.fields) > 1 and not any(each.lattice for each in field)
+    ]
+    if paths:
+        print(
+            f"warning: {paths[0]} does not state its lattice, and is taken to be of one ensemble with the "
+            "other files; give the jobs' reports to have that checked",
+            file=sys.stderr,
+        )
 
 
 def read_ensembles(paths: Sequence[Path], hadron: str) -> list[Ensemble]:
-    groups: dict[tuple[int, str], list[Correlator]] = {}
-    for path in paths:
-        try:
-            found = list(
-                (from_hdf5 if path.suffix.lower() in (".h5", ".hdf5") else from_report)(path, hadron)
-            )
-        except (OSError, ValueError, KeyError, ET.ParseError) as error:
-            raise InputError(f"cannot read the correlators of {path}: {error}") from None
-        if not found:
-            raise InputError(f"{path} has no {hadron} correlator")
-        for each in found:
-            groups.setdefault((len(each.values), "".join(map(essence, each.records))), []).append(each)
-    return [ensemble_of(members) for members in groups.values()]
+    correlators = [each for path in paths for each in read_correlators(path, hadron)]
+    traits = [traits_of(each, hadron) for each in correlators]
+    groups = [
+        group
+        for alike in grouped([frozenset(each.items()) for each in traits])
+        for group in groups_of([correlators[n] for n in alike], traits[alike[0]])
+    ]
+    ensembles = [ensemble_of(group, name) for group, name in zip(groups, names_of(groups), strict=True)]
+    warn_of_unknown_lattices(groups)
+    return ensembles

@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from quiver_plot import InputError
-from quiver_plot.correlators import Ensemble, Reals
+from quiver_plot import InputError, as_label
+from quiver_plot.correlators import Ensemble
+from quiver_plot.spectra import Reals
 
 
 def jackknife(samples: Reals, estimate: Callable[[Reals], Reals]) -> tuple[Reals, Reals]:
@@ -49,7 +50,9 @@ def draw_ensemble(axes: Axes, ensemble: Ensemble, periodic: bool, fit: Sequence[
     if len(ensemble.samples) < 2:
         raise InputError(f"errors need at least two gauge fields, and {ensemble.name} has one")
     masses, errors = jackknife(ensemble.samples, lambda mean: effective_masses(mean, periodic))
-    points = axes.errorbar(np.arange(len(masses)), masses, errors, fmt="o", markersize=4, label=ensemble.name)
+    points = axes.errorbar(
+        np.arange(len(masses)), masses, errors, fmt="o", markersize=4, label=as_label(ensemble.name)
+    )
     if not fit:
         return
     if not 0 <= fit[0] <= fit[1] < len(masses):

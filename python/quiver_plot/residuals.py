@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
+import xml.etree.ElementTree as ET
 from collections.abc import Sequence
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from quiver_plot import InputError, read_report
+from quiver_plot import InputError, as_label, read_report
 
 MOST_IN_A_LEGEND = 10
+
+
+def curve_of(solve: ET.Element) -> tuple[list[float], list[float]]:
+    """The history has estimates from before some iterations. The columns' true residuals end it."""
+    iterations, residuals = (
+        [float(word) for word in solve.findtext(f"Solver/History/{tag}", "").split()]
+        for tag in ("iterations", "residuals")
+    )
+    if columns := solve.findall("QuarkProp4/Qprop"):
+        iterations.append(max(iterations[-1:] + [float(each.findtext("n_count", "")) for each in columns]))
+        residuals.append(max(float(each.findtext("resid", "")) for each in columns))
+    return iterations, residuals
 
 
 def residual_figure(paths: Sequence[Path]) -> Figure:
@@ -22,16 +35,15 @@ def residual_figure(paths: Sequence[Path]) -> Figure:
         if not solves:
             raise InputError(f"{path} has no solve")
         for solve in solves:
+            tags = "object_id", "cfg", "source", "mass", "Solver/description"
+            names = [str(path) if len(paths) > 1 else "", *(solve.findtext(tag) for tag in tags)]
             try:
-                iterations, residuals = (
-                    [float(word) for word in solve.findtext(f"Solver/History/{tag}", "").split()]
-                    for tag in ("iterations", "residuals")
+                axes.semilogy(
+                    *curve_of(solve),
+                    marker="o",
+                    markevery=slice(-1, None),
+                    label=as_label(", ".join(filter(None, names))),
                 )
-                names = [
-                    solve.findtext(tag)
-                    for tag in ("object_id", "cfg", "source", "mass", "Solver/description")
-                ]
-                axes.semilogy(iterations, residuals, label=", ".join(filter(None, names)))
             except ValueError as error:
                 raise InputError(f"{path}: a <History> is damaged ({error})") from None
     axes.set(xlabel="iteration", ylabel="residual of the slowest column")

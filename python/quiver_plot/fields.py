@@ -1,0 +1,101 @@
+"""Which correlators come from one gauge field. Names do not tell: a field may be copied, converted or
+measured twice, and two streams may number their files alike."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quiver_plot.spectra import Correlator, Reals
+
+Pairs = Iterator[tuple[int, int]]
+
+# A copy in single precision keeps each plaquette, and a correlator, to within these.
+SAME_PLAQUETTE, SAME_CORRELATOR = 1e-7, 1e-5
+
+# Below this part of its peak, a correlator may be the noise of a solve that stopped early.
+TRUSTED = 1e-8
+
+
+def agree(values: Reals, others: Reals, tolerance: float) -> NDArray[np.bool_]:
+    """Whether each row of `others` is that correlator."""
+    trusted = abs(values) >= TRUSTED * abs(values).max()
+    return np.asarray((abs(others - values) <= tolerance * abs(values))[..., trusted].all(axis=-1))
+
+
+def grouped(keys: Sequence[Hashable]) -> list[list[int]]:
+    """The positions of each key but None."""
+    groups: dict[Hashable, list[int]] = {}
+    for position, key in enumerate(keys):
+        if key is not None:
+            groups.setdefault(key, []).append(position)
+    return list(groups.values())
+
+
+def with_equal(keys: Sequence[Hashable]) -> Pairs:
+    for group in grouped(keys):
+        yield from pairwise(group)
+
+
+def with_equal_plaquettes(members: Sequence[Correlator]) -> Pairs:
+    known = [n for n, each in enumerate(members) if each.plaquettes is not None]
+    table = np.array([members[n].plaquettes for n in known])
+    for row, n in enumerate(known):
+        earlier = np.flatnonzero(abs(table[:row] - table[row]).max(axis=1) <= SAME_PLAQUETTE)
+        yield from ((known[other], n) for other in earlier[:1])
+
+
+def with_equal_values(members: Sequence[Correlator]) -> Pairs:
+    for group in grouped([each.quarks.place for each in members]):
+        table = np.array([members[n].values for n in group])
+        for row, n in enumerate(group):
+            for other in np.flatnonzero(agree(table[row], table[:row], SAME_CORRELATOR)):
+                if members[n].plaquettes is None or members[group[other]].plaquettes is None:
+                    yield group[other], n
+
+
+def with_equal_names(members: Sequence[Correlator]) -> Pairs:
+    """For fields whose content no file states. A name that has two correlators for one source is several
+    fields', and then counts only within a file."""
+    names = [
+        None
+        if each.plaquettes is not None or each.quarks.checksum or each.quarks.recipe
+        else each.quarks.gauge_file or (each.path, each.cfg)
+        for each in members
+    ]
+    for group in grouped(names):
+        first: dict[Hashable, Reals] = {}
+        is_one_field = all(
+            agree(
+                first.setdefault(members[n].quarks.place, members[n].values),
+                members[n].values,
+                SAME_CORRELATOR,
+            )
+            for n in group
+        )
+        keys = [() if is_one_field else (members[n].path, members[n].cfg) for n in group]
+        yield from ((group[a], group[b]) for a, b in with_equal(keys))
+
+
+def by_gauge_field(members: Sequence[Correlator]) -> list[list[Correlator]]:
+    """For correlators of one action, kind of source and sink. Any one sign of equal content joins two."""
+    leader = list(range(len(members)))
+
+    def leader_of(n: int) -> int:
+        while leader[n] != n:
+            leader[n] = leader[leader[n]]
+            n = leader[n]
+        return n
+
+    for a, b in (
+        *with_equal_plaquettes(members),
+        *with_equal([each.quarks.checksum or None for each in members]),
+        *with_equal([each.quarks.recipe or None for each in members]),
+        *with_equal_values(members),
+        *with_equal_names(members),
+    ):
+        leader[leader_of(b)] = leader_of(a)
+    return [[members[n] for n in group] for group in grouped([leader_of(n) for n in range(len(members))])]

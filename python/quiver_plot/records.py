@@ -1,0 +1,133 @@
+"""What the records of a hadron's two propagators say."""
+
+from __future__ import annotations
+
+import xml.etree.ElementTree as ET
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+# The members of an ensemble may differ in these.
+INCIDENTAL = {"t_srce", "t_source", "InvertParam", "Config_info", "version", "obsvP"}
+
+PREFIXES = {"PropSource": "source ", "PropSink": "sink ", "LinkSmearing": "links "}
+
+# Tags that a label gives by the short dialect's names.
+NAMES = {
+    "Mass": "mass",
+    "Kappa": "kappa",
+    "clovCoeff": "csw",
+    "clovCoeffR": "csw",
+    "clovCoeffT": "csw-time",
+    "H": "twisted-mass",
+    "xi_0": "xi0",
+    "phases_by_pi": "phases",
+    "wvf_param": "width",
+    "wvfIntPar": "steps",
+}
+
+# The roots of Config_info for fields that are in no ensemble of a coupling.
+STARTS = "unit", "weak_field", "disordered"
+
+
+def normal(text: str | None) -> str:
+    """So that 0.10 and 1e-1 are equal."""
+    words = (text or "").split()
+    try:
+        return " ".join(f"{float(word):.15g}" for word in words)
+    except ValueError:
+        return " ".join(words)
+
+
+def leaves(element: ET.Element, prefix: str = "") -> Iterator[tuple[str, str]]:
+    for child in element:
+        if child.tag in INCIDENTAL:
+            continue
+        if len(child):
+            yield from leaves(child, prefix + PREFIXES.get(child.tag, ""))
+        else:
+            yield prefix + NAMES.get(child.tag, child.tag), normal(child.text)
+
+
+@dataclass(frozen=True)
+class Quarks:
+    records: list[ET.Element]
+
+    def text(self, path: str) -> str:
+        """In the first record; "" if it is not there."""
+        return " ".join(self.records[0].findtext(path, "").split())
+
+    def parameters(self) -> dict[str, tuple[str, ...]]:
+        """Of the actions, sources and sinks: each name, with its values."""
+        found: dict[str, tuple[str, ...]] = {}
+        for record in self.records:
+            smearings = record.iterfind("ForwardProp/InvertParam/LinkSmearing")
+            of_links = [leaf for each in smearings for leaf in leaves(each, "links ")]
+            for name, value in *leaves(record), *of_links:
+                found[name] = (*found.get(name, ()), value)
+        return found
+
+    @property
+    def direction(self) -> int:
+        return int(self.text("PropSource//j_decay") or 3)
+
+    @property
+    def place(self) -> tuple[str, ...]:
+        """Of the sources."""
+        return tuple(
+            normal(each.findtext("PropSource//t_srce") or each.findtext("PropSource//t_source"))
+            for each in self.records
+        )
+
+    @property
+    def source_slice(self) -> int:
+        point = self.text("PropSource//t_srce").split()
+        return int(point[self.direction] if point else self.text("PropSource//t_source"))
+
+    @property
+    def is_periodic(self) -> bool:
+        """A meson does not feel the sign of an antiperiodic boundary."""
+        boundaries = [each.findtext("ForwardProp//boundary", "1 1 1 1").split() for each in self.records]
+        return all(float(each[self.direction]) for each in boundaries)
+
+    def looks_back(self, slices: int) -> bool:
+        """Whether time is open, with more of it before the source than after it."""
+        return not self.is_periodic and 2 * self.source_slice > slices - 1
+
+    def reach(self, slices: int) -> int:
+        """The number of slices from the source to the far end of open time. openQCD's last one is empty."""
+        is_last_empty = self.direction == 3 and self.records[0].find("ForwardProp//OpenTime") is not None
+        return max(self.source_slice + 1, slices - self.source_slice) - is_last_empty
+
+    @property
+    def gauge_file(self) -> str:
+        return self.text("ForwardProp/InvertParam/GaugeFile/file_name")
+
+    @property
+    def checksum(self) -> str:
+        """Of that file; "" if it has none, or a placeholder."""
+        text = self.text("ForwardProp/InvertParam/GaugeFile/checksum")
+        return text if text != "none" and text.strip("0 ") else ""
+
+    @property
+    def start(self) -> str:
+        """One of STARTS, or ""."""
+        return next((name for name in STARTS if self.records[0].find(f"Config_info/{name}") is not None), "")
+
+    @property
+    def has_stand_in_links(self) -> bool:
+        """Point sinks need no links, so a job may contract stored propagators on a field of its own."""
+        return bool(self.gauge_file and self.start)
+
+    @property
+    def coupling(self) -> str:
+        """As "beta 5.9", or one of STARTS; "" if the gauge field does not state it."""
+        if beta := normal(self.text("Config_info//beta")):
+            return f"beta {beta}"
+        return "" if self.has_stand_in_links else self.start
+
+    @property
+    def recipe(self) -> str:
+        """What Quiver generated the gauge field from, which decides its links; or ""."""
+        names = ["heatbath"] if self.has_stand_in_links else ["heatbath", *STARTS]
+        made = [each for name in names for each in self.records[0].iterfind(f"Config_info/{name}")]
+        return " ".join(f"{each.tag} {list(leaves(each))}" for each in made)

@@ -1,0 +1,157 @@
+"""Hadron correlators at rest, as reports and spectra in HDF5 hold them."""
+
+from __future__ import annotations
+
+import xml.etree.ElementTree as ET
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quiver_plot import InputError, read_report
+from quiver_plot.records import Quarks
+
+Reals = NDArray[np.float64]
+
+HDF5_SIGNATURE = b"\x89HDF"
+PLANES = "01", "02", "12", "03", "13", "23"
+
+# Chroma's numbers. Of its baryons, only the last has the nucleon on the way back in time.
+PION, NUCLEON, BACKWARD_NUCLEON = 15, 9, 16
+
+
+@dataclass(frozen=True)
+class Correlator:
+    """What a file does not state is empty, or None."""
+
+    path: Path
+    cfg: str  # the job's name for the gauge field
+    sink: str  # and for the sink
+    quarks: Quarks
+    values: Reals  # for each t from the source
+    lattice: str
+    plaquettes: Reals | None  # of the gauge field, by PLANES
+    action_links: str = ""  # their smearing, as the job gives it
+
+
+def channels_of(hadron: str, quarks: Quarks, slices: int) -> list[int]:
+    """Those that are averaged."""
+    if hadron == "rho":
+        return [1 << mu for mu in range(4) if mu != quarks.direction]
+    if hadron == "pion":
+        return [PION]
+    if quarks.direction != 3:
+        raise ValueError(f"baryons need j_decay 3, not {quarks.direction}")
+    return [BACKWARD_NUCLEON if quarks.looks_back(slices) else NUCLEON]
+
+
+def mean_of_channels(channels: dict[int, Reals], hadron: str, quarks: Quarks) -> Reals:
+    slices = len(next(iter(channels.values())))
+    if not (quarks.is_periodic or 0 <= quarks.source_slice < slices):
+        raise ValueError("a source is off the lattice")
+    wanted = channels_of(hadron, quarks, slices)
+    if wanted == [BACKWARD_NUCLEON] and BACKWARD_NUCLEON not in channels:
+        raise ValueError(
+            f"with time open, the nucleon from the slice {quarks.source_slice} runs backward, "
+            f'which takes baryon {BACKWARD_NUCLEON} (baryons="all")'
+        )
+    mean: Reals = np.mean([channels[number] for number in wanted], axis=0)
+    return mean
+
+
+def plaquettes_in(observables: ET.Element | None) -> Reals | None:
+    if observables is None:
+        return None
+    return np.array([float(observables.findtext(f"plane_{plane}_plaq", "")) for plane in PLANES])
+
+
+def channels_at_rest(pair: ET.Element, hadron: str) -> dict[int, Reals]:
+    number, tag = ("baryon_num", "barprop") if hadron == "nucleon" else ("gamma_value", "mesprop")
+    return {
+        int(channel.findtext(number, "")): np.array(
+            [float(part.text or "") for part in momentum.iterfind(f"{tag}/elem/re")]
+        )
+        for channel in pair.iterfind(f"*/elem[{number}]")
+        for momentum in channel.iterfind("momenta/elem")
+        if momentum.findtext("sink_mom", "").split() == ["0"] * 3
+    }
+
+
+def observables_by_cfg(report: ET.Element) -> dict[str, ET.Element | None]:
+    """In the short dialect each gauge field has an entry, but for the first, which heads the report."""
+    found = {
+        each.findtext("cfg", ""): each.find("Observables")
+        for each in report.iterfind("InlineObservables/elem/gauge")
+    }
+    others = {each.text or "" for each in report.iterfind("InlineObservables/elem/*/cfg")} - set(found)
+    return found | (dict.fromkeys(others, report.find("Observables")) if len(others) == 1 else {})
+
+
+def from_report(path: Path, hadron: str) -> Iterator[Correlator]:
+    report = read_report(path)
+    lattice = "x".join(report.findtext(".//Setgeom/latt_size", "").split())
+    by_cfg = observables_by_cfg(report)
+    links = report.find("Input/invert/action/links")
+    smearing = " ".join(f"{name}={value}" for name, value in sorted([] if links is None else links.items()))
+    for task in report.iter("hadspec"):
+        cfg = task.findtext("cfg", "")
+        plaquettes = plaquettes_in(by_cfg.get(cfg, task.find("Observables")))
+        for pair in task.iterfind("Wilson_hadron_measurements/elem"):
+            if channels := channels_at_rest(pair, hadron):
+                quarks = Quarks(pair.findall("Forward_prop_headers/*"))
+                yield Correlator(
+                    path=path,
+                    cfg=cfg,
+                    sink=task.findtext("sink", ""),
+                    quarks=quarks,
+                    values=mean_of_channels(channels, hadron, quarks),
+                    lattice=lattice,
+                    plaquettes=None if quarks.has_stand_in_links else plaquettes,
+                    action_links=smearing,
+                )
+
+
+def from_hdf5(path: Path, hadron: str) -> Iterator[Correlator]:
+    """The groups are /cfg/source/mass/sink."""
+    import h5py
+
+    with h5py.File(path) as file:
+        names: list[str] = []
+        file.visit(names.append)
+        for name in names:
+            if not name.endswith("/baryons" if hadron == "nucleon" else "/mesons"):
+                continue
+            group = file[name].parent
+            numbers = group["baryon_numbers"][()].tolist() if hadron == "nucleon" else range(16)
+            at_rest = file[name][:, group["momenta"][()].tolist().index([0, 0, 0])].real
+            texts = {
+                key: value.decode() if isinstance(value, bytes) else value
+                for key, value in group.attrs.items()
+            }
+            quarks = Quarks([ET.fromstring(texts[f"{which}_record_xml"]) for which in ("first", "second")])
+            plaquettes = [float(word) for word in texts.get("plaquettes", "").split()]
+            yield Correlator(
+                path=path,
+                cfg=name.split("/")[0],
+                sink=name.split("/")[-2],
+                quarks=quarks,
+                values=mean_of_channels(dict(zip(numbers, at_rest, strict=True)), hadron, quarks),
+                lattice="x".join(texts.get("lattice", "").split()),
+                plaquettes=np.array(plaquettes) if plaquettes and not quarks.has_stand_in_links else None,
+            )
+
+
+def read_correlators(path: Path, hadron: str) -> list[Correlator]:
+    try:
+        with path.open("rb") as file:
+            is_hdf5 = file.read(len(HDF5_SIGNATURE)) == HDF5_SIGNATURE
+        found = list((from_hdf5 if is_hdf5 else from_report)(path, hadron))
+    except KeyError as error:
+        raise InputError(f"cannot read the correlators of {path}: {error} is missing") from None
+    except (OSError, ValueError, IndexError, ET.ParseError) as error:
+        raise InputError(f"cannot read the correlators of {path}: {error}") from None
+    if not found:
+        raise InputError(f"{path} has no {hadron} correlator")
+    return found
