@@ -73,17 +73,20 @@ Fermion unit_vector(int index)
     return v;
 }
 
-// From a source v at x, the site x - mu gets -c/2 w with w = (1 - gamma_mu) U v. The links that end at
-// x = (1, 1, 1, 1) cross no boundary. With an extent of 2 the other term arrives too, but is orthogonal to w.
-// Returns the sum of the four c.
+// From a source v at x, the site x - mu gets -c/2 w with w = (1 - gamma_mu) U v. Each gamma_mu changes the
+// chirality and v has only one, so no w vanishes. The links that end at x = (1, 1, 1, 1) cross no boundary.
+// With an extent of 2 the other term arrives too, but is orthogonal to w. Time is the direction with c = 1,
+// and the last such. Returns the sum of the four c.
 double measure_hopping(qv_action &action, const Blocks &blocks, const Links &links)
 {
     multi1d<int> x(4);
     x = 1;
-    const Fermion v = unit_vector(0);
+    Fermion v = zero;
+    v.elem().elem(0).elem(0).real() = 1;
     LatticeFermion source = zero;
     pokeSite(source, v, x);
     const LatticeFermion hopped = blocks.hop(source);
+    const double rounding = 100 * std::numeric_limits<REAL>::epsilon();
     double c[4];
     int time = 3;
     for (int mu = 3; mu >= 0; mu--) {
@@ -92,7 +95,7 @@ double measure_hopping(qv_action &action, const Blocks &blocks, const Links &lin
         const Fermion moved = ColorMatrix(peekSite(links[mu], behind)) * v;
         const Fermion w = moved - Gamma(1 << mu) * moved, found = peekSite(hopped, behind);
         c[mu] = -2 * toDouble(real(innerProduct(w, found))) / toDouble(norm2(w));
-        time = std::abs(c[mu] - 1) < std::abs(c[time] - 1) - 1e-5 ? mu : time;
+        time = std::abs(c[mu] - 1) < std::abs(c[time] - 1) - rounding ? mu : time;
     }
     action.time_direction = time;
     action.nu = c[(time + 1) % 4];

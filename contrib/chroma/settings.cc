@@ -1,6 +1,7 @@
 #include "settings.h"
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 
 namespace QuiverPlugin
@@ -43,6 +44,20 @@ void read_hint(XMLReader &group, const char *name, const std::map<std::string, C
     choice = choices.count(text) ? choices.at(text) : choice;
 }
 
+qv_stop read_stop(XMLReader &group)
+{
+    const std::map<std::string, qv_stop> choices = {
+        {"auto", QV_STOP_AUTO}, {"lattice", QV_STOP_LATTICE}, {"slices", QV_STOP_SLICES}};
+    std::string text = "auto", word;
+    read_optional(group, "stop", text);
+    for (const unsigned char letter : text)
+        if (!std::isspace(letter))
+            word += static_cast<char>(std::tolower(letter));
+    if (!choices.count(word))
+        fail("<stop> must be auto, lattice or slices, not \"" + text + "\"");
+    return choices.at(word);
+}
+
 } // namespace
 
 Settings::Settings(XMLReader &xml, const std::string &path)
@@ -61,6 +76,8 @@ Settings::Settings(XMLReader &xml, const std::string &path)
     const qv_solver_options defaults = QV_SOLVER_OPTIONS_INIT;
     max_iterations = defaults.max_iterations;
     read_optional(group, limit, max_iterations);
+    stop = read_stop(group);
+    read_optional(group, "slice_direction", slice_direction);
     read_optional(group, "RsdToleranceFactor", slack);
     read_optional(group, "SubspaceID", subspace);
     read_optional(group, "ThresholdCount", refresh_at);

@@ -16,9 +16,11 @@ struct Settings {
     int max_iterations = 0;
     qv_method method = QV_METHOD_AUTO;
     qv_precision precision = QV_PRECISION_AUTO;
-    double slack = 1;     // a residual may be this far above its tolerance
-    std::string subspace; // names a multigrid set-up that solvers share
-    int refresh_at = 60;  // iterations
+    qv_stop stop = QV_STOP_AUTO;
+    int slice_direction = -1; // the action's time
+    double slack = 1;         // a residual may be this far above its tolerance
+    std::string subspace;     // names a multigrid set-up that solvers share
+    int refresh_at = 60;      // iterations
 };
 
 } // namespace QuiverPlugin

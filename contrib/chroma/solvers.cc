@@ -43,12 +43,16 @@ class Engine
     {
         if (equations != QV_SHIFTED && settings.tolerances.size() > 1)
             fail("only a multi-shift solver takes several tolerances");
+        if (equations != QV_PLAIN && settings.stop == QV_STOP_SLICES)
+            fail("<stop>slices</stop> is for propagators only");
         options.form = op.form;
         options.equations = equations;
         options.method = equations == QV_SHIFTED ? QV_CG : settings.method;
         options.precision = settings.precision;
         options.tolerance = settings.tolerances[0];
         options.max_iterations = settings.max_iterations;
+        options.stop = settings.stop;
+        options.slice_direction = settings.slice_direction;
         options.use_guess = equations != QV_SHIFTED;
         options.expected_columns = equations == QV_PLAIN ? Ns * Nc : 0;
         if (options.method == QV_MULTIGRID && !settings.subspace.empty()) {
@@ -85,9 +89,12 @@ class Engine
             results.n_count = std::max(results.n_count, result.iterations);
             worst = std::max(worst, result.residual);
         }
-        if (status)
-            QDPIO::cout << "QUIVER: warning: RsdToleranceFactor allows that " << qv_message(context())
-                        << std::endl;
+        if (status) {
+            const std::string miss = qv_message(context());
+            if (!slices_are_within_slack())
+                fail(miss);
+            QDPIO::cout << "QUIVER: warning: RsdToleranceFactor allows that " << miss << std::endl;
+        }
         get(psi, count, x.get(), chromas->subset());
         results.resid = worst * sqrt(norm2(chi, chromas->subset()));
         clock.stop();
@@ -105,6 +112,24 @@ class Engine
     const ChromaOperator chromas;
 
   private:
+    // A result's residual is the whole lattice's. So a solver with the wider tolerance judges the slices of
+    // x.
+    bool slices_are_within_slack()
+    {
+        if (options.equations != QV_PLAIN || options.stop == QV_STOP_LATTICE)
+            return true;
+        if (settings.slack <= 1)
+            return false;
+        qv_solver_options lenient = options;
+        lenient.tolerance = std::min(settings.slack * options.tolerance, 0.5);
+        lenient.method = QV_BICGSTAB;
+        lenient.max_iterations = 1;
+        qv_solver *made = nullptr;
+        check(qv_solver_create(op.handle.get(), &lenient, &made));
+        const Owned<qv_solver> judge{made, qv_solver_destroy};
+        return qv_solve(judge.get(), x.get(), b.get()) == QV_OK;
+    }
+
     void prepare(int columns)
     {
         if (solver && columns == options.columns)

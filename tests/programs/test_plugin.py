@@ -59,11 +59,24 @@ def test_forms_grids_and_methods_agree_with_chromas_cg(gauge, action, grid, tags
     assert ("refreshing the subspace kept" in log) == ("SubspaceID" in tags)
 
 
+@pytest.mark.parametrize("t_dir", range(4))
+def test_time_may_be_any_direction_of_an_anisotropic_action(gauge, t_dir):
+    anisotropy = f"""<clovCoeffR>1.2</clovCoeffR><clovCoeffT>0.8</clovCoeffT>
+      <AnisoParam><anisoP>true</anisoP><t_dir>{t_dir}</t_dir><xi_0>2</xi_0><nu>1.3</nu></AnisoParam>"""
+    found = []
+    for solver in CG, QUIVER:
+        job = chroma_job(gauge, propagator_task(solver=solver))
+        chroma(job.replace("<clovCoeff>1.5</clovCoeff>", anisotropy))
+        found.append(correlator())
+    assert found[1] == pytest.approx(found[0], rel=1e-9, abs=0)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
         ("<Kappa>", "<TwistedM>0.1</TwistedM><Kappa>", "its operator differs from Quiver's"),
         ("<MaxCG>2000", "<MaxCG>3", "reached the limit of 3 iterations"),
+        ("<MaxCG>", "<stop>slice</stop><MaxCG>", "<stop> must be auto, lattice or slices"),
         ("<RsdCG>1e-13</RsdCG>", "", "there is no tolerance"),
         ("<RsdCG>", "<RsdTarget>1e-5</RsdTarget><RsdCG>", "<RsdTarget> and <RsdCG> differ"),
     ],
