@@ -73,12 +73,8 @@ def split_by(name: str, statement: Callable[[Correlator], str], group: Group) ->
 
 def split_by_plaquette(group: Group) -> list[Group]:
     """Most gauge files do not state their coupling."""
-
-    def plaquette_of(correlator: Correlator) -> float:
-        return math.nan if correlator.plaquettes is None else float(correlator.plaquettes.mean())
-
     (lattice,) = group.traits.get("lattice", ("unknown",))
-    plaquettes = np.sort([plaquette_of(each) for field in group.fields for each in field])
+    plaquettes = np.sort([each.plaquette for field in group.fields for each in field])
     plaquettes = plaquettes[np.isfinite(plaquettes)]
     if lattice == "unknown":
         return [group]
@@ -90,7 +86,7 @@ def split_by_plaquette(group: Group) -> list[Group]:
     means = [(each[0], each[-1], f"{each.mean():.{digits}f}") for each in clusters]
 
     def cluster_of(correlator: Correlator) -> str:
-        return next((mean for low, high, mean in means if low <= plaquette_of(correlator) <= high), "")
+        return next((mean for low, high, mean in means if low <= correlator.plaquette <= high), "")
 
     return split_by("plaquette", cluster_of, group)
 

@@ -9,12 +9,12 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from quiver_plot.spectra import Correlator, Reals
+from quiver_plot.spectra import SAME_PLAQUETTE, Correlator, Reals
 
 Pairs = Iterator[tuple[int, int]]
 
-# A copy in single precision keeps each plaquette, and a correlator, to within these.
-SAME_PLAQUETTE, SAME_CORRELATOR = 1e-7, 1e-5
+# A copy in single precision keeps a correlator to within this, and all but this share of a fingerprint.
+SAME_CORRELATOR, SAME_FINGERPRINT = 1e-5, 0.01
 
 # Below this part of its peak, a correlator may be the noise of a solve that stopped early.
 TRUSTED = 1e-8
@@ -48,12 +48,25 @@ def with_equal_plaquettes(members: Sequence[Correlator]) -> Pairs:
         yield from ((known[other], n) for other in earlier[:1])
 
 
+def with_equal_fingerprints(members: Sequence[Correlator]) -> Pairs:
+    """Close neighbours in a chain may have nearly equal ones too, but not equal plaquettes."""
+    alike = grouped([each.quarks.fingerprint or None for each in members])
+    plaquettes = np.array([members[first].plaquette for first, *_ in alike])
+    for row, group in enumerate(alike):
+        yield from pairwise(group)
+        own = members[group[0]].quarks.fingerprint
+        for other in np.flatnonzero(abs(plaquettes[:row] - plaquettes[row]) <= SAME_PLAQUETTE):
+            differences = int(own, 16) ^ int(members[alike[other][0]].quarks.fingerprint, 16)
+            if differences.bit_count() <= SAME_FINGERPRINT * 4 * len(own):
+                yield alike[other][0], group[0]
+
+
 def with_equal_values(members: Sequence[Correlator]) -> Pairs:
     for group in grouped([each.quarks.place for each in members]):
         table = np.array([members[n].values for n in group])
         for row, n in enumerate(group):
             for other in np.flatnonzero(agree(table[row], table[:row], SAME_CORRELATOR)):
-                if members[n].plaquettes is None or members[group[other]].plaquettes is None:
+                if not abs(members[n].plaquette - members[group[other]].plaquette) > SAME_PLAQUETTE:
                     yield group[other], n
 
 
@@ -62,7 +75,7 @@ def with_equal_names(members: Sequence[Correlator]) -> Pairs:
     fields', and then counts only within a file."""
     names = [
         None
-        if each.plaquettes is not None or each.quarks.checksum or each.quarks.recipe
+        if np.isfinite(each.plaquette) or each.quarks.checksum or each.quarks.recipe
         else each.quarks.gauge_file or (each.path, each.cfg)
         for each in members
     ]
@@ -92,6 +105,7 @@ def by_gauge_field(members: Sequence[Correlator]) -> list[list[Correlator]]:
 
     for a, b in (
         *with_equal_plaquettes(members),
+        *with_equal_fingerprints(members),
         *with_equal([each.quarks.checksum or None for each in members]),
         *with_equal([each.quarks.recipe or None for each in members]),
         *with_equal_values(members),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import string
 import xml.etree.ElementTree as ET
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -60,7 +61,7 @@ class Quarks:
         """Of the actions, sources and sinks: each name, with its values."""
         found: dict[str, tuple[str, ...]] = {}
         for record in self.records:
-            smearings = record.iterfind("ForwardProp/InvertParam/LinkSmearing")
+            smearings = record.iterfind(".//Config_info/LinkSmear/LinkSmearing")
             of_links = [leaf for each in smearings for leaf in leaves(each, "links ")]
             for name, value in *leaves(record), *of_links:
                 found[name] = (*found.get(name, ()), value)
@@ -109,9 +110,26 @@ class Quarks:
         return text if text != "none" and text.strip("0 ") else ""
 
     @property
+    def lattice(self) -> str:
+        return self.text("ForwardProp/InvertParam/GaugeField/lattice")
+
+    @property
+    def plaquette(self) -> float:
+        """NaN if it is not stated."""
+        return float(self.text("ForwardProp/InvertParam/GaugeField/plaquette") or "nan")
+
+    @property
+    def fingerprint(self) -> str:
+        """Hexadecimal digits that depend on the links, of which a copy keeps nearly every bit; or ""."""
+        text = self.text("ForwardProp/InvertParam/GaugeField/fingerprint")
+        return "" if text.strip(string.hexdigits) else text
+
+    @property
     def start(self) -> str:
         """One of STARTS, or ""."""
-        return next((name for name in STARTS if self.records[0].find(f"Config_info/{name}") is not None), "")
+        return next(
+            (name for name in STARTS if self.records[0].find(f".//Config_info/{name}") is not None), ""
+        )
 
     @property
     def has_stand_in_links(self) -> bool:
@@ -129,5 +147,5 @@ class Quarks:
     def recipe(self) -> str:
         """What Quiver generated the gauge field from, which decides its links; or ""."""
         names = ["heatbath"] if self.has_stand_in_links else ["heatbath", *STARTS]
-        made = [each for name in names for each in self.records[0].iterfind(f"Config_info/{name}")]
+        made = [each for name in names for each in self.records[0].iterfind(f".//Config_info/{name}")]
         return " ".join(f"{each.tag} {list(leaves(each))}" for each in made)

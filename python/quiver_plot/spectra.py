@@ -18,6 +18,9 @@ Reals = NDArray[np.float64]
 HDF5_SIGNATURE = b"\x89HDF"
 PLANES = "01", "02", "12", "03", "13", "23"
 
+# A copy in single precision keeps each plaquette to within this.
+SAME_PLAQUETTE = 1e-7
+
 # Chroma's numbers. Of its baryons, only the last has the nucleon on the way back in time.
 PION, NUCLEON, BACKWARD_NUCLEON = 15, 9, 16
 
@@ -32,7 +35,8 @@ class Correlator:
     quarks: Quarks
     values: Reals  # for each t from the source
     lattice: str
-    plaquettes: Reals | None  # of the gauge field, by PLANES
+    plaquette: float  # NaN if it is unknown
+    plaquettes: Reals | None = None  # by PLANES
     action_links: str = ""  # their smearing, as the job gives it
 
 
@@ -65,6 +69,13 @@ def plaquettes_in(observables: ET.Element | None) -> Reals | None:
     if observables is None:
         return None
     return np.array([float(observables.findtext(f"plane_{plane}_plaq", "")) for plane in PLANES])
+
+
+def own_plaquettes(plaquettes: Reals | None, quarks: Quarks) -> Reals | None:
+    """None if the quarks were solved for on another field than the contraction's."""
+    if plaquettes is None or quarks.has_stand_in_links:
+        return None
+    return None if abs(plaquettes.mean() - quarks.plaquette) > SAME_PLAQUETTE else plaquettes
 
 
 def channels_at_rest(pair: ET.Element, hadron: str) -> dict[int, Reals]:
@@ -101,14 +112,16 @@ def from_report(path: Path, hadron: str) -> Iterator[Correlator]:
         for pair in task.iterfind("Wilson_hadron_measurements/elem"):
             if channels := channels_at_rest(pair, hadron):
                 quarks = Quarks(pair.findall("Forward_prop_headers/*"))
+                own = own_plaquettes(plaquettes, quarks)
                 yield Correlator(
                     path=path,
                     cfg=cfg,
                     sink=task.findtext("sink", ""),
                     quarks=quarks,
                     values=mean_of_channels(channels, hadron, quarks),
-                    lattice=lattice,
-                    plaquettes=None if quarks.has_stand_in_links else plaquettes,
+                    lattice=lattice or "x".join(quarks.lattice.split()),
+                    plaquette=quarks.plaquette if own is None else float(own.mean()),
+                    plaquettes=own,
                     action_links=smearing,
                 )
 
@@ -126,20 +139,17 @@ def from_hdf5(path: Path, hadron: str) -> Iterator[Correlator]:
             group = file[name].parent
             numbers = group["baryon_numbers"][()].tolist() if hadron == "nucleon" else range(16)
             at_rest = file[name][:, group["momenta"][()].tolist().index([0, 0, 0])].real
-            texts = {
-                key: value.decode() if isinstance(value, bytes) else value
-                for key, value in group.attrs.items()
-            }
-            quarks = Quarks([ET.fromstring(texts[f"{which}_record_xml"]) for which in ("first", "second")])
-            plaquettes = [float(word) for word in texts.get("plaquettes", "").split()]
+            quarks = Quarks(
+                [ET.fromstring(group.attrs[f"{each}_record_xml"]) for each in ("first", "second")]
+            )
             yield Correlator(
                 path=path,
                 cfg=name.split("/")[0],
                 sink=name.split("/")[-2],
                 quarks=quarks,
                 values=mean_of_channels(dict(zip(numbers, at_rest, strict=True)), hadron, quarks),
-                lattice="x".join(texts.get("lattice", "").split()),
-                plaquettes=np.array(plaquettes) if plaquettes and not quarks.has_stand_in_links else None,
+                lattice="x".join(quarks.lattice.split()),
+                plaquette=quarks.plaquette,
             )
 
 

@@ -1,5 +1,6 @@
 """How quiver-plot sorts correlators into gauge fields and ensembles, and names its curves."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -51,15 +52,19 @@ def test_spectra_state_their_lattices_and_plaquettes(capsys):
     measure("a", '<gauge file="one.lime"/>' + heatbaths("2"))
     measure("b", '<gauge file="one.nersc"/>', places=["1 1 1 1"])
     measure("c", heatbaths("34", lattice="4 4 2 4"))
-    assert list(counts("*.h5").values()) == [2, 2] and not capsys.readouterr().err
+    assert (
+        list(counts("*.h5").values()) == list(counts("?.*").values()) == [2, 2]
+        and not capsys.readouterr().err
+    )
 
 
 def test_a_spectrum_without_its_lattice_is_pointed_out(capsys):
     measure("a", heatbaths("12"))
     for path in Path().glob("*.h5"):
         with h5py.File(path, "a") as file:
-            for name in "lattice", "plaquettes":
-                file[f"{path.suffixes[0][1:]}/1/0.5/point"].attrs.pop(name, None)
+            records = file[f"{path.suffixes[0][1:]}/1/0.5/point"].attrs
+            for name in "first_record_xml", "second_record_xml":
+                records[name] = re.sub(rb"(?s)<GaugeField>.*</GaugeField>", b"", records[name])
     assert counts("*.h5") == {"point": 2} and "does not state its lattice" in capsys.readouterr().err
     assert counts("a.*") == {"point": 2} and not capsys.readouterr().err
 
@@ -73,6 +78,7 @@ def test_files_that_state_no_coupling_are_told_by_their_plaquettes():
         ("point, plaquette 0.3", 2),
         ("point, plaquette 0.6", 2),
     ]
+    assert counts("*.h5") == counts("a.xml")
 
 
 def test_one_field_counts_once_under_any_name():
