@@ -33,22 +33,9 @@ AC_SUBST([OPENMP_LIBS])
 AC_SUBST([VECTOR_CFLAGS])
 
 PKG_PROG_PKG_CONFIG
-dnl QV_WITH_PREFIX(name, NAME, library): --with-name=PREFIX sets the flags that pkg-config would.
-AC_DEFUN([QV_WITH_PREFIX], [AC_ARG_WITH([$1], [AS_HELP_STRING([--with-$1=PREFIX], [use the $2 that is installed there])], [
-  AS_CASE([$withval], [no], [AC_MSG_ERROR([Quiver needs $2])], [yes], [], [
-    qv_lib=
-    for folder in "$withval/lib" "$withval/lib64"; do
-      for file in "$folder/lib$3.so" "$folder/lib$3.a"; do test ! -f "$file" || qv_lib=$folder; done
-    done
-    AS_IF([test -z "$qv_lib"], [AC_MSG_ERROR([$withval has no lib/lib$3: set $2_CFLAGS and $2_LIBS in its place])])
-    $2_CFLAGS="-I$withval/include" $2_LIBS="-L$qv_lib -Wl,-rpath,$qv_lib -l$3"])])])
-QV_WITH_PREFIX([mpi], [MPI], [mpi])
-QV_WITH_PREFIX([hdf5], [HDF5], [hdf5])
-dnl With CC=mpicc, or a Cray wrapper, MPI needs no flags.
-AC_CHECK_FUNC([MPI_Init], [], [PKG_CHECK_MODULES([MPI], [mpi-c], [],
-  [PKG_CHECK_MODULES([MPI], [ompi-c], [], [PKG_CHECK_MODULES([MPI], [mpich], [],
-    [AC_MSG_ERROR([no MPI: give --with-mpi=PREFIX, CC=mpicc, or MPI_CFLAGS and MPI_LIBS])])])])])
-PKG_CHECK_MODULES([HDF5], [hdf5-openmpi], [], [PKG_CHECK_MODULES([HDF5], [hdf5])])
+m4_include([packaging/mpi.m4])
+QV_FIND_MPI
+QV_FIND_HDF5
 PKG_CHECK_MODULES([XML], [libxml-2.0])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 AC_ARG_WITH([hwloc], [AS_HELP_STRING([--without-hwloc], [do not pair ranks with their nearest GPUs (default: if it is found)])])
@@ -57,12 +44,9 @@ AS_IF([test "$with_hwloc" != no], [PKG_CHECK_MODULES([HWLOC], [hwloc >= 2], [hwl
   [AS_IF([test -n "$with_hwloc"], [AC_MSG_ERROR([hwloc 2 was asked for, but pkg-config does not find it])])])])
 AC_SUBST([HAVE_HWLOC])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([without CMocka, make check cannot run])])
+dnl CMocka 2 deprecates assertions whose successors CMocka 1 lacks.
+CMOCKA_CFLAGS="$CMOCKA_CFLAGS -Wno-deprecated-declarations"
 AC_CHECK_HEADER([Random123/philox.h], [], [AC_MSG_ERROR([Random123 is missing: add its include folder to CPPFLAGS])])
-saved_CPPFLAGS=$CPPFLAGS
-CPPFLAGS="$CPPFLAGS $MPI_CFLAGS $HDF5_CFLAGS"
-AC_CHECK_DECL([H5Pset_fapl_mpio], [], [AC_MSG_ERROR([this HDF5 is not parallel: give --with-hdf5=PREFIX, or HDF5_CFLAGS and HDF5_LIBS])],
-  [[#include <hdf5.h>]])
-CPPFLAGS=$saved_CPPFLAGS
 
 AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda@<:@=PREFIX@:>@],
   [build for NVIDIA GPUs (default: if nvcc is found); --without-cuda is the build for CPUs and Xeon Phi])],
