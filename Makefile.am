@@ -211,6 +211,7 @@ check-long: test-programs
 	$(srcdir)/tests/run-traced .
 	$(srcdir)/tests/run-arm arm
 	$(srcdir)/tests/run-mpich mpich
+	$(srcdir)/tests/run-newest newest
 	$(srcdir)/tests/run-slurm .
 	$(srcdir)/tests/run-install .
 	$(srcdir)/tests/run-coverage coverage
