@@ -28,8 +28,10 @@ static MPI_Comm chromas_ranks()
     int running = 0;
     MPI_Initialized(&running);
     if (!running) {
-        int threading = 0;
-        MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
+        // Quiver starts MPI such that runs can share a node. Without options, that is all that this does.
+        qv_context *unused = nullptr;
+        qv_context_create_fortran(nullptr, nullptr, &unused);
+        qv_context_destroy(unused);
         std::atexit([] { MPI_Finalize(); });
     }
     return MPI_COMM_SELF;
