@@ -1,4 +1,5 @@
 #include "api/handles.h"
+#include "comms/start.h"
 #include "comms/transport.h"
 
 #include <stdlib.h>
@@ -88,10 +89,10 @@ qv_status qv_context_create(MPI_Comm comm, const qv_context_options *options, qv
 qv_status qv_context_create_fortran(const MPI_Fint *comm, const qv_context_options *options,
                                     qv_context **context)
 {
-    int started, threading;
+    int started;
     MPI_Initialized(&started);
     if (!started && !comm)
-        MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
+        start_mpi(NULL, NULL, MPI_THREAD_MULTIPLE); /* so that each context can have a thread of its own */
     return qv_context_create(comm && mpi_is_running() ? MPI_Comm_f2c(*comm) : MPI_COMM_WORLD, options,
                              context);
 }
