@@ -19,7 +19,10 @@ static void check_sums(const int lattice[4])
     FOR_EACH_TARGET(target)
     {
         struct rig rig;
-        assert_true(rig_open(&rig, target, &(struct grid_request){.lattice = {XYZT(lattice)}}));
+        if (!rig_open(&rig, target, &(struct grid_request){.lattice = {XYZT(lattice)}})) {
+            assert_non_null(strstr(target, "avx")); /* whose lanes a ragged lattice does not fill */
+            continue;
+        }
         struct whole x = rig_field(&rig, DOUBLE, 2), y = rig_field(&rig, DOUBLE, 2);
         rig_put(&rig, &x, (const spinor *[]){b, a});
         rig_put(&rig, &y, (const spinor *[]){a, b});
