@@ -70,7 +70,8 @@ static void open_device(struct domain *domain, const struct node *node, const st
     const char *backend = options->backend ? options->backend : "auto", *no_gpu = "";
     const bool automatic = !strcmp(backend, "auto"), wants_gpu = !strcmp(backend, "cuda");
     const int gpus = automatic || wants_gpu ? cuda_device_count(&no_gpu) : 0;
-    device->threads = options->threads ? options->threads : node_threads(node, domain->status);
+    const int share = comm_all(&domain->comm, options->threads) ? 0 : node_threads(node, domain->status);
+    device->threads = options->threads ? options->threads : share;
     device->host_room = free_host_memory() / node->ranks;
     device->gpu_room = INFINITY;
 
