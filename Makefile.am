@@ -69,7 +69,7 @@ include_HEADERS = api/quiver.h
 libquiver_la_SOURCES = io/framing_own.c
 libquiver_la_LIBADD = libcore.la libgpu.la
 # CURRENT:REVISION:AGE. Interfaces are only ever added, which raises the first and the last alike.
-libquiver_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex '^qv_'
+libquiver_la_LDFLAGS = -version-info 1:0:1 -export-symbols-regex '^qv_'
 
 # ---- Programs ----
 

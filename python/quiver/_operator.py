@@ -18,23 +18,33 @@ from quiver._values import Complexes, complexes, filled, instance, integer, numb
 
 
 class Gauge(Handle):
-    """Links from a gauge file, or this rank's, with the axes t, z, y, x, direction, row, column; or all 1."""
+    """Links from a gauge file, or this rank's, with the axes t, z, y, x, direction, row, column; or all 1.
 
-    def __init__(self, context: Context, links: str | os.PathLike[str] | ArrayLike | None = None) -> None:
+    A file's links must be in SU(3), unless `any_links` is true.
+    """
+
+    def __init__(
+        self,
+        context: Context,
+        links: str | os.PathLike[str] | ArrayLike | None = None,
+        *,
+        any_links: bool = False,
+    ) -> None:
         self.context = instance("context", Context, context)
         super().__init__("gauge", context._gate, context)
         with self._gate.call():
             self._check(library().qv_gauge_create(context._pointer, byref(self._raw)))
         if isinstance(links, str | os.PathLike):
-            self._read(os.fsencode(links))
+            self._read(os.fsencode(links), any_links)
         elif links is not None:
             self._import(*complexes("links", links))
 
-    def _read(self, path: bytes) -> None:
+    def _read(self, path: bytes, any_links: bool) -> None:
         if b"\0" in path:
             raise BadInput(f"the path {path!r} holds a NUL")
+        read = library().qv_gauge_read_any if any_links else library().qv_gauge_read
         with PROCESS_LOCK, self._gate.call():
-            self._check(library().qv_gauge_read(self._pointer, path))
+            self._check(read(self._pointer, path))
 
     def _import(self, links: Complexes, fault: str | None) -> None:
         shape = (*self.context.shape, 4, 3, 3)
