@@ -11,6 +11,7 @@ struct field_identity {
     const char *checksum;     /* of its file */
     const char *fingerprint;  /* physics/fingerprint.h */
     double plaquette;         /* NaN if it is unknown */
+    const int *lattice;       /* the job's, once the links have been measured */
 };
 
 /* From the record of a gauge field. */

@@ -127,6 +127,7 @@ void check_origins(const struct job *job, const struct task *task)
 void check_field(struct job *job, const struct task *gauge, double plaquette, const char *fingerprint)
 {
     struct field_identity *identity = &gauge->origin->identity;
+    identity->lattice = job->lattice;
     identity->plaquette = plaquette;
     identity->fingerprint = xml_string(&job->xml, "%s", fingerprint);
     for (const struct task *task = gauge + 1;

@@ -258,6 +258,11 @@ static void add_measurements(xmlNode *config, const struct field_identity *field
 {
     char plaquette[32];
     snprintf(plaquette, sizeof plaquette, "%.9g", field->plaquette);
+    if (field->lattice) {
+        char lattice[64];
+        snprintf(lattice, sizeof lattice, "%d %d %d %d", XYZT(field->lattice));
+        xmlNewProp(config, BAD_CAST "lattice", BAD_CAST lattice);
+    }
     xmlNewProp(config, BAD_CAST "plaquette", BAD_CAST plaquette);
     xmlNewProp(config, BAD_CAST "fingerprint", BAD_CAST field->fingerprint);
 }

@@ -57,6 +57,11 @@ class Quarks:
         """In the first record; "" if it is not there."""
         return " ".join(self.records[0].findtext(path, "").split())
 
+    def of_field(self, name: str) -> str:
+        """What the first record says was measured on the links; "" if it is not there."""
+        config = self.records[0].find("Config_info")
+        return "" if config is None else config.get(name, "")
+
     def parameters(self) -> dict[str, tuple[str, ...]]:
         """Of the actions, sources and sinks: each name, with its values."""
         found: dict[str, tuple[str, ...]] = {}
@@ -111,17 +116,17 @@ class Quarks:
 
     @property
     def lattice(self) -> str:
-        return self.text("ForwardProp/InvertParam/GaugeField/lattice")
+        return self.of_field("lattice")
 
     @property
     def plaquette(self) -> float:
         """NaN if it is not stated."""
-        return float(self.text("ForwardProp/InvertParam/GaugeField/plaquette") or "nan")
+        return float(self.of_field("plaquette") or "nan")
 
     @property
     def fingerprint(self) -> str:
         """Hexadecimal digits that depend on the links, of which a copy keeps nearly every bit; or ""."""
-        text = self.text("ForwardProp/InvertParam/GaugeField/fingerprint")
+        text = self.of_field("fingerprint")
         return "" if text.strip(string.hexdigits) else text
 
     @property

@@ -64,7 +64,7 @@ def test_a_spectrum_without_its_lattice_is_pointed_out(capsys):
         with h5py.File(path, "a") as file:
             records = file[f"{path.suffixes[0][1:]}/1/0.5/point"].attrs
             for name in "first_record_xml", "second_record_xml":
-                records[name] = re.sub(rb"(?s)<GaugeField>.*</GaugeField>", b"", records[name])
+                records[name] = re.sub(rb"<Config_info [^>]*>", b"<Config_info>", records[name])
     assert counts("*.h5") == {"point": 2} and "does not state its lattice" in capsys.readouterr().err
     assert counts("a.*") == {"point": 2} and not capsys.readouterr().err
 
