@@ -130,7 +130,7 @@ static void describe(qv_solver *self)
                  XYZT(plan->schwarz.block), plan->schwarz.cycles, plan->schwarz.steps);
     snprintf(self->description, sizeof self->description, "%s%s, %s precision, %d-real links",
              stage_method_name(plan), details, precision_name(plan->precision),
-             self->solver.first.inner.two_rows ? 12 : 18);
+             self->solver.has_two_rows ? 12 : 18);
 }
 
 static void open_solver(qv_solver *self, const qv_operator *op)
@@ -226,6 +226,8 @@ static void solve_problem(qv_solver *solver, int width)
     struct domain *domain = &solver->context->domain;
     struct problem *problem = &solver->problem;
     struct columns columns = first_columns(width);
+    if (domain->device.dry)
+        solver_count_memory(&solver->solver);
     if (domain->device.dry || problem_begin(problem, domain, &columns, solver->options.use_guess))
         return;
     if (takes_two_steps(&solver->options))

@@ -20,6 +20,7 @@ struct domain {
     int nodes;
     enum transport transport;
     enum overlap overlap;
+    double peak_with_multigrid;   /* 0, or the bytes that a dry run has found for that, where kernels work */
     struct activity set_ups;      /* what solvers have spent on theirs */
     bool asks_to_cancel, cancels; /* domain_sum sets the second on all ranks, once any has set the first */
 };

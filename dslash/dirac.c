@@ -128,7 +128,9 @@ int dirac_create(struct dirac *dirac, struct domain *domain, const struct layout
                            action->mass);
     if (!domain->device.dry)
         find_joints(dirac, gauge);
-    /* A dry run has seen no links, and reckons with whole ones. */
+    /* A dry run has seen no links, and reckons with what takes more: whole ones in a lower precision, and in
+     * double a copy of two rows, where whole ones would be shared. */
+    dirac->two_rows_suffice[DOUBLE] = domain->device.dry;
     for (int precision = 0; precision < PRECISIONS && !domain->device.dry; precision++)
         dirac->two_rows_suffice[precision] =
             faulty[precision == DOUBLE ? SUM_INEXACT_IN_DOUBLE : SUM_INEXACT_IN_SINGLE] == 0;

@@ -14,9 +14,10 @@ static int set_up(struct stage *stage, const struct dirac *exact, const struct s
 }
 
 /* Collective. Whether a multigrid stage fits beside what is held now, less `freed`. It is counted by a dry
- * run of its own set-up; `needed` gets the bytes, on the GPU if there is one. */
+ * run of its own set-up; `needed` gets the bytes, on the GPU if there is one, or `at_least` if that is more.
+ */
 static bool multigrid_fits(const struct dirac *exact, const struct stage_plan *plan, double freed,
-                           double *needed)
+                           double at_least, double *needed)
 {
     struct device *device = &exact->domain->device;
     device_wait(device, COMPUTE_STREAM);
@@ -32,9 +33,16 @@ static bool multigrid_fits(const struct dirac *exact, const struct stage_plan *p
     set_up(&stage, exact, &trial);
     stage_destroy(&stage);
     null_space_release(&stand_in);
-    *needed = (double)use->peak - freed;
+    *needed = fmax((double)use->peak - freed, at_least);
     *device = before;
     return comm_all(&exact->domain->comm, *needed <= (on_gpu ? device->gpu_room : device->host_room));
+}
+
+static void release_first(struct solver *solver)
+{
+    stage_destroy(&solver->first);
+    solver->first = (struct stage){0};
+    solver->has_first = false;
 }
 
 /* Makes the first stage if it is missing, or its null space has changed. */
@@ -43,8 +51,9 @@ static int prepare_first(struct solver *solver)
     const struct null_space *space = solver->plan.space;
     if (solver->has_first && (!space || (space->ready && space->generation == solver->generation)))
         return SUCCESS;
-    stage_destroy(&solver->first);
+    release_first(solver);
     solver->has_first = !set_up(&solver->first, solver->exact, &solver->plan);
+    solver->has_two_rows = solver->first.inner.two_rows;
     solver->generation = space ? space->generation : 0;
     return solver->exact->domain->status->code;
 }
@@ -54,7 +63,7 @@ int solver_create(struct solver *solver, const struct dirac *exact, const struct
     struct domain *domain = exact->domain;
     double needed;
     *solver = (struct solver){exact, .plan = *plan};
-    if (plan->space && !domain->device.dry && !multigrid_fits(exact, plan, 0, &needed))
+    if (plan->space && !domain->device.dry && !multigrid_fits(exact, plan, 0, 0, &needed))
         status_fail(domain->status, MACHINE_FAILED,
                     "multigrid for %d columns needs %.0f bytes on each rank, more than there is; use more "
                     "ranks or fewer columns",
@@ -109,7 +118,7 @@ static int run_first(struct solver *solver, struct problem *problem, const struc
         (double)(pool_device_bytes(&solver->first.pool) + pool_device_bytes(&solver->first.inner.pool));
     double needed;
     solver->candidate = NULL;
-    if (multigrid_fits(solver->exact, &plan, freed, &needed)) {
+    if (multigrid_fits(solver->exact, &plan, freed, domain->peak_with_multigrid, &needed)) {
         status_log(domain->status, LOG_INFO,
                    "auto goes over to multigrid: after %d iterations, %s would need about %.0f more for %d "
                    "columns, and multigrid costs as much as %.0f",
@@ -142,11 +151,53 @@ static bool choose_safer_plan(struct stage_plan *plan)
     return true;
 }
 
+/* The safer stages take the place of the first. A column in double CG needs three times as much memory as one
+ * in half precision, so they work on a third of the batch at a time. */
+static struct stage_plan narrowed_for_rescue(struct stage_plan plan)
+{
+    plan.max_columns = (plan.max_columns + 2) / 3;
+    return plan;
+}
+
+/* Runs the listed columns through a stage that may be narrower than the problem. */
+static int run_in_parts(struct stage *stage, struct problem *problem, const struct columns *columns)
+{
+    const int width = stage->plan.max_columns;
+    int code = SUCCESS;
+    for (int first = 0; first < MAX_COLUMNS && !code; first += width) {
+        struct columns own = {0};
+        FOR_EACH_COLUMN(c, columns)
+            if (c >= first && c < first + width)
+                columns_add(&own, c - first);
+        if (!own.count)
+            continue;
+        struct field x[2], b[2];
+        struct problem part = *problem;
+        for (int parity = 0; parity < 2; parity++) {
+            x[parity] = field_from_column(&problem->x[parity], first);
+            b[parity] = field_from_column(&problem->b[parity], problem->b->view.columns == 1 ? 0 : first);
+        }
+        part.x = x;
+        part.b = b;
+        FOR_EACH_COLUMN(c, &own) {
+            part.tolerance[c] = problem->tolerance[first + c];
+            part.shift[c] = problem->shift[first + c];
+            part.source_norm[c] = problem->source_norm[first + c];
+            part.result[c] = problem->result[first + c];
+        }
+        code = stage_run(stage, &part, &own);
+        FOR_EACH_COLUMN(c, &own)
+            problem->result[first + c] = part.result[c];
+    }
+    return code;
+}
+
 /* Takes the stalled columns through the safer stages. */
-static int rescue(const struct solver *solver, struct problem *problem, const struct columns *columns)
+static int rescue(struct solver *solver, struct problem *problem, const struct columns *columns)
 {
     struct domain *domain = solver->exact->domain;
-    for (struct stage_plan plan = solver->plan, tried = plan; choose_safer_plan(&plan); tried = plan) {
+    struct stage_plan plan = narrowed_for_rescue(solver->plan);
+    for (struct stage_plan tried = plan; choose_safer_plan(&plan); tried = plan) {
         struct columns stalled = {0}, diverged = {0};
         FOR_EACH_COLUMN(c, columns) {
             if (problem->result[c].verdict == STALLED)
@@ -165,15 +216,35 @@ static int rescue(const struct solver *solver, struct problem *problem, const st
                    precision_name(plan.precision));
         for (int parity = 0; parity < 2; parity++)
             field_zero(&problem->x[parity], &diverged);
+        release_first(solver);
         struct stage stage;
         int code = set_up(&stage, solver->exact, &plan);
         if (!code)
-            code = stage_run(&stage, problem, &stalled);
+            code = run_in_parts(&stage, problem, &stalled);
         stage_destroy(&stage);
         if (code)
             return code;
     }
     return SUCCESS;
+}
+
+int solver_count_memory(struct solver *solver)
+{
+    if (solver->is_counted)
+        return SUCCESS;
+    solver->is_counted = true;
+    if (solver->candidate) {
+        solver->plan = multigrid_plan(solver);
+        release_first(solver);
+        prepare_first(solver);
+    }
+    release_first(solver);
+    for (struct stage_plan plan = narrowed_for_rescue(solver->plan); choose_safer_plan(&plan);) {
+        struct stage stage;
+        set_up(&stage, solver->exact, &plan);
+        stage_destroy(&stage);
+    }
+    return prepare_first(solver);
 }
 
 int solver_improve(struct solver *solver, struct problem *problem, const struct columns *columns)

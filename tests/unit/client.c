@@ -28,6 +28,7 @@ qv_status client_solve(struct client *client, uint64_t seed, double mass, double
     action.csw = csw;
     qv_solver_options options = QV_SOLVER_OPTIONS_INIT;
     options.precision = QV_HALF;
+    options.tolerance = client->tolerance ? client->tolerance : options.tolerance;
     options.method = client->method;
     options.multigrid = client->multigrid;
     qv_operator *op = NULL;

@@ -13,6 +13,7 @@ struct client {
     qv_gauge *gauge;
     qv_field *x, *b;
     qv_method method;
+    double tolerance; /* 0: the default */
     qv_multigrid *multigrid;
     qv_result result;              /* of the last solve */
     spinor solution[CLIENT_SITES]; /* this rank's */

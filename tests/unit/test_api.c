@@ -228,7 +228,9 @@ static void a_dry_run_predicts_the_memory(void **state)
             struct client client;
             qv_context_info info = QV_CONTEXT_INFO_INIT;
             assert_int_equal(client_open(&client, target, dry), QV_OK);
-            assert_int_equal(client_solve(&client, 50, 0.3, 1.1, 1), QV_OK);
+            client.method = QV_BICGSTAB;
+            client.tolerance = 1e-20; /* which takes the solve through all its stages */
+            assert_int_equal(client_solve(&client, 50, 0.3, 1.1, 1), dry ? QV_OK : QV_NOT_CONVERGED);
             qv_context_describe(client.context, &info);
             bytes[dry] = (double)(info.host_bytes + info.gpu_bytes);
             assert_int_equal(info.flops > 1e6, !dry);
