@@ -9,6 +9,7 @@
 #SBATCH --exclusive
 #SBATCH --mem=0
 #SBATCH --time=00:30:00
+#SBATCH --open-mode=append
 
 # Build Quiver and its HDF5 with this MPI too.
 # shellcheck disable=SC1091 # the image's own

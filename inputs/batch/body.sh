@@ -42,8 +42,11 @@ if (($#)); then
     left=$(squeue --noheader --jobs "$SLURM_JOB_ID" --format %L | head -n 1)
     [[ $left != *:* ]] || flags+=(--time-limit "$left") # or else UNLIMITED
     status=0
-    launch invert "${flags[@]}" "$@" || status=$?
-    if ((status == 4)) && [[ ${QUIVER_REQUEUE:-} == 1 ]]; then
+    messages=$(mktemp)
+    trap 'rm -f "$messages"' EXIT
+    # tee must outlive a signal to the whole job, or the launcher would die of a broken pipe while the ranks save.
+    { launch invert "${flags[@]}" "$@" 2>&1 >&3 | (trap '' HUP INT TERM USR1 && tee "$messages" >&2); } 3>&1 || status=$?
+    if ((status == 4)) && [[ ${QUIVER_REQUEUE:-} == 1 ]] && grep -q 'stopped early for the time limit' "$messages"; then
         scontrol requeue "$SLURM_JOB_ID"
     fi
     exit "$status"

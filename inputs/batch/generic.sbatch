@@ -9,6 +9,7 @@
 #SBATCH --exclusive
 #SBATCH --mem=0
 #SBATCH --time=00:30:00
+#SBATCH --open-mode=append
 
 # GPUs are requested by the node, not by the task: ranks that cannot see each other's GPUs may lose peer-to-peer
 # copies. Quiver pairs each rank with the nearest.

@@ -8,6 +8,7 @@
 #SBATCH --gpus-per-node=4
 #SBATCH --exclusive
 #SBATCH --time=00:30:00
+#SBATCH --open-mode=append
 
 # This needs Cray's GPU transport library: configure with CC=cc, and with craype-accel-nvidia80 loaded.
 export MPICH_GPU_SUPPORT_ENABLED=${MPICH_GPU_SUPPORT_ENABLED:-1}

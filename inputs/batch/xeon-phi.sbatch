@@ -8,6 +8,7 @@
 #SBATCH --constraint=quad&cache
 #SBATCH --exclusive
 #SBATCH --time=00:30:00
+#SBATCH --open-mode=append
 
 # Four ranks share a node because one slow core cannot keep the network busy. The constraint makes the MCDRAM a
 # cache; on nodes in flat mode, change it, and end the launcher with "numactl --preferred=1".
