@@ -19,14 +19,7 @@ static const char usage[] =
     "  --version, --help\n"
     "Chroma's other flags, and those of the layers under it, are taken and have no effect.\n"
     "Exit status: 0 done, 1 the machine failed, 2 bad usage or input, 3 a solve did not converge,\n"
-    "4 stopped by SIGUSR1, SIGTERM or the time limit, with the work saved.\n";
-
-static volatile sig_atomic_t received_signal;
-
-static void note_signal(int number)
-{
-    received_signal = number;
-}
+    "4 stopped by a signal or the time limit, with the work saved.\n";
 
 static double take_duration(struct program *program)
 {
@@ -80,7 +73,7 @@ static const char *within(struct program *program, char path[PATH_MAX], const ch
 static void run(struct program *program)
 {
     struct run_options options = {.context = QV_CONTEXT_OPTIONS_INIT,
-                                  .stop = {&received_signal, .began = program->timers.began}};
+                                  .stop = {.began = program->timers.began}};
     qv_context_options *context = &options.context;
     const char *folder = NULL;
     int memory_mib = 0;
@@ -128,8 +121,6 @@ static void run(struct program *program)
 
 int main(int argc, char **argv)
 {
-    const struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
-    sigaction(SIGUSR1, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    stop_catch_signals();
     return program_main(argc, argv, &(struct program_kind){"invert", usage, run, .takes_backend = true});
 }

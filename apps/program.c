@@ -48,6 +48,7 @@ int program_main(int argc, char **argv, const struct program_kind *kind)
                       framing_name);
     else
         kind->run(&program);
+    console_check(&program.console, &program.status);
     if (comm_agree(&program.comm))
         console_error(&program.console, name, &program.status);
     comm_close(&program.comm);

@@ -1,6 +1,7 @@
 #include "apps/program.h"
 #include "io/gauge_file.h"
 #include "io/su3_check.h"
+#include "job/claims.h"
 #include "job/files.h"
 #include "job/records.h"
 #include "job/xml_memory.h"
@@ -236,8 +237,15 @@ static void run(struct program *program)
     if (request.command == GENERATE &&
         (!request.lattice[0] || !(request.chain.beta >= 0) || request.chain.sweeps < 0 || !request.has_seed))
         usage_error(program, "generate needs --lattice, --sweeps, --seed, and a --beta that is not negative");
+    struct claims claims = {0};
+    program->console.is_dispensable = request.command != INFO;
+    if (program->comm.rank == 0 && request.output.path && !program->status.code) {
+        claims_add(&claims, request.output.path, &program->status);
+        claims_take(&claims, &program->status);
+    }
     if (!check_output(program, &request))
         (request.command == GENERATE ? generate : read_and_convert)(program, &request);
+    claims_release(&claims);
 }
 
 int main(int argc, char **argv)

@@ -199,24 +199,31 @@ static void check_checksum(enum checksum_kind kind, struct checksum stated, stru
                     stated.word[0], stated.word[1], found.word[0], found.word[1]);
 }
 
-int field_file_read(struct site_format format, const struct field_file *input,
-                    const struct field_header *header, struct domain *domain)
+/* With the format's own kind of checksum. */
+static int read_part(struct site_format format, const struct field_file *input,
+                     const struct field_header *header, const struct part *part, struct domain *domain,
+                     struct checksum *found)
 {
-    struct status *status = domain->status;
     struct field_file located = *input;
     located.dataset = *header->dataset ? header->dataset : input->dataset;
     format.encoding = header->encoding;
     format.reals = header->reals;
+    format.column = part->column;
+    format.convert = part->column == NO_COLUMN ? NULL : format.convert;
+    return header->format == HDF5_FORMAT
+               ? hdf5_read_field(&format, &located, domain, found)
+               : move_sites_at(domain, &format, READING, input->path, part->offset, found);
+}
+
+int field_file_read(struct site_format format, const struct field_file *input,
+                    const struct field_header *header, struct domain *domain)
+{
+    struct status *status = domain->status;
     format.checksum = header->checksum_kind;
     for (const struct part *part = header->part; part < header->part + header->parts && !status->code;
          part++) {
-        struct site_format own = format;
         struct checksum found;
-        own.column = part->column;
-        own.convert = part->column == NO_COLUMN ? NULL : format.convert;
-        if (!(header->format == HDF5_FORMAT
-                  ? hdf5_read_field(&own, &located, domain, &found)
-                  : move_sites_at(domain, &own, READING, input->path, part->offset, &found)))
+        if (!read_part(format, input, header, part, domain, &found))
             check_checksum(format.checksum, part->checksum, found, status);
     }
     if (!status->code && format.checksum == NO_CHECKSUM)
@@ -224,6 +231,36 @@ int field_file_read(struct site_format format, const struct field_file *input,
                    input->is_propagator || input->admits_any_links ? "may"
                                                                    : "that leaves its links in SU(3) may");
     return status->code;
+}
+
+double field_file_bytes(const struct field_file *output, const int lattice[4])
+{
+    const int reals = !output->is_propagator ? 72 : output->format == USQCD_FORMAT ? 576 : 288;
+    return (double)box_volume(lattice) * reals * (output->precision == DOUBLE ? 8 : 4);
+}
+
+int domain_open_for_files(struct domain *domain, const int lattice[4], struct comm *comm)
+{
+    const struct domain_options options = {.grid = {.lattice = {XYZT(lattice)}, .any_extent = true},
+                                           .backend = "scalar",
+                                           .placement = PLACEMENT_IN_ORDER};
+    return domain_open(domain, comm->mpi, &options, comm->status);
+}
+
+uint64_t field_file_sum(const struct field_file *input, const struct field_header *header, struct comm *comm)
+{
+    struct domain domain;
+    uint64_t sum = 0;
+    domain_open_for_files(&domain, header->lattice, comm);
+    for (int n = 0; n < header->parts && !comm_agree(comm); n++) {
+        struct checksum found = {0};
+        read_part((struct site_format){.checksum = SCIDAC_CHECKSUM}, input, header, &header->part[n], &domain,
+                  &found);
+        sum = 3 * sum + ((uint64_t)found.word[0] << 32 | found.word[1]);
+    }
+    domain_close(&domain);
+    status_locate(comm->status, "%s", input->path);
+    return sum;
 }
 
 uint32_t field_file_crc(const char *path, const struct field_header *header, int64_t most, struct comm *comm)

@@ -15,6 +15,8 @@ struct field_file {
     bool admits_any_links;   /* for reading: they need not be in SU(3) */
     /* For writing: */
     bool extends;             /* the HDF5 file exists, and keeps what else it holds */
+    bool has_sequel;          /* the job will add more to that HDF5 file: see io/h5_output.h */
+    bool has_checked_tails;   /* for the stamp: the solves behind the field have judged each time slice */
     bool is_in_su3;           /* for the stamp; gauge_file_write finds it out */
     enum precision precision; /* DOUBLE or SINGLE */
     uint64_t inputs;          /* a digest of all that the field was made from, or 0 */
@@ -33,6 +35,15 @@ int field_file_read(struct site_format format, const struct field_file *input,
 
 /* Collective. The CRC-32 of the field's first bytes, at most so many. */
 uint32_t field_file_crc(const char *path, const struct field_header *header, int64_t most, struct comm *comm);
+
+/* Collective. A domain that only reads files, on a lattice of any extents. Close it even if this fails. */
+int domain_open_for_files(struct domain *domain, const int lattice[4], struct comm *comm);
+
+/* Collective. A checksum of all its data, whatever the file states. The ranks share the reading. */
+uint64_t field_file_sum(const struct field_file *input, const struct field_header *header, struct comm *comm);
+
+/* Of the numbers in an output. */
+double field_file_bytes(const struct field_file *output, const int lattice[4]);
 
 /* Whether it begins as one of the formats does. */
 bool is_field_file(const char *path);

@@ -41,9 +41,10 @@ struct field_header {
     bool averages_may_be_stale;   /* they may be of other links, so a checksum overrules them */
     bool is_stamped;              /* Quiver wrote the file, */
     bool is_in_su3;               /* and says this of its links */
-    uint64_t inputs;              /* see struct field_file */
-    char dataset[256];            /* of an HDF5 file, if it had to be looked for; or else empty */
-    char *description;            /* the user's record of the field: text from malloc, or NULL */
+    bool has_checked_tails;       /* see struct field_file, as for the next */
+    uint64_t inputs;
+    char dataset[256]; /* of an HDF5 file, if it had to be looked for; or else empty */
+    char *description; /* the user's record of the field: text from malloc, or NULL */
 };
 
 /* These leave alone what the file does not state, and need not check the sizes against each other. */

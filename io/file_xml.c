@@ -10,8 +10,9 @@ struct short_text stamp_xml(const struct field_file *output)
     struct short_text xml;
     snprintf(xml.text, sizeof xml.text,
              "<quiver><version>" PACKAGE_VERSION "</version><format_version>" FORMAT_VERSION
-             "</format_version><inputs>%016" PRIx64 "</inputs>%s</quiver>",
-             output->inputs, output->is_in_su3 ? "<su3>true</su3>" : "");
+             "</format_version><inputs>%016" PRIx64 "</inputs>%s%s</quiver>",
+             output->inputs, output->is_in_su3 ? "<su3>true</su3>" : "",
+             output->has_checked_tails ? "<tails>checked</tails>" : "");
     return xml;
 }
 
@@ -38,6 +39,7 @@ void take_stamp(struct field_header *header, const char *xml, struct status *sta
         return;
     header->is_stamped = true;
     header->is_in_su3 = !strcmp(tag_value(&value, stamp, "su3"), "true");
+    header->has_checked_tails = !strcmp(tag_value(&value, stamp, "tails"), "checked");
     header->inputs = strtoull(tag_value(&value, stamp, "inputs"), NULL, 16);
 }
 

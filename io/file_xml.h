@@ -13,7 +13,7 @@ struct short_text {
     char text[256];
 };
 
-/* An element <quiver> with the versions, the digest of the inputs and whether the field is links in SU(3);
+/* An element <quiver> with the versions, the digest of the inputs and what is known to hold of the field;
  * and a document that holds just that. */
 struct short_text stamp_xml(const struct field_file *output);
 struct short_text file_xml(const struct field_file *output);

@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-enum { METADATA_BYTES = 1 << 20 };
-
 static void fail(const struct h5_file *h5, const char *cause)
 {
     const bool writes = h5->access == WRITING;
@@ -39,7 +37,7 @@ hid_t h5_kept(struct h5_file *h5, hid_t handle)
 /* Returns the properties to open a file with. */
 static hid_t begin(struct h5_file *h5, enum access access, MPI_Comm comm, struct status *status)
 {
-    *h5 = (struct h5_file){status, access, .path.folder = -1, .file = -1};
+    *h5 = (struct h5_file){status, access, .path.descriptor = -1, .file = -1};
     H5Eget_auto2(H5E_DEFAULT, &h5->printer, &h5->printer_data);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     const hid_t properties = h5_kept(h5, H5Pcreate(H5P_FILE_ACCESS));
@@ -56,22 +54,15 @@ void h5_open(struct h5_file *h5, const char *path, MPI_Comm comm, struct status 
     h5->file = h5_kept(h5, H5Fopen(h5->path.text, H5F_ACC_RDONLY, properties));
 }
 
-/* Parallel HDF5 can crash or hang on a full disk, so it writes only into space that is reserved. */
-int h5_stage(struct h5_file *h5, struct staged_file *staged, const struct field_file *output, int64_t bytes,
-             struct comm *comm)
+/* HDF5 2 would choose a later format by itself, which puts dates into every object. */
+void h5_open_for_writing(struct h5_file *h5, const char *path, bool keeps_contents, struct comm *comm)
 {
     const hid_t properties = begin(h5, WRITING, comm->mpi, comm->status);
+    h5_checked(h5, H5Pset_libver_bounds(properties, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST));
     h5->comm = comm;
-    if ((output->extends ? staged_file_extend : staged_file_begin)(staged, output->path,
-                                                                   bytes + METADATA_BYTES, comm))
-        return comm->status->code;
-    h5->path = mpi_path_open(staged->temporary);
-    h5->file =
-        h5_kept(h5, output->extends ? H5Fopen(h5->path.text, H5F_ACC_RDWR, properties)
-                                    : H5Fcreate(h5->path.text, H5F_ACC_TRUNC, H5P_DEFAULT, properties));
-    if (output->extends && h5_has(h5, output->dataset))
-        h5_checked(h5, H5Ldelete(h5->file, output->dataset, H5P_DEFAULT));
-    return staged_file_reserve(staged, bytes + METADATA_BYTES, comm);
+    h5->path = mpi_path_open(path);
+    h5->file = h5_kept(h5, keeps_contents ? H5Fopen(h5->path.text, H5F_ACC_RDWR, properties)
+                                          : H5Fcreate(h5->path.text, H5F_ACC_TRUNC, H5P_DEFAULT, properties));
 }
 
 void h5_release(struct h5_file *h5)
@@ -102,14 +93,36 @@ hid_t h5_complex_type(struct h5_file *h5, int real_bytes)
     return number;
 }
 
-hid_t h5_create_dataset(struct h5_file *h5, const char *name, hid_t type, int rank, const hsize_t *shape)
+/* An object of the earliest format takes no attribute over 64 KiB, and a record may be longer. Tracking the
+ * attributes' order brings the next format, for that object alone. */
+static hid_t creation_properties(struct h5_file *h5, hid_t class, bool has_records)
 {
-    const hid_t space = h5_kept(h5, H5Screate_simple(rank, shape, NULL));
-    const hid_t link = h5_kept(h5, H5Pcreate(H5P_LINK_CREATE)),
-                creation = h5_kept(h5, H5Pcreate(H5P_DATASET_CREATE));
-    h5_checked(h5, H5Pset_create_intermediate_group(link, true));
-    h5_checked(h5, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
+    const hid_t creation = h5_kept(h5, H5Pcreate(class));
     h5_checked(h5, H5Pset_obj_track_times(creation, false));
+    if (has_records)
+        h5_checked(h5, H5Pset_attr_creation_order(creation, H5P_CRT_ORDER_TRACKED));
+    return creation;
+}
+
+static hid_t link_with_groups_above(struct h5_file *h5)
+{
+    const hid_t link = h5_kept(h5, H5Pcreate(H5P_LINK_CREATE));
+    h5_checked(h5, H5Pset_create_intermediate_group(link, true));
+    return link;
+}
+
+hid_t h5_create_group(struct h5_file *h5, const char *name)
+{
+    const hid_t link = link_with_groups_above(h5), creation = creation_properties(h5, H5P_GROUP_CREATE, true);
+    return h5_kept(h5, H5Gcreate2(h5->file, name, link, creation, H5P_DEFAULT));
+}
+
+hid_t h5_create_dataset(struct h5_file *h5, const char *name, hid_t type, int rank, const hsize_t *shape,
+                        bool has_records)
+{
+    const hid_t space = h5_kept(h5, H5Screate_simple(rank, shape, NULL)), link = link_with_groups_above(h5);
+    const hid_t creation = creation_properties(h5, H5P_DATASET_CREATE, has_records);
+    h5_checked(h5, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
     return h5_kept(h5, H5Dcreate2(h5->file, name, type, space, link, creation, H5P_DEFAULT));
 }
 

@@ -5,7 +5,6 @@
 
 #include "io/field_file.h"
 #include "io/mpi_path.h"
-#include "io/staged_file.h"
 
 #include <hdf5.h>
 
@@ -26,10 +25,7 @@ struct h5_file {
 /* For reading. Close the file even if this or the next fails. */
 void h5_open(struct h5_file *h5, const char *path, MPI_Comm comm, struct status *status);
 
-/* For writing `bytes` of data into a staged file, which is to be ended after this one is closed.
- * An object that has the name of the output's dataset goes. */
-int h5_stage(struct h5_file *h5, struct staged_file *staged, const struct field_file *output, int64_t bytes,
-             struct comm *comm);
+void h5_open_for_writing(struct h5_file *h5, const char *path, bool keeps_contents, struct comm *comm);
 
 void h5_close(struct h5_file *h5);
 
@@ -45,8 +41,11 @@ bool h5_has(const struct h5_file *h5, const char *name);
 /* Little-endian {r, i}, which h5py takes for a complex number. */
 hid_t h5_complex_type(struct h5_file *h5, int real_bytes);
 
-/* Also makes the groups above it. */
-hid_t h5_create_dataset(struct h5_file *h5, const char *name, hid_t type, int rank, const hsize_t *shape);
+/* Both also make the groups above it. A group, and a dataset that has records, take attributes of any length.
+ */
+hid_t h5_create_group(struct h5_file *h5, const char *name);
+hid_t h5_create_dataset(struct h5_file *h5, const char *name, hid_t type, int rank, const hsize_t *shape,
+                        bool has_records);
 
 /* Attributes. Where there is none, the text for free() is NULL, and the number is NaN. */
 void h5_put_text(struct h5_file *h5, hid_t object, const char *name, const char *text);

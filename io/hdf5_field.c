@@ -1,6 +1,7 @@
 #include "io/hdf5_field.h"
 
 #include "io/file_xml.h"
+#include "io/h5_output.h"
 #include "io/hdf5_layout.h"
 #include "lib/pool.h"
 
@@ -10,7 +11,7 @@
 enum { MOST_COMPRESSION = 1032 /* of deflate */ };
 
 struct dataset {
-    struct h5_file h5;
+    struct h5_file *h5;
     hid_t id, element;
 };
 
@@ -38,7 +39,7 @@ static bool is_nested(const struct field_file *output)
 static void create_dataset(struct dataset *set, const struct field_file *output, int real_bytes,
                            const int lattice[4])
 {
-    struct h5_file *h5 = &set->h5;
+    struct h5_file *h5 = set->h5;
     int rank = 7;
     set->element = h5_complex_type(h5, real_bytes);
     if (is_nested(output)) {
@@ -53,12 +54,12 @@ static void create_dataset(struct dataset *set, const struct field_file *output,
         rank = 4;
     }
     set->id = h5_create_dataset(h5, dataset_name(output), set->element, rank,
-                                (hsize_t[]){lattice[3], lattice[2], lattice[1], lattice[0], 4, 3, 3});
+                                (hsize_t[]){lattice[3], lattice[2], lattice[1], lattice[0], 4, 3, 3}, true);
 }
 
 static void open_dataset(struct dataset *set, const struct field_file *input)
 {
-    struct h5_file *h5 = &set->h5;
+    struct h5_file *h5 = set->h5;
     if (!h5->status->code && !h5_has(h5, dataset_name(input)))
         status_fail(h5->status, BAD_INPUT, "it has no dataset \"%s\"", dataset_name(input));
     set->id = h5_kept(h5, H5Dopen2(h5->file, dataset_name(input), H5P_DEFAULT));
@@ -68,7 +69,7 @@ static void open_dataset(struct dataset *set, const struct field_file *input)
 static void move_slab(void *file, const struct slab *slab, enum access access, struct status *status)
 {
     const struct dataset *set = file;
-    struct h5_file spaces = {.status = status, .access = set->h5.access};
+    struct h5_file spaces = {.status = status, .access = set->h5->access};
     const hid_t on_disk = h5_kept(&spaces, H5Dget_space(set->id));
     hsize_t start[H5S_MAX_RANK] = {0}, count[H5S_MAX_RANK] = {0};
     const int rank = H5Sget_simple_extent_dims(on_disk, count, NULL);
@@ -80,22 +81,22 @@ static void move_slab(void *file, const struct slab *slab, enum access access, s
     h5_checked(&spaces, H5Sselect_hyperslab(on_disk, H5S_SELECT_SET, start, NULL, count, NULL));
     h5_checked(&spaces,
                access == WRITING
-                   ? H5Dwrite(set->id, set->element, in_memory, on_disk, set->h5.transfer, slab->bytes)
-                   : H5Dread(set->id, set->element, in_memory, on_disk, set->h5.transfer, slab->bytes));
+                   ? H5Dwrite(set->id, set->element, in_memory, on_disk, set->h5->transfer, slab->bytes)
+                   : H5Dread(set->id, set->element, in_memory, on_disk, set->h5->transfer, slab->bytes));
     h5_release(&spaces);
 }
 
 /* After a read has failed. HDF5 itself speaks only of the folder in which it looked for plug-ins. */
 static void blame_missing_filter(struct dataset *set)
 {
-    const hid_t creation = h5_kept(&set->h5, H5Dget_create_plist(set->id));
+    const hid_t creation = h5_kept(set->h5, H5Dget_create_plist(set->id));
     for (int n = 0; n < H5Pget_nfilters(creation); n++) {
         char name[64] = "";
         if (H5Zfilter_avail(H5Pget_filter2(creation, n, NULL, NULL, NULL, sizeof name - 1, name, NULL)) > 0)
             continue;
-        status_clear(set->h5.status);
+        status_clear(set->h5->status);
         status_fail(
-            set->h5.status, BAD_INPUT,
+            set->h5->status, BAD_INPUT,
             "it is compressed with \"%s\", which this HDF5 library lacks; store it plain or with gzip", name);
     }
 }
@@ -103,16 +104,17 @@ static void blame_missing_filter(struct dataset *set)
 int hdf5_read_field(const struct site_format *format, const struct field_file *input, struct domain *domain,
                     struct checksum *checksum)
 {
-    struct dataset set;
-    h5_open(&set.h5, input->path, domain->comm.mpi, domain->status);
+    struct h5_file h5;
+    struct dataset set = {.h5 = &h5};
+    h5_open(set.h5, input->path, domain->comm.mpi, domain->status);
     open_dataset(&set, input);
     /* HDF5 1.10 cannot read collectively where chunks were never written. */
     H5D_space_status_t space = H5D_SPACE_STATUS_ERROR;
-    if (h5_checked(&set.h5, H5Dget_space_status(set.id, &space)) >= 0 && space != H5D_SPACE_STATUS_ALLOCATED)
-        h5_checked(&set.h5, H5Pset_dxpl_mpio(set.h5.transfer, H5FD_MPIO_INDEPENDENT));
+    if (h5_checked(set.h5, H5Dget_space_status(set.id, &space)) >= 0 && space != H5D_SPACE_STATUS_ALLOCATED)
+        h5_checked(set.h5, H5Pset_dxpl_mpio(set.h5->transfer, H5FD_MPIO_INDEPENDENT));
     if (move_sites(domain, format, READING, move_slab, &set, checksum) == BAD_INPUT)
         blame_missing_filter(&set);
-    h5_close(&set.h5);
+    h5_close(set.h5);
     return comm_agree(&domain->comm);
 }
 
@@ -120,16 +122,17 @@ int hdf5_read_field(const struct site_format *format, const struct field_file *i
 static void put_record(struct dataset *set, const struct field_file *output, const char *name,
                        const char *text)
 {
-    h5_put_text(&set->h5, set->id, name, text);
+    h5_put_text(set->h5, set->id, name, text);
     if (!is_nested(output))
         return;
-    char formatted_name[32], *formatted = allocate_handle(set->h5.status, strlen(text) + 1), *end = formatted;
+    char formatted_name[32], *formatted = allocate_handle(set->h5->status, strlen(text) + 1),
+                             *end = formatted;
     for (; end && *text; text++)
         if (!strchr(" \n\"", *text))
             *end++ = *text;
     snprintf(formatted_name, sizeof formatted_name, "%s_formatted", name);
-    if (!comm_agree(set->h5.comm))
-        h5_put_text(&set->h5, set->id, formatted_name, formatted);
+    if (!comm_agree(set->h5->comm))
+        h5_put_text(set->h5, set->id, formatted_name, formatted);
     free(formatted);
 }
 
@@ -138,43 +141,64 @@ static void put_attributes(struct dataset *set, const struct field_file *output,
 {
     char checksum[32];
     snprintf(checksum, sizeof checksum, "%08x %08x", sums.word[0], sums.word[1]);
-    h5_put_text(&set->h5, set->id, "scidac_checksum", checksum);
+    h5_put_text(set->h5, set->id, "scidac_checksum", checksum);
     put_record(set, output, "file_xml", file_xml(output).text);
     put_record(set, output, "record_xml", record_xml);
     if (plaquette)
-        h5_put_real(&set->h5, set->id, "plaquette", *plaquette);
+        h5_put_real(set->h5, set->id, "plaquette", *plaquette);
+}
+
+struct field_content {
+    const struct site_format *format;
+    const char *record_xml;
+    const double *plaquette;
+    const struct field_file *output;
+    struct domain *domain;
+    struct checksum written;
+};
+
+static void put_field(struct h5_file *h5, void *content)
+{
+    struct field_content *field = content;
+    struct dataset set = {.h5 = h5};
+    create_dataset(&set, field->output, field->format->encoding.bytes, field->domain->geometry.global);
+    if (!move_sites(field->domain, field->format, WRITING, move_slab, &set, &field->written))
+        put_attributes(&set, field->output, field->record_xml, field->plaquette, field->written);
+}
+
+static void check_field(const char *path, void *content)
+{
+    const struct field_content *field = content;
+    struct site_format unconverted = *field->format;
+    struct checksum read_back = {0};
+    unconverted.convert = NULL;
+    hdf5_read_field(&unconverted, &(struct field_file){.path = path, .dataset = dataset_name(field->output)},
+                    field->domain, &read_back);
+    confirm_written(field->written, read_back, field->domain->status);
 }
 
 int hdf5_write_field(const struct site_format *format, const char *record_xml, const double *plaquette,
                      const struct field_file *output, struct domain *domain)
 {
-    const int64_t bytes =
-        box_volume(domain->geometry.global) * (int64_t)site_bytes(format) + 2 * (int64_t)strlen(record_xml);
-    struct staged_file staged;
-    struct dataset set;
-    struct checksum written = {0}, read_back = {0};
-    if (!h5_stage(&set.h5, &staged, output, bytes, &domain->comm))
-        create_dataset(&set, output, format->encoding.bytes, domain->geometry.global);
-    if (!move_sites(domain, format, WRITING, move_slab, &set, &written))
-        put_attributes(&set, output, record_xml, plaquette, written);
-    h5_close(&set.h5);
-    struct site_format unconverted = *format;
-    unconverted.convert = NULL;
-    if (!comm_agree(&domain->comm)) {
-        if (hdf5_read_field(&unconverted,
-                            &(struct field_file){staged.temporary, .dataset = dataset_name(output)}, domain,
-                            &read_back))
-            domain->status->code = MACHINE_FAILED; /* no input is to blame */
-        confirm_written(written, read_back, domain->status);
-    }
-    return staged_file_end(&staged, &domain->comm);
+    struct field_content field = {.format = format,
+                                  .record_xml = record_xml,
+                                  .plaquette = plaquette,
+                                  .output = output,
+                                  .domain = domain};
+    const struct h5_object object = {.bytes =
+                                         box_volume(domain->geometry.global) * (int64_t)site_bytes(format) +
+                                         2 * (int64_t)strlen(record_xml),
+                                     .put = put_field,
+                                     .check = check_field,
+                                     .content = &field};
+    return h5_write_object(&object, output, &domain->comm);
 }
 
 /* A dataset may claim any shape, so its bytes count only as far as the file can hold them. But a source
  * that h5py wrote, which has no record, may be stored only where it is not zero. */
 static int64_t stored_bytes(struct dataset *set, const struct field_header *header, bool is_propagator)
 {
-    const bool is_filtered = H5Pget_nfilters(h5_kept(&set->h5, H5Dget_create_plist(set->id))) > 0;
+    const bool is_filtered = H5Pget_nfilters(h5_kept(set->h5, H5Dget_create_plist(set->id))) > 0;
     const double stored = (double)H5Dget_storage_size(set->id) * (is_filtered ? MOST_COMPRESSION : 1),
                  whole = fabs((double)box_volume(header->lattice) * header->encoding.bytes *
                               (is_propagator ? 288 : 72));
@@ -185,7 +209,7 @@ static int64_t stored_bytes(struct dataset *set, const struct field_header *head
 
 static void take_layout(struct field_header *header, struct dataset *set, const struct field_file *input)
 {
-    if (take_hdf5_layout(header, set->id, dataset_name(input), input->is_propagator, set->h5.status))
+    if (take_hdf5_layout(header, set->id, dataset_name(input), input->is_propagator, set->h5->status))
         return;
     header->bytes = stored_bytes(set, header, input->is_propagator);
     const haddr_t offset = H5Dget_offset(set->id);
@@ -194,28 +218,29 @@ static void take_layout(struct field_header *header, struct dataset *set, const 
 
 int read_hdf5_header(struct field_header *header, const struct field_file *input, struct status *status)
 {
-    struct dataset set;
+    struct h5_file h5;
+    struct dataset set = {.h5 = &h5};
     snprintf(header->name, sizeof header->name, "HDF5");
-    h5_open(&set.h5, input->path, MPI_COMM_SELF, status);
+    h5_open(set.h5, input->path, MPI_COMM_SELF, status);
     struct field_file located = *input;
-    if (!status->code && !input->dataset && !h5_has(&set.h5, dataset_name(input)) &&
-        !find_only_hdf5_field(header, set.h5.file, dataset_name(input), input->is_propagator, status))
+    if (!status->code && !input->dataset && !h5_has(set.h5, dataset_name(input)) &&
+        !find_only_hdf5_field(header, set.h5->file, dataset_name(input), input->is_propagator, status))
         located.dataset = header->dataset;
     open_dataset(&set, &located);
-    char *stamp = h5_get_text(&set.h5, set.id, "file_xml");
+    char *stamp = h5_get_text(set.h5, set.id, "file_xml");
     take_stamp(header, stamp, status);
     free(stamp);
-    header->description = h5_get_text(&set.h5, set.id, "record_xml");
+    header->description = h5_get_text(set.h5, set.id, "record_xml");
     if (!status->code)
         take_layout(header, &set, &located);
-    header->plaquette = h5_get_real(&set.h5, set.id, "plaquette");
-    char *sums = h5_get_text(&set.h5, set.id, "scidac_checksum"), *second = sums;
+    header->plaquette = h5_get_real(set.h5, set.id, "plaquette");
+    char *sums = h5_get_text(set.h5, set.id, "scidac_checksum"), *second = sums;
     header->checksum_kind = sums ? SCIDAC_CHECKSUM : NO_CHECKSUM;
     if (sums && !(parse_checksum_word(strsep(&second, " "), &header->part->checksum.word[0]) && second &&
                   parse_checksum_word(second, &header->part->checksum.word[1])))
         status_fail(status, BAD_INPUT, "its attribute scidac_checksum is corrupt");
     free(sums);
-    h5_close(&set.h5);
+    h5_close(set.h5);
     return status->code;
 }
 

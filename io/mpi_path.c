@@ -8,18 +8,25 @@
 
 struct mpi_path mpi_path_open(const char *path)
 {
-    struct mpi_path own = {.folder = -1};
-    if (snprintf(own.text, sizeof own.text, "%s%s", *path == '/' ? "" : "./", path) < (int)sizeof own.text)
+    struct mpi_path own = {.descriptor = -1};
+    const int length = snprintf(own.text, sizeof own.text, "%s%s", *path == '/' ? "" : "./", path);
+    if (length < (int)sizeof own.text && !strchr(path, ':'))
         return own;
+    const char *name = basename(path);
+    if (strchr(name, ':')) {
+        own.descriptor = open(path, O_PATH | O_CLOEXEC);
+        snprintf(own.text, sizeof own.text, "/proc/self/fd/%d", own.descriptor);
+        return own;
+    }
     char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%.*s.", (int)(basename(path) - path), path);
-    own.folder = open(folder, O_PATH | O_CLOEXEC);
-    snprintf(own.text, sizeof own.text, "/proc/self/fd/%d/%s", own.folder, basename(path));
+    snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
+    own.descriptor = open(folder, O_PATH | O_CLOEXEC);
+    snprintf(own.text, sizeof own.text, "/proc/self/fd/%d/%s", own.descriptor, name);
     return own;
 }
 
 void mpi_path_close(const struct mpi_path *path)
 {
-    if (path->folder >= 0)
-        close(path->folder);
+    if (path->descriptor >= 0)
+        close(path->descriptor);
 }

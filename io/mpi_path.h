@@ -1,5 +1,5 @@
 /* A file's path as MPI-IO can take it. Open MPI 4 fails on a path of one byte, and crashes on one of about
- * 245. */
+ * 245. ROMIO takes what stands before a colon for the name of a file system. */
 #ifndef IO_MPI_PATH_H
 #define IO_MPI_PATH_H
 
@@ -8,10 +8,10 @@ enum { MAX_FILE_NAME = 190 };
 
 struct mpi_path {
     char text[MAX_FILE_NAME + 45];
-    int folder; /* a descriptor that stands for a long one, or -1 */
+    int descriptor; /* of the folder or the file, which stands for it in `text`; or -1 */
 };
 
-/* Close it after the file. */
+/* Close it after the file. A file with a colon in its own name must exist. */
 struct mpi_path mpi_path_open(const char *path);
 void mpi_path_close(const struct mpi_path *path);
 

@@ -1,7 +1,7 @@
 #include "io/spectrum_file.h"
 
 #include "io/file_xml.h"
-#include "io/h5_file.h"
+#include "io/h5_output.h"
 
 #include <stdlib.h>
 #include <zlib.h>
@@ -23,7 +23,7 @@ static uint32_t put_table(struct h5_file *h5, const char *group, int n, const st
 {
     char name[PATH_MAX];
     snprintf(name, sizeof name, "%s/%s", group, table_names[n]);
-    const hid_t dataset = h5_create_dataset(h5, name, table->type, table->rank, table->shape);
+    const hid_t dataset = h5_create_dataset(h5, name, table->type, table->rank, table->shape, false);
     if (h5->comm->rank == 0)
         h5_checked(h5, H5Dwrite(dataset, table->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, table->values));
     size_t bytes = H5Tget_size(table->type);
@@ -32,9 +32,23 @@ static uint32_t put_table(struct h5_file *h5, const char *group, int n, const st
     return crc32_z(crc, table->values, bytes);
 }
 
-static void put_group(struct h5_file *h5, const struct spectrum *s, const char *const records[2],
-                      const struct field_file *output)
+struct spectrum_content {
+    const struct spectrum *spectrum;
+    const char *const *records;
+    const struct field_file *output;
+    struct comm *comm;
+};
+
+static void put_group(struct h5_file *h5, void *content)
 {
+    const struct spectrum_content *given = content;
+    const struct spectrum *s = given->spectrum;
+    const struct field_file *output = given->output;
+    if (!output->extends) {
+        h5_put_text(h5, h5->file, "quiver_version", PACKAGE_VERSION);
+        h5_put_text(h5, h5->file, "format_version", FORMAT_VERSION);
+    }
+    const hid_t group = h5_create_group(h5, output->dataset);
     const hid_t number = h5_complex_type(h5, sizeof(double));
     const hsize_t momenta = s->momenta.count, slices = s->slices;
     const double *axial = s->currents ? s->currents + VECTOR_CURRENTS * slices : NULL;
@@ -52,11 +66,18 @@ static void put_group(struct h5_file *h5, const struct spectrum *s, const char *
     comm_broadcast(h5->comm, &crc, sizeof crc);
     char text[16];
     snprintf(text, sizeof text, "%08x", crc);
-    const hid_t group = h5_kept(h5, H5Gopen2(h5->file, output->dataset, H5P_DEFAULT));
     h5_put_text(h5, group, "crc32", text);
     h5_put_text(h5, group, "file_xml", file_xml(output).text);
-    h5_put_text(h5, group, "first_record_xml", records[0]);
-    h5_put_text(h5, group, "second_record_xml", records[1]);
+    h5_put_text(h5, group, "first_record_xml", given->records[0]);
+    h5_put_text(h5, group, "second_record_xml", given->records[1]);
+}
+
+static void check_group(const char *path, void *content)
+{
+    const struct spectrum_content *given = content;
+    if (given->comm->rank == 0)
+        spectrum_file_check(&(struct field_file){.path = path, .dataset = given->output->dataset},
+                            &(struct stored_spectrum){0}, given->comm->status);
 }
 
 int spectrum_file_write(const struct spectrum *spectrum, const char *const records[2],
@@ -64,37 +85,48 @@ int spectrum_file_write(const struct spectrum *spectrum, const char *const recor
 {
     const size_t numbers = (size_t)(MESONS + BARYONS + CURRENTS) * spectrum->momenta.count * spectrum->slices;
     const size_t bytes = numbers * sizeof(dcomplex) + strlen(records[0]) + strlen(records[1]);
-    struct h5_file h5;
-    struct staged_file staged;
-    if (!h5_stage(&h5, &staged, output, (int64_t)bytes, comm)) {
-        if (!output->extends) {
-            h5_put_text(&h5, h5.file, "quiver_version", PACKAGE_VERSION);
-            h5_put_text(&h5, h5.file, "format_version", FORMAT_VERSION);
-        }
-        put_group(&h5, spectrum, records, output);
-    }
-    h5_close(&h5);
-    if (!comm_agree(comm) && comm->rank == 0 &&
-        spectrum_file_check(&(struct field_file){staged.temporary, .dataset = output->dataset},
-                            &(uint64_t){0}, comm->status))
-        comm->status->code = MACHINE_FAILED; /* no input is to blame */
-    return staged_file_end(&staged, comm);
+    struct spectrum_content content = {
+        .spectrum = spectrum, .records = records, .output = output, .comm = comm};
+    const struct h5_object object = {
+        .bytes = (int64_t)bytes, .put = put_group, .check = check_group, .content = &content};
+    return h5_write_object(&object, output, comm);
 }
 
-static uint32_t add_to_crc(struct h5_file *h5, hid_t dataset, uint32_t crc)
+struct stored_table {
+    void *values; /* for free(), or NULL */
+    size_t bytes;
+};
+
+static struct stored_table read_table(struct h5_file *h5, hid_t group, const char *name)
 {
-    const hid_t type = h5_kept(h5, H5Dget_type(dataset));
+    if (h5->status->code || H5Lexists(group, name, H5P_DEFAULT) <= 0)
+        return (struct stored_table){0};
+    const hid_t dataset = h5_kept(h5, H5Dopen2(group, name, H5P_DEFAULT)),
+                type = h5_kept(h5, H5Dget_type(dataset));
     const size_t bytes = H5Sget_simple_extent_npoints(h5_kept(h5, H5Dget_space(dataset))) * H5Tget_size(type);
     if (bytes != H5Dget_storage_size(dataset))
         status_fail(h5->status, BAD_INPUT, "the file is corrupt: a table is not stored whole");
     void *values = h5->status->code ? NULL : allocate_handle(h5->status, bytes);
-    if (values && h5_checked(h5, H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values)) >= 0)
-        crc = crc32_z(crc, values, bytes);
-    free(values);
-    return crc;
+    if (values)
+        h5_checked(h5, H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+    return (struct stored_table){.values = values, .bytes = values ? bytes : 0};
 }
 
-int spectrum_file_check(const struct field_file *file, uint64_t *inputs, struct status *status)
+/* The pion is the last meson. 0 if the tables do not have it at rest. */
+static double fall_of_pion(struct stored_table momenta, struct stored_table mesons)
+{
+    const int(*momentum)[3] = momenta.values;
+    const size_t count = momenta.bytes / sizeof *momentum;
+    for (size_t n = 0; n < count && mesons.values; n++) {
+        const size_t slices = mesons.bytes / sizeof(dcomplex[MESONS]) / count;
+        const dcomplex *pion = (const dcomplex *)mesons.values + ((MESONS - 1) * count + n) * slices;
+        if (!momentum[n][0] && !momentum[n][1] && !momentum[n][2])
+            return fall_of(&pion->re, (int)slices, 2);
+    }
+    return 0;
+}
+
+int spectrum_file_check(const struct field_file *file, struct stored_spectrum *stored, struct status *status)
 {
     struct h5_file h5;
     struct field_header header = {0};
@@ -103,12 +135,18 @@ int spectrum_file_check(const struct field_file *file, uint64_t *inputs, struct 
     const hid_t group = h5_kept(&h5, H5Gopen2(h5.file, file->dataset, H5P_DEFAULT));
     char *stamp = h5_get_text(&h5, group, "file_xml"), *text = h5_get_text(&h5, group, "crc32");
     take_stamp(&header, stamp, status);
-    *inputs = header.inputs;
-    for (int n = 0; n < TABLES && !status->code; n++)
-        if (H5Lexists(group, table_names[n], H5P_DEFAULT) > 0)
-            crc = add_to_crc(&h5, h5_kept(&h5, H5Dopen2(group, table_names[n], H5P_DEFAULT)), crc);
+    *stored =
+        (struct stored_spectrum){.inputs = header.inputs, .has_checked_tails = header.has_checked_tails};
+    struct stored_table tables[TABLES];
+    for (int n = 0; n < TABLES; n++) {
+        tables[n] = read_table(&h5, group, table_names[n]);
+        crc = tables[n].values ? crc32_z(crc, tables[n].values, tables[n].bytes) : crc;
+    }
     if (!text || !parse_checksum_word(text, &stated) || stated != crc)
         status_fail(status, BAD_INPUT, "the tables of %s do not give its checksum", file->dataset);
+    stored->pion_fall = fall_of_pion(tables[0], tables[1]);
+    for (int n = 0; n < TABLES; n++)
+        free(tables[n].values);
     free(stamp);
     free(text);
     h5_close(&h5);

@@ -10,7 +10,13 @@
 int spectrum_file_write(const struct spectrum *spectrum, const char *const records[2],
                         const struct field_file *output, struct comm *comm);
 
-/* Checks the group against its checksum, after it has taken the digest of its inputs. One rank does this. */
-int spectrum_file_check(const struct field_file *file, uint64_t *inputs, struct status *status);
+struct stored_spectrum {
+    uint64_t inputs; /* see struct field_file, as for the next */
+    bool has_checked_tails;
+    double pion_fall; /* see fall_of */
+};
+
+/* Checks the group against its checksum, after it has taken its stamp. One rank does this. */
+int spectrum_file_check(const struct field_file *file, struct stored_spectrum *stored, struct status *status);
 
 #endif

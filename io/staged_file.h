@@ -1,4 +1,6 @@
-/* A file that appears under its name only when it is whole. Calls with a communicator are collective. */
+/* A file that appears under its name only when it is whole. It is written under a temporary name, and then
+ * takes the place and the mode of the old file, wherever symbolic links lead. Calls with a communicator are
+ * collective. */
 #ifndef IO_STAGED_FILE_H
 #define IO_STAGED_FILE_H
 
@@ -11,13 +13,21 @@ struct staged_file {
     char temporary[PATH_MAX]; /* empty if none was made */
 };
 
-/* Makes the temporary file beside `path`, with `bytes` reserved. */
+/* A path whose last part is no symbolic link, in an existing folder or not. */
+struct final_path {
+    char text[PATH_MAX];
+    int name; /* where that part begins */
+};
+
+struct final_path final_path_of(const char *path);
+
+/* Its folder, which is "." at the least. */
+struct final_path folder_of_final_path(const struct final_path *path);
+
+/* Makes the temporary file, with `bytes` reserved. MPI creates it, so that hints on striping take effect. */
 int staged_file_begin(struct staged_file *file, const char *path, int64_t bytes, struct comm *comm);
 
-/* The same, with a copy of the file that it will replace, which must exist, and `bytes` more. */
-int staged_file_extend(struct staged_file *file, const char *path, int64_t bytes, struct comm *comm);
-
-/* Reserves the space again, after a library has cut the file short. */
+/* Reserves the first `bytes` of the temporary file. */
 int staged_file_reserve(const struct staged_file *file, int64_t bytes, struct comm *comm);
 
 /* Renames the file if no rank has a failure, and else removes it and puts its name in the message. */
@@ -27,8 +37,14 @@ int staged_file_end(struct staged_file *file, struct comm *comm);
 int staged_file_create(struct staged_file *file, const char *path, int64_t bytes, struct status *status);
 int staged_file_finish(const struct staged_file *file, struct status *status);
 
-/* Removes the temporary files that killed programs have left for `path`, and MPI-IO's for those; `own` may be
- * NULL. */
-void remove_stale_temporaries(const char *path, const char *own);
+/* Sets the temporary name that `tag` gives, or a random one, and makes no file. False if that is too long. */
+bool staged_file_name(struct staged_file *file, const char *path, uint32_t tag);
+bool staged_file_name_at_random(struct staged_file *file, const char *path);
+
+/* Temporary files begin with their file's name in this spelling, as some MPIs cannot take a colon. */
+void spell_for_temporaries(char *name);
+
+/* The length of that beginning in the name of a temporary file, or of one that MPI-IO made for it; else 0. */
+size_t stem_of_temporary(const char *name);
 
 #endif

@@ -19,18 +19,28 @@ static struct symmetry symmetry_of(const struct job *job, const struct task *tas
     return symmetry;
 }
 
+static bool is_cubic(const struct symmetry *symmetry, int time)
+{
+    const int first = time == 0 ? 1 : 0;
+    bool is_alike = true;
+    for (int mu = 0; mu < 4; mu++)
+        is_alike &=
+            mu == time || (symmetry->family[mu] == symmetry->family[first] && !symmetry->keeps_sign[mu]);
+    return is_alike;
+}
+
+bool has_partial_average(const struct task *task)
+{
+    return !is_cubic(&task->spectrum.symmetry, task->spectrum.frame.direction);
+}
+
 void plan_averages(const struct job *job, struct task *task)
 {
     struct spectrum_plan *plan = &task->spectrum;
     const struct symmetry symmetry = symmetry_of(job, task);
-    bool is_cubic = true;
-    for (int mu = 0; mu < 4; mu++)
-        is_cubic &=
-            mu == plan->frame.direction ||
-            (symmetry.family[mu] == symmetry.family[plan->frame.direction == 0] && !symmetry.keeps_sign[mu]);
     if (!job->is_chroma)
         plan->symmetry = symmetry;
-    else if (!is_cubic && !task->continues)
+    else if (!is_cubic(&symmetry, plan->frame.direction) && !task->continues)
         xml_log(&job->xml, task->node, LOG_WARNING,
                 "as in Chroma, avg_equiv_mom averages unequal momenta here, since the directions of a slice "
                 "differ in extent or boundary, or are twisted; set it to false to keep them apart");

@@ -8,4 +8,7 @@
  * boundaries make equal. Chroma's averages all signs and orders, and gets a warning if that is more. */
 void plan_averages(const struct job *job, struct task *task);
 
+/* Whether it averages momenta, but fewer than on a cubic lattice. */
+bool has_partial_average(const struct task *task);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "job/averages.h"
 #include "job/digest.h"
+#include "job/doubts.h"
 #include "job/origins.h"
 #include "job/records.h"
 #include "job/xml_memory.h"
@@ -54,13 +55,12 @@ static const char *kept(const struct job *job, char *text)
     return copy;
 }
 
-static uint64_t take_header(const struct job *job, struct task *task, struct comm *comm)
+static void take_header(const struct job *job, struct task *task, struct comm *comm)
 {
     struct field_header header;
     const uint32_t *sums = header.part->checksum.word;
-    const uint64_t digest = field_file_inspect(&header, &task->file, job->lattice, comm)
-                                ? 0
-                                : digest_of_file(&task->file, &header, comm);
+    if (!field_file_inspect(&header, &task->file, job->lattice, comm))
+        digest_input(task, &header, !job->is_only_checked, comm);
     xml_blame(&job->xml, task->node);
     if (task->takes_source && header.format != USQCD_FORMAT)
         xml_fail(&job->xml, task->node, "%s is no USQCD propagator file", task->file.path);
@@ -70,11 +70,9 @@ static uint64_t take_header(const struct job *job, struct task *task, struct com
         task->checksum =
             xml_string(&job->xml, header.checksum_kind == WORD_SUM ? "%08x" : "%08x %08x", sums[0], sums[1]);
     field_header_release(&header);
-    return digest;
 }
 
-/* Returns the digest of what it reads. */
-static uint64_t describe_input(const struct job *job, struct task *task, struct comm *comm)
+static void describe_input(const struct job *job, struct task *task, struct comm *comm)
 {
     const struct task *write = task->operand[FIRST];
     task->operand[FIRST] = NULL;
@@ -85,13 +83,15 @@ static uint64_t describe_input(const struct job *job, struct task *task, struct 
         task->origin = written->origin;
         if (task->takes_source && write->file.format != USQCD_FORMAT)
             xml_fail(&job->xml, task->node, "%s is no USQCD propagator file", task->file.path);
-        return write->digest;
+        task->input_digest = write->digest;
+        task->former_input_digest = write->former_digest;
+        return;
     }
-    const uint64_t digest = task->file.path ? take_header(job, task, comm) : 0;
+    if (task->file.path)
+        take_header(job, task, comm);
     if (!task->record)
         task->record = kept(job, task->kind == READ ? (char *)xmlCharStrdup("<propagator/>")
                                                     : gauge_record(&task->gauge, task->file.path));
-    return digest;
 }
 
 static bool is_read_with_source(const struct task *task)
@@ -231,6 +231,15 @@ static void require_own_noise(const struct job *job, xmlHashTable *makers, struc
         status_fail(job->xml.status, MACHINE_FAILED, "out of host memory for the job's names");
 }
 
+/* Fields of one name in different jobs get different noise. There is only one field of unit links. */
+static void seed_by_field(struct task *source)
+{
+    const struct task *links = named_links(source);
+    source->other_seed = source->source.noise.seed;
+    if (links->gauge.origin != GAUGE_UNIT)
+        source->source.noise.seed ^= links->digest >> 1;
+}
+
 static void bind_task(const struct job *job, xmlHashTable *makers, struct task *task, struct comm *comm)
 {
     bind_operands(job, makers, task);
@@ -242,8 +251,12 @@ static void bind_task(const struct job *job, xmlHashTable *makers, struct task *
     if (task->kind == WRITE && task->file.format == USQCD_FORMAT)
         bind_source(job, task);
     const bool is_input = task->kind == MAKE_GAUGE || task->kind == READ;
-    task->digest = task->file.inputs =
-        digest_of_task(task, job->lattice, is_input ? describe_input(job, task, comm) : 0);
+    if (is_input)
+        describe_input(job, task, comm);
+    if (task->kind == MAKE_SOURCE && task->source.profile == NOISE)
+        seed_by_field(task);
+    set_digests(task, job->lattice);
+    task->file.has_checked_tails = checks_tails(task);
     check_origins(job, task);
     if (!task->object || task->kind == ERASE)
         return;
@@ -258,6 +271,13 @@ static void bind_task(const struct job *job, xmlHashTable *makers, struct task *
     trace_origin(job, task);
     task->holder = holder_for(task);
     task->holder->last_user = task;
+}
+
+void job_describe_again(const struct job *job, struct task *task)
+{
+    set_digests(task, job->lattice);
+    if (task->object)
+        describe_derived(job, task);
 }
 
 int job_bind(struct job *job, struct comm *comm)

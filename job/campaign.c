@@ -185,7 +185,7 @@ static void add_source(struct campaign *c, const xmlNode *element, int number, i
     } else if (open && (source->at[3] == 0 || source->at[3] == last_slice)) {
         xml_fail(in, element, "quarks vanish on the slice %d, which is an open boundary", source->at[3]);
     }
-    /* Each gauge field gets noise of its own. */
+    /* Each name of a gauge field gets noise of its own; binding adds the field's contents. */
     noise->seed ^= (uint64_t)crc32(0, BAD_CAST c->label[CFG_LABEL], strlen(c->label[CFG_LABEL])) << 31;
     if (!by_time)
         add_solves(c, &task, first, end);

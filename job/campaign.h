@@ -16,6 +16,7 @@ struct campaign {
     bool mixed;           /* hadrons are also made of two different masses */
     xmlHashTable *names;  /* the element that has each */
     const char *label[LABELS];
+    const char *why_no_lattice; /* the failure of the first gauge file that was to give it */
 };
 
 /* The next element of that name, from `node` on. */

@@ -103,15 +103,15 @@ void console_machine(struct console *console, const qv_context_info *info)
     if (info->ranks_on_gpu > 1)
         console_print(console, "sharing:  %d ranks on this GPU, with %.1f MiB for each\n", info->ranks_on_gpu,
                       info->gpu_room / (1 << 20));
-    console_memory(console, info);
 }
 
-void console_memory(struct console *console, const qv_context_info *info)
+void console_memory(struct console *console, const char *before, const qv_context_info *info,
+                    const char *after)
 {
-    console_print(console, "memory:   each rank needs %.1f MiB", (double)info->host_bytes / (1 << 20));
+    console_print(console, "%s%.1f MiB", before, (double)info->host_bytes / (1 << 20));
     if (info->gpu_bytes)
         console_print(console, " on the host and %.1f MiB on its GPU", (double)info->gpu_bytes / (1 << 20));
-    console_print(console, "\n");
+    console_print(console, "%s\n", after);
 }
 
 void console_solve(struct console *console, const struct solve_summary *summary)
@@ -174,6 +174,17 @@ void console_timers(struct console *console, const struct timers *timers)
         console_print(console, "%s %.3f %s ", phase_name(phase), timers->seconds[phase],
                       phase + 1 < PHASES ? "+" : "=");
     console_print(console, "%.3f\n", timers->switched - timers->began);
+}
+
+void console_check(struct console *console, struct status *status)
+{
+    clear_bar(console);
+    if (!console->speaks || !ferror(stdout) || status->code)
+        return;
+    if (console->is_dispensable)
+        status_log(status, LOG_WARNING, "the standard output could not be written in full");
+    else
+        status_fail(status, MACHINE_FAILED, "cannot write the standard output, so the results are lost");
 }
 
 void console_error(struct console *console, const char *program, const struct status *status)

@@ -1,5 +1,8 @@
 #include "job/digest.h"
 
+#include "job/averages.h"
+#include "job/doubts.h"
+
 #include <math.h>
 
 enum { SAMPLE_BYTES = 4 << 20 };
@@ -36,16 +39,25 @@ static uint64_t with_reals(uint64_t digest, const double *values, int count)
 #define WITH(digest, ...) \
     with_reals(digest, (const double[]){__VA_ARGS__}, COUNT_OF(((const double[]){__VA_ARGS__})))
 
-/* Without a checksum the first links tell a gauge field, but a source may be zero nearly everywhere. */
-uint64_t digest_of_file(const struct field_file *file, const struct field_header *header, struct comm *comm)
+/* A file without a checksum is read for one. The former digest had the CRC of its first bytes, which is kept
+ * where those are all: an HDF5 file may hold its data elsewhere. */
+void digest_input(struct task *task, const struct field_header *header, bool reads_data, struct comm *comm)
 {
+    const struct field_file *file = &task->file;
     uint64_t digest = WITH(EMPTY_DIGEST, header->format, isnan(header->plaquette) ? 0 : header->plaquette);
     for (int n = 0; n < header->parts; n++)
         digest = WITH(digest, header->part[n].checksum.word[0], header->part[n].checksum.word[1]);
-    if (header->checksum_kind != NO_CHECKSUM)
-        return digest;
-    const int64_t bytes = file->is_propagator && !header->description ? header->bytes : SAMPLE_BYTES;
-    return with_word(with_text(digest, header->description), field_file_crc(file->path, header, bytes, comm));
+    task->input_digest = task->former_input_digest = digest;
+    if (header->checksum_kind != NO_CHECKSUM || !reads_data)
+        return;
+    const int64_t sampled = file->is_propagator && !header->description ? header->bytes : SAMPLE_BYTES;
+    digest = with_text(digest, header->description);
+    task->input_digest = task->former_input_digest =
+        with_word(digest, field_file_crc(file->path, header, sampled, comm));
+    const bool is_in_one_piece =
+        header->parts == 1 && (header->format != HDF5_FORMAT || header->part->offset);
+    if (sampled < header->bytes || !is_in_one_piece)
+        task->input_digest = with_word(digest, field_file_sum(file, header, comm));
 }
 
 static uint64_t with_parameters(uint64_t digest, const struct task *task)
@@ -88,23 +100,42 @@ static uint64_t with_parameters(uint64_t digest, const struct task *task)
     }
 }
 
-uint64_t digest_of_task(const struct task *task, const int lattice[4], uint64_t input)
+void set_digests(struct task *task, const int lattice[4])
 {
-    uint64_t digest = WITH(with_word(EMPTY_DIGEST, input), task->kind, XYZT(lattice));
-    for (enum operand n = 0; n < OPERANDS; n++)
+    uint64_t digest = WITH(with_word(EMPTY_DIGEST, task->input_digest), task->kind, XYZT(lattice));
+    uint64_t former = WITH(with_word(EMPTY_DIGEST, task->former_input_digest), task->kind, XYZT(lattice));
+    for (enum operand n = 0; n < OPERANDS; n++) {
         digest = with_word(digest, task->operand[n] ? task->operand[n]->digest : 0);
-    return with_parameters(digest, task);
+        former = with_word(former, task->operand[n] ? task->operand[n]->former_digest : 0);
+    }
+    if (has_partial_average(task))
+        digest = WITH(digest, XYZT(task->spectrum.symmetry.family), XYZT(task->spectrum.symmetry.keeps_sign));
+    task->digest = task->file.inputs = with_parameters(digest, task);
+    task->former_digest = with_parameters(former, task);
 }
 
-uint64_t digest_of_entry(const struct task *last)
+static uint64_t entry_digest(const struct task *last, bool is_former)
 {
     const struct task *task = last + 1;
     uint64_t digest = EMPTY_DIGEST;
     do {
         task--;
-        digest = with_text(with_text(with_word(digest, task->digest), task->object), task->file.path);
+        digest = with_word(digest, is_former ? task->former_digest : task->digest);
+        digest = with_text(with_text(digest, task->object), task->file.path);
         for (enum label n = 0; n < LABELS; n++)
             digest = with_text(digest, task->label[n]);
+        if (!is_former && checks_tails(task))
+            digest = with_text(digest, "tails");
     } while (task->continues);
     return with_text(digest, task->xml_file);
+}
+
+uint64_t digest_of_entry(const struct task *last)
+{
+    return entry_digest(last, false);
+}
+
+uint64_t former_digest_of_entry(const struct task *last)
+{
+    return entry_digest(last, true);
 }

@@ -1,10 +1,11 @@
 #include "job/files.h"
 
+#include "io/h5_output.h"
 #include "io/hdf5_field.h"
 #include "io/mpi_path.h"
+#include "job/report_file.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <libxml/hash.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -12,29 +13,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char *folder_of(char copy[PATH_MAX], const char *path)
-{
-    snprintf(copy, PATH_MAX, "%s", path);
-    return dirname(copy);
-}
-
 /* Text that is the same for all paths to one file, which need not exist. */
 struct identity {
-    char text[PATH_MAX];
+    char text[PATH_MAX + 40];
 };
 
 static struct identity identity_of(const char *path)
 {
+    const struct final_path final = final_path_of(path);
     struct identity identity;
     struct stat facts = {0};
     const bool exists = !stat(path, &facts),
-               has_folder = exists || !stat(folder_of(identity.text, path), &facts);
-    const char *slash = has_folder ? strrchr(path, '/') : NULL;
+               has_folder = exists || !stat(folder_of_final_path(&final).text, &facts);
     snprintf(identity.text, sizeof identity.text, "%llx:%llx/%s", (unsigned long long)facts.st_dev,
-             (unsigned long long)facts.st_ino,
-             exists  ? ""
-             : slash ? slash + 1
-                     : path);
+             (unsigned long long)facts.st_ino, exists ? "" : final.text + (has_folder ? final.name : 0));
     return identity;
 }
 
@@ -48,19 +40,39 @@ bool is_same_file(const char *path, const char *other)
     return !strcmp(identity_of(path).text, identity_of(other).text);
 }
 
-const char *obstacle_to_writing(const char *path)
+static bool is_open_as(int descriptor, const struct stat *file)
 {
     struct stat facts;
-    if (!stat(path, &facts) && !S_ISREG(facts.st_mode))
+    return !fstat(descriptor, &facts) && facts.st_dev == file->st_dev && facts.st_ino == file->st_ino;
+}
+
+bool is_stream(const char *path)
+{
+    struct stat facts;
+    return !stat(path, &facts) && (S_ISCHR(facts.st_mode) || S_ISFIFO(facts.st_mode) ||
+                                   is_open_as(STDOUT_FILENO, &facts) || is_open_as(STDERR_FILENO, &facts));
+}
+
+const char *obstacle_to_writing(const char *path)
+{
+    const struct final_path final = final_path_of(path);
+    struct stat facts;
+    const bool exists = !stat(path, &facts);
+    const int error = errno;
+    if (exists && !S_ISREG(facts.st_mode))
         return "it is not a regular file";
-    if (!*path || path[strlen(path) - 1] == '/')
+    if (!final.text[final.name])
         return "it names no file";
     _Static_assert(MAX_FILE_NAME == 190, "the message states it");
-    if (strlen(strrchr(path, '/') ? strrchr(path, '/') + 1 : path) > MAX_FILE_NAME)
+    if (strlen(final.text + final.name) > MAX_FILE_NAME || strlen(basename(path)) > MAX_FILE_NAME)
         return "its name is over the limit of 190 bytes";
-    if (stat(path, &facts) && errno != ENOENT)
-        return strerror(errno);
-    if (access(folder_of((char[PATH_MAX]){0}, path), W_OK | X_OK))
+    if (!exists && error != ENOENT)
+        return strerror(error);
+    if (is_stream(path))
+        return "the standard output or error goes there";
+    if (exists && access(path, W_OK))
+        return errno == EACCES ? "it is write-protected" : strerror(errno);
+    if (access(folder_of_final_path(&final).text, W_OK | X_OK))
         return errno == ENOENT ? "its folder does not exist" : strerror(errno);
     return NULL;
 }
@@ -72,7 +84,6 @@ static const char *use_by(const struct task *task)
                                 : "the gauge file";
 }
 
-/* A job that could not be read has not named all its files, so any field is spared. */
 static const char *loss_to_report(const struct job *job, const char *path)
 {
     const struct identity report = identity_of(path);
@@ -81,17 +92,18 @@ static const char *loss_to_report(const struct job *job, const char *path)
     for (const struct task *task = job->tasks; task < job->tasks + job->task_count; task++)
         if (is_file(task->file.path, &report) || is_file(task->xml_file, &report))
             return use_by(task);
-    return is_field_file(path) ? "a gauge field or a propagator" : NULL;
+    const enum earlier_file found = earlier_file_at(path);
+    if (found != OTHER_FILE && found != TASK_REPORT)
+        return NULL;
+    return is_field_file(path) ? "a gauge field or a propagator, or a spectrum"
+                               : "a file that is no job's report";
 }
 
 int check_report_path(const struct job *job, const char *report_path, struct comm *comm)
 {
-    struct stat facts;
     if (comm->rank == 0) {
         const char *loss = loss_to_report(job, report_path);
-        const bool is_stream =
-            !stat(report_path, &facts) && (S_ISCHR(facts.st_mode) || S_ISFIFO(facts.st_mode));
-        const char *obstacle = is_stream ? NULL : obstacle_to_writing(report_path);
+        const char *obstacle = is_stream(report_path) ? NULL : obstacle_to_writing(report_path);
         if (loss)
             status_fail(comm->status, BAD_INPUT, "the report %s would replace %s", report_path, loss);
         else if (obstacle)
@@ -139,6 +151,12 @@ static void check_input(struct ledger *ledger, const struct task *task, struct f
     finding->writer = (int)(writer - job->tasks);
 }
 
+static bool may_take_task_report(const char *path)
+{
+    const enum earlier_file found = earlier_file_at(path);
+    return found == NO_EARLIER_FILE || found == TASK_REPORT;
+}
+
 /* Chroma replaces files without asking, but lalibe adds to those that exist. Returns whether the file is
  * extended. */
 static bool check_output(struct ledger *ledger, const struct task *task, const char *path)
@@ -146,7 +164,8 @@ static bool check_output(struct ledger *ledger, const struct task *task, const c
     const struct job *job = ledger->job;
     const struct xml_input *in = &job->xml;
     const struct task *earlier = enter(ledger, task, path, NULL);
-    const bool shares = task->shares_file && (!earlier || earlier->shares_file), exists = !access(path, F_OK);
+    const bool shares = path == task->file.path && task->shares_file && (!earlier || earlier->shares_file),
+               exists = !access(path, F_OK);
     const struct task *clash = shares ? enter(ledger, task, path, task->file.dataset) : earlier;
     const char *obstacle = ledger->existing == WRITE_NOTHING ? NULL : obstacle_to_writing(path);
     const bool keeps = ledger->existing >= KEEP_EXISTING;
@@ -160,6 +179,10 @@ static bool check_output(struct ledger *ledger, const struct task *task, const c
         xml_fail(in, task->node, "%s exists; --overwrite replaces it, and --resume keeps it", path);
     else if (exists && path == task->xml_file && is_field_file(path))
         xml_fail(in, task->node, "the output %s would replace a gauge field or a propagator", path);
+    else if (path == task->xml_file && ledger->existing != WRITE_NOTHING && !may_take_task_report(path))
+        xml_fail(in, task->node, "the output %s would replace a file that is no task's report", path);
+    else if (exists && shares && ledger->existing != WRITE_NOTHING && h5_is_in_use(path, WRITING))
+        xml_fail(in, task->node, "cannot add to %s: another program has it open for writing", path);
     else if (exists && shares && job->is_chroma && !keeps && hdf5_holds(&task->file, in->status))
         xml_fail(in, task->node, "%s holds \"%s\" already", path, task->file.dataset);
     else if (in->status->code) {
@@ -179,7 +202,7 @@ int check_files(struct job *job, enum existing_outputs existing, struct comm *co
             check_input(&ledger, task, &findings[n]);
         else if (task->file.path)
             findings[n].extends = check_output(&ledger, task, task->file.path);
-        else if (task->xml_file && !task->continues)
+        if (task->xml_file && !task->continues)
             check_output(&ledger, task, task->xml_file);
     }
     if (!comm_agree(comm))
@@ -191,4 +214,19 @@ int check_files(struct job *job, enum existing_outputs existing, struct comm *co
     free(findings);
     xmlHashFree(ledger.users, NULL);
     return comm->status->code;
+}
+
+/* Two spellings of one path only cost a copy. */
+void find_sequels(struct job *job)
+{
+    xmlHashTable *written_later = xmlHashCreate(0);
+    for (int n = job->task_count - 1; n >= 0; n--) {
+        struct task *task = &job->tasks[n];
+        if (!writes_file(task) || !task->shares_file || task->is_stored)
+            continue;
+        task->file.has_sequel = xmlHashLookup(written_later, BAD_CAST task->file.path);
+        if (xmlHashUpdateEntry(written_later, BAD_CAST task->file.path, task, NULL))
+            status_fail(job->xml.status, MACHINE_FAILED, "out of host memory for the job's files");
+    }
+    xmlHashFree(written_later, NULL);
 }

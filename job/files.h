@@ -4,7 +4,7 @@
 
 #include "job/job.h"
 
-/* Whether the report can be written, without harm to the job's other files. Collective. */
+/* Whether the report can be written, without harm to any file but an earlier report. Collective. */
 int check_report_path(const struct job *job, const char *report_path, struct comm *comm);
 
 /* What becomes of outputs that exist. A Chroma job replaces those that are not kept. */
@@ -13,6 +13,12 @@ enum existing_outputs { REFUSE_EXISTING, REPLACE_EXISTING, KEEP_EXISTING, WRITE_
 /* Sets which outputs extend their files. A task that reads what an earlier one writes gets that one as its
  * FIRST operand. Collective. */
 int check_files(struct job *job, enum existing_outputs existing, struct comm *comm);
+
+/* After tasks have been skipped: sets which outputs will be followed by another in the same file. */
+void find_sequels(struct job *job);
+
+/* A device, a pipe, or whatever the standard output or error goes to. Text is added to it in place. */
+bool is_stream(const char *path);
 
 /* Neither need exist. */
 bool is_same_file(const char *path, const char *other);

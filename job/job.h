@@ -6,6 +6,7 @@
 #include "io/field_file.h"
 #include "job/field_identity.h"
 #include "job/provenance.h"
+#include "job/stored.h"
 #include "physics/heatbath.h"
 #include "physics/link_smearing.h"
 
@@ -57,6 +58,14 @@ enum label { CFG_LABEL, SOURCE_LABEL, MASS_LABEL, SINK_LABEL, LABELS };
 
 enum operand { LINKS, FIRST, SECOND, OPERANDS };
 
+enum audit_result { UNAUDITED, PASSES, MISSES_SLICES, MISSES_TOLERANCE };
+
+struct doubt {
+    bool of_tails, of_inputs;
+    double pion_fall;
+    enum audit_result audit; /* of a solve's propagator */
+};
+
 struct task {
     enum task_kind kind;
     const xmlNode *node;         /* for messages */
@@ -86,7 +95,8 @@ struct task {
     /* The object's XML. Unless `config` is NULL, the record lacks Config_info, and that is its content. */
     const char *record, *config;
     struct provenance provenance;
-    uint64_t digest;      /* job/digest.h */
+    uint64_t digest, former_digest, input_digest, former_input_digest; /* job/digest.h */
+    uint64_t other_seed;                                               /* of noise: job/former_noise.h */
     const char *checksum; /* that its input file states, or NULL */
     /* The MAKE_GAUGE that the object stems from, or else the READ whose record tells of that field: */
     struct task *origin;
@@ -97,7 +107,16 @@ struct task {
     /* Set for --resume and --verify: */
     bool is_stored; /* its output exists, and stays */
     bool is_skipped, is_verified;
-    struct field_file guess; /* of a SOLVE, unless it has no path */
+    struct doubt doubt;                         /* about that output; see job/doubts.h, as for the next */
+    bool has_cleared_tails, has_cleared_inputs; /* of a SOLVE */
+    struct field_file guess;                    /* of a SOLVE, unless it has no path */
+};
+
+/* job/setbacks.h */
+struct setbacks {
+    int count, unlisted;
+    bool has_bad_input;
+    const char *names, *first_cause;
 };
 
 struct job {
@@ -107,7 +126,11 @@ struct job {
     const xmlNode *lattice_node;
     struct task *tasks; /* the first is MAKE_GAUGE */
     int task_count, task_room, solve_count;
-    bool is_verified;       /* in place of being run */
+    int field_count; /* of a short job's gauge fields */
+    struct setbacks setbacks;
+    bool is_only_checked; /* by a dry run that does not look at stored results */
+    bool is_verified;     /* in place of being run */
+    bool is_reviewed;     /* the same for its propagators in doubt, whose findings only go into their tasks */
     const char *saved_work; /* job/saved_work.h */
 };
 

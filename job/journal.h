@@ -17,8 +17,9 @@ struct span {
 };
 
 struct journal {
-    xmlHashTable *marks;  /* of earlier runs, by key */
-    struct span files[2]; /* that they are in, mapped */
+    xmlHashTable *marks;   /* of earlier runs, by key */
+    xmlHashTable *settled; /* the keys that this run has written, or replaced */
+    struct span files[2];  /* that they are in, mapped */
     int file_count;
 };
 
@@ -30,6 +31,13 @@ void journal_scan(struct journal *journal, struct span text);
 
 /* With its mark. The start is NULL if there is none. */
 struct span journal_find(const struct journal *journal, uint64_t key);
+
+/* Notes that an entry needs no keeping. */
+void journal_settle(struct journal *journal, uint64_t key);
+
+/* Writes the entries that are not settled, with their marks and in their order, unless `file` is NULL.
+ * Returns their number. */
+int journal_put_unsettled(FILE *file, const struct journal *journal);
 
 void journal_release(struct journal *journal);
 

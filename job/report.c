@@ -1,15 +1,13 @@
 #include "job/report.h"
 
 #include "job/digest.h"
+#include "job/doubts.h"
 #include "job/saved_work.h"
 #include "job/xml_memory.h"
 #include "job/xml_output.h"
-#include "lib/text.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -43,40 +41,12 @@ static xmlNode *new_holder(const struct report *report)
     return report->file ? xml_new_root("holder") : NULL;
 }
 
-static FILE *open_text(struct staged_file *staged, const char *path, struct status *status)
-{
-    struct stat facts;
-    struct status own = {0};
-    *staged = (struct staged_file){.path = path};
-    const bool is_direct = !lstat(path, &facts) && !S_ISREG(facts.st_mode);
-    FILE *file = is_direct || !staged_file_create(staged, path, 0, &own)
-                     ? fopen(is_direct ? path : staged->temporary, "w")
-                     : NULL;
-    if (!file)
-        status_fail(status, MACHINE_FAILED, "cannot write the report %s: %s", path, strerror(errno));
-    if (!file && staged->temporary[0])
-        unlink(staged->temporary);
-    return file;
-}
-
-static void close_text(FILE *file, const struct staged_file *staged, struct status *status)
-{
-    struct status own = {0};
-    if (!close_stream(file))
-        status_fail(&own, MACHINE_FAILED, "cannot write: %s", strerror(errno));
-    if (staged->temporary[0])
-        staged_file_finish(staged, &own);
-    if (own.code && status->code == CANCELLED)
-        status_clear(status);
-    if (own.code)
-        status_fail(status, own.code, "the report %s: %s", staged->path, own.message);
-}
-
 void report_open(struct report *report, const char *path, const struct job *job, struct status *status)
 {
     const xmlNode *input = xmlDocGetRootElement(job->xml.document);
     report->root_name = job->is_chroma ? (const char *)input->name : "invert";
-    report->file = open_text(&report->staged, path, status);
+    report->found = earlier_file_at(path);
+    report->file = report_file_open(&report->staged, path, status);
     if (!report->file)
         return;
     xmlNode *holder = new_holder(report);
@@ -144,7 +114,8 @@ void report_setting(struct report *report, const struct job *job, const qv_conte
     xmlNode *seed = job->is_chroma ? xml_add(xml_add(holder, "RNG"), "Seed") : NULL;
     for (int shift = 0; shift < 48; shift += 12)
         xml_add_text(seed, "elem", "%d", (int)(job->tasks->gauge.chain.seed >> shift & 4095));
-    report_gauge(holder, job->tasks->record, "Observables", facts);
+    if (facts)
+        report_gauge(holder, job->tasks->record, "Observables", facts);
     put(report, holder, 1);
     fputs("  <InlineObservables>\n", report->file);
     report->lists_tasks = true;
@@ -154,10 +125,10 @@ static void write_own_file(const xmlNode *entry, const char *path, struct status
 {
     struct staged_file staged;
     char *text = xml_serialise(entry);
-    FILE *file = text ? open_text(&staged, path, status) : NULL;
+    FILE *file = text ? report_file_open(&staged, path, status) : NULL;
     if (file) {
         fputs(text, file);
-        close_text(file, &staged, status);
+        report_file_close(file, &staged, status);
     }
     xmlFree(text);
 }
@@ -169,6 +140,19 @@ static void keep_journal(struct report *report, const struct job *job, const str
         return;
     make_saved_work_folder(job);
     report->journal = fopen(journal_path(job), "a");
+}
+
+void report_note_work(struct report *report)
+{
+    if (!report->has_work && !report->is_resumed && report->found != NO_EARLIER_FILE && report->file)
+        unlink(final_path_of(report->staged.path).text);
+    report->has_work = true;
+}
+
+static void settle_entry(struct report *report, const struct task *last)
+{
+    journal_settle(&report->earlier, digest_of_entry(last));
+    journal_settle(&report->earlier, former_digest_of_entry(last));
 }
 
 void report_end_task(struct report *report, const struct job *job, const struct task *task,
@@ -193,6 +177,8 @@ void report_end_task(struct report *report, const struct job *job, const struct 
     }
     xmlBuffer *lines = lines_of(holder, 2);
     keep_journal(report, job, task);
+    report->has_news |= !trusted_entry(&report->earlier, task).start;
+    settle_entry(report, task);
     for (FILE *const *file = (FILE *[]){report->file, report->journal, NULL};
          *file && !xml_memory_check(status); file++)
         journal_put(*file, digest_of_entry(task), (const char *)xmlBufferContent(lines));
@@ -203,8 +189,9 @@ void report_skipped_task(struct report *report, const struct job *job, const str
 {
     if (!report->lists_tasks || job->is_verified || !ends_entry(job, task))
         return;
-    const struct span earlier = journal_find(&report->earlier, digest_of_entry(task));
+    const struct span earlier = trusted_entry(&report->earlier, task);
     if (earlier.start) {
+        settle_entry(report, task);
         fwrite(earlier.start, 1, earlier.size, report->file);
         return;
     }
@@ -300,9 +287,16 @@ void report_solve(xmlNode *entry, const struct solve_summary *summary)
 
 static void end_task_list(struct report *report)
 {
-    if (report->lists_tasks && !report->has_ended_tasks)
-        fputs("  </InlineObservables>\n", report->file);
+    if (report->has_ended_tasks)
+        return;
     report->has_ended_tasks = true;
+    if (report->lists_tasks)
+        fputs("  </InlineObservables>\n", report->file);
+    if (!report->drops_earlier && journal_put_unsettled(NULL, &report->earlier)) {
+        fputs("  <EarlierResults>\n", report->file);
+        journal_put_unsettled(report->file, &report->earlier);
+        fputs("  </EarlierResults>\n", report->file);
+    }
 }
 
 void report_device(struct report *report, const char *name, const struct gpu_counts *counts)
@@ -319,9 +313,30 @@ void report_device(struct report *report, const char *name, const struct gpu_cou
     put(report, holder, 1);
 }
 
+/* Whether the earlier report tells of a success, and no journal has entries that it lacks. */
+static bool was_complete(const struct report *report)
+{
+    static const char success[] = "<reason>success</reason>";
+    const struct span *text = report->earlier.files;
+    return report->earlier.file_count == 1 && memmem(text->start, text->size, success, strlen(success));
+}
+
+static bool leaves_earlier_report(const struct report *report, const struct status *status)
+{
+    if (report->found == NO_EARLIER_FILE || report->has_work)
+        return false;
+    return status->code || (report->is_resumed && !report->has_news && was_complete(report));
+}
+
 void report_close(struct report *report, const struct timers *timers, qv_verdict verdict,
                   struct status *status)
 {
+    if (report->journal)
+        fclose(report->journal);
+    if (report->file && leaves_earlier_report(report, status)) {
+        status_log(status, LOG_INFO, "%s stays as it is, since this run did no work", report->staged.path);
+        report_abandon(report);
+    }
     if (!report->file)
         return;
     end_task_list(report);
@@ -342,9 +357,7 @@ void report_close(struct report *report, const struct timers *timers, qv_verdict
     xml_add_text(outcome, "message", "%s", status->message);
     put(report, holder, 1);
     fprintf(report->file, "</%s>\n", report->root_name);
-    if (report->journal)
-        fclose(report->journal);
-    close_text(report->file, &report->staged, status);
+    report_file_close(report->file, &report->staged, status);
 }
 
 void report_abandon(struct report *report)

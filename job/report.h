@@ -3,18 +3,22 @@
 #ifndef JOB_REPORT_H
 #define JOB_REPORT_H
 
-#include "io/staged_file.h"
 #include "job/job.h"
 #include "job/journal.h"
+#include "job/report_file.h"
 #include "job/timers.h"
 #include "physics/observables.h"
 
 struct report {
     const char *root_name;
-    struct staged_file staged; /* it has no temporary file if the report goes to a stream or a link */
+    struct staged_file staged;
     FILE *file;
     bool lists_tasks, has_ended_tasks;
-    xmlNode *entry; /* of the measurement under way, as the root of a document */
+    xmlNode *entry;                 /* of the measurement under way, as the root of a document */
+    enum earlier_file found;        /* under its name, at the start */
+    bool has_work;                  /* this run has made a result, or iterated */
+    bool has_news;                  /* it has an entry that the earlier report lacks */
+    bool is_resumed, drops_earlier; /* the second is about entries of other jobs */
     struct journal earlier;
     FILE *journal;
 };
@@ -52,7 +56,7 @@ static inline double gflops_of(const struct solve_summary *summary)
 /* Begins the file, with a copy of the input if that could be parsed. */
 void report_open(struct report *report, const char *path, const struct job *job, struct status *status);
 
-/* After the first task. */
+/* After the first task. `facts` is NULL if that has failed, and the job goes on. */
 void report_setting(struct report *report, const struct job *job, const qv_context_info *info,
                     const struct gauge_facts *facts);
 
@@ -62,6 +66,10 @@ xmlNode *report_task(struct report *report, const struct task *task);
 /* Writes the entry, unless the next task continues it; as finished if `status` has no failure. */
 void report_end_task(struct report *report, const struct job *job, const struct task *task,
                      struct status *status);
+
+/* From now on the earlier report is out of date. Unless it is resumed it goes, since it would pass for this
+ * run's if that were killed. */
+void report_note_work(struct report *report);
 
 /* Copies its entry of an earlier run, or else says that there is none. */
 void report_skipped_task(struct report *report, const struct job *job, const struct task *task);
@@ -79,11 +87,12 @@ void report_spectrum(xmlNode *entry, const struct task *task, const struct spect
 void report_device(struct report *report, const char *name, const struct gpu_counts *counts);
 
 /* Adds the timers and the outcome, which is `status`, and closes the file; a failure to write goes to
- * `status`. `verdict` is that of a column that did not converge. */
+ * `status`. `verdict` is that of a column that did not converge. A run without work leaves an earlier report
+ * as it is, unless it completes that. */
 void report_close(struct report *report, const struct timers *timers, qv_verdict verdict,
                   struct status *status);
 
-/* Leaves an earlier report as it is. */
+/* Leaves whatever has its name as it is. */
 void report_abandon(struct report *report);
 
 #endif

@@ -6,10 +6,14 @@
 
 #include "job/job.h"
 
-/* It is named after the job's first output, or else after the job. The strings live as long as the job. */
-const char *saved_work_folder(const struct job *job);
+/* Collective. Sets the job's `saved_work`. It is named after the job's first output, or else after the job;
+ * but an earlier run's folder is taken over, although the job's text or its first output has changed since.
+ */
+int find_saved_work(struct job *job, struct comm *comm);
+
+/* The strings live as long as the job. */
 const char *journal_path(const struct job *job);
-struct field_file saved_solution(const struct job *job, const struct task *solve);
+struct field_file saved_solution(const struct job *job, uint64_t digest);
 
 void make_saved_work_folder(const struct job *job);
 

@@ -20,20 +20,32 @@ static const char *name_of_file(const struct xml_input *in, const char *path)
     return name;
 }
 
-/* `path` is NULL for a field that is generated. The first file may be what gives the lattice. Collective. */
-static void add_gauge(struct campaign *c, struct task *task, const char *path, struct comm *comm)
+/* What is done with each gauge field, collectively. Its path is NULL if it is generated. */
+typedef void gauge_visitor(struct campaign *c, struct task *task, struct comm *comm);
+
+/* Takes the lattice from the first file that tells it. The first failure is kept, in case none does. */
+static void look_for_lattice(struct campaign *c, struct task *task, struct comm *comm)
 {
     struct job *job = c->job;
-    const struct xml_input *in = &job->xml;
-    task->file.path = path;
-    if (!job->lattice[0]) {
-        struct field_header header;
-        if (field_file_inspect(&header, &task->file, job->lattice, comm))
-            xml_blame(in, task->node);
-        else
-            memcpy(job->lattice, header.lattice, sizeof job->lattice);
-        field_header_release(&header);
-    }
+    struct field_header header;
+    if (job->lattice[0])
+        return;
+    if (!field_file_inspect(&header, &task->file, job->lattice, comm))
+        memcpy(job->lattice, header.lattice, sizeof job->lattice);
+    field_header_release(&header);
+    if (xml_blame(&job->xml, task->node) != BAD_INPUT)
+        return;
+    if (!c->why_no_lattice)
+        c->why_no_lattice = xml_string(&job->xml, "%s", comm->status->message);
+    status_clear(comm->status);
+}
+
+static void add_gauge(struct campaign *c, struct task *task, struct comm *comm)
+{
+    const struct xml_input *in = &c->job->xml;
+    const char *path = task->file.path;
+    (void)comm;
+    c->job->field_count++;
     c->label[CFG_LABEL] =
         campaign_name(c, CFG_LABEL, task->node,
                       path ? name_of_file(in, path)
@@ -77,7 +89,7 @@ static void read_lattice(struct job *job, const xmlNode *element)
 }
 
 /* Collective. */
-static void add_gauges(struct campaign *c, const xmlNode *element, struct comm *comm)
+static void visit_gauges(struct campaign *c, const xmlNode *element, gauge_visitor *visit, struct comm *comm)
 {
     const struct xml_input *in = &c->job->xml;
     const xmlNode *file = xml_attribute(element, "file"), *pattern = xml_attribute(element, "pattern");
@@ -91,15 +103,17 @@ static void add_gauges(struct campaign *c, const xmlNode *element, struct comm *
     const xmlNode *dataset = xml_attribute(element, "dataset");
     task.file.dataset = dataset ? xml_text(in, dataset) : NULL;
     task.file.admits_any_links = xml_choice(in, xml_attribute(element, "links"), NAMES("su3", "any"), 0);
-    const char *path = file ? xml_text(in, file) : NULL;
+    task.file.path = file ? xml_text(in, file) : NULL;
     char *list = NULL;
     size_t size = 0;
     if (pattern && comm->rank == 0)
         find_matches(in, pattern, &list, &size);
     if (!comm_share_text(comm, &list, &size) && !pattern)
-        add_gauge(c, &task, path, comm);
-    for (size_t at = 0; at < size && !comm_agree(comm); at += strlen(list + at) + 1)
-        add_gauge(c, &task, xml_string(in, "%s", list + at), comm);
+        visit(c, &task, comm);
+    for (size_t at = 0; at < size && !comm_agree(comm); at += strlen(list + at) + 1) {
+        task.file.path = xml_string(in, "%s", list + at);
+        visit(c, &task, comm);
+    }
     free(list);
 }
 
@@ -168,10 +182,14 @@ int read_short_dialect(struct job *job, const xmlNode *root, struct comm *comm)
     if (!job->lattice_node)
         xml_required(in, root, "gauge");
     FOR_EACH(element, root, "gauge")
-        add_gauges(&c, element, comm);
+        visit_gauges(&c, element, look_for_lattice, comm);
+    if (!job->lattice[0] && c.why_no_lattice)
+        status_fail(in->status, BAD_INPUT, "%s", c.why_no_lattice);
+    FOR_EACH(element, root, "gauge")
+        visit_gauges(&c, element, add_gauge, comm);
     xmlHashFree(c.names, NULL);
 
-    /* Each group that is added to a file copies it. */
+    /* A job that adds to a file first copies it, and a campaign is resumed many times. */
     const xmlNode *file = xml_attribute(c.spectrum, "file");
     if (file && job->task_count && c.label[CFG_LABEL] != job->tasks->label[CFG_LABEL] &&
         !strcasestr(xml_text(in, file), "{cfg}"))

@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* A resumed solve starts a new Krylov space, so a smaller gain than this might never add up. */
+#define SAVED_FALL 0.1
+
 /* A full history drops every other sample, and goes on at half the rate. */
 static void remember(struct history *history, int iterations, double residual)
 {
@@ -26,6 +29,8 @@ static int watch(void *user, int iterations, double residual)
     if (w->solving.history)
         remember(w->solving.history, iterations, residual);
     console_progress(w->console, iterations, residual);
+    w->solving.first_residual = iterations ? w->solving.first_residual : residual;
+    w->stop.has_progress |= residual < SAVED_FALL * w->solving.first_residual && keeps_progress(w);
     return stop_is_due(&w->stop);
 }
 
@@ -79,6 +84,8 @@ static int prepare_solver(struct workshop *w, const struct task *task)
     options.columns = s->width;
     options.monitor = watch;
     options.monitor_user = w;
+    if (options.method == QV_METHOD_AUTO && w->counts_bicgstab_alone)
+        options.method = QV_BICGSTAB;
     timers_switch(w->timers, SETTING_UP);
     if ((options.method == QV_METHOD_AUTO || options.method == QV_MULTIGRID) &&
         offer_multigrid(w, task, &options))
@@ -149,27 +156,63 @@ static int solve_batch(struct workshop *w, double *const *source, double *const 
     for (int c = s->width - 1; c >= 0; c--) {
         results[c] = (qv_result)QV_RESULT_INIT;
         qv_solver_result(s->solver, c, &results[c]);
+        if (results[c].iterations)
+            report_note_work(w->report);
         w->verdict = results[c].verdict == QV_CONVERGED ? w->verdict : results[c].verdict;
     }
     return w->context->status.code;
 }
 
-int audit_batch(struct workshop *w, const struct task *solve, int first, double epsilon,
+/* Of the workshop's fields. The residual takes the source's place. */
+static int audit_fields(struct workshop *w, const struct task *solve, struct leniency leniency,
+                        struct audit_finding *findings)
+{
+    const struct solving *s = &w->solving;
+    qv_solver_options options = solve->solve.solver;
+    options.tolerance *= leniency.takes_slack ? fmax(1, solve->solve.slack) : 1;
+    const struct audit audit = {.tolerance = options.tolerance,
+                                .slice_direction = slice_direction_of(&options, s->op),
+                                .slice_bound = slice_bound_of(&options),
+                                .epsilon = leniency.epsilon};
+    const struct columns columns = first_columns(s->width);
+    return audit_solutions(findings, &audit, &s->op->dirac, s->solution->parity, s->source->parity, &columns);
+}
+
+int audit_batch(struct workshop *w, const struct task *solve, int first, struct leniency leniency,
                 struct audit_finding *findings)
 {
     const struct solving *s = &w->solving;
-    const qv_solver_options *options = &solve->solve.solver;
-    const struct audit audit = {.tolerance = options->tolerance,
-                                .slice_direction = slice_direction_of(options, s->op),
-                                .slice_bound = slice_bound_of(options),
-                                .epsilon = epsilon};
-    const struct columns columns = first_columns(s->width);
     double *const *b = object_of(w, solve->operand[FIRST])->propagator.column + first;
     double *const *x = object_of(w, solve)->propagator.column + first;
     if (qv_field_import(s->source, (const void *const *)b, NULL) ||
         qv_field_import(s->solution, (const void *const *)x, NULL))
         return w->context->status.code;
-    return audit_solutions(findings, &audit, &s->op->dirac, s->solution->parity, s->source->parity, &columns);
+    return audit_fields(w, solve, leniency, findings);
+}
+
+static bool all_pass(const struct audit_finding *findings, int count, double tolerance)
+{
+    bool passes = true;
+    for (int c = 0; c < count; c++)
+        passes &= findings[c].residual <= tolerance && !findings[c].missed_slices;
+    return passes;
+}
+
+/* Chroma's RsdToleranceFactor lets a solve pass that meets so much looser a tolerance. */
+static void forgive_near_miss(struct workshop *w, const struct task *task)
+{
+    struct status *status = &w->context->status;
+    const struct status miss = *status;
+    struct audit_finding findings[SPINOR] = {0};
+    if (task->solve.slack <= 1 || (miss.code != NOT_CONVERGED && !is_dry(w)))
+        return;
+    status_clear(status);
+    if (audit_fields(w, task, (struct leniency){.takes_slack = true}, findings))
+        return;
+    if (is_dry(w) || !all_pass(findings, w->solving.width, task->solve.slack * task->solve.solver.tolerance))
+        *status = miss;
+    else
+        xml_log(&w->job->xml, task->node, LOG_WARNING, "RsdToleranceFactor allows that %s", miss.message);
 }
 
 /* Whether the guess for a batch is good enough, which saves making a solver. */
@@ -177,11 +220,9 @@ static bool is_solved(struct workshop *w, const struct task *task, int first, qv
 {
     struct audit_finding findings[SPINOR] = {0};
     timers_switch(w->timers, MEASURING);
-    if (!task->guess.path || audit_batch(w, task, first, 0, findings) || is_dry(w))
+    if (!task->guess.path || audit_batch(w, task, first, (struct leniency){0}, findings) || is_dry(w) ||
+        !all_pass(findings, w->solving.width, task->solve.solver.tolerance))
         return false;
-    for (int c = 0; c < w->solving.width; c++)
-        if (!(findings[c].residual <= task->solve.solver.tolerance) || findings[c].missed_slices)
-            return false;
     for (int c = 0; c < w->solving.width; c++)
         results[c] = (qv_result){sizeof *results, QV_CONVERGED, .residual = findings[c].residual};
     return true;
@@ -204,6 +245,7 @@ static int solve_and_count(struct workshop *w, const struct task *task, int firs
     activity_add(&summary->traffic, -1, domain_activity(&w->context->domain));
     timers_switch(w->timers, SOLVING);
     solve_batch(w, b, task->guess.path ? x : NULL, summary->result + first);
+    forgive_near_miss(w, task);
     summary->seconds += timers_switch(w->timers, MEASURING);
 
     const qv_context_info after = context_info(w);
@@ -243,6 +285,33 @@ static void take_guess(struct workshop *w, const struct task *task)
     object_of(w, task)->is_saved = header.encoding.bytes == sizeof(double);
 }
 
+/* Whether a batch that has failed only ran out of iterations, and is nearer to the solution than zero is. */
+static bool is_worth_saving(const struct workshop *w, const qv_result *results)
+{
+    bool has_gained = w->context->status.code == NOT_CONVERGED;
+    for (int c = 0; c < w->solving.width; c++)
+        has_gained &= results[c].verdict != QV_STALLED && results[c].residual < 1;
+    return has_gained;
+}
+
+/* Moves the batch's solution into the propagator, which a failure that stands does not prevent. */
+static void take_solution(struct workshop *w, const struct task *task, int first, bool is_last_use)
+{
+    struct status *status = &w->context->status;
+    const struct status outcome = *status;
+    struct object *object = object_of(w, task);
+    status_clear(status);
+    if (is_last_use) /* a single batch's result takes their room */
+        release_all_but_the_solution(&w->solving, task->next_solve);
+    if (!object->pool.blocks)
+        new_propagator(w, task);
+    object->is_saved = false;
+    if (!agreed(w->context))
+        qv_field_export(w->solving.solution, (void *const *)object->propagator.column + first, NULL);
+    if (!status->code)
+        *status = outcome;
+}
+
 int solve_task(struct workshop *w, const struct task *task, struct solve_summary *summary)
 {
     struct solving *s = &w->solving;
@@ -254,18 +323,19 @@ int solve_task(struct workshop *w, const struct task *task, struct solve_summary
     w->console->tolerance = spec->solver.tolerance;
     summary->history.stride = 1;
     s->history = &summary->history;
-    const struct propagator *result = task->guess.path ? new_propagator(w, task) : NULL;
-    if (task->guess.path)
+    if (task->guess.path) {
+        new_propagator(w, task);
         take_guess(w, task);
+    }
     for (int first = begin; first < end && !agreed(w->context) && !w->is_stopping; first += s->width) {
-        if (is_solved(w, task, first, summary->result + first) || solve_and_count(w, task, first, summary))
+        qv_result *results = summary->result + first;
+        if (is_solved(w, task, first, results))
             continue;
-        if (w->is_stopping || (first + s->width == end && !keeps))
-            release_all_but_the_solution(s, task->next_solve); /* a single batch's result takes their room */
-        result = result ? result : new_propagator(w, task);
-        object_of(w, task)->is_saved = false;
-        if (!agreed(w->context))
-            qv_field_export(s->solution, (void *const *)result->column + first, NULL);
+        const bool has_failed = solve_and_count(w, task, first, summary);
+        if (!has_failed || is_worth_saving(w, results))
+            take_solution(w, task, first,
+                          has_failed || w->is_stopping || (first + s->width == end && !keeps));
+        w->stop.has_progress |= !has_failed && !w->is_stopping && keeps_progress(w);
     }
     s->history = NULL;
     if (!keeps) {
@@ -275,7 +345,7 @@ int solve_task(struct workshop *w, const struct task *task, struct solve_summary
     }
     comm_max(&w->context->domain.comm, &summary->traffic.halo_seconds, 1);
     comm_max(&w->context->domain.comm, &summary->traffic.sum_seconds, 1);
-    if (!w->context->status.code && !is_dry(w) && result)
-        complete(w, spec, result->column);
+    if (!w->context->status.code && !is_dry(w))
+        complete(w, spec, object_of(w, task)->propagator.column);
     return w->context->status.code;
 }

@@ -23,8 +23,13 @@ static inline int first_solved_column(const struct task *task)
     return task->solve.spins == LOWER_SPINS ? SPINOR / 2 : 0;
 }
 
-/* Judges the batch of the solve's propagator that begins at column `first`; see struct audit. */
-int audit_batch(struct workshop *w, const struct task *solve, int first, double epsilon,
+struct leniency {
+    double epsilon;   /* see struct audit */
+    bool takes_slack; /* see struct solve_spec */
+};
+
+/* Judges the batch of the solve's propagator that begins at column `first`. */
+int audit_batch(struct workshop *w, const struct task *solve, int first, struct leniency leniency,
                 struct audit_finding *findings);
 
 #endif

@@ -3,7 +3,7 @@
 #include "io/staged_file.h"
 #include "lib/pool.h"
 
-#include <libgen.h>
+#include <libxml/hash.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -12,58 +12,81 @@
 enum { RECORD_BYTES = 8 << 10, SPARE_BYTES = 1 << 20 /* that HDF5 reserves while it writes */ };
 
 /* An output that is to be written. */
-struct claim {
+struct demand {
     const char *path;
     dev_t disk;
-    double bytes, replaced, room;
+    double bytes, room;
+    bool extends, has_sequel;
+    double old_bytes, file_bytes; /* of its file, before the job and after this output */
+    double taken, freed;          /* while it is written, and afterwards */
 };
 
 /* The sizes of records and of a spectrum are guesses. */
 static double output_bytes(const struct job *job, const struct task *task)
 {
-    const struct field_file *file = &task->file;
-    const int reals = !file->is_propagator ? 72 : file->format == USQCD_FORMAT ? 576 : 288;
-    return task->kind == SPECTRUM
-               ? 1024.0 * job->lattice[3]
-               : (double)box_volume(job->lattice) * reals * (file->precision == DOUBLE ? 8 : 4);
+    return task->kind == SPECTRUM ? 1024.0 * job->lattice[3] : field_file_bytes(&task->file, job->lattice);
 }
 
-static struct claim claim_of(const struct job *job, const struct task *task)
+static struct demand demand_of(const struct job *job, const struct task *task)
 {
-    char copy[PATH_MAX];
+    const struct final_path final = final_path_of(task->file.path), name = folder_of_final_path(&final);
     struct stat folder, old = {0};
     struct statvfs disk;
-    snprintf(copy, sizeof copy, "%s", task->file.path);
-    const char *name = dirname(copy);
-    if (stat(name, &folder) || statvfs(name, &disk) || !disk.f_blocks) /* some file systems do not tell */
-        return (struct claim){0};
+    if (stat(name.text, &folder) || statvfs(name.text, &disk) ||
+        !disk.f_blocks) /* some file systems do not tell */
+        return (struct demand){0};
     stat(task->file.path, &old);
-    return (struct claim){task->file.path, folder.st_dev, output_bytes(job, task) + RECORD_BYTES,
-                          task->file.extends ? 0 : (double)old.st_size,
-                          (double)disk.f_bavail * (double)disk.f_frsize};
+    return (struct demand){.path = task->file.path,
+                           .disk = folder.st_dev,
+                           .bytes = output_bytes(job, task) + RECORD_BYTES,
+                           .room = (double)disk.f_bavail * (double)disk.f_frsize,
+                           .extends = task->file.extends,
+                           .has_sequel = task->file.has_sequel,
+                           .old_bytes = (double)old.st_size};
 }
 
-static void try_to_reserve(const struct claim *claim, struct status *status)
+/* Sets how much more each output takes than it leaves. A file that is added to has a copy (io/h5_output.h),
+ * which lasts from the job's first object for it to the last. */
+static void count_copies(struct demand *demands, int count, struct status *status)
+{
+    xmlHashTable *latest = xmlHashCreate(0);
+    for (struct demand *demand = demands; demand < demands + count; demand++) {
+        if (!demand->path)
+            continue;
+        const struct demand *earlier = xmlHashLookup(latest, BAD_CAST demand->path);
+        const double before = earlier ? earlier->file_bytes : demand->old_bytes;
+        demand->file_bytes = demand->bytes + (demand->extends ? before : 0);
+        demand->taken = earlier ? demand->bytes : demand->file_bytes;
+        demand->freed = before;
+        if (demand->has_sequel)
+            demand->freed = (demand->extends ? 0 : before) - demand->bytes;
+        if (xmlHashUpdateEntry(latest, BAD_CAST demand->path, demand, NULL))
+            status_fail(status, MACHINE_FAILED, "out of host memory for the job's files");
+    }
+    xmlHashFree(latest, NULL);
+}
+
+static void try_to_reserve(const struct demand *demand, struct status *status)
 {
     struct staged_file trial;
-    staged_file_create(&trial, claim->path, (int64_t)claim->bytes, status);
+    staged_file_create(&trial, demand->path, (int64_t)demand->bytes, status);
     if (trial.temporary[0])
         unlink(trial.temporary);
-    status_locate(status, "%s", claim->path);
+    status_locate(status, "%s", demand->path);
 }
 
-/* Settles the first claim and the others on its disk. A file goes only after its successor is whole. */
-static void check_disk(struct claim *claims, int count, bool tries, struct status *status)
+/* Settles the first demand and the others on its disk. A file goes only after its successor is whole. */
+static void check_disk(struct demand *demands, int count, bool tries, struct status *status)
 {
-    struct claim largest = *claims;
+    struct demand largest = *demands;
     double growth = SPARE_BYTES, peak = 0;
-    for (struct claim *claim = claims; claim < claims + count; claim++) {
-        if (!claim->path || claim->disk != largest.disk)
+    for (struct demand *demand = demands; demand < demands + count; demand++) {
+        if (!demand->path || demand->disk != largest.disk)
             continue;
-        largest = claim->bytes > largest.bytes ? *claim : largest;
-        peak = fmax(peak, growth + claim->bytes);
-        growth += claim->bytes - claim->replaced;
-        claim->path = NULL;
+        largest = demand->bytes > largest.bytes ? *demand : largest;
+        peak = fmax(peak, growth + demand->taken - fmin(0, demand->freed));
+        growth += demand->taken - demand->freed;
+        demand->path = NULL;
     }
     if (peak > largest.room)
         status_fail(
@@ -76,14 +99,16 @@ static void check_disk(struct claim *claims, int count, bool tries, struct statu
 
 int check_space(const struct job *job, bool tries, struct comm *comm)
 {
-    struct claim *claims =
-        comm->rank ? NULL : allocate_handle(comm->status, job->task_count * sizeof *claims);
-    for (int n = 0; claims && n < job->task_count; n++)
+    struct demand *demands =
+        comm->rank ? NULL : allocate_handle(comm->status, job->task_count * sizeof *demands);
+    for (int n = 0; demands && n < job->task_count; n++)
         if (writes_file(&job->tasks[n]) && !job->tasks[n].is_stored)
-            claims[n] = claim_of(job, &job->tasks[n]);
-    for (int n = 0; claims && n < job->task_count && !comm->status->code; n++)
-        if (claims[n].path)
-            check_disk(claims + n, job->task_count - n, tries, comm->status);
-    free(claims);
+            demands[n] = demand_of(job, &job->tasks[n]);
+    if (demands)
+        count_copies(demands, job->task_count, comm->status);
+    for (int n = 0; demands && n < job->task_count && !comm->status->code; n++)
+        if (demands[n].path)
+            check_disk(demands + n, job->task_count - n, tries, comm->status);
+    free(demands);
     return comm_agree(comm);
 }

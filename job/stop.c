@@ -4,31 +4,84 @@
 #include "lib/text.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
-/* Slow for a parallel file system, and for writing with reading back. */
-#define BYTES_PER_SECOND 1e8
+/* Until a write has been timed: a share of the rate of reading, or else what is slow for a parallel file
+ * system. */
+#define WRITING_OVER_READING 0.25
+#define ASSUMED_BYTES_PER_SECOND 1e8
+
+static const struct {
+    int number;
+    const char *name;
+} signals[] = {{SIGUSR1, "SIGUSR1"}, {SIGUSR2, "SIGUSR2"}, {SIGTERM, "SIGTERM"}, {SIGINT, "SIGINT"},
+               {SIGHUP, "SIGHUP"},   {SIGXCPU, "SIGXCPU"}, {SIGPIPE, "SIGPIPE"}};
+
+static volatile sig_atomic_t received; /* the first signal */
+
+/* A launcher may pass one Ctrl-C on twice. One that comes later ends the program at once. */
+static void note_signal(int number)
+{
+    static volatile time_t first_interrupt;
+    if (!received)
+        received = number;
+    if (number == SIGINT && !first_interrupt)
+        first_interrupt = time(NULL);
+    if (number == SIGINT && time(NULL) > first_interrupt + 1) {
+        signal(SIGINT, SIG_DFL);
+        raise(SIGINT);
+    }
+}
+
+void stop_catch_signals(void)
+{
+    const struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    for (int n = 0; n < COUNT_OF(signals); n++) {
+        struct sigaction before;
+        sigaction(signals[n].number, &action, &before);
+        if (signals[n].number == SIGHUP && before.sa_handler == SIG_IGN) /* under nohup */
+            sigaction(SIGHUP, &before, NULL);
+    }
+}
+
+double stop_saving_seconds(const struct stop *stop)
+{
+    const double rate = stop->write_rate  ? stop->write_rate
+                        : stop->read_rate ? WRITING_OVER_READING * stop->read_rate
+                                          : ASSUMED_BYTES_PER_SECOND;
+    return stop->bytes_to_save / rate;
+}
 
 bool stop_is_due(struct stop *stop)
 {
     const double now = wall_seconds();
     stop->longest_wait = fmax(stop->longest_wait, stop->looked_at ? now - stop->looked_at : 0);
     stop->looked_at = now;
-    const double margin =
-        0.02 * stop->seconds + 2 * stop->longest_wait + stop->bytes_to_save / BYTES_PER_SECOND;
-    return (stop->signal && *stop->signal) ||
-           (stop->seconds && now - stop->began > stop->seconds - fmin(margin, stop->seconds / 2));
+    const double margin = 0.02 * stop->seconds + 2 * stop->longest_wait + 1.5 * stop_saving_seconds(stop);
+    const bool is_late = stop->seconds && now - stop->began > stop->seconds - fmin(margin, stop->seconds / 2);
+    return received || (is_late && stop->has_progress);
 }
 
 int stop_now(const struct stop *stop, struct comm *comm)
 {
-    double signal = stop->signal ? *stop->signal : 0;
-    comm_max(comm, &signal, 1);
-    return status_fail(comm->status, CANCELLED, "stopped early %s; --resume goes on from here",
-                       !signal             ? "for the time limit"
-                       : signal == SIGUSR1 ? "on SIGUSR1"
-                                           : "on SIGTERM");
+    double found[] = {received, stop->seconds && wall_seconds() - stop->began > stop->seconds};
+    comm_max(comm, found, COUNT_OF(found));
+    const char *name = NULL;
+    for (int n = 0; n < COUNT_OF(signals); n++)
+        name = signals[n].number == found[0] ? signals[n].name : name;
+    if (!name)
+        return status_fail(comm->status, CANCELLED,
+                           "stopped early for the time limit; --resume goes on from here");
+    if (found[1] && !stop->has_progress)
+        return status_fail(
+            comm->status, BAD_INPUT,
+            "stopped on %s, and the time limit of %g s had passed before any work that could be "
+            "saved; the job needs a longer one",
+            name, stop->seconds);
+    return status_fail(comm->status, CANCELLED, "stopped early on %s; --resume goes on from here", name);
 }
 
 double parse_duration(const char *text)

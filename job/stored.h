@@ -2,7 +2,7 @@
 #ifndef JOB_STORED_H
 #define JOB_STORED_H
 
-#include "job/job.h"
+#include "io/field_file.h"
 
 /* DAMAGED has the right inputs; FOREIGN has others, or does not say, or cannot be read. */
 enum condition { MISSING, SOUND, DAMAGED, FOREIGN };
@@ -10,10 +10,14 @@ enum condition { MISSING, SOUND, DAMAGED, FOREIGN };
 struct stored {
     enum condition condition;
     char fault[MESSAGE_SIZE]; /* unless it is SOUND; it begins with the path */
+    uint64_t inputs;          /* as it states them, and the next */
+    bool has_checked_tails;
+    double pion_fall; /* of a spectrum; else 0 */
 };
 
-/* Collective. Reads all of a field, or else a spectrum, and compares its checksum and its inputs. Only a
- * failure of the machine is left in the status. */
-struct stored examine_stored(const struct field_file *file, bool is_spectrum, struct domain *domain);
+/* Collective. Reads all of a field, or else a spectrum, and compares its checksum and its inputs, which may
+ * also be `former_inputs`. Only a failure of the machine is left in the status. */
+struct stored examine_stored(const struct field_file *file, uint64_t former_inputs, bool is_spectrum,
+                             struct domain *domain);
 
 #endif

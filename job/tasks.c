@@ -1,6 +1,7 @@
 #include "job/tasks.h"
 
 #include "job/origins.h"
+#include "job/setbacks.h"
 #include "job/solve.h"
 #include "job/transfers.h"
 #include "job/verify.h"
@@ -159,7 +160,7 @@ static void solve(struct workshop *w, const struct task *task, xmlNode *entry)
         return;
     console_solve(w->console, &summary);
     measure_norms(w, task, entry, (struct norm_tags){"Prop_correlator", "prop_corr", 3});
-    if (is_short && is_alone && task->provenance.source.profile >= 0 &&
+    if (is_short && (is_alone || w->only_prints) && task->provenance.source.profile >= 0 &&
         task->provenance.source.profile < NOISE)
         console_pion(w->console, w->norms[0], w->job->lattice[3], task->provenance.frame.origin[3],
                      task->provenance.boundary[3] != 0);
@@ -252,6 +253,22 @@ static bool stops_before(struct workshop *w, const struct task *task)
            !comm_all(comm, !stop_is_due(&w->stop)) && stop_now(&w->stop, comm);
 }
 
+/* Whether the task makes something that a user would miss. */
+static bool gives_result(const struct task *task)
+{
+    return !task->is_verified && (task->kind == SPECTRUM || task->kind == WRITE || task->kind == PLAQUETTE);
+}
+
+static void confirm_claims(struct workshop *w, const struct task *task)
+{
+    if (is_dry(w) || w->job->is_verified)
+        return;
+    if (writes_file(task))
+        claims_confirm(w->claims, task->file.path, &w->context->status);
+    if (task->xml_file)
+        claims_confirm(w->claims, task->xml_file, &w->context->status);
+}
+
 static void run_task(struct workshop *w, const struct task *task)
 {
     static void (*const runners[ERASE])(struct workshop *, const struct task *,
@@ -264,6 +281,9 @@ static void run_task(struct workshop *w, const struct task *task)
                                                       [SPECTRUM] = contract,
                                                       [READ] = read_object,
                                                       [WRITE] = write_object};
+    confirm_claims(w, task);
+    if (agreed(w->context))
+        return;
     xmlNode *entry = report_task(w->report, task);
     if (task->is_verified) {
         verify_task(w, task, entry);
@@ -278,9 +298,38 @@ static void run_task(struct workshop *w, const struct task *task)
     if (task->kind == MAKE_GAUGE && has_result(w))
         identify_gauge(w, task);
     xml_memory_check(&w->context->status);
-    agreed(w->context);
+    if (has_result(w) && gives_result(task)) {
+        report_note_work(w->report);
+        w->stop.has_progress |= writes_file(task) && !task->is_stored;
+    }
     timers_switch(w->timers, SAVING);
     report_end_task(w->report, w->job, task, &w->context->status);
+}
+
+static void save_after_failure(struct workshop *w, const struct task *last)
+{
+    const int code = w->context->status.code;
+    if (!is_dry(w) && !w->job->is_verified && code && code != MACHINE_FAILED)
+        save_solutions(w, last);
+}
+
+/* Leaves the gauge field whose task has failed. A review leaves the failure for the job itself to meet. */
+static void leave_field(struct workshop *w, const struct task *failed)
+{
+    struct status *status = &w->context->status;
+    save_after_failure(w, failed);
+    if (w->job->is_reviewed)
+        status_clear(status);
+    else
+        set_aside(w->job, failed, status);
+    solving_release(&w->solving);
+    for (const struct task *task = w->job->tasks; task <= failed; task++)
+        release(&w->objects[task - w->job->tasks]);
+    w->stop.bytes_to_save = propagator_bytes(w);
+    if (!w->report->lists_tasks) {
+        const qv_context_info info = context_info(w);
+        report_setting(w->report, w->job, &info, NULL);
+    }
 }
 
 /* The report keeps the entries of all skipped tasks, also of those after a failure. */
@@ -288,16 +337,22 @@ static void run_tasks(struct workshop *w)
 {
     const struct status *status = &w->context->status;
     const struct task *last = w->job->tasks;
+    bool has_left_field = false;
     for (const struct task *task = last; task < w->job->tasks + w->job->task_count; task++) {
+        has_left_field &= task->kind != MAKE_GAUGE;
         if (task->is_skipped)
             report_skipped_task(w->report, w->job, task);
-        else if (!status->code && !stops_before(w, task))
+        else if (!status->code && !has_left_field && !stops_before(w, task))
             run_task(w, last = task);
-        if (!agreed(w->context))
+        if (agreed(w->context) && last == task && !is_dry(w) && !w->is_stopping &&
+            is_setback(w->job, status)) {
+            leave_field(w, task);
+            has_left_field = true;
+        }
+        if (!status->code && !has_left_field)
             release_operands(w, task);
     }
-    if (!is_dry(w) && !w->job->is_verified && (status->code == CANCELLED || status->code == NOT_CONVERGED))
-        save_solutions(w, last);
+    save_after_failure(w, last);
     conclude_verification(w);
 }
 

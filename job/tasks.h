@@ -3,6 +3,7 @@
 #define JOB_TASKS_H
 
 #include "api/handles.h"
+#include "job/claims.h"
 #include "job/console.h"
 #include "job/stop.h"
 
@@ -23,6 +24,7 @@ struct solving {
     qv_field *source, *solution;
     int width;
     bool takes_guesses;
+    double first_residual;   /* of the batch under way */
     struct history *history; /* takes the monitor's news, unless it is NULL */
 };
 
@@ -33,9 +35,13 @@ struct workshop {
     struct console *console;
     struct timers *timers;
     struct report *report;
-    int width;          /* the most columns that are solved or smeared at a time; it divides 12 */
-    bool keeps_solvers; /* from one solve to the next of its kind */
-    qv_verdict verdict; /* of a column that did not converge */
+    const struct claims *claims;
+    bool only_prints;           /* the job has no output and no report */
+    int width;                  /* the most columns that are solved or smeared at a time; it divides 12 */
+    bool keeps_solvers;         /* from one solve to the next of its kind */
+    bool counts_bicgstab_alone; /* a dry pass leaves out the multigrid that auto may go over to */
+    double peak_with_multigrid; /* see struct domain */
+    qv_verdict verdict;         /* of a column that did not converge */
     struct stop stop;
     bool is_stopping;
     int verified[CANCELLED]; /* stored results, by the outcome of each */
@@ -52,6 +58,12 @@ int workshop_run(struct workshop *w);
 static inline bool is_dry(const struct workshop *w)
 {
     return w->context->domain.device.dry;
+}
+
+/* Whether a resumed job would go on from the solve under way, and not from its first. */
+static inline bool keeps_progress(const struct workshop *w)
+{
+    return !w->only_prints || w->job->solve_count == 1;
 }
 
 static inline struct object *object_of(const struct workshop *w, const struct task *maker)

@@ -7,6 +7,9 @@
 #include "job/records.h"
 #include "job/saved_work.h"
 #include "job/xml_memory.h"
+#include "job/xml_output.h"
+
+#include <float.h>
 
 static int inspect(struct workshop *w, struct field_header *header, const struct field_file *file)
 {
@@ -17,9 +20,10 @@ static int inspect(struct workshop *w, struct field_header *header, const struct
 int load_links(struct workshop *w, const struct task *task, struct gauge_averages *averages)
 {
     struct field_header header;
-    if (!inspect(w, &header, &task->file))
-        gauge_file_read(&object_of(w, task)->gauge->links, averages, &task->file, &header,
-                        &w->context->domain);
+    const double began = wall_seconds();
+    if (!inspect(w, &header, &task->file) && !gauge_file_read(&object_of(w, task)->gauge->links, averages,
+                                                              &task->file, &header, &w->context->domain))
+        w->stop.read_rate = (double)header.bytes / (wall_seconds() - began);
     field_header_release(&header);
     return w->context->status.code;
 }
@@ -57,6 +61,7 @@ static void write_field(struct workshop *w, const struct field_file *file, const
     struct domain *domain = &w->context->domain;
     const struct object *object = object_of(w, maker);
     timers_switch(w->timers, SAVING);
+    const double began = wall_seconds();
     char *record = record_to_write(w, maker);
     if (!domain->status->code && file->is_propagator)
         propagator_file_write(&object->propagator, source ? &object_of(w, source)->propagator : NULL, file,
@@ -64,18 +69,39 @@ static void write_field(struct workshop *w, const struct field_file *file, const
     else if (!domain->status->code)
         gauge_file_write(&object->gauge->links, &object->facts.averages, file, record, domain);
     xmlFree(record);
+    w->stop.write_rate = field_file_bytes(file, w->job->lattice) / (wall_seconds() - began);
     if (!domain->status->code)
         console_print(w->console, "wrote:    %s, read back and checked\n", file->path);
 }
 
+/* Whether single precision holds the typical entry of each time slice that is not zero. */
+static bool fits_single_precision(struct workshop *w, const struct task *maker)
+{
+    const int direction = maker->provenance.frame.direction, slices = w->job->lattice[direction];
+    const double entries = (double)box_volume(w->job->lattice) / slices * 2 * SPINOR * SPINOR;
+    double *squares = w->norms[0];
+    bool fits = true;
+    slice_norms(squares, object_of(w, maker)->propagator.column, SPINOR, direction, &w->context->domain);
+    for (int t = 0; t < slices; t++)
+        fits &= squares[t] == 0 || (sqrt(squares[t] / entries) >= FLT_MIN && sqrt(squares[t]) <= FLT_MAX);
+    return fits;
+}
+
 void write_object(struct workshop *w, const struct task *task, xmlNode *entry)
 {
-    (void)entry;
     if (is_dry(w))
         return;
-    const struct task *maker = task->operand[task->file.is_propagator ? FIRST : LINKS];
-    write_field(w, &task->file, maker, task->operand[SECOND]);
-    object_of(w, maker)->is_saved |= !w->context->status.code && task->file.precision == DOUBLE;
+    struct field_file file = task->file;
+    const struct task *maker = task->operand[file.is_propagator ? FIRST : LINKS];
+    if (file.is_propagator && file.precision == SINGLE && !fits_single_precision(w, maker)) {
+        file.precision = DOUBLE;
+        xml_add_text(entry, "precision", "double");
+        status_log(&w->context->status, LOG_WARNING,
+                   "%s is stored in double precision, since some time slices are beyond the range of single",
+                   file.path);
+    }
+    write_field(w, &file, maker, task->operand[SECOND]);
+    object_of(w, maker)->is_saved |= !w->context->status.code && file.precision == DOUBLE;
 }
 
 void write_spectrum(struct workshop *w, const struct task *task, const struct spectrum *spectrum)
@@ -93,12 +119,13 @@ void save_solutions(struct workshop *w, const struct task *last)
 {
     struct status *status = &w->context->status;
     const struct status cause = *status;
+    const bool is_unfinished = w->is_stopping || cause.code == CANCELLED || cause.code == NOT_CONVERGED;
     status_clear(status);
     for (const struct task *task = w->job->tasks; task <= last && !status->code; task++) {
         const struct object *object = task->kind == SOLVE ? object_of(w, task) : NULL;
-        if (!object || !object->pool.blocks || object->is_saved || (task == last && cause.code != CANCELLED))
+        if (!object || !object->pool.blocks || object->is_saved || (task == last && !is_unfinished))
             continue;
-        const struct field_file file = saved_solution(w->job, task);
+        const struct field_file file = saved_solution(w->job, task->digest);
         if (w->context->domain.comm.rank == 0)
             make_saved_work_folder(w->job);
         write_field(w, &file, task, NULL);

@@ -15,7 +15,7 @@ int load_source(struct workshop *w, const struct propagator *source, const struc
 void write_object(struct workshop *w, const struct task *task, xmlNode *entry);
 void write_spectrum(struct workshop *w, const struct task *task, const struct spectrum *spectrum);
 
-/* After a stop, or a solve that did not converge, at the task `last`: saves the solutions that are still
+/* After a stop, or a failure other than the machine's, at the task `last`: saves the solutions that are still
  * needed. A failure to do so replaces the status of a stop. */
 void save_solutions(struct workshop *w, const struct task *last);
 

@@ -1,5 +1,7 @@
 #include "job/verify.h"
 
+#include "job/averages.h"
+#include "job/doubts.h"
 #include "job/solve.h"
 #include "job/stored.h"
 #include "job/transfers.h"
@@ -27,9 +29,33 @@ int plan_verification(struct job *job)
                                      "%s writes no field or spectrum that could be verified", job->xml.path);
 }
 
+bool begin_review(struct job *job)
+{
+    for (struct task *task = job->tasks; task < job->tasks + job->task_count; task++) {
+        struct task *solve = written_solve(task);
+        task->is_skipped = true;
+        if (solve && task->is_stored && is_in_doubt(task)) {
+            solve->is_skipped = false;
+            solve->is_verified = job->is_verified = job->is_reviewed = true;
+        }
+    }
+    return job->is_reviewed;
+}
+
+void end_review(struct job *job)
+{
+    job->is_verified = job->is_reviewed = false;
+    for (struct task *task = job->tasks; task < job->tasks + job->task_count; task++) {
+        task->is_skipped = task->is_verified = false;
+        task->next_solve = NULL;
+    }
+}
+
 /* `fault` is SUCCESS, or the status that the job will end with. */
 static void count(struct workshop *w, xmlNode *entry, enum outcome fault, const char *finding)
 {
+    if (w->job->is_reviewed)
+        return;
     w->verified[fault]++;
     xml_add_text(entry, fault ? "Fault" : "Verified", "%s", finding);
     if (fault)
@@ -38,67 +64,118 @@ static void count(struct workshop *w, xmlNode *entry, enum outcome fault, const 
         console_print(w->console, "verified: %s\n", finding);
 }
 
-static void verify_propagator(struct workshop *w, const struct task *solve, const struct field_file *file,
-                              xmlNode *entry)
+/* Of all columns. */
+struct propagator_finding {
+    double worst_residual;
+    int missed_columns, missed_slices; /* the second is the most of any column */
+};
+
+static struct propagator_finding audit_propagator(struct workshop *w, const struct task *solve,
+                                                  double epsilon)
+{
+    const int first = first_solved_column(solve), end = first + solved_columns(solve);
+    struct audit_finding columns[SPINOR] = {0};
+    struct propagator_finding all = {0};
+    timers_switch(w->timers, MEASURING);
+    for (int c = first; c < end && !w->context->status.code; c += w->solving.width)
+        audit_batch(w, solve, c, (struct leniency){.epsilon = epsilon, .takes_slack = true}, columns + c);
+    for (int c = first; c < end; c++) {
+        all.worst_residual =
+            columns[c].residual <= all.worst_residual ? all.worst_residual : columns[c].residual;
+        all.missed_columns += !columns[c].meets_tolerance;
+        all.missed_slices =
+            columns[c].missed_slices > all.missed_slices ? columns[c].missed_slices : all.missed_slices;
+    }
+    return all;
+}
+
+static const char *describe(const struct job *job, const struct task *write,
+                            struct propagator_finding finding)
+{
+    const qv_solver_options *options = &written_solve(write)->solve.solver;
+    const char *start =
+        xml_string(&job->xml, "%s has the residual %.2e", write->file.path, finding.worst_residual);
+    if (finding.missed_columns)
+        return xml_string(&job->xml, "%s; %d columns miss the tolerance %g", start, finding.missed_columns,
+                          options->tolerance);
+    if (finding.missed_slices)
+        return xml_string(&job->xml,
+                          "%s, but on %d time slices it is above %g of the solution; --resume refines it",
+                          start, finding.missed_slices, slice_bound_of(options));
+    return finding.worst_residual > options->tolerance
+               ? xml_string(&job->xml, "%s, as its precision allows", start)
+               : start;
+}
+
+/* A propagator in doubt that passes clears what was made with it. */
+static void verify_propagator(struct workshop *w, struct task *write, xmlNode *entry)
 {
     struct status *status = &w->context->status;
-    const int first = first_solved_column(solve), end = first + solved_columns(solve);
-    const double tolerance = solve->solve.solver.tolerance;
-    struct audit_finding findings[SPINOR] = {0};
+    struct task *solve = written_solve(write);
     struct field_header header = {0};
-    if (!is_dry(w) && load_propagator(w, &object_of(w, solve)->propagator, file, &header) == BAD_INPUT) {
+    if (!is_dry(w) &&
+        load_propagator(w, &object_of(w, solve)->propagator, &write->file, &header) == BAD_INPUT) {
         count(w, entry, BAD_INPUT, status->message);
         status_clear(status);
         return;
     }
-    timers_switch(w->timers, MEASURING);
-    const double epsilon = header.encoding.bytes == sizeof(float) ? FLT_EPSILON : 0;
-    for (int c = first; c < end && !status->code; c += w->solving.width)
-        audit_batch(w, solve, c, epsilon, findings + c);
+    const struct propagator_finding finding =
+        audit_propagator(w, solve, header.encoding.bytes == sizeof(float) ? FLT_EPSILON : 0);
     if (status->code || is_dry(w))
         return;
-    double worst = 0;
-    int misses = 0, missed_slices = 0;
-    for (int c = first; c < end; c++) {
-        worst = findings[c].residual <= worst ? worst : findings[c].residual;
-        misses += !findings[c].meets_tolerance;
-        missed_slices = findings[c].missed_slices > missed_slices ? findings[c].missed_slices : missed_slices;
+    write->doubt.audit = finding.missed_columns  ? MISSES_TOLERANCE
+                         : finding.missed_slices ? MISSES_SLICES
+                                                 : PASSES;
+    solve->has_cleared_tails |= write->doubt.audit == PASSES && !header.has_checked_tails;
+    solve->has_cleared_inputs |= !finding.missed_columns && header.inputs == write->former_digest;
+    count(w, entry, write->doubt.audit == PASSES ? SUCCESS : NOT_CONVERGED, describe(w->job, write, finding));
+}
+
+/* The solves behind it have been verified before. */
+static void verify_other_result(struct workshop *w, const struct task *task, xmlNode *entry)
+{
+    const struct xml_input *in = &w->job->xml;
+    timers_switch(w->timers, LOADING);
+    const struct stored stored =
+        examine_stored(&task->file, task->former_digest, task->kind == SPECTRUM, &w->context->domain);
+    const struct doubt doubt = doubt_about(task, &stored);
+    const char *name =
+        xml_string(in, "%s%s", task->file.path, task->kind == SPECTRUM ? task->file.dataset : "");
+    if (w->context->status.code)
+        return;
+    if (stored.condition != SOUND) {
+        count(w, entry, BAD_INPUT, stored.fault);
+    } else if (doubt.of_inputs && has_partial_average(task)) {
+        count(w, entry, BAD_INPUT,
+              xml_string(in, "%s averages unequal momenta; --resume makes it again", name));
+    } else if (doubt.of_tails && !are_tails_cleared(task, doubt.pion_fall)) {
+        count(w, entry, NOT_CONVERGED,
+              xml_string(in,
+                         "%s may have a tail of noise, as its solves did not judge each time slice; --resume "
+                         "makes it again",
+                         name));
+    } else if (doubt.of_inputs && !are_inputs_cleared(task)) {
+        count(w, entry, SUCCESS,
+              xml_string(in, "%s has its checksum, but records only the start of an input that has none",
+                         name));
+    } else {
+        count(w, entry, SUCCESS, xml_string(in, "%s has its checksum and this job's inputs", name));
     }
-    char finding[MESSAGE_SIZE];
-    const int length = snprintf(finding, sizeof finding - 128, "%s has the residual %.2e", file->path, worst);
-    if (misses)
-        snprintf(finding + strnlen(finding, length), 128, "; %d columns miss the tolerance %g", misses,
-                 tolerance);
-    else if (missed_slices)
-        snprintf(finding + strnlen(finding, length), 128,
-                 ", but on %d time slices it is above %g of the solution", missed_slices,
-                 slice_bound_of(&solve->solve.solver));
-    else if (worst > tolerance)
-        snprintf(finding + strnlen(finding, length), 128, ", as its precision allows");
-    count(w, entry, misses || missed_slices ? NOT_CONVERGED : SUCCESS, finding);
 }
 
 void verify_task(struct workshop *w, const struct task *task, xmlNode *entry)
 {
     if (task->kind != SOLVE) {
-        timers_switch(w->timers, LOADING);
-        const struct stored stored =
-            is_dry(w) ? (struct stored){0}
-                      : examine_stored(&task->file, task->kind == SPECTRUM, &w->context->domain);
-        if (!is_dry(w) && !w->context->status.code)
-            count(w, entry, stored.condition == SOUND ? SUCCESS : BAD_INPUT,
-                  stored.condition == SOUND
-                      ? xml_string(&w->job->xml, "%s%s has its checksum and this job's inputs",
-                                   task->file.path, task->kind == SPECTRUM ? task->file.dataset : "")
-                      : stored.fault);
+        if (!is_dry(w))
+            verify_other_result(w, task, entry);
         return;
     }
     new_propagator(w, task);
     if (!agreed(w->context))
         prepare_operator(w, task);
-    for (const struct task *later = task; later <= task->last_user && !agreed(w->context); later++)
-        if (written_solve(later) == task)
-            verify_propagator(w, task, &later->file, entry);
+    for (struct task *later = task->holder; later <= task->last_user && !agreed(w->context); later++)
+        if (written_solve(later) == task && (!w->job->is_reviewed || is_in_doubt(later)))
+            verify_propagator(w, later, entry);
     solving_release(&w->solving);
 }
 

@@ -8,6 +8,11 @@
 /* Skips all tasks but those for verify_task, of which there must be some. */
 int plan_verification(struct job *job);
 
+/* The same for the stored propagators that are in doubt; false if there are none. The second call undoes it,
+ * and leaves the findings. */
+bool begin_review(struct job *job);
+void end_review(struct job *job);
+
 /* Collective. For a SOLVE, or a task that writes a file. A faulty result is counted, and is no
  * failure yet. */
 void verify_task(struct workshop *w, const struct task *task, xmlNode *entry);

@@ -90,6 +90,17 @@ static double log_cosh_but_constant(double x)
     return fabs(x) + log1p(exp(-2 * fabs(x)));
 }
 
+double fall_of(const double *correlator, int slices, int stride)
+{
+    double least = INFINITY, largest = 0;
+    for (int t = 0; t < slices; t++) {
+        const double size = fabs(correlator[t * stride]);
+        least = size == 0 ? least : fmin(least, size);
+        largest = fmax(largest, size);
+    }
+    return largest == 0 ? 1 : least / largest;
+}
+
 double effective_mass(const double *correlator, int slices, int source_slice, int t)
 {
     const double distance = slices / 2.0 - t, sign = distance > 0.5 ? 1 : -1;

@@ -34,6 +34,10 @@ void column_combine(double *column, const double *factors, double other_factor, 
 int propagator_sum_slices(const struct propagator *out, const struct propagator *in, int direction,
                           struct domain *domain);
 
+/* The least nonzero size of a correlator's values, which lie `stride` apart, over the largest; 1 if all are
+ * zero. */
+double fall_of(const double *correlator, int slices, int stride);
+
 /* The m for which C(t) / C(t + 1) is that of cosh(m (t - T / 2)), with t counted from the source;
  * else NaN. */
 double effective_mass(const double *correlator, int slices, int source_slice, int t);

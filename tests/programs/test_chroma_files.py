@@ -176,3 +176,20 @@ def test_a_solver_may_choose_when_to_stop(gauge, chosen, stated):
     solve = cx.propagator(HEAVY).replace("</InvertParam>", tags(stop=chosen) + "</InvertParam>")
     invert(cx.job(gauge, cx.source(), solve.replace("1e-13", "1e-6"), *save("prop")))
     assert re.findall(rb"<(?:stop|EachTimeSlice)>\w+", lime_records("prop")["scidac-record-xml"]) == stated
+
+
+def test_the_xml_file_of_pairs_replaces_no_other_file(gauge):
+    assert "would replace another output" in refusal(cx.job(gauge, *SOLVE, write_pairs("x", xml_file="x")))
+
+
+def test_a_solve_may_miss_its_tolerance_by_the_jobs_factor(gauge):
+    def job(factor):
+        solver = tags(invType="QUDA_CLOVER_INVERTER", RsdTarget=1e-17, MaxIter=200, SolverType="BICGSTAB")
+        solve = cx.propagator(HEAVY).replace(cx.SOLVER, solver + tags(RsdToleranceFactor=factor))
+        return cx.job(gauge, cx.source(), solve, *save("prop"))
+
+    invert(cx.job(gauge, cx.source(), cx.propagator(HEAVY)), "-o", "met.xml")
+    invert(job(1.1), status=3)
+    assert "RsdToleranceFactor allows" in invert(job(1000), "-o", "report.xml").stderr
+    assert correlator() == pytest.approx(correlator("met.xml"), rel=1e-7)
+    invert(job(1000), "--verify")

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 import pytest
 from formats import matrices
-from programs import MAKE_SOURCE, correlator, invert, propagator_task, refusal, report
+from programs import MAKE_SOURCE, correlator, invert, propagator_task, report
 from test_python import LIBRARY, python
 from wilson import GAMMA, from_neighbour
 
@@ -100,7 +100,7 @@ for operator in closed, quiver.Operator(quiver.Gauge(context, cut_links), mass=2
 
 
 def test_a_limit_of_iterations_that_cuts_the_tail_is_a_failure():
-    message = refusal(free_job(6, solver='max-iterations="15"'), status=3)
+    message = invert(free_job(6, solver='max-iterations="15"'), status=3).stderr
     assert "time slices" in message and "limit of 15" in message
 
 

@@ -160,7 +160,7 @@ def test_a_stall_is_reported_and_leaves_an_old_propagator_alone(gauge):
 def test_a_dry_run_sizes_a_large_job_and_writes_nothing():
     job = """<invert><gauge generate="heatbath" lattice="96 96 96 96" beta="6" sweeps="9" seed="1"/>
         <action type="clover" mass="0.1" csw="1"/><source type="point" at="0 0 0 0"/>
-        <output propagator="prop.h5"/></invert>"""
+        <solver type="bicgstab"/><output propagator="prop.h5"/></invert>"""
     memory = facts(
         invert(
             job,

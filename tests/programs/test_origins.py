@@ -24,7 +24,9 @@ def job(field, *elements):
 
 
 def staged(field, file="prop.lime"):
-    return job(field, f'<propagator file="{file}"/><sink {SHELL}/><spectrum baryons="none"/>')
+    return job(
+        field, f'<propagator file="{file}"/><sink {SHELL}/><spectrum baryons="none" file="{{cfg}}.s.h5"/>'
+    )
 
 
 def warnings(text, **options):
@@ -127,10 +129,10 @@ def test_smeared_copies_serve_both_ways(steps):
 def test_a_forgotten_cfg_is_refused():
     solve("*.nersc", "on-{cfg}.h5")
     assert not warnings(staged("*.nersc", "on-{cfg}.h5"))
-    assert "its name needs {cfg}" in refusal(staged("[ab]*.lime"), "--dry-run")
-    assert "its name needs {cfg}" in refusal(staged("*.nersc", "on-a.h5"))
+    assert "its name needs {cfg}" in refusal(staged("[ab]*.lime"), "--dry-run", "--overwrite")
+    assert "its name needs {cfg}" in refusal(staged("*.nersc", "on-a.h5"), "--overwrite")
     as_chroma_wrote_it("prop.lime")
-    assert "its name needs {cfg}" in refusal(staged("*.nersc"), "--dry-run")
+    assert "its name needs {cfg}" in refusal(staged("*.nersc"), "--dry-run", "--overwrite")
 
 
 def test_a_record_without_a_fingerprint_tells_what_it_can():
@@ -169,7 +171,7 @@ def test_every_file_and_field_of_a_chroma_job_is_checked():
     wrong = cx.spectrum(("sink", "second"))
     assert f"other.lime {MISMATCH}" in refusal(chroma("a.lime", *both, second, *sinks, wrong))
     solved_here = cx.source(at="0 0 0 0"), cx.propagator(), second, cx.sink("SHELL", cx.gaussian(), gauge="b")
-    assert f'"prop" {MISMATCH} than b.nersc' in refusal(chroma("a.lime", *solved_here))
+    assert f'"prop" {MISMATCH} than b.nersc' in invert(chroma("a.lime", *solved_here), status=2).stderr
 
 
 def test_unit_links_may_stand_in_where_no_links_are_used():

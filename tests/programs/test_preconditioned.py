@@ -126,3 +126,13 @@ def test_an_impossible_parameter_is_refused_with_one_that_works(gauge, solver, c
     if remedy:
         assert re.search(f"; {remedy.split(chr(34))[1]}( levels)? would do", message)
         invert(short_job(gauge, f"{solver.split()[0]} {remedy}"), "--dry-run")
+
+
+def test_a_dry_run_counts_autos_multigrid(thermalised):
+    def mebibytes(text):
+        return float(facts(invert(text, "--dry-run"))["memory"].split()[3])
+
+    text = job(thermalised, 0.1385, 'tolerance="1e-12"')
+    assert mebibytes(text) >= mebibytes(job(thermalised, 0.1385, 'type="multigrid"'))
+    planned = facts(invert(text, "--dry-run", "--memory", int(mebibytes(text)) - 1))
+    assert "BiCGStab runs alone" in planned["auto"]

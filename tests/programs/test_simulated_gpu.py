@@ -64,6 +64,7 @@ MULTIGRID = 'type="multigrid" vectors="6" setup-rounds="1" sweeps="1"'
 def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
     monkeypatch.setenv("QUIVER_SIMULATED_PROFILE", "kernels.tsv")
     jobs = [traced_job('type="cg"', HADRONS)]
+    jobs += [traced_job('stop="slices"', '<action type="wilson" mass="99"/><source type="wall" slice="0"/>')]
     jobs += [traced_job(f'type="bicgstab" precision="{each}"') for each in ("double", "single", "half")]
     jobs += [
         traced_job(f'{kind} precision="{each}"')
@@ -72,7 +73,7 @@ def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
     ]
     for seed, job in enumerate(jobs):
         monkeypatch.setenv("QUIVER_SIMULATED_SEED", str(seed))
-        invert(job, program="tests/invert-traced", ranks=2)
+        invert(job, "-o", "/dev/null", program="tests/invert-traced", ranks=2)
     launches = kernel_launches()
     sources = [path for path in SOURCE.glob("[!bt]*/**/*_kernels.c")]
     defined = {
