@@ -89,7 +89,7 @@ static int check_output(struct program *program, const struct request *request)
             status_fail(&program->status, BAD_INPUT, "cannot write %s: %s", path, obstacle);
         else if (request->input.path && is_same_file(path, request->input.path))
             status_fail(&program->status, BAD_INPUT, "the output %s would replace the input", path);
-        else if (!request->overwrite && !access(path, F_OK))
+        else if (!request->overwrite && has_contents(path))
             status_fail(&program->status, BAD_INPUT, "%s exists; --overwrite replaces it", path);
     }
     return comm_agree(&program->comm);

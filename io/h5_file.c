@@ -55,11 +55,10 @@ void h5_open(struct h5_file *h5, const char *path, MPI_Comm comm, struct status 
 }
 
 /* HDF5 2 would choose a later format by itself, which puts dates into every object. */
-void h5_open_for_writing(struct h5_file *h5, const char *path, bool keeps_contents, struct comm *comm)
+void h5_open_for_writing(struct h5_file *h5, const char *path, bool keeps_contents, struct status *status)
 {
-    const hid_t properties = begin(h5, WRITING, comm->mpi, comm->status);
+    const hid_t properties = begin(h5, WRITING, MPI_COMM_SELF, status);
     h5_checked(h5, H5Pset_libver_bounds(properties, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST));
-    h5->comm = comm;
     h5->path = mpi_path_open(path);
     h5->file = h5_kept(h5, keeps_contents ? H5Fopen(h5->path.text, H5F_ACC_RDWR, properties)
                                           : H5Fcreate(h5->path.text, H5F_ACC_TRUNC, H5P_DEFAULT, properties));
@@ -122,6 +121,7 @@ hid_t h5_create_dataset(struct h5_file *h5, const char *name, hid_t type, int ra
 {
     const hid_t space = h5_kept(h5, H5Screate_simple(rank, shape, NULL)), link = link_with_groups_above(h5);
     const hid_t creation = creation_properties(h5, H5P_DATASET_CREATE, has_records);
+    h5_checked(h5, H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
     h5_checked(h5, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
     return h5_kept(h5, H5Dcreate2(h5->file, name, type, space, link, creation, H5P_DEFAULT));
 }

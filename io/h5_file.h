@@ -1,5 +1,5 @@
 /* An open HDF5 file, with every handle that was made for it. HDF5's failures go to the status, and it prints
- * nothing meanwhile. Calls that change the file are collective. */
+ * nothing meanwhile. One rank writes a file, and any may read it together. */
 #ifndef IO_H5_FILE_H
 #define IO_H5_FILE_H
 
@@ -13,7 +13,6 @@ enum { MAX_H5_HANDLES = 80 };
 struct h5_file {
     struct status *status;
     enum access access;
-    struct comm *comm; /* of the writers */
     hid_t handles[MAX_H5_HANDLES];
     int count;
     struct mpi_path path;
@@ -25,7 +24,7 @@ struct h5_file {
 /* For reading. Close the file even if this or the next fails. */
 void h5_open(struct h5_file *h5, const char *path, MPI_Comm comm, struct status *status);
 
-void h5_open_for_writing(struct h5_file *h5, const char *path, bool keeps_contents, struct comm *comm);
+void h5_open_for_writing(struct h5_file *h5, const char *path, bool keeps_contents, struct status *status);
 
 void h5_close(struct h5_file *h5);
 
@@ -41,7 +40,8 @@ bool h5_has(const struct h5_file *h5, const char *name);
 /* Little-endian {r, i}, which h5py takes for a complex number. */
 hid_t h5_complex_type(struct h5_file *h5, int real_bytes);
 
-/* Both also make the groups above it. A group, and a dataset that has records, take attributes of any length.
+/* Both also make the groups above it. A dataset is contiguous, and has its space at once. A group, and a
+ * dataset that has records, take attributes of any length.
  */
 hid_t h5_create_group(struct h5_file *h5, const char *name);
 hid_t h5_create_dataset(struct h5_file *h5, const char *name, hid_t type, int rank, const hsize_t *shape,

@@ -75,7 +75,7 @@ static void begin(struct staged_file *staged, const struct field_file *output, s
         copy_old_file(staged, comm->status);
 }
 
-/* Parallel HDF5 can crash or hang on a full disk, so it writes only into space that is reserved. Creating the
+/* HDF5 can crash on a full disk, so it writes only into space that is reserved. Creating the
  * file cuts that off again. */
 static int add(const struct h5_object *object, const struct staged_file *staged,
                const struct field_file *output, struct comm *comm)
@@ -86,13 +86,22 @@ static int add(const struct h5_object *object, const struct staged_file *staged,
     const int64_t bytes = old.st_size + object->bytes + METADATA_BYTES;
     if (staged_file_reserve(staged, bytes, comm))
         return comm->status->code;
+    const bool uses_hdf5 = comm->rank == 0;
     struct h5_file h5;
-    h5_open_for_writing(&h5, staged->temporary, output->extends, comm);
-    if (output->extends && h5_has(&h5, output->dataset))
-        h5_checked(&h5, H5Ldelete(h5.file, output->dataset, H5P_DEFAULT));
-    if (!staged_file_reserve(staged, bytes, comm))
+    if (uses_hdf5) {
+        h5_open_for_writing(&h5, staged->temporary, output->extends, comm->status);
+        if (output->extends && h5_has(&h5, output->dataset))
+            h5_checked(&h5, H5Ldelete(h5.file, output->dataset, H5P_DEFAULT));
+    }
+    if (!staged_file_reserve(staged, bytes, comm) && uses_hdf5)
         object->put(&h5, object->content);
-    h5_close(&h5);
+    if (!comm_agree(comm) && object->fill) {
+        object->fill(staged->temporary, object->content);
+        if (!comm->status->code && uses_hdf5)
+            object->finish(&h5, object->content);
+    }
+    if (uses_hdf5)
+        h5_close(&h5);
     if (comm_agree(comm))
         return comm->status->code;
     object->check(staged->temporary, object->content);

@@ -9,11 +9,15 @@
 
 #include "io/h5_file.h"
 
-/* Both functions are collective, and leave a failure in the status of the communicator. */
+/* Parallel HDF5 hangs if a write fails on one rank, so rank 0 alone uses that library, and the others write
+ * only a dataset's plain bytes. The steps run in this order, and leave a failure in the status of the
+ * communicator. */
 struct h5_object {
-    int64_t bytes; /* at most */
-    void (*put)(struct h5_file *h5, void *content);
-    void (*check)(const char *path, void *content); /* reads it back from the closed file */
+    int64_t bytes;                                     /* at most */
+    void (*put)(struct h5_file *h5, void *content);    /* on rank 0 */
+    void (*fill)(const char *path, void *content);     /* collective; NULL, together with the next */
+    void (*finish)(struct h5_file *h5, void *content); /* on rank 0 */
+    void (*check)(const char *path, void *content);    /* collective: reads it back from the closed file */
     void *content;
 };
 

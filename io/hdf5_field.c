@@ -66,10 +66,10 @@ static void open_dataset(struct dataset *set, const struct field_file *input)
     set->element = h5_kept(h5, H5Dget_type(set->id));
 }
 
-static void move_slab(void *file, const struct slab *slab, enum access access, struct status *status)
+static void read_slab(void *file, const struct slab *slab, enum access access, struct status *status)
 {
     const struct dataset *set = file;
-    struct h5_file spaces = {.status = status, .access = set->h5->access};
+    struct h5_file spaces = {.status = status, .access = access};
     const hid_t on_disk = h5_kept(&spaces, H5Dget_space(set->id));
     hsize_t start[H5S_MAX_RANK] = {0}, count[H5S_MAX_RANK] = {0};
     const int rank = H5Sget_simple_extent_dims(on_disk, count, NULL);
@@ -79,10 +79,7 @@ static void move_slab(void *file, const struct slab *slab, enum access access, s
     }
     const hid_t in_memory = h5_kept(&spaces, H5Screate_simple(rank, count, NULL));
     h5_checked(&spaces, H5Sselect_hyperslab(on_disk, H5S_SELECT_SET, start, NULL, count, NULL));
-    h5_checked(&spaces,
-               access == WRITING
-                   ? H5Dwrite(set->id, set->element, in_memory, on_disk, set->h5->transfer, slab->bytes)
-                   : H5Dread(set->id, set->element, in_memory, on_disk, set->h5->transfer, slab->bytes));
+    h5_checked(&spaces, H5Dread(set->id, set->element, in_memory, on_disk, set->h5->transfer, slab->bytes));
     h5_release(&spaces);
 }
 
@@ -112,7 +109,7 @@ int hdf5_read_field(const struct site_format *format, const struct field_file *i
     H5D_space_status_t space = H5D_SPACE_STATUS_ERROR;
     if (h5_checked(set.h5, H5Dget_space_status(set.id, &space)) >= 0 && space != H5D_SPACE_STATUS_ALLOCATED)
         h5_checked(set.h5, H5Pset_dxpl_mpio(set.h5->transfer, H5FD_MPIO_INDEPENDENT));
-    if (move_sites(domain, format, READING, move_slab, &set, checksum) == BAD_INPUT)
+    if (move_sites(domain, format, READING, read_slab, &set, checksum) == BAD_INPUT)
         blame_missing_filter(&set);
     h5_close(set.h5);
     return comm_agree(&domain->comm);
@@ -131,7 +128,7 @@ static void put_record(struct dataset *set, const struct field_file *output, con
         if (!strchr(" \n\"", *text))
             *end++ = *text;
     snprintf(formatted_name, sizeof formatted_name, "%s_formatted", name);
-    if (!comm_agree(set->h5->comm))
+    if (formatted)
         h5_put_text(set->h5, set->id, formatted_name, formatted);
     free(formatted);
 }
@@ -154,16 +151,32 @@ struct field_content {
     const double *plaquette;
     const struct field_file *output;
     struct domain *domain;
+    struct dataset set; /* on rank 0, as is the next at first */
+    int64_t offset;
     struct checksum written;
 };
 
 static void put_field(struct h5_file *h5, void *content)
 {
     struct field_content *field = content;
-    struct dataset set = {.h5 = h5};
-    create_dataset(&set, field->output, field->format->encoding.bytes, field->domain->geometry.global);
-    if (!move_sites(field->domain, field->format, WRITING, move_slab, &set, &field->written))
-        put_attributes(&set, field->output, field->record_xml, field->plaquette, field->written);
+    field->set.h5 = h5;
+    create_dataset(&field->set, field->output, field->format->encoding.bytes, field->domain->geometry.global);
+    field->offset = (int64_t)H5Dget_offset(field->set.id);
+    h5_checked(h5, field->offset);
+}
+
+static void fill_field(const char *path, void *content)
+{
+    struct field_content *field = content;
+    comm_broadcast(&field->domain->comm, &field->offset, sizeof field->offset);
+    move_sites_at(field->domain, field->format, WRITING, path, field->offset, &field->written);
+}
+
+static void finish_field(struct h5_file *h5, void *content)
+{
+    struct field_content *field = content;
+    (void)h5;
+    put_attributes(&field->set, field->output, field->record_xml, field->plaquette, field->written);
 }
 
 static void check_field(const char *path, void *content)
@@ -189,6 +202,8 @@ int hdf5_write_field(const struct site_format *format, const char *record_xml, c
                                          box_volume(domain->geometry.global) * (int64_t)site_bytes(format) +
                                          2 * (int64_t)strlen(record_xml),
                                      .put = put_field,
+                                     .fill = fill_field,
+                                     .finish = finish_field,
                                      .check = check_field,
                                      .content = &field};
     return h5_write_object(&object, output, &domain->comm);

@@ -17,15 +17,14 @@ struct table {
     hsize_t shape[3];
 };
 
-/* All ranks have the values, and the first writes them. Returns the CRC so far. */
+/* Returns the CRC so far. */
 static uint32_t put_table(struct h5_file *h5, const char *group, int n, const struct table *table,
                           uint32_t crc)
 {
     char name[PATH_MAX];
     snprintf(name, sizeof name, "%s/%s", group, table_names[n]);
     const hid_t dataset = h5_create_dataset(h5, name, table->type, table->rank, table->shape, false);
-    if (h5->comm->rank == 0)
-        h5_checked(h5, H5Dwrite(dataset, table->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, table->values));
+    h5_checked(h5, H5Dwrite(dataset, table->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, table->values));
     size_t bytes = H5Tget_size(table->type);
     for (int axis = 0; axis < table->rank; axis++)
         bytes *= table->shape[axis];
@@ -63,7 +62,6 @@ static void put_group(struct h5_file *h5, void *content)
     uint32_t crc = 0;
     for (int n = 0; n < TABLES; n++)
         crc = tables[n].values ? put_table(h5, output->dataset, n, &tables[n], crc) : crc;
-    comm_broadcast(h5->comm, &crc, sizeof crc);
     char text[16];
     snprintf(text, sizeof text, "%08x", crc);
     h5_put_text(h5, group, "crc32", text);

@@ -15,6 +15,7 @@
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define PREFIX ".quiver-claim-"
@@ -233,21 +234,19 @@ static void remove_temporaries(const struct group *group)
         closedir(folder);
 }
 
-/* It runs until it is cancelled, which happens while it sleeps. */
 static void *beat(void *user)
 {
-    const struct claims *claims = user;
-    for (;;) {
-        sleep(BEAT_SECONDS);
+    struct claims *claims = user;
+    while (sem_timedwait(&claims->is_over, &(struct timespec){.tv_sec = time(NULL) + BEAT_SECONDS}))
         for (int n = 0; n < claims->count; n += group_from(claims, n).count)
             utimensat(AT_FDCWD, within(claims->files[n].folder, claims->own_name).text, NULL, 0);
-    }
     return NULL;
 }
 
 static void start_heart(struct claims *claims, struct status *status)
 {
     sigset_t all, before;
+    sem_init(&claims->is_over, false, 0);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     const int error = pthread_create(&claims->heart, NULL, beat, claims);
@@ -288,7 +287,7 @@ int claims_confirm(const struct claims *claims, const char *path, struct status 
 void claims_release(struct claims *claims)
 {
     if (claims->has_heart) {
-        pthread_cancel(claims->heart);
+        sem_post(&claims->is_over);
         pthread_join(claims->heart, NULL);
     }
     for (int n = 0; n < claims->held;) {

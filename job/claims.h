@@ -12,6 +12,7 @@
 #include "lib/status.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdbool.h>
 
 struct claims {
@@ -20,6 +21,7 @@ struct claims {
     int held;          /* the first so many are claimed */
     char own_name[80]; /* of the job's claims */
     pthread_t heart;   /* touches them */
+    sem_t is_over;     /* tells it to end */
     bool has_heart;
 };
 

@@ -179,12 +179,14 @@ void console_timers(struct console *console, const struct timers *timers)
 void console_check(struct console *console, struct status *status)
 {
     clear_bar(console);
-    if (!console->speaks || !ferror(stdout) || status->code)
+    if (!console->speaks || !ferror(stdout) || (status->code && status->code != CANCELLED))
         return;
-    if (console->is_dispensable)
+    if (console->is_dispensable) {
         status_log(status, LOG_WARNING, "the standard output could not be written in full");
-    else
-        status_fail(status, MACHINE_FAILED, "cannot write the standard output, so the results are lost");
+        return;
+    }
+    status_clear(status);
+    status_fail(status, MACHINE_FAILED, "cannot write the standard output, so the results are lost");
 }
 
 void console_error(struct console *console, const char *program, const struct status *status)

@@ -48,6 +48,7 @@ void digest_input(struct task *task, const struct field_header *header, bool rea
     for (int n = 0; n < header->parts; n++)
         digest = WITH(digest, header->part[n].checksum.word[0], header->part[n].checksum.word[1]);
     task->input_digest = task->former_input_digest = digest;
+    task->reads_checked_tails = header->has_checked_tails;
     if (header->checksum_kind != NO_CHECKSUM || !reads_data)
         return;
     const int64_t sampled = file->is_propagator && !header->description ? header->bytes : SAMPLE_BYTES;

@@ -1,9 +1,12 @@
 #include "job/doubts.h"
 
+#include "io/file_xml.h"
 #include "job/averages.h"
 #include "job/digest.h"
+#include "lib/text.h"
 #include "physics/propagator.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,19 +19,28 @@ enum { MOST_SOLVES = 2 };
 struct solves {
     int count;
     const struct task *of[MOST_SOLVES];
+    int checked_inputs; /* propagators from other jobs whose stamps vouch for their tails */
 };
 
-/* A result is made from one propagator or two, which were solved for or read. */
+/* The SOLVE, or the READ of another job's file, that a propagator stems from; or NULL. */
+static const struct task *first_maker(const struct task *task)
+{
+    while (task && task->kind != SOLVE && (task->kind != READ || task->writer))
+        task = task->kind == READ ? task->writer : task->operand[FIRST];
+    return task;
+}
+
+/* A result is made from one propagator or two. */
 static struct solves solves_behind(const struct task *task)
 {
     struct solves solves = {0};
-    const struct task *starts[MOST_SOLVES] = {task, task->kind == SPECTRUM ? task->operand[SECOND] : NULL};
+    const struct task *makers[MOST_SOLVES] = {
+        first_maker(task), task->kind == SPECTRUM ? first_maker(task->operand[SECOND]) : NULL};
     for (int n = 0; n < MOST_SOLVES; n++) {
-        const struct task *maker = starts[n];
-        while (maker && maker->kind != SOLVE)
-            maker = maker->operand[FIRST];
-        if (maker)
-            solves.of[solves.count++] = maker;
+        if (makers[n] && makers[n]->kind == SOLVE)
+            solves.of[solves.count++] = makers[n];
+        else if (makers[n])
+            solves.checked_inputs += makers[n]->reads_checked_tails;
     }
     return solves;
 }
@@ -44,14 +56,50 @@ static int count_stops(const struct task *task, qv_stop stop)
 
 bool checks_tails(const struct task *task)
 {
-    return count_stops(task, QV_STOP_AUTO) && !count_stops(task, QV_STOP_LATTICE);
+    const struct solves solves = solves_behind(task);
+    return solves.count + solves.checked_inputs > 0 && !count_stops(task, QV_STOP_LATTICE);
+}
+
+/* Even with stop="slices", release 1.0.0 let a tail underflow in single precision. */
+static bool may_have_underflown(const struct task *task)
+{
+    return task->kind == WRITE && task->file.precision == SINGLE && count_stops(task, QV_STOP_SLICES);
 }
 
 struct doubt doubt_about(const struct task *task, const struct stored *stored)
 {
-    return (struct doubt){.of_tails = !stored->has_checked_tails && count_stops(task, QV_STOP_AUTO),
+    return (struct doubt){.of_tails = !stored->has_checked_tails &&
+                                      (count_stops(task, QV_STOP_AUTO) || may_have_underflown(task)),
                           .of_inputs = stored->inputs != task->digest,
                           .pion_fall = stored->pion_fall};
+}
+
+/* In the record of a propagator, by any of Chroma's names; or else a usual one. */
+static double stated_tolerance(const char *record)
+{
+    static const char *const tags[] = {"RsdTarget", "RsdCG", "RsdBiCGStab", "RsdMR"};
+    double tolerance;
+    for (int n = 0; n < COUNT_OF(tags); n++)
+        if (parse_reals(tag_value(&(struct short_text){0}, record, tags[n]), &tolerance, 1))
+            return tolerance;
+    return 1e-8;
+}
+
+/* A solve leaves errors of about its tolerance, and a slice should stand well clear of those. */
+int slices_of_noise(const struct task *read, const double *pion, int slices)
+{
+    const bool is_solution = read->provenance.stage == PROPAGATOR || read->provenance.stage == SINK_SMEARED;
+    if (!is_solution || read->writer || read->reads_checked_tails || strstr(read->record, "<EachTimeSlice>"))
+        return 0;
+    double largest = 0;
+    int small = 0, zeros = 0;
+    for (int t = 0; t < slices; t++)
+        largest = fmax(largest, pion[t]);
+    for (int t = 0; t < slices; t++) {
+        small += pion[t] < largest * pow(10 * stated_tolerance(read->record), 2);
+        zeros += pion[t] == 0;
+    }
+    return small > zeros ? small : 0; /* an open boundary has only zeros */
 }
 
 static bool falls_little(const struct task *solve, double fall)
@@ -62,7 +110,7 @@ static bool falls_little(const struct task *solve, double fall)
 bool are_tails_cleared(const struct task *task, double fall)
 {
     const struct solves solves = solves_behind(task);
-    bool cleared = true;
+    bool cleared = !may_have_underflown(task);
     for (int n = 0; n < solves.count; n++) {
         const struct task *solve = solves.of[n];
         cleared &=
@@ -124,8 +172,8 @@ struct span trusted_entry(const struct journal *journal, const struct task *last
     bool is_cleared = true;
     do {
         task--;
-        is_cleared &=
-            are_tails_cleared(task, 0) && (task->digest == task->former_digest || are_inputs_cleared(task));
+        is_cleared &= (task->kind == WRITE || are_tails_cleared(task, 0)) &&
+                      (task->digest == task->former_digest || are_inputs_cleared(task));
     } while (task->continues);
     return is_cleared ? journal_find(journal, former_digest_of_entry(last)) : entry;
 }

@@ -11,7 +11,7 @@
 #include "job/job.h"
 #include "job/journal.h"
 
-/* Whether every solve behind the task's result judges each time slice by default, and there is one. */
+/* Whether there is a solve behind the task's result, and all such judge each time slice. */
 bool checks_tails(const struct task *task);
 
 /* Of a sound output of the task. */
@@ -21,6 +21,10 @@ static inline bool is_in_doubt(const struct task *task)
 {
     return task->doubt.of_tails || task->doubt.of_inputs;
 }
+
+/* For a READ, with the norms of its slices: how many of them may be noise, as nothing vouches for its tail.
+ */
+int slices_of_noise(const struct task *read, const double *pion, int slices);
 
 /* Whether such tails, or the inputs of an output with the former digest, are cleared by the solves behind
  * them. A pion that falls little clears them too; `fall` is 0 if there is none. */

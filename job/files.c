@@ -40,6 +40,12 @@ bool is_same_file(const char *path, const char *other)
     return !strcmp(identity_of(path).text, identity_of(other).text);
 }
 
+bool has_contents(const char *path)
+{
+    struct stat facts;
+    return !stat(path, &facts) && facts.st_size > 0;
+}
+
 static bool is_open_as(int descriptor, const struct stat *file)
 {
     struct stat facts;
@@ -165,7 +171,7 @@ static bool check_output(struct ledger *ledger, const struct task *task, const c
     const struct xml_input *in = &job->xml;
     const struct task *earlier = enter(ledger, task, path, NULL);
     const bool shares = path == task->file.path && task->shares_file && (!earlier || earlier->shares_file),
-               exists = !access(path, F_OK);
+               exists = has_contents(path);
     const struct task *clash = shares ? enter(ledger, task, path, task->file.dataset) : earlier;
     const char *obstacle = ledger->existing == WRITE_NOTHING ? NULL : obstacle_to_writing(path);
     const bool keeps = ledger->existing >= KEEP_EXISTING;
@@ -209,7 +215,8 @@ int check_files(struct job *job, enum existing_outputs existing, struct comm *co
         comm_broadcast(comm, findings, job->task_count * sizeof *findings);
     for (int n = 0; n < job->task_count && !comm->status->code; n++) {
         job->tasks[n].file.extends = findings[n].extends;
-        job->tasks[n].operand[FIRST] = findings[n].writer ? &job->tasks[findings[n].writer] : NULL;
+        job->tasks[n].writer = job->tasks[n].operand[FIRST] =
+            findings[n].writer ? &job->tasks[findings[n].writer] : NULL;
     }
     free(findings);
     xmlHashFree(ledger.users, NULL);

@@ -20,6 +20,9 @@ void find_sequels(struct job *job);
 /* A device, a pipe, or whatever the standard output or error goes to. Text is added to it in place. */
 bool is_stream(const char *path);
 
+/* Whether there is something to lose there: an empty file is as good as none. */
+bool has_contents(const char *path);
+
 /* Neither need exist. */
 bool is_same_file(const char *path, const char *other);
 

@@ -66,3 +66,11 @@ void job_add(struct job *job, const struct task *task)
     }
     append(job, &own);
 }
+
+const char *output_name(const struct job *job, const struct task *task)
+{
+    const struct field_file *file = &task->file;
+    return task->shares_file
+               ? xml_string(&job->xml, "%s/%s", file->path, file->dataset + strspn(file->dataset, "/"))
+               : file->path;
+}

@@ -89,6 +89,7 @@ struct task {
 
     /* Set by job_bind: */
     struct task *operand[OPERANDS]; /* the tasks that made them */
+    const struct task *writer;      /* the earlier task that writes the file that this one reads, or NULL */
     struct task *holder; /* of the object's memory: this task, or an earlier one whose object is the same */
     const struct task *last_user;  /* of that memory, which may be the holder itself */
     const struct task *next_solve; /* of a SOLVE, if that has the same links; job_settle sets it */
@@ -96,6 +97,7 @@ struct task {
     const char *record, *config;
     struct provenance provenance;
     uint64_t digest, former_digest, input_digest, former_input_digest; /* job/digest.h */
+    bool reads_checked_tails;                                          /* by the stamp of its input file */
     uint64_t other_seed;                                               /* of noise: job/former_noise.h */
     const char *checksum; /* that its input file states, or NULL */
     /* The MAKE_GAUGE that the object stems from, or else the READ whose record tells of that field: */
@@ -131,7 +133,8 @@ struct job {
     bool is_only_checked; /* by a dry run that does not look at stored results */
     bool is_verified;     /* in place of being run */
     bool is_reviewed;     /* the same for its propagators in doubt, whose findings only go into their tasks */
-    const char *saved_work; /* job/saved_work.h */
+    const char *saved_work; /* job/saved_work.h, as for the next */
+    bool shares_saved_work;
 };
 
 /* Collective: rank 0 reads the file, and all parse it. Release the job even if this fails. */
@@ -144,6 +147,9 @@ void job_add(struct job *job, const struct task *task);
 
 int read_short_dialect(struct job *job, const xmlNode *root, struct comm *comm);
 int read_chroma_dialect(struct job *job, const xmlNode *root);
+
+/* The path of its output, and the place within a file that it shares. It lives as long as the job. */
+const char *output_name(const struct job *job, const struct task *task);
 
 /* The links that a task names, before any smearing of its own. */
 static inline const struct task *named_links(const struct task *task)

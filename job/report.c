@@ -142,13 +142,6 @@ static void keep_journal(struct report *report, const struct job *job, const str
     report->journal = fopen(journal_path(job), "a");
 }
 
-void report_note_work(struct report *report)
-{
-    if (!report->has_work && !report->is_resumed && report->found != NO_EARLIER_FILE && report->file)
-        unlink(final_path_of(report->staged.path).text);
-    report->has_work = true;
-}
-
 static void settle_entry(struct report *report, const struct task *last)
 {
     journal_settle(&report->earlier, digest_of_entry(last));

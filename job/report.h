@@ -67,10 +67,6 @@ xmlNode *report_task(struct report *report, const struct task *task);
 void report_end_task(struct report *report, const struct job *job, const struct task *task,
                      struct status *status);
 
-/* From now on the earlier report is out of date. Unless it is resumed it goes, since it would pass for this
- * run's if that were killed. */
-void report_note_work(struct report *report);
-
 /* Copies its entry of an earlier run, or else says that there is none. */
 void report_skipped_task(struct report *report, const struct job *job, const struct task *task);
 

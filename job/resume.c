@@ -52,7 +52,8 @@ static void examine_output(const struct job *job, struct task *task, bool overwr
 
 int examine_earlier_work(struct job *job, bool overwrite, struct comm *comm)
 {
-    const char *foreign = comm->rank || overwrite ? NULL : sweep_saved_work(job, false);
+    const char *foreign =
+        comm->rank || overwrite || job->shares_saved_work ? NULL : list_saved_solutions(job).foreign;
     if (foreign)
         status_fail(comm->status, BAD_INPUT,
                     "cannot resume: %s was made from other inputs than this job's; --overwrite discards it",
@@ -74,7 +75,7 @@ int examine_earlier_work(struct job *job, bool overwrite, struct comm *comm)
 static void settle_doubt(const struct job *job, struct task *task, bool overwrite)
 {
     const struct doubt *doubt = &task->doubt;
-    const char *path = task->file.path, *fault = NULL;
+    const char *path = output_name(job, task), *fault = NULL;
     if (doubt->audit == MISSES_TOLERANCE && doubt->of_inputs && !overwrite)
         refuse_foreign(job, task,
                        xml_string(&job->xml, "%s was made from other inputs than this job's", path));
@@ -90,8 +91,7 @@ static void settle_doubt(const struct job *job, struct task *task, bool overwrit
         fault = "may have a tail of noise; it is made again";
     if (!fault)
         return;
-    status_log(job->xml.status, LOG_WARNING, "%s%s %s", path,
-               task->kind == SPECTRUM ? task->file.dataset : "", fault);
+    status_log(job->xml.status, LOG_WARNING, "%s %s", path, fault);
     task->is_stored = false;
 }
 

@@ -67,12 +67,16 @@ static void take_outputs(struct run *run)
     run->report.drops_earlier = run->options->overwrite || !run->options->resume;
 }
 
-static bool has_outputs(const struct job *job)
+/* Collective. Whether no file takes anything that the solves give. The tasks need not be bound. */
+static bool only_prints(const struct run *run)
 {
-    for (const struct task *task = job->tasks; task < job->tasks + job->task_count; task++)
-        if (writes_file(task))
-            return true;
-    return false;
+    const struct job *job = &run->job;
+    bool keeps = run->comm->rank == 0 && run->report_path && !is_stream(run->report_path);
+    for (const struct task *task = job->tasks; task < job->tasks + job->task_count; task++) {
+        const bool is_before_solves = task->kind == WRITE && !job->is_chroma && !task->label[MASS_LABEL];
+        keeps |= writes_file(task) && (!job->solve_count || !is_before_solves);
+    }
+    return comm_all(run->comm, !keeps);
 }
 
 /* A dry run may be of a command that is yet to get its -o. */
@@ -105,7 +109,7 @@ static int prepare(struct run *run)
                                                                 : REFUSE_EXISTING;
     job->is_only_checked = wanted->dry_run && !options->resume;
     if (set_aside_unreadable_fields(job, comm) || check_files(job, existing, comm) || job_bind(job, comm) ||
-        find_saved_work(job, comm))
+        find_saved_work(job, run->report_path, options->resume, comm))
         return comm->status->code;
     const struct grid_request request = {{XYZT(job->lattice)}, .grid = {XYZT(wanted->grid)}};
     grid_divide(&(struct geometry){0}, &request, 0,
@@ -188,10 +192,10 @@ static int select_tasks(struct run *run)
     return comm->status->code;
 }
 
-static void tidy_saved_work(const struct run *run)
+static void clear_the_way(const struct run *run)
 {
-    sweep_saved_work(&run->job, true);
-    if (!run->options->resume && !access(run->job.saved_work, F_OK))
+    tidy_saved_work(&run->job);
+    if (!run->options->resume && list_saved_solutions(&run->job).own)
         status_log(run->comm->status, LOG_WARNING, "the job starts anew; --resume would use the work in %s",
                    run->job.saved_work);
 }
@@ -205,7 +209,7 @@ static void carry_out(struct run *run)
         return;
     if (!options->context.dry_run) {
         if (comm->rank == 0 && !options->verify)
-            tidy_saved_work(run);
+            clear_the_way(run);
         run_pass(&run->workshop, &options->context, comm);
     }
     conclude_setbacks(&run->job, comm->status);
@@ -247,7 +251,7 @@ int run_job(const struct run_options *options, struct comm *comm, struct console
                                      .timers = timers,
                                      .report = &run.report,
                                      .claims = &run.claims,
-                                     .only_prints = !run.report_path && !has_outputs(&run.job),
+                                     .only_prints = only_prints(&run),
                                      .stop = options->stop};
     console->is_dispensable = !run.workshop.only_prints && !is_dry_run;
     if (comm->rank == 0 && !is_dry_run)

@@ -156,8 +156,7 @@ static int solve_batch(struct workshop *w, double *const *source, double *const 
     for (int c = s->width - 1; c >= 0; c--) {
         results[c] = (qv_result)QV_RESULT_INIT;
         qv_solver_result(s->solver, c, &results[c]);
-        if (results[c].iterations)
-            report_note_work(w->report);
+        w->report->has_work |= results[c].iterations > 0;
         w->verdict = results[c].verdict == QV_CONVERGED ? w->verdict : results[c].verdict;
     }
     return w->context->status.code;
@@ -209,10 +208,19 @@ static void forgive_near_miss(struct workshop *w, const struct task *task)
     status_clear(status);
     if (audit_fields(w, task, (struct leniency){.takes_slack = true}, findings))
         return;
-    if (is_dry(w) || !all_pass(findings, w->solving.width, task->solve.slack * task->solve.solver.tolerance))
+    if (is_dry(w) ||
+        !all_pass(findings, w->solving.width, task->solve.slack * task->solve.solver.tolerance)) {
         *status = miss;
-    else
-        xml_log(&w->job->xml, task->node, LOG_WARNING, "RsdToleranceFactor allows that %s", miss.message);
+        return;
+    }
+    object_of(w, task)->is_forgiven = true;
+    xml_log(&w->job->xml, task->node, LOG_WARNING, "RsdToleranceFactor allows that %s", miss.message);
+}
+
+/* A job that fits only one column at a time must still fit when it is resumed, so it is counted as that. */
+static bool starts_from_guess(const struct workshop *w, const struct task *task)
+{
+    return task->guess.path || (is_dry(w) && w->width == 1);
 }
 
 /* Whether the guess for a batch is good enough, which saves making a solver. */
@@ -220,8 +228,8 @@ static bool is_solved(struct workshop *w, const struct task *task, int first, qv
 {
     struct audit_finding findings[SPINOR] = {0};
     timers_switch(w->timers, MEASURING);
-    if (!task->guess.path || audit_batch(w, task, first, (struct leniency){0}, findings) || is_dry(w) ||
-        !all_pass(findings, w->solving.width, task->solve.solver.tolerance))
+    if (!starts_from_guess(w, task) || audit_batch(w, task, first, (struct leniency){0}, findings) ||
+        is_dry(w) || !all_pass(findings, w->solving.width, task->solve.solver.tolerance))
         return false;
     for (int c = 0; c < w->solving.width; c++)
         results[c] = (qv_result){sizeof *results, QV_CONVERGED, .residual = findings[c].residual};
@@ -323,7 +331,7 @@ int solve_task(struct workshop *w, const struct task *task, struct solve_summary
     w->console->tolerance = spec->solver.tolerance;
     summary->history.stride = 1;
     s->history = &summary->history;
-    if (task->guess.path) {
+    if (starts_from_guess(w, task)) {
         new_propagator(w, task);
         take_guess(w, task);
     }

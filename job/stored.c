@@ -2,10 +2,10 @@
 
 #include "io/hdf5_field.h"
 #include "io/spectrum_file.h"
+#include "job/files.h"
 
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 static void check_field(struct stored *stored, const struct field_file *file, uint64_t former_inputs,
                         struct domain *domain)
@@ -37,7 +37,7 @@ static void check_spectrum(struct stored *stored, const struct field_file *file,
 
 static bool is_missing(const struct field_file *file)
 {
-    return access(file->path, F_OK) || (file->extends && !hdf5_holds(file, &(struct status){0}));
+    return !has_contents(file->path) || (file->extends && !hdf5_holds(file, &(struct status){0}));
 }
 
 struct stored examine_stored(const struct field_file *file, uint64_t former_inputs, bool is_spectrum,

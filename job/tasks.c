@@ -1,5 +1,6 @@
 #include "job/tasks.h"
 
+#include "job/doubts.h"
 #include "job/origins.h"
 #include "job/setbacks.h"
 #include "job/solve.h"
@@ -206,6 +207,21 @@ static void contract(struct workshop *w, const struct task *task, xmlNode *entry
     pool_release(&pool);
 }
 
+static void warn_of_noise(struct workshop *w, const struct task *task)
+{
+    const int direction = task->provenance.frame.direction;
+    if (direction != 3)
+        slice_norms(w->norms[0], object_of(w, task)->propagator.column, SPINOR, direction,
+                    &w->context->domain);
+    const int count = slices_of_noise(task, w->norms[0], w->job->lattice[direction]);
+    if (count)
+        xml_log(&w->job->xml, task->node, LOG_WARNING,
+                "%d time slices of %s may be noise: they are below the tolerance of its solve, which did not "
+                "judge "
+                "each slice; solve for it again, or --resume the job that made it",
+                count, task->file.path);
+}
+
 static void read_object(struct workshop *w, const struct task *task, xmlNode *entry)
 {
     const struct propagator *object = new_propagator(w, task);
@@ -217,6 +233,7 @@ static void read_object(struct workshop *w, const struct task *task, xmlNode *en
                   task->takes_source ? (struct norm_tags){.name = "source_corr", .direction = 3}
                   : task->continues  ? (struct norm_tags){.name = "prop_corr", .direction = 3}
                                      : (struct norm_tags){"Object_correlator", "object_corr", 3});
+    warn_of_noise(w, task);
 }
 
 static void release(struct object *object)
@@ -299,7 +316,7 @@ static void run_task(struct workshop *w, const struct task *task)
         identify_gauge(w, task);
     xml_memory_check(&w->context->status);
     if (has_result(w) && gives_result(task)) {
-        report_note_work(w->report);
+        w->report->has_work = true;
         w->stop.has_progress |= writes_file(task) && !task->is_stored;
     }
     timers_switch(w->timers, SAVING);

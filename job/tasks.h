@@ -13,7 +13,8 @@ struct object {
     struct gauge_facts facts;
     struct pool pool;
     struct propagator propagator;
-    bool is_saved; /* in a file, to the last bit */
+    bool is_forgiven; /* its solve has missed the tolerance */
+    bool is_saved;    /* in a file, to the last bit */
 };
 
 /* What solves hold through quiver.h, and the next may take over. */
@@ -36,7 +37,7 @@ struct workshop {
     struct timers *timers;
     struct report *report;
     const struct claims *claims;
-    bool only_prints;           /* the job has no output and no report */
+    bool only_prints;           /* no file takes anything that the solves give */
     int width;                  /* the most columns that are solved or smeared at a time; it divides 12 */
     bool keeps_solvers;         /* from one solve to the next of its kind */
     bool counts_bicgstab_alone; /* a dry pass leaves out the multigrid that auto may go over to */

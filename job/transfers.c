@@ -93,6 +93,8 @@ void write_object(struct workshop *w, const struct task *task, xmlNode *entry)
         return;
     struct field_file file = task->file;
     const struct task *maker = task->operand[file.is_propagator ? FIRST : LINKS];
+    file.has_checked_tails &=
+        !(written_solve(task) && object_of(w, maker)->is_forgiven); /* --resume then judges it */
     if (file.is_propagator && file.precision == SINGLE && !fits_single_precision(w, maker)) {
         file.precision = DOUBLE;
         xml_add_text(entry, "precision", "double");

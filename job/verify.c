@@ -94,7 +94,7 @@ static const char *describe(const struct job *job, const struct task *write,
 {
     const qv_solver_options *options = &written_solve(write)->solve.solver;
     const char *start =
-        xml_string(&job->xml, "%s has the residual %.2e", write->file.path, finding.worst_residual);
+        xml_string(&job->xml, "%s has the residual %.2e", output_name(job, write), finding.worst_residual);
     if (finding.missed_columns)
         return xml_string(&job->xml, "%s; %d columns miss the tolerance %g", start, finding.missed_columns,
                           options->tolerance);
@@ -131,6 +131,19 @@ static void verify_propagator(struct workshop *w, struct task *write, xmlNode *e
     count(w, entry, write->doubt.audit == PASSES ? SUCCESS : NOT_CONVERGED, describe(w->job, write, finding));
 }
 
+/* Whether it is links or a source that a stored propagator was solved with, whose residual will tell of them.
+ */
+static bool precedes_audits(const struct job *job, const struct task *task)
+{
+    const struct task *maker =
+        task->kind == WRITE ? task->operand[task->file.is_propagator ? FIRST : LINKS] : NULL;
+    for (const struct task *later = task; maker && later < job->tasks + job->task_count; later++)
+        if (later->is_verified && later->kind == SOLVE &&
+            (later->operand[FIRST] == maker || later->operand[LINKS] == maker))
+            return true;
+    return false;
+}
+
 /* The solves behind it have been verified before. */
 static void verify_other_result(struct workshop *w, const struct task *task, xmlNode *entry)
 {
@@ -139,8 +152,7 @@ static void verify_other_result(struct workshop *w, const struct task *task, xml
     const struct stored stored =
         examine_stored(&task->file, task->former_digest, task->kind == SPECTRUM, &w->context->domain);
     const struct doubt doubt = doubt_about(task, &stored);
-    const char *name =
-        xml_string(in, "%s%s", task->file.path, task->kind == SPECTRUM ? task->file.dataset : "");
+    const char *name = output_name(w->job, task);
     if (w->context->status.code)
         return;
     if (stored.condition != SOUND) {
@@ -154,9 +166,10 @@ static void verify_other_result(struct workshop *w, const struct task *task, xml
                          "%s may have a tail of noise, as its solves did not judge each time slice; --resume "
                          "makes it again",
                          name));
-    } else if (doubt.of_inputs && !are_inputs_cleared(task)) {
-        count(w, entry, SUCCESS,
-              xml_string(in, "%s has its checksum, but records only the start of an input that has none",
+    } else if (doubt.of_inputs && !are_inputs_cleared(task) && !precedes_audits(w->job, task)) {
+        count(w, entry, BAD_INPUT,
+              xml_string(in,
+                         "%s records only the start of an input without a checksum; --resume makes it again",
                          name));
     } else {
         count(w, entry, SUCCESS, xml_string(in, "%s has its checksum and this job's inputs", name));

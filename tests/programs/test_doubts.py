@@ -4,6 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
+import chroma_xml as cx
 import h5py
 import numpy as np
 import pytest
@@ -121,3 +122,39 @@ def test_noise_of_the_first_release_is_kept_where_it_has_results():
     assert seeds[0] == seeds[1]
     Path("1.lime").unlink()
     invert(job.replace('mass="1"', 'mass="2"'), "--verify")
+
+
+def test_a_spectrum_follows_its_propagator_through_a_file():
+    def job(stop):
+        solve = cx.propagator(cx.clover(1, 0)).replace("</InvertParam>", f"<stop>{stop}</stop></InvertParam>")
+        files = cx.file_task("QIO_WRITE_ERASE", "prop", "p.lime"), cx.file_task("QIO_READ", "again", "p.lime")
+        tasks = cx.source(at="0 0 0 0"), solve, *files, cx.sink(prop="again"), cx.spectrum()
+        return cx.job("", *tasks, lattice="4 2 2 96").replace("SZINQIO", "UNIT")
+
+    invert(job("lattice"))
+    invert(job("auto"), "--resume")
+    found = [float(word) for word in report("XMLDAT").findtext(".//forward_prop_corr_1").split()]
+    assert found == pytest.approx(pion(free_propagator(1, 96)), rel=1e-4, abs=0)
+
+
+@pytest.mark.parametrize("solver", [OLD, ""])
+def test_a_propagator_that_is_only_read_warns_of_a_tail_of_noise(solver):
+    invert(free_job(1, solver=solver, output='<output propagator="x.lime"/>'))
+    for name, copy in ("x.lime", "y.h5"), ("y.h5", "z.lime"):
+        staged = f'<propagator file="{name}"/><output propagator="{copy}"/>'
+        done = invert(f'<invert><gauge generate="unit" lattice="4 2 2 96"/>{staged}</invert>')
+        assert ("may be noise" in done.stderr) == (solver == OLD)
+
+
+def test_a_solve_that_was_forgiven_is_judged_again(gauge):
+    def job(limit, factor):
+        solver = cx.tags(
+            invType="QUDA_CLOVER_INVERTER", RsdTarget=1e-10, MaxIter=limit, RsdToleranceFactor=factor
+        )
+        solve = cx.propagator().replace(cx.SOLVER, solver + cx.tags(SolverType="BICGSTAB"))
+        return cx.job(gauge, cx.source(), solve, cx.file_task("QIO_WRITE", "prop", "p.lime"))
+
+    assert "RsdToleranceFactor allows" in invert(job(12, 1e8)).stderr
+    assert "1 of 1 solves" in invert(job(12, 1e8), "--resume").stdout
+    assert "0 of 1 solves" in invert(job(100, None), "--resume").stdout
+    invert(job(100, None), "--verify")

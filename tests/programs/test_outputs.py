@@ -2,6 +2,7 @@
 
 import os
 import random
+import resource
 import shutil
 import signal
 import stat
@@ -257,3 +258,23 @@ def test_results_that_would_go_nowhere_are_an_error(gauge):
         ]:
             done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
             assert done.returncode == status and "standard output" in done.stderr
+
+
+def test_a_killed_run_leaves_the_earlier_report(gauge):
+    job = short_job(gauge, output='propagator="{mass}.lime"').replace("0.125", "0.11 0.12")
+    Path("0.11.lime").touch()
+    invert(job, "-o", "report.xml")
+    before = Path("report.xml").read_bytes()
+    command = [BUILD / "invert", "job.xml", "-o", "report.xml", "--overwrite"]
+    with held_at("wrote:", command, status=-signal.SIGKILL) as process:
+        os.kill(process, signal.SIGKILL)
+    assert Path("report.xml").read_bytes() == before
+
+
+def test_a_write_that_fails_on_one_rank_ends_both(gauge):
+    """The second rank's half of the file lies beyond its limit."""
+    Path("job.xml").write_text(quick_job(gauge, output='propagator="p.h5"'))
+    job = [BUILD / "invert", "job.xml", "-geom", "1", "1", "1", "2"]
+    with held_at("gauge:", job, ranks=2, status=1) as last_rank:
+        resource.prlimit(last_rank, resource.RLIMIT_FSIZE, (300_000, 300_000))
+    assert "p.h5: " in Path("errors").read_text() and not list(Path().glob("p.h5*"))

@@ -1,13 +1,15 @@
 """What a job keeps, and how it goes on, when a signal, a limit or a bad gauge field gets in its way."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
 from pathlib import Path
 
+import chroma_xml as cx
 import pytest
-from programs import BUILD, SOURCE, correlator, generate, invert, report, short_job
+from programs import BUILD, SOURCE, correlator, generate, invert, refusal, report, short_job
 from test_resume import flip_a_bit, iterations, stop
 
 
@@ -104,3 +106,50 @@ def test_a_batch_script_requeues_for_the_time_limit_alone(cause, requeues):
     )
     assert (done.returncode, done.stdout) == (4, "progress\n") and cause in done.stderr
     assert Path("asked").exists() == requeues
+
+
+@pytest.mark.parametrize("flags", [[], ["--resume"]])
+def test_jobs_on_one_hdf5_file_leave_each_others_saved_work(gauge, flags):
+    def job(mass):
+        write = cx.file_task("HDF5_WRITE", "prop", "all.h5", path="/", obj_name=f"m{mass}")
+        return cx.job(gauge, cx.source(), cx.propagator(cx.clover(mass)), write)
+
+    stop(job(0.1), "-o", "first.xml", at=r"iteration \d")
+    assert not invert(job(2), *flags).stderr
+    assert "resumed:" in invert(job(0.1), "--resume", "-o", "first.xml").stdout
+    assert not list(Path().glob("*.resume"))
+
+
+@pytest.mark.parametrize("change", ["the first is removed", "the second is cut short"])
+def test_a_campaigns_saved_work_outlasts_a_change_of_its_fields(change):
+    for n in 1, 2, 3:
+        generate(f"cfg{n}.lime", "4 4 4 4", sweeps=2, seed=n)
+    job = """<invert><gauge pattern="cfg*.lime"/><action type="wilson" mass="0"/>
+        <source type="wall" slice="0"/><output propagator="p.{cfg}.lime"/></invert>"""
+    stop(job, at="solver:", count=2)
+    if change == "the first is removed":
+        Path("cfg1.lime").unlink()
+    else:
+        shutil.copy("cfg2.lime", "backup")
+        os.truncate("cfg2.lime", 100)
+        invert(job, "--resume", status=2)
+        assert Path("p.cfg3.lime").exists()
+        shutil.copy("backup", "cfg2.lime")
+    assert "resumed:" in invert(job, "--resume").stdout and not list(Path().glob("*.resume"))
+
+
+def test_a_job_that_stores_nothing_of_its_solves_prints_them_and_ends(gauge):
+    job = short_job(gauge, output='source="b.lime"').replace("0.125", "0.1 0.11")
+    invert(job, "--resume", "--time-limit", "1e-4", status=4)
+    assert invert(job, "--resume", "--time-limit", "1e-4").stdout.count("pion:") == 2
+
+
+def test_a_job_that_only_just_fits_the_memory_can_be_resumed(gauge):
+    def needs(*flags):
+        return int(
+            re.search(r"needs (\d+) bytes", refusal(short_job(gauge), "--memory", 1, *flags, status=1))[1]
+        )
+
+    fresh = needs()
+    stop(short_job(gauge))
+    assert needs("--resume") <= fresh
