@@ -167,7 +167,7 @@ static double hops_of(const struct bench *bench)
     return (double)info.hops;
 }
 
-static void twelve_shifts_cost_little_more_than_the_smallest(void **state)
+static void slow_twelve_shifts_cost_little_more_than_the_smallest(void **state)
 {
     (void)state;
     if (world_size > 2)
@@ -223,7 +223,7 @@ static int cancel_on_the_last_rank(void *calls, int iterations, double residual)
     return world_rank == world_size - 1 && residual < 1e-3;
 }
 
-static void a_monitor_cancels_and_the_solve_can_go_on(void **state)
+static void slow_a_monitor_cancels_and_the_solve_can_go_on(void **state)
 {
     (void)state;
     if (world_size > 2)
@@ -280,9 +280,9 @@ int run_equation_tests(void)
     const struct CMUnitTest equations[] = {
         cmocka_unit_test(slow_every_method_solves_every_form_and_its_normal_equations),
         cmocka_unit_test(normal_equations_with_a_twisted_mass_take_cg),
-        cmocka_unit_test(twelve_shifts_cost_little_more_than_the_smallest),
+        cmocka_unit_test(slow_twelve_shifts_cost_little_more_than_the_smallest),
         cmocka_unit_test(shifts_take_guesses_and_a_zero_source),
-        cmocka_unit_test(a_monitor_cancels_and_the_solve_can_go_on),
+        cmocka_unit_test(slow_a_monitor_cancels_and_the_solve_can_go_on),
         cmocka_unit_test(the_iteration_limit_holds_for_all_equations),
     };
     return cmocka_run_group_tests(equations, NULL, NULL);

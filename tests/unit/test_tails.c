@@ -116,7 +116,8 @@ static void slices_lie_across_the_direction_that_is_chosen(void **state)
 {
     (void)state;
     for (int is_anisotropic = 0; is_anisotropic < 2; is_anisotropic++) {
-        struct tail tail = tail_open(tested_targets[0], 0, is_anisotropic);
+        struct tail tail =
+            tail_open(strcmp(tested_targets[0], "cuda") ? "scalar" : "cuda", 0, is_anisotropic);
         qv_solver_options options = QV_SOLVER_OPTIONS_INIT;
         options.slice_direction = is_anisotropic ? -1 : 0;
         assert_non_null(tail.context);
