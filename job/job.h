@@ -97,7 +97,6 @@ struct task {
     const char *record, *config;
     struct provenance provenance;
     uint64_t digest, former_digest, input_digest, former_input_digest; /* job/digest.h */
-    bool reads_checked_tails;                                          /* by the stamp of its input file */
     uint64_t other_seed;                                               /* of noise: job/former_noise.h */
     const char *checksum; /* that its input file states, or NULL */
     /* The MAKE_GAUGE that the object stems from, or else the READ whose record tells of that field: */
@@ -105,13 +104,14 @@ struct task {
     struct field_identity
         identity; /* of an origin's field; job/origins.h completes it when the links are there */
     const struct task *warned_of; /* the last MAKE_GAUGE that an origin could not be matched with */
+    bool reads_checked_tails;     /* by the stamp of its input file */
 
     /* Set for --resume and --verify: */
     bool is_stored; /* its output exists, and stays */
     bool is_skipped, is_verified;
-    struct doubt doubt;                         /* about that output; see job/doubts.h, as for the next */
     bool has_cleared_tails, has_cleared_inputs; /* of a SOLVE */
-    struct field_file guess;                    /* of a SOLVE, unless it has no path */
+    struct doubt doubt;      /* about its output; see job/doubts.h, also for what is cleared */
+    struct field_file guess; /* of a SOLVE, unless it has no path */
 };
 
 /* job/setbacks.h */

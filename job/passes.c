@@ -1,5 +1,7 @@
 #include "job/passes.h"
 
+#include "job/workshop.h"
+
 #include <string.h>
 
 enum pass_kind { FIRST_DRY_PASS /* which prints what was chosen */, DRY_PASS, REAL_PASS };

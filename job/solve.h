@@ -3,7 +3,6 @@
 #define JOB_SOLVE_H
 
 #include "job/tasks.h"
-#include "solvers/audit.h"
 
 /* Makes the task's propagator. `summary` is zero before, and also tells of a solve that failed. If the
  * workshop is stopping afterwards, the propagator holds the solutions so far. */
@@ -22,14 +21,5 @@ static inline int first_solved_column(const struct task *task)
 {
     return task->solve.spins == LOWER_SPINS ? SPINOR / 2 : 0;
 }
-
-struct leniency {
-    double epsilon;   /* see struct audit */
-    bool takes_slack; /* see struct solve_spec */
-};
-
-/* Judges the batch of the solve's propagator that begins at column `first`. */
-int audit_batch(struct workshop *w, const struct task *solve, int first, struct leniency leniency,
-                struct audit_finding *findings);
 
 #endif

@@ -2,16 +2,12 @@
 
 #include "job/doubts.h"
 #include "job/origins.h"
-#include "job/setbacks.h"
 #include "job/solve.h"
 #include "job/transfers.h"
 #include "job/verify.h"
-#include "job/xml_memory.h"
 #include "job/xml_output.h"
 #include "physics/fingerprint.h"
 #include "physics/starts.h"
-
-#include <stdlib.h>
 
 qv_context_info context_info(const struct workshop *w)
 {
@@ -31,12 +27,6 @@ const struct propagator *new_propagator(const struct workshop *w, const struct t
 static const struct gauge *links_of(const struct workshop *w, const struct task *task)
 {
     return &object_of(w, task->operand[LINKS])->gauge->links;
-}
-
-/* Collective. Whether there is a result to look at. */
-static bool has_result(const struct workshop *w)
-{
-    return !agreed(w->context) && !is_dry(w);
 }
 
 /* `averages` are those that are known already, if any. */
@@ -236,57 +226,7 @@ static void read_object(struct workshop *w, const struct task *task, xmlNode *en
     warn_of_noise(w, task);
 }
 
-static void release(struct object *object)
-{
-    qv_gauge_destroy(object->gauge);
-    object->gauge = NULL;
-    pool_release(&object->pool);
-}
-
-static double propagator_bytes(const struct workshop *w)
-{
-    return (double)box_volume(w->job->lattice) * sizeof(dcomplex[SPINOR][SPINOR]);
-}
-
-/* An object goes after its last use, whether or not the job erases it. */
-static void release_operands(struct workshop *w, const struct task *task)
-{
-    w->stop.bytes_to_save += task->kind == SOLVE && !task->is_skipped ? propagator_bytes(w) : 0;
-    for (int n = 0; n <= OPERANDS; n++) {
-        const struct task *used = n < OPERANDS ? task->operand[n] : task;
-        if (!used || !used->holder || used->holder->last_user != task)
-            continue;
-        w->stop.bytes_to_save -=
-            used->holder->kind == SOLVE && object_of(w, used)->pool.blocks ? propagator_bytes(w) : 0;
-        release(object_of(w, used));
-    }
-}
-
-/* Collective. A result that is ready is written first. */
-static bool stops_before(struct workshop *w, const struct task *task)
-{
-    struct comm *comm = &w->context->domain.comm;
-    return !is_dry(w) && task != w->job->tasks && task->kind < WRITE && !task->continues &&
-           !comm_all(comm, !stop_is_due(&w->stop)) && stop_now(&w->stop, comm);
-}
-
-/* Whether the task makes something that a user would miss. */
-static bool gives_result(const struct task *task)
-{
-    return !task->is_verified && (task->kind == SPECTRUM || task->kind == WRITE || task->kind == PLAQUETTE);
-}
-
-static void confirm_claims(struct workshop *w, const struct task *task)
-{
-    if (is_dry(w) || w->job->is_verified)
-        return;
-    if (writes_file(task))
-        claims_confirm(w->claims, task->file.path, &w->context->status);
-    if (task->xml_file)
-        claims_confirm(w->claims, task->xml_file, &w->context->status);
-}
-
-static void run_task(struct workshop *w, const struct task *task)
+void do_task(struct workshop *w, const struct task *task, xmlNode *entry)
 {
     static void (*const runners[ERASE])(struct workshop *, const struct task *,
                                         xmlNode *) = {[MAKE_GAUGE] = make_gauge,
@@ -298,10 +238,6 @@ static void run_task(struct workshop *w, const struct task *task)
                                                       [SPECTRUM] = contract,
                                                       [READ] = read_object,
                                                       [WRITE] = write_object};
-    confirm_claims(w, task);
-    if (agreed(w->context))
-        return;
-    xmlNode *entry = report_task(w->report, task);
     if (task->is_verified) {
         verify_task(w, task, entry);
     } else if (task->kind != ERASE) {
@@ -314,83 +250,4 @@ static void run_task(struct workshop *w, const struct task *task)
     xml_blame(&w->job->xml, task->node);
     if (task->kind == MAKE_GAUGE && has_result(w))
         identify_gauge(w, task);
-    xml_memory_check(&w->context->status);
-    if (has_result(w) && gives_result(task)) {
-        w->report->has_work = true;
-        w->stop.has_progress |= writes_file(task) && !task->is_stored;
-    }
-    timers_switch(w->timers, SAVING);
-    report_end_task(w->report, w->job, task, &w->context->status);
-}
-
-static void save_after_failure(struct workshop *w, const struct task *last)
-{
-    const int code = w->context->status.code;
-    if (!is_dry(w) && !w->job->is_verified && code && code != MACHINE_FAILED)
-        save_solutions(w, last);
-}
-
-/* Leaves the gauge field whose task has failed. A review leaves the failure for the job itself to meet. */
-static void leave_field(struct workshop *w, const struct task *failed)
-{
-    struct status *status = &w->context->status;
-    save_after_failure(w, failed);
-    if (w->job->is_reviewed)
-        status_clear(status);
-    else
-        set_aside(w->job, failed, status);
-    solving_release(&w->solving);
-    for (const struct task *task = w->job->tasks; task <= failed; task++)
-        release(&w->objects[task - w->job->tasks]);
-    w->stop.bytes_to_save = propagator_bytes(w);
-    if (!w->report->lists_tasks) {
-        const qv_context_info info = context_info(w);
-        report_setting(w->report, w->job, &info, NULL);
-    }
-}
-
-/* The report keeps the entries of all skipped tasks, also of those after a failure. */
-static void run_tasks(struct workshop *w)
-{
-    const struct status *status = &w->context->status;
-    const struct task *last = w->job->tasks;
-    bool has_left_field = false;
-    for (const struct task *task = last; task < w->job->tasks + w->job->task_count; task++) {
-        has_left_field &= task->kind != MAKE_GAUGE;
-        if (task->is_skipped)
-            report_skipped_task(w->report, w->job, task);
-        else if (!status->code && !has_left_field && !stops_before(w, task))
-            run_task(w, last = task);
-        if (agreed(w->context) && last == task && !is_dry(w) && !w->is_stopping &&
-            is_setback(w->job, status)) {
-            leave_field(w, task);
-            has_left_field = true;
-        }
-        if (!status->code && !has_left_field)
-            release_operands(w, task);
-    }
-    save_after_failure(w, last);
-    conclude_verification(w);
-}
-
-int workshop_run(struct workshop *w)
-{
-    const struct job *job = w->job;
-    struct domain *domain = &w->context->domain;
-    const int *extent = job->lattice;
-    w->pool.device = &domain->device;
-    w->objects = allocate_handle(domain->status, job->task_count * sizeof *w->objects);
-    for (int n = 0; n < 2; n++)
-        w->norms[n] = pool_take(&w->pool, HOST_MEMORY,
-                                (extent[0] + extent[1] + extent[2] + extent[3]) * sizeof(double));
-    w->stop.bytes_to_save = propagator_bytes(w); /* of a solve under way */
-    if (!agreed(w->context) && w->objects)
-        run_tasks(w);
-
-    solving_release(&w->solving);
-    for (int n = 0; w->objects && n < job->task_count; n++)
-        release(&w->objects[n]);
-    free(w->objects);
-    pool_release(&w->pool);
-    return agreed(w->context);
 }

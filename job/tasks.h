@@ -1,4 +1,4 @@
-/* Carries out a bound job. */
+/* What each kind of task does, and the workshop in which it does that. */
 #ifndef JOB_TASKS_H
 #define JOB_TASKS_H
 
@@ -53,12 +53,18 @@ struct workshop {
     double *norms[2]; /* each has room for the slices of any direction */
 };
 
-/* Collective. In a dry run this only takes the memory. */
-int workshop_run(struct workshop *w);
+/* Collective. Makes the task's object or file, or verifies it, and fills in its entry of the report. */
+void do_task(struct workshop *w, const struct task *task, xmlNode *entry);
 
 static inline bool is_dry(const struct workshop *w)
 {
     return w->context->domain.device.dry;
+}
+
+/* Collective. Whether there is a result to look at. */
+static inline bool has_result(const struct workshop *w)
+{
+    return !agreed(w->context) && !is_dry(w);
 }
 
 /* Whether a resumed job would go on from the solve under way, and not from its first. */

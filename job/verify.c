@@ -1,6 +1,7 @@
 #include "job/verify.h"
 
 #include "job/averages.h"
+#include "job/batch_audit.h"
 #include "job/doubts.h"
 #include "job/solve.h"
 #include "job/stored.h"

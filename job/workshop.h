@@ -1,0 +1,11 @@
+/* Goes through a settled job's tasks: frees each object after its last use, stops when that is due, and
+ * leaves a gauge field that is at fault. */
+#ifndef JOB_WORKSHOP_H
+#define JOB_WORKSHOP_H
+
+#include "job/tasks.h"
+
+/* Collective. In a dry run this only takes the memory. */
+int workshop_run(struct workshop *w);
+
+#endif
