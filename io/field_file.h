@@ -10,9 +10,9 @@
 struct field_file {
     const char *path;
     bool is_propagator;      /* or else links */
+    bool admits_any_links;   /* for reading: they need not be in SU(3) */
     enum file_format format; /* for reading, only OPENQCD_FORMAT and DDALPHAAMG_FORMAT have an effect */
     const char *dataset;     /* its place within an HDF5 file; see hdf5_field.h for NULL */
-    bool admits_any_links;   /* for reading: they need not be in SU(3) */
     /* For writing: */
     bool extends;             /* the HDF5 file exists, and keeps what else it holds */
     bool has_sequel;          /* the job will add more to that HDF5 file: see io/h5_output.h */

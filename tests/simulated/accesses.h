@@ -13,7 +13,7 @@
 #include "tests/simulated/threads.h"
 
 /* For threads.c. Threads are numbered within their block. */
-void trace_begin_launch(const struct simulated_launch *launch);
+void trace_begin_launch(const struct simulated_launch *given);
 void trace_end_launch(void);
 void trace_begin_block(void);
 void trace_run_thread(int thread);

@@ -1,5 +1,6 @@
 #include "tests/simulated/sectors.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,6 +71,7 @@ void sectors_count(struct simulated_kernel *kernel, const void *instruction, int
         add_request(site);
         kernel->requests++;
     }
+    assert(site->requests);
     struct request *request = &site->requests[execution];
     int n = 0;
     while (n < request->count && request->sectors[n].number != address / SECTOR_BYTES)

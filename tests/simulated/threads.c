@@ -5,6 +5,7 @@
 #include "tests/simulated/control.h"
 #include "tests/simulated/fibers.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -59,6 +60,7 @@ static unsigned common_divisor(unsigned a, unsigned b)
 
 static struct tour seeded_tour(unsigned count)
 {
+    assert(count > 0);
     unsigned stride = rand_r(&simulated.seed) % count;
     while (common_divisor(count, stride) > 1)
         stride++;
@@ -213,6 +215,7 @@ static void run_threads(void)
 
 static void switch_to_running(void)
 {
+    assert(running);
     if (!running->fiber && !idle_count)
         idle_fibers[idle_count++] = all_fibers[fiber_count++] = fiber_create(run_threads);
     if (!running->fiber)

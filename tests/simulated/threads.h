@@ -31,7 +31,7 @@ struct simulated_launch {
 };
 
 /* Returns when all threads have ended, or one has a fault. */
-void run_launch(const struct simulated_launch *launch);
+void run_launch(const struct simulated_launch *given);
 
 /* Ends the launch, with the running thread and this text in simulated.fault. */
 __attribute__((noreturn)) void end_with_fault(const char *format, ...) PRINTF_LIKE(1);
