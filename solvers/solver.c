@@ -143,6 +143,7 @@ static bool choose_safer_plan(struct stage_plan *plan)
         plan->space = NULL;
     } else if (plan->precision != DOUBLE) {
         plan->precision = plan->precision == HALF ? SINGLE : DOUBLE;
+        plan->compress_links &= plan->precision != DOUBLE; /* whole links in double need no copy */
     } else if (plan->method != &cg_method) {
         plan->method = &cg_method;
     } else {
