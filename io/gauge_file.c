@@ -1,6 +1,7 @@
 #include "io/gauge_file.h"
 
 #include "io/hdf5_field.h"
+#include "io/link_order.h"
 #include "io/nersc.h"
 #include "io/raw_gauge.h"
 #include "io/scidac.h"
@@ -85,6 +86,9 @@ int gauge_file_read(struct gauge *gauge, struct gauge_averages *averages, const 
         status_fail(status, BAD_INPUT, "its links hold NaN or infinity");
     if (!status->code && (input->admits_any_links || !check_su3(gauge, input, header, domain)))
         check_averages(averages, input->path, header, status);
+    if (!status->code && !input->admits_any_links && header->format == HDF5_FORMAT &&
+        isnan(header->plaquette))
+        check_order_of_axes(gauge, domain);
     return status_locate(status, "%s", input->path);
 }
 

@@ -7,8 +7,8 @@
 #include "physics/observables.h"
 
 /* Reads the links, fills the margins, measures, and checks the checksum and averages that the header states.
- * Links outside SU(3) are refused, unless the input admits them or Quiver stored them so. A file of openQCD
- * needs even local extents. */
+ * Links outside SU(3) are refused, unless the input admits them or Quiver stored them so. The same choice
+ * lifts the check of an HDF5 array's order (link_order.h). A file of openQCD needs even local extents. */
 int gauge_file_read(struct gauge *gauge, struct gauge_averages *averages, const struct field_file *input,
                     const struct field_header *header, struct domain *domain);
 

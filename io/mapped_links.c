@@ -1,11 +1,11 @@
 #include "io/mapped_links.h"
 
+#include "io/link_order.h"
 #include "lib/su3.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sys/mman.h>
-
-enum { SAMPLES = 512 };
 
 const char *map_file(FILE *file, int64_t file_size, struct status *status)
 {
@@ -49,24 +49,57 @@ static su3 link_at(const char *bytes, const struct field_header *header, const i
     return header->rows == 3 ? link : su3_with_third_row(link);
 }
 
-/* The golden ratio spreads a sample out. */
-double mapped_plaquette(const char *bytes, const struct field_header *header, enum coverage coverage)
+/* Of the planes whose later direction is from `first` to `last`. */
+static double plaquette_of_planes(const char *bytes, const struct field_header *header,
+                                  enum coverage coverage, int first, int last)
 {
-    const bool samples = coverage == SOME_SITES;
-    const int64_t volume = box_volume(header->lattice), count = samples ? SAMPLES : volume;
-    double sum = 0;
+    const int64_t count = coverage == SOME_SITES ? SAMPLED_SITES : box_volume(header->lattice);
+    double sum = 0, terms = 0;
     for (int64_t n = 0; n < count; n++) {
-        int64_t site = samples ? (int64_t)(fmod(0.6180339887498949 * (double)n, 1) * (double)volume) : n;
         int x[4];
-        for (int mu = 0; mu < 4; site /= header->lattice[mu++])
-            x[mu] = (int)(site % header->lattice[mu]);
-        for (int mu = 0; mu < 4; mu++)
+        site_coordinates(header->lattice, coverage == SOME_SITES ? sampled_site(header->lattice, n) : n, x);
+        for (int mu = first; mu <= last; mu++) {
             for (int nu = 0; nu < mu; nu++)
                 sum += su3_overlap(
                     su3_mul(link_at(bytes, header, x, -1, mu), link_at(bytes, header, x, mu, nu)),
                     su3_mul(link_at(bytes, header, x, -1, nu), link_at(bytes, header, x, nu, mu)));
+            terms += mu;
+        }
     }
-    return sum / 18 / (double)count;
+    return sum / 3 / terms;
+}
+
+double mapped_plaquette(const char *bytes, const struct field_header *header, enum coverage coverage)
+{
+    return plaquette_of_planes(bytes, header, coverage, 1, 3);
+}
+
+/* A large volume has too many factorisations to try each. But the planes up to the direction mu + 1 hardly
+ * depend on the extents after mu, so these are found one by one, with the rest of the volume along mu + 1.
+ * Extents of 1 are left out: they raise the plaquette of any links. */
+static struct field_header likeliest_factorisation(const char *bytes, const struct field_header *header)
+{
+    struct field_header best = *header;
+    int64_t rest = box_volume(header->lattice);
+    for (int mu = 0; mu < 3; mu++) {
+        struct field_header trial = best;
+        double highest = -INFINITY;
+        for (int extent = 2; extent <= MAX_EXTENT && rest / extent >= 8 >> mu; extent++) {
+            if (rest % extent || rest / extent > INT_MAX)
+                continue;
+            for (int nu = mu; nu < 4; nu++)
+                trial.lattice[nu] = nu == mu ? extent : nu == mu + 1 ? (int)(rest / extent) : 1;
+            const double plaquette = plaquette_of_planes(bytes, &trial, SOME_SITES, mu + 1, mu + 1);
+            if (plaquette > highest) {
+                highest = plaquette;
+                best = trial;
+            }
+        }
+        if (isinf(highest))
+            return *header;
+        rest /= best.lattice[mu];
+    }
+    return best;
 }
 
 /* Takes the extents in the order of the four digits of `choice` in base 4. False if a digit comes twice, or
@@ -91,8 +124,8 @@ int check_order_of_extents(const struct field_header *header, FILE *file, int64_
     if (!bytes)
         return status->code;
     const double given = mapped_plaquette(bytes, header, SOME_SITES);
-    struct field_header trial = *header, best = *header;
-    best.plaquette = given;
+    struct field_header trial = *header, best = likeliest_factorisation(bytes, header);
+    best.plaquette = mapped_plaquette(bytes, &best, SOME_SITES);
     for (int choice = 0; choice < 4 * 4 * 4 * 4; choice++) {
         if (!permute(trial.lattice, header->lattice, choice))
             continue;
@@ -101,12 +134,10 @@ int check_order_of_extents(const struct field_header *header, FILE *file, int64_
             best = trial;
     }
     unmap_file(bytes, file_size);
-    /* Links that give more than 1 are not in SU(3), and will be refused for that. */
-    if (best.plaquette > given + 0.05 && best.plaquette < 1.001)
-        status_fail(
-            status, BAD_INPUT,
-            "its lattice is %d %d %d %d, not the %d %d %d %d that was asked for: in the order x y z t "
-            "these extents give plaquettes of about %.2f and %.2f",
-            XYZT(best.lattice), XYZT(header->lattice), best.plaquette, given);
+    if (is_clearly_smoother(best.plaquette, given, header->lattice))
+        status_fail(status, BAD_INPUT,
+                    "it states no extents, and the given %d %d %d %d seem to scramble its links: they give a "
+                    "plaquette of about %.2f, while %d %d %d %d (x y z t) would give %.2f",
+                    XYZT(header->lattice), given, XYZT(best.lattice), best.plaquette);
     return status->code;
 }

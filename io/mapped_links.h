@@ -15,8 +15,8 @@ enum coverage { ALL_SITES, SOME_SITES };
  * 0.005. */
 double mapped_plaquette(const char *bytes, const struct field_header *header, enum coverage coverage);
 
-/* For a file that states no extents. Taking the right ones in a wrong order scrambles the links, which stay
- * in SU(3), and lowers the plaquette. So this fails if another order gives a clearly higher one. */
+/* For a file that states no extents. Wrong ones of the right volume scramble the links, which stay
+ * in SU(3), and lower the plaquette. So this fails if others give a clearly higher one. */
 int check_order_of_extents(const struct field_header *header, FILE *file, int64_t file_size,
                            struct status *status);
 

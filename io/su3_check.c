@@ -1,5 +1,7 @@
 #include "io/su3_check.h"
 
+#include "io/link_order.h"
+
 #include <stdio.h>
 
 /* Unlike fmax, this is one instruction. */
@@ -51,9 +53,7 @@ static void describe(struct stray_links *strays, double tolerance, double distan
                      const int lattice[4])
 {
     int x[4];
-    int64_t site = first / 4;
-    for (int mu = 0; mu < 4; site /= lattice[mu++])
-        x[mu] = (int)(site % lattice[mu]);
+    site_coordinates(lattice, first / 4, x);
     snprintf(strays->description, sizeof strays->description,
              "%lld of its %lld links %s further than %g from SU(3), by up to %.2g; the first is U_%c at the "
              "site %d %d %d %d",

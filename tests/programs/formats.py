@@ -126,6 +126,12 @@ def milc_file(links, order="<"):
     return struct.pack(order + "5i64si2I", 20103, *links.shape[3::-1], b"today", 0, *sums) + data
 
 
+def hdf5_file(links, **storage):
+    with h5py.File("made.h5", "w") as file:
+        file.create_dataset("links", data=links, **storage)
+    return Path("made.h5").read_bytes()
+
+
 def ddalphaamg_file(links):
     u = links.reshape(*links.shape[:4], 4, 9)
     return (

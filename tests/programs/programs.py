@@ -51,6 +51,13 @@ def generate(path, lattice, beta=5.9, sweeps=10, seed=1, **options):
     return path
 
 
+def info(content, *words, **options):
+    """quiver-gauge's, for a file "links" with that content; None keeps the last."""
+    if content is not None:
+        Path("links").write_bytes(content)
+    return run("quiver-gauge", "info", "links", *words, **options)
+
+
 def facts(done):
     """The lines "name: value" of an output."""
     return dict(line.split(": ", 1) for line in done.stdout.splitlines() if ": " in line)

@@ -22,18 +22,12 @@ from formats import (
     plaquette,
     random_links,
 )
-from programs import facts, invert, refusal, run, short_job
+from programs import facts, info, invert, refusal, run, short_job
 
 
 @pytest.fixture
 def links(gauge):
     return lime_field(gauge)
-
-
-def info(content, *words, **options):
-    if content:
-        Path("links").write_bytes(content)
-    return run("quiver-gauge", "info", "links", *words, **options)
 
 
 def assert_read(done, links, accuracy=1e-12):
@@ -59,7 +53,8 @@ def test_a_checkpoint_of_grid_states_its_extents(links):
 def test_the_extents_of_a_bare_file_must_be_in_the_right_order(links):
     Path("links").write_bytes(lime_file({"ildg-binary-data": links.astype(">c8").tobytes()}))
     for extents in "8 4 4 4", "4 4 8 4":
-        assert f"is 4 4 4 8, not the {extents}" in info(None, "--lattice", *extents.split(), status=2).stderr
+        message = info(None, "--lattice", *extents.split(), status=2).stderr
+        assert f"given {extents} seem to scramble" in message and "while 4 4 4 8" in message
     hot = random_links((8, 2, 6, 4))  # all orders give it much the same plaquette
     assert_read(
         info(lime_file({"ildg-binary-data": hot.astype(">c16").tobytes()}), "--lattice", 4, 6, 2, 8), hot

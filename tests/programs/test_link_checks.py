@@ -3,12 +3,12 @@
 import subprocess
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pytest
 from formats import (
     checksum_record,
     ddalphaamg_file,
+    hdf5_file,
     ildg_file,
     lime_field,
     lime_file,
@@ -19,7 +19,7 @@ from formats import (
     openqcd_file,
     plaquette,
 )
-from programs import BUILD, SOURCE, facts, invert, refusal, run, short_job
+from programs import BUILD, SOURCE, facts, info, invert, refusal, run, short_job
 from wilson import dirac
 
 
@@ -27,17 +27,6 @@ from wilson import dirac
 def links(gauge):
     """[t, z, y, x, mu, row, column]"""
     return lime_field(gauge).astype(complex).reshape(8, 4, 4, 4, 4, 3, 3)
-
-
-def info(content, *words, **options):
-    Path("links").write_bytes(content)
-    return run("quiver-gauge", "info", "links", *words, **options)
-
-
-def hdf5_file(links):
-    with h5py.File("made.h5", "w") as file:
-        file["links"] = links
-    return Path("made.h5").read_bytes()
 
 
 @pytest.mark.parametrize("make", [ildg_file, nersc_file, milc_file, openqcd_file, ddalphaamg_file, hdf5_file])
