@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+#define SOLVER_TYPE "QUIVER_INVERTER"
+
 static char *finished(xmlNode *root)
 {
     char *text = xml_serialise(root);
@@ -17,6 +19,23 @@ static xmlNode *child_of(xmlNode *parent, const char *name)
     while (child && !xml_is(child, name))
         child = xmlNextElementSibling(child);
     return child;
+}
+
+/* `links` is the root of a gauge field's record, or NULL. Smeared links hold the record of those before. */
+static void add_earlier_smearings(xmlNode *group, xmlNode *links)
+{
+    xmlNode *list = xml_add(group, "SmearedLinks");
+    for (; links && xml_is(links, "LinkSmear"); links = xmlFirstElementChild(child_of(links, "Config_info")))
+        xml_add_copy(list, child_of(links, "LinkSmearing"));
+}
+
+/* Config_info tells of one gauge field, but a source, a solve and a sink may each name other links. So each
+ * lists how its own were smeared, the latest smearing first, within a group that Chroma passes on whole. */
+static void add_smeared_links(xmlNode *group, const struct task *task)
+{
+    xmlNode *links = xml_parse(named_links(task)->record);
+    add_earlier_smearings(group, links);
+    xml_discard(links);
 }
 
 char *gauge_record(const struct gauge_spec *gauge, const char *path)
@@ -115,7 +134,7 @@ static void add_solve(xmlNode *group, const struct task *task)
         add_action(action, &spec->action);
     xml_add_children(action, spec->chroma_action);
     xml_add_copy(action, spec->chroma_boundary);
-    xml_add_text(solver, "invType", "QUIVER_INVERTER");
+    xml_add_text(solver, "invType", SOLVER_TYPE);
     xml_add_reals(solver, "RsdTarget", &spec->solver.tolerance, 1);
     xml_add_text(solver, "MaxIter", "%d", spec->solver.max_iterations);
     if (spec->solver.stop == QV_STOP_SLICES)
@@ -125,6 +144,7 @@ static void add_solve(xmlNode *group, const struct task *task)
     xml_add_text(solver, "Method", "%s", (const char *[]){METHOD_NAMES}[spec->solver.method]);
     xml_add_text(solver, "Precision", "%s", (const char *[]){PRECISION_NAMES}[spec->solver.precision]);
     add_gauge_file(solver, task->operand[LINKS]);
+    add_smeared_links(solver, task);
 }
 
 static void add_link_smearing(xmlNode *group, const struct link_smearing *s)
@@ -163,6 +183,8 @@ static void add_profile(xmlNode *group, const char *tag, const char *type, const
     xml_add_text(smearing, "no_smear_dir", "%d", source->smearing.left_out);
     if (task->link_smearing.steps)
         add_link_smearing(xml_add(group, "LinkSmearing"), &task->link_smearing);
+    if (source->smearing.steps)
+        add_smeared_links(group, task);
 }
 
 static void add_noise(xmlNode *group, const struct source *source)
@@ -203,9 +225,26 @@ static void add_sink(xmlNode *group, const struct task *task)
     xml_add_text(group, "j_decay", "%d", task->source.direction);
 }
 
+/* A file may lack SmearedLinks. Its Config_info then tells of the links of its last step: of any smeared
+ * source, and of a solve that was Quiver's. */
+static void complete_last_step(xmlNode *record)
+{
+    xmlNode *source = child_of(child_of(record, "PropSource"), "Source"),
+            *solver = child_of(child_of(record, "ForwardProp"), "InvertParam"),
+            *links = xmlFirstElementChild(child_of(record, "Config_info"));
+    xmlChar *solver_type = xmlNodeGetContent(child_of(solver, "invType"));
+    xmlNode *step = xmlStrEqual(solver_type, BAD_CAST SOLVER_TYPE) ? solver
+                    : !solver && child_of(source, "SmearingParam") ? source
+                                                                   : NULL;
+    xmlFree(solver_type);
+    if (step && links && !child_of(step, "SmearedLinks"))
+        add_earlier_smearings(step, links);
+}
+
 static void inherit(xmlNode *root, const char *record, const char *name)
 {
     xmlNode *older = xml_parse(record);
+    complete_last_step(older);
     const xmlNode *group = child_of(older, name);
     if (group)
         xml_add_copy(root, group);

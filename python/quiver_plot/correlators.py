@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from quiver_plot import InputError
-from quiver_plot.fields import agree, by_gauge_field, grouped
+from quiver_plot.fields import SAME_CORRELATOR, agree, by_gauge_field, grouped
 from quiver_plot.records import NAMES
 from quiver_plot.spectra import Correlator, Reals, read_correlators
 
@@ -28,7 +28,7 @@ PLAQUETTE_GAP = 1
 ALWAYS_NAMED = "mass", "kappa", "source SourceType", "sink SinkType"
 
 # It has these if any curves differ in them, and others only where it would be ambiguous.
-OFTEN_NAMED = *NAMES.values(), "lattice", "coupling", "plaquette", "baryon"
+OFTEN_NAMED = *NAMES.values(), "links", "lattice", "coupling", "plaquette", "baryon"
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,27 @@ class Group:
 
 
 def traits_of(correlator: Correlator, hadron: str) -> Traits:
-    traits = correlator.quarks.parameters() | {"slices": (str(len(correlator.values)),)}
-    if correlator.action_links and not any(name.startswith("links ") for name in traits):
-        traits["links"] = (correlator.action_links,)
+    traits = correlator.quarks.parameters() | correlator.links | {"slices": (str(len(correlator.values)),)}
     if hadron == "nucleon" and correlator.quarks.looks_back(len(correlator.values)):
         traits["baryon"] = ("16",)
     return traits
+
+
+def with_links_of_twins(correlators: Sequence[Correlator]) -> list[Correlator]:
+    """A correlator whose file does not state its links has those of an equal one, as in its job's report."""
+    completed = list(correlators)
+    keys = [
+        (frozenset(each.quarks.parameters().items()), each.quarks.place, len(each.values))
+        for each in correlators
+    ]
+    for alike in grouped(keys):
+        known = [correlators[n] for n in alike if not correlators[n].has_unknown_links]
+        table = np.array([each.values for each in known])
+        for n in alike:
+            if known and correlators[n].has_unknown_links:
+                for twin in np.flatnonzero(agree(correlators[n].values, table, SAME_CORRELATOR))[:1]:
+                    completed[n] = replace(correlators[n], links=known[twin].links)
+    return completed
 
 
 def split_by(name: str, statement: Callable[[Correlator], str], group: Group) -> list[Group]:
@@ -191,8 +206,18 @@ def warn_of_unknown_lattices(groups: Sequence[Group]) -> None:
         )
 
 
+def warn_of_unknown_links(groups: Sequence[Group]) -> None:
+    firsts = [group.fields[0][0] for group in groups if len(group.fields) > 1]
+    if paths := [each.path for each in firsts if each.has_unknown_links]:
+        print(
+            f"warning: {paths[0]} does not state how its links were smeared, and is averaged with other "
+            "files that do not; give the whole reports of the jobs that solved to have that checked",
+            file=sys.stderr,
+        )
+
+
 def read_ensembles(paths: Sequence[Path], hadron: str) -> list[Ensemble]:
-    correlators = [each for path in paths for each in read_correlators(path, hadron)]
+    correlators = with_links_of_twins([each for path in paths for each in read_correlators(path, hadron)])
     traits = [traits_of(each, hadron) for each in correlators]
     groups = [
         group
@@ -201,4 +226,5 @@ def read_ensembles(paths: Sequence[Path], hadron: str) -> list[Ensemble]:
     ]
     ensembles = [ensemble_of(group, name) for group, name in zip(groups, names_of(groups), strict=True)]
     warn_of_unknown_lattices(groups)
+    warn_of_unknown_links(groups)
     return ensembles

@@ -10,7 +10,10 @@ from dataclasses import dataclass
 # The members of an ensemble may differ in these.
 INCIDENTAL = {"t_srce", "t_source", "InvertParam", "Config_info", "version", "obsvP"}
 
-PREFIXES = {"PropSource": "source ", "PropSink": "sink ", "LinkSmearing": "links "}
+# smearings.py reads these.
+OF_LINKS = {"LinkSmearing", "SmearedLinks"}
+
+PREFIXES = {"PropSource": "source ", "PropSink": "sink "}
 
 # Tags that a label gives by the short dialect's names.
 NAMES = {
@@ -41,7 +44,7 @@ def normal(text: str | None) -> str:
 
 def leaves(element: ET.Element, prefix: str = "") -> Iterator[tuple[str, str]]:
     for child in element:
-        if child.tag in INCIDENTAL:
+        if child.tag in INCIDENTAL | OF_LINKS:
             continue
         if len(child):
             yield from leaves(child, prefix + PREFIXES.get(child.tag, ""))
@@ -63,12 +66,10 @@ class Quarks:
         return "" if config is None else config.get(name, "")
 
     def parameters(self) -> dict[str, tuple[str, ...]]:
-        """Of the actions, sources and sinks: each name, with its values."""
+        """Of the actions, sources and sinks, but for their links: each name, with its values."""
         found: dict[str, tuple[str, ...]] = {}
         for record in self.records:
-            smearings = record.iterfind(".//Config_info/LinkSmear/LinkSmearing")
-            of_links = [leaf for each in smearings for leaf in leaves(each, "links ")]
-            for name, value in *leaves(record), *of_links:
+            for name, value in leaves(record):
                 found[name] = (*found.get(name, ()), value)
         return found
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from quiver_plot import InputError, read_report
 from quiver_plot.records import Quarks
+from quiver_plot.smearings import link_traits, links_by_job
 
 Reals = NDArray[np.float64]
 
@@ -36,8 +37,12 @@ class Correlator:
     values: Reals  # for each t from the source
     lattice: str
     plaquette: float  # NaN if it is unknown
+    links: dict[str, tuple[str, ...]]  # see link_traits
     plaquettes: Reals | None = None  # by PLANES
-    action_links: str = ""  # their smearing, as the job gives it
+
+    @property
+    def has_unknown_links(self) -> bool:
+        return any(value.startswith("unknown") for values in self.links.values() for value in values)
 
 
 def channels_of(hadron: str, quarks: Quarks, slices: int) -> list[int]:
@@ -104,8 +109,7 @@ def from_report(path: Path, hadron: str) -> Iterator[Correlator]:
     report = read_report(path)
     lattice = "x".join(report.findtext(".//Setgeom/latt_size", "").split())
     by_cfg = observables_by_cfg(report)
-    links = report.find("Input/invert/action/links")
-    smearing = " ".join(f"{name}={value}" for name, value in sorted([] if links is None else links.items()))
+    by_job = links_by_job(report)
     for task in report.iter("hadspec"):
         cfg = task.findtext("cfg", "")
         plaquettes = plaquettes_in(by_cfg.get(cfg, task.find("Observables")))
@@ -122,7 +126,7 @@ def from_report(path: Path, hadron: str) -> Iterator[Correlator]:
                     lattice=lattice or "x".join(quarks.lattice.split()),
                     plaquette=quarks.plaquette if own is None else float(own.mean()),
                     plaquettes=own,
-                    action_links=smearing,
+                    links=link_traits(quarks.records, by_job),
                 )
 
 
@@ -150,6 +154,7 @@ def from_hdf5(path: Path, hadron: str) -> Iterator[Correlator]:
                 values=mean_of_channels(dict(zip(numbers, at_rest, strict=True)), hadron, quarks),
                 lattice="x".join(quarks.lattice.split()),
                 plaquette=quarks.plaquette,
+                links=link_traits(quarks.records, {}),
             )
 
 
