@@ -111,6 +111,15 @@ const char *qv_message(const qv_context *context)
     return context ? context->status.message : "out of host memory for a context, or none was made";
 }
 
+qv_status qv_context_agree(qv_context *context, const char *step, const char *fault)
+{
+    if (!begin_call(context))
+        return QV_BAD_INPUT;
+    require(context, !fault, fault);
+    require(context, step, "the step is NULL");
+    return agreed_on_text(context, "what they do", step);
+}
+
 void qv_context_describe(const qv_context *context, qv_context_info *info)
 {
     if (!context || !context->usable)

@@ -41,6 +41,13 @@ void qv_field_destroy(qv_field *field)
 
 static const struct array_kind spinors = {"columns", 2 * SPINOR, true};
 
+/* The ranks' arrays may differ in all but the sites that they hold. `plain` is NULL after a failure. */
+static qv_status agreed_on_sites(const qv_field *field, const struct plain_layout *plain)
+{
+    return AGREED_ON(field->context, "the field's width, or the parity of its sites", width_of(field),
+                     plain && plain->order == EVEN_ONLY, plain && plain->order == ODD_ONLY);
+}
+
 qv_status qv_field_import(qv_field *field, const void *const *columns, const qv_layout *layout)
 {
     if (!field || !begin_call(field->context))
@@ -48,7 +55,7 @@ qv_status qv_field_import(qv_field *field, const void *const *columns, const qv_
     qv_context *context = field->context;
     struct plain_layout plain;
     const bool has_work = take_arrays(context, &plain, layout, &spinors, columns, width_of(field));
-    if (!agreed(context) && has_work) {
+    if (!agreed_on_sites(field, has_work ? &plain : NULL) && has_work) {
         tenants_await_turn(&context->domain.tenants);
         field_import(field->parity, columns, width_of(field), &plain);
         tenants_pass_turn(&context->domain.tenants);
@@ -62,8 +69,10 @@ qv_status qv_field_export(const qv_field *field, void *const *columns, const qv_
     if (!field || !begin_call(field->context))
         return QV_BAD_INPUT;
     struct plain_layout plain;
-    if (take_arrays(field->context, &plain, layout, &spinors, (const void *const *)columns, width_of(field)))
+    const bool has_work =
+        take_arrays(field->context, &plain, layout, &spinors, (const void *const *)columns, width_of(field));
+    if (has_work)
         field_export(columns, field->parity, width_of(field), &plain);
-    agreed(field->context);
+    agreed_on_sites(field, has_work ? &plain : NULL);
     return end_call(field->context);
 }

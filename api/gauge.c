@@ -2,6 +2,7 @@
 #include "io/gauge_file.h"
 #include "physics/starts.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 qv_status qv_gauge_create(qv_context *context, qv_gauge **gauge)
@@ -22,6 +23,7 @@ qv_status qv_gauge_create(qv_context *context, qv_gauge **gauge)
         return (qv_status)context->status.code;
     }
     start_unit(&self->links, &context->domain);
+    self->number = next_number(context);
     *gauge = self;
     return QV_OK;
 }
@@ -59,7 +61,7 @@ qv_status qv_gauge_import(qv_gauge *gauge, const void *const links[4], const qv_
     const bool has_work =
         take_arrays(context, &plain, layout, &(struct array_kind){"links", 2 * LINK, false}, links, 4);
     void *copy = has_work && plain.on_gpu ? pool_take(&scratch, HOST_MEMORY, plain_span(&plain)) : NULL;
-    if (!agreed(context) && has_work && !device->dry) {
+    if (!AGREED_ON(context, "the gauge field", gauge->number) && has_work && !device->dry) {
         for (int mu = 0; mu < 4; mu++) {
             if (copy)
                 device_transfer(device, TO_HOST, copy, links[mu], plain_span(&plain));
@@ -72,6 +74,14 @@ qv_status qv_gauge_import(qv_gauge *gauge, const void *const links[4], const qv_
     return end_call(context);
 }
 
+/* Each rank opens the file for itself, and a relative path depends on its working folder. */
+static qv_status agreed_on_path(qv_context *context, const char *path)
+{
+    char resolved[PATH_MAX];
+    const bool is_relative = require(context, path, "the path is NULL") && path && *path != '/';
+    return agreed_on_text(context, "the path", is_relative && realpath(path, resolved) ? resolved : path);
+}
+
 static qv_status read_links(qv_gauge *gauge, const struct field_file *input)
 {
     if (!gauge || !begin_call(gauge->context))
@@ -79,8 +89,9 @@ static qv_status read_links(qv_gauge *gauge, const struct field_file *input)
     struct domain *domain = &gauge->context->domain;
     struct field_header header = {0};
     struct gauge_averages averages;
-    require(gauge->context, input->path, "the path is NULL");
-    comm_agree_on(&domain->comm, "the choice to admit any links", (double[]){input->admits_any_links}, 1);
+    agreed_on_path(gauge->context, input->path);
+    AGREED_ON(gauge->context, "the gauge field", gauge->number);
+    AGREED_ON(gauge->context, "the choice to admit any links", input->admits_any_links);
     gauge->usable = !agreed(gauge->context) &&
                     !field_file_inspect(&header, input, domain->geometry.global, &domain->comm) &&
                     !gauge_file_read(&gauge->links, &averages, input, &header, domain);
@@ -105,7 +116,8 @@ qv_status qv_gauge_plaquette(const qv_gauge *gauge, double *plaquette)
     struct gauge_averages averages;
     require(gauge->context, plaquette, "the place for the plaquette is NULL");
     require(gauge->context, gauge->usable, "the links are unusable after a failed read");
-    if (!measure_gauge(&averages, &gauge->links, &gauge->context->domain) && plaquette)
+    if (!AGREED_ON(gauge->context, "the gauge field", gauge->number) &&
+        !measure_gauge(&averages, &gauge->links, &gauge->context->domain) && plaquette)
         *plaquette = averages.plaquette;
     return (qv_status)gauge->context->status.code;
 }

@@ -1,5 +1,6 @@
 #include "api/handles.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 _Static_assert(QV_MACHINE_FAILED == (int)MACHINE_FAILED && QV_BAD_INPUT == (int)BAD_INPUT &&
@@ -24,6 +25,19 @@ qv_status agreed(qv_context *context)
 qv_status agreed_on(qv_context *context, const char *what, const double *values, int count)
 {
     return (qv_status)comm_agree_on(&context->domain.comm, what, values, count);
+}
+
+qv_status agreed_on_text(qv_context *context, const char *what, const char *text)
+{
+    struct comm *comm = &context->domain.comm;
+    char *first = comm->rank == 0 ? (char *)text : NULL;
+    size_t size = first ? strlen(first) : 0;
+    if (!comm_share_text(comm, &first, &size) && first && text && strcmp(first, text) != 0)
+        status_fail(&context->status, BAD_INPUT, "the ranks differ in %s: \"%s\" and \"%s\"", what, first,
+                    text);
+    if (comm->rank != 0)
+        free(first);
+    return agreed(context);
 }
 
 qv_status end_call(qv_context *context)

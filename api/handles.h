@@ -12,6 +12,8 @@ struct qv_context {
     struct domain domain;
     struct layout layout;
     bool usable;
+    /* So far. The ranks make their handles together, so a handle has one `number` on all of them. */
+    int64_t numbered_handles;
 };
 
 struct qv_gauge {
@@ -19,6 +21,7 @@ struct qv_gauge {
     struct pool pool;
     struct gauge links;
     bool usable;
+    double number;
 };
 
 struct qv_field {
@@ -31,11 +34,13 @@ struct qv_operator {
     qv_context *context;
     struct dirac dirac;
     int time_direction; /* 0 to 3 */
+    double number;
 };
 
 struct qv_multigrid {
     qv_context *context;
     struct null_space space;
+    double number;
 };
 
 #define SCHWARZ_VALUES(schwarz) XYZT((schwarz).block), (schwarz).cycles, (schwarz).steps
@@ -58,6 +63,15 @@ qv_status agreed(qv_context *context);
 qv_status agreed_on(qv_context *context, const char *what, const double *values, int count);
 #define AGREED_ON(context, what, ...) \
     agreed_on(context, what, (const double[]){__VA_ARGS__}, COUNT_OF(((const double[]){__VA_ARGS__})))
+
+/* The same for a text, which may be NULL after a failure. The message quotes two that differ. */
+qv_status agreed_on_text(qv_context *context, const char *what, const char *text);
+
+/* For a handle that all ranks have made. It is a double, as are all values that they compare. */
+static inline double next_number(qv_context *context)
+{
+    return (double)++context->numbered_handles;
+}
 
 /* Gives the thread its CUDA context back, and returns the status. Every call that may have used the GPU ends
  * with this. */

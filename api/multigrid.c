@@ -60,6 +60,9 @@ qv_status qv_multigrid_create(qv_context *context, const qv_multigrid_options *o
                                                    own.coarse_tolerance};
         multigrid_complete_plan(&self->space.plan, &context->domain, &context->status);
     }
+    const double number = next_number(context);
+    if (self)
+        self->number = number;
     if (AGREED_ON(context, "multigrid's options", own.precision, own.levels, own.vectors, XYZT(own.block),
                   XYZT(own.coarse_block), own.setup_rounds, own.smoother, own.sweeps,
                   SCHWARZ_VALUES(own.schwarz), own.coarse_tolerance))
@@ -85,7 +88,9 @@ qv_status qv_multigrid_refresh(qv_multigrid *multigrid, const qv_operator *op)
         return QV_BAD_INPUT;
     require(context, multigrid && op && op->context == context,
             "the set-up or the operator is NULL, or they belong to two contexts");
-    if (!agreed(context) && multigrid && op)
+    if (!AGREED_ON(context, "the set-up or the operator", multigrid ? multigrid->number : 0,
+                   op ? op->number : 0) &&
+        multigrid && op)
         null_space_update(&multigrid->space, &op->dirac);
     return end_call(context);
 }

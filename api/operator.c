@@ -64,11 +64,13 @@ qv_status qv_operator_create(const qv_gauge *gauge, const qv_action *action, qv_
                     &(struct array_kind){"site term", 4 * CLOVER_BLOCK, false}, &own.site_term, 1);
     const struct action a =
         self ? coefficients_of(&own, context->domain.geometry.global) : (struct action){0};
-    if (!AGREED_ON(context, "the action", a.mass, a.twist, XYZT(a.hopping), XYZT(a.boundary), XYZT(a.phase),
+    if (!AGREED_ON(context, "the gauge field", gauge->number) &&
+        !AGREED_ON(context, "the action", a.mass, a.twist, XYZT(a.hopping), XYZT(a.boundary), XYZT(a.phase),
                    XYZT(a.clover[0]), XYZT(a.clover[1]), XYZT(a.clover[2]), own.time_direction,
                    a.hopping_in_links, a.open_time, a.edge_shift, !own.site_term) &&
         self) {
         self->context = context;
+        self->number = next_number(context);
         self->time_direction = own.time_direction < 0 ? 3 : own.time_direction;
         dirac_create(&self->dirac, &context->domain, &context->layout, &gauge->links, &a,
                      own.site_term ? &site_term : NULL);
@@ -117,7 +119,8 @@ qv_status qv_operator_apply(const qv_operator *op, qv_form form, int adjoint, qv
                        require(context, (unsigned)form <= QV_SCHUR_SYMMETRIC, "the form is unknown") &&
                        require_field_pair(context, out, in) &&
                        require(context, width_of(out) == width_of(in), "the two fields differ in width");
-    if (!AGREED_ON(context, "the form, the adjoint or the fields' width", form, !adjoint, width_of(in)) &&
+    if (!AGREED_ON(context, "the operator", op ? op->number : 0) &&
+        !AGREED_ON(context, "the form, the adjoint or the fields' width", form, !adjoint, width_of(in)) &&
         valid)
         apply(op, (enum form)form, adjoint, out, in);
     return end_call(context);

@@ -1,8 +1,9 @@
 /* Quiver solves the Wilson-clover Dirac equation M x = b on a lattice that is split over MPI ranks.
  *
  * - Every call that returns a qv_status is collective over the context's ranks and gives all of them the same
- *   status; qv_message then says what went wrong. Numbers and choices must be the same on all ranks, which is
- *   checked. Only a rank whose handles are all NULL cannot tell the others: it returns QV_BAD_INPUT at once.
+ *   status; qv_message then says what went wrong. Numbers, choices and paths must be the same on all ranks,
+ *   which is checked. Only a rank whose handles are all NULL cannot tell the others: it returns QV_BAD_INPUT
+ *   at once.
  * - The library never exits, prints nothing itself, and has no global state. Contexts are independent, and
  *   each serves one thread at a time. A call leaves MPI, and the thread's current CUDA device, as they were.
  * - Destroy a handle before those that it was made from. Destroying NULL does nothing.
@@ -132,6 +133,11 @@ typedef struct {
 
 /* Not collective. */
 void qv_context_describe(const qv_context *context, qv_context_info *info);
+
+/* Lets a caller's own checks fail on all ranks together. `fault` is NULL, or says what this rank has found
+ * wrong, and becomes the message of QV_BAD_INPUT. That is also the status if the ranks differ in the text
+ * `step`, which names what they are about to do. */
+qv_status qv_context_agree(qv_context *context, const char *step, const char *fault);
 
 /* ---- The caller's arrays: a record of real numbers for each of this rank's sites ---- */
 

@@ -8,7 +8,7 @@ import threading
 import weakref
 from collections.abc import Sequence
 from ctypes import byref, c_int, pointer
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from quiver import _abi as abi
 from quiver._abi import library
@@ -16,6 +16,8 @@ from quiver._errors import BadInput
 from quiver._gate import Gate
 from quiver._handle import Handle
 from quiver._values import c_value, filled, instance, integer, number_of
+
+Kind = TypeVar("Kind", bound=Handle)
 
 contexts: weakref.WeakSet[Context] = weakref.WeakSet()
 
@@ -65,6 +67,17 @@ def end_mpi() -> None:
         library().MPI_Finalize()
 
 
+def parent(name: str, kind: type[Kind], given: object) -> Kind:
+    """The handle that another is made from. If it is none, the other ranks are told through the process's
+    only context; with several, nothing says which of them they wait in."""
+    open_contexts = [each for each in list(contexts) if each._raw]
+    witness = given if isinstance(given, Handle) else open_contexts[0] if len(open_contexts) == 1 else None
+    if witness is not None and not isinstance(given, kind):
+        with witness._gate.call(), witness._checking(name):
+            instance(name, kind, given)
+    return instance(name, kind, given)
+
+
 class Context(Handle):
     """Without `comm` it takes all ranks, and starts MPI if need be. It logs to the logger "quiver".
 
@@ -89,20 +102,24 @@ class Context(Handle):
     ) -> None:
         if comm is not None and not hasattr(comm, "py2f"):
             raise BadInput(f"comm must be a communicator of mpi4py, not {comm!r}")
-        options = filled(
-            abi.qv_context_options,
-            lattice=lattice,
-            grid=(0, 0, 0, 0) if grid is None else grid,
-            backend=instance("backend", str, backend).encode(),
-            log=LOG,
-            threads=threads,
-            transport=number_of(transport, abi.Transport),
-            overlap=number_of(overlap, abi.Overlap),
-            placement=number_of(placement, abi.Placement),
-            memory_limit=memory_limit,
-            coordinates=None if coordinates is None else c_value("coordinates", c_int * 4, coordinates),
-            gpu=None if gpu is None else pointer(c_int(integer("gpu", gpu))),
-        )
+        options, fault = None, None
+        try:
+            options = filled(
+                abi.qv_context_options,
+                lattice=lattice,
+                grid=(0, 0, 0, 0) if grid is None else grid,
+                backend=instance("backend", str, backend).encode(),
+                log=LOG,
+                threads=threads,
+                transport=number_of(transport, abi.Transport),
+                overlap=number_of(overlap, abi.Overlap),
+                placement=number_of(placement, abi.Placement),
+                memory_limit=memory_limit,
+                coordinates=None if coordinates is None else c_value("coordinates", c_int * 4, coordinates),
+                gpu=None if gpu is None else pointer(c_int(integer("gpu", gpu))),
+            )
+        except Exception as error:
+            fault = error
         handle = None if comm is None else byref(c_int(comm.py2f()))
         info = filled(abi.qv_context_info)
         with PROCESS_LOCK:
@@ -112,9 +129,17 @@ class Context(Handle):
                 atexit.register(end_mpi)
             contexts.add(self)
             with self._gate.call():
-                self._check(library().qv_context_create_fortran(handle, byref(options), byref(self._raw)))
+                # A rank with a fault gives no options, so that all ranks fail.
+                given = None if options is None else byref(options)
+                failure = self._failure(library().qv_context_create_fortran(handle, given, byref(self._raw)))
+                if failure:
+                    self._resource.destroy()
+                    is_anothers = "qv_context_options is NULL" in str(failure)
+                    raise fault or (
+                        BadInput("another rank's arguments were refused") if is_anothers else failure
+                    )
                 library().qv_context_describe(self._raw, byref(info))
-        self.lattice = tuple(options.lattice)
+        self.lattice = tuple(size * ranks for size, ranks in zip(info.local, info.grid, strict=True))
         self.target: str = info.target.decode()
         self.threads: int = info.threads
         self.grid: tuple[int, ...] = tuple(info.grid)

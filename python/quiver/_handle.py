@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ctypes
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from quiver._abi import library
@@ -62,10 +64,27 @@ class Handle:
             raise BadInput(f"the {type(self).__name__} is closed")
         return self._raw
 
-    def _failure(self, status: int, own_fault: str | None = None) -> QuiverError | None:
-        message = own_fault or library().qv_message(self._root).decode(errors="replace")
+    def _agree(self, step: str) -> None:
+        """Within a call. All ranks fail if one has come to another step, or has failed in its checks."""
+        if not self._root:
+            raise BadInput(f"the {type(self).__name__}'s context is closed")
+        self._check(library().qv_context_agree(self._root, step.encode(), None))
+
+    @contextmanager
+    def _checking(self, step: str) -> Iterator[None]:
+        """The same, after checks that may fail on one rank alone, for which the others must not wait."""
+        try:
+            yield
+        except Exception as error:
+            fault = f"on another rank, {str(error) or type(error).__name__}"
+            library().qv_context_agree(self._root, step.encode(), fault.encode(errors="replace"))
+            raise
+        self._agree(step)
+
+    def _failure(self, status: int) -> QuiverError | None:
+        message = library().qv_message(self._root).decode(errors="replace")
         return BY_STATUS[status](message) if status else None
 
-    def _check(self, status: int, own_fault: str | None = None) -> None:
-        if failure := self._failure(status, own_fault):
+    def _check(self, status: int) -> None:
+        if failure := self._failure(status):
             raise failure

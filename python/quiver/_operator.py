@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from quiver import _abi as abi
 from quiver._abi import library
-from quiver._context import PROCESS_LOCK, Context
+from quiver._context import PROCESS_LOCK, Context, parent
 from quiver._errors import BadInput
 from quiver._field import Field, addresses
 from quiver._handle import Handle
-from quiver._values import Complexes, complexes, filled, instance, integer, number_of
+from quiver._values import Complexes, complexes, filled, integer, number_of
 
 
 class Gauge(Handle):
@@ -30,44 +30,59 @@ class Gauge(Handle):
         *,
         any_links: bool = False,
     ) -> None:
-        self.context = instance("context", Context, context)
+        self.context = parent("context", Context, context)
         super().__init__("gauge", context._gate, context)
-        with self._gate.call():
-            self._check(library().qv_gauge_create(context._pointer, byref(self._raw)))
         if isinstance(links, str | os.PathLike):
-            self._read(os.fsencode(links), any_links)
+            self._read(links, any_links)
         elif links is not None:
-            self._import(*complexes("links", links))
+            self._import(links)
+        else:
+            with self._gate.call():
+                self._agree("making unit links")
+                self._create()
 
-    def _read(self, path: bytes, any_links: bool) -> None:
-        if b"\0" in path:
-            raise BadInput(f"the path {path!r} holds a NUL")
-        read = library().qv_gauge_read_any if any_links else library().qv_gauge_read
+    def _create(self) -> None:
+        self._check(library().qv_gauge_create(self._root, byref(self._raw)))
+
+    def _read(self, name: str | os.PathLike[str], any_links: bool) -> None:
         with PROCESS_LOCK, self._gate.call():
-            self._check(read(self._pointer, path))
+            with self._checking("reading links"):
+                path = os.fsencode(name)
+                if b"\0" in path:
+                    raise BadInput(f"the path {path!r} holds a NUL")
+                read = (
+                    library().qv_gauge_read_any
+                    if integer("any_links", any_links)
+                    else library().qv_gauge_read
+                )
+            self._create()
+            self._check(read(self._raw, path))
 
-    def _import(self, links: Complexes, fault: str | None) -> None:
-        shape = (*self.context.shape, 4, 3, 3)
-        if not fault and links.shape != shape:
-            fault = f"the links' shape is {links.shape}, not {shape}"
-        directions = None if fault else addresses(links[0, 0, 0, 0])
-        layout = filled(abi.qv_layout, stride=4 * 9 * links.itemsize)
+    def _import(self, given: ArrayLike) -> None:
         with self._gate.call():
-            self._check(library().qv_gauge_import(self._pointer, directions, byref(layout)), fault)
+            with self._checking("giving links"):
+                links = complexes("links", given)
+                if links.shape != (shape := (*self.context.shape, 4, 3, 3)):
+                    raise BadInput(f"the links' shape is {links.shape}, not {shape}")
+            self._create()
+            layout = filled(abi.qv_layout, stride=4 * 9 * links.itemsize)
+            self._check(library().qv_gauge_import(self._raw, addresses(links[0, 0, 0, 0]), byref(layout)))
 
     def plaquette(self) -> float:
         value = c_double()
         with self._gate.call():
-            self._check(library().qv_gauge_plaquette(self._pointer, byref(value)))
+            with self._checking("measuring the plaquette"):
+                gauge = self._pointer
+            self._check(library().qv_gauge_plaquette(gauge, byref(value)))
         return value.value
 
 
-def refuse_what_has_no_effect(action: abi.qv_action) -> None:
+def refuse_what_has_no_effect(action: abi.qv_action, has_csw_time: bool) -> None:
     if action.time_direction == -1:
         for name, is_isotropic in {
             "xi0": action.xi0 == 1,
             "nu": action.nu == 1,
-            "csw_time": action.csw_time in (0, action.csw),
+            "csw_time": not has_csw_time or action.csw_time == action.csw,
             "scaled_links": not action.scaled_links,
         }.items():
             if not is_isotropic:
@@ -96,36 +111,38 @@ class Operator(Handle):
         open_time: bool = False,
         cf: float = 1,
     ) -> None:
-        self.context = instance("gauge", Gauge, gauge).context
+        self.context = parent("gauge", Gauge, gauge).context
         super().__init__("operator", gauge._gate, gauge.context)
-        action = filled(
-            abi.qv_action,
-            mass=mass,
-            csw=csw,
-            twisted_mass=twisted_mass,
-            boundary=boundary,
-            phases=phases,
-            time_direction=time_direction,
-            scaled_links=scaled_links,
-            xi0=xi0,
-            nu=nu,
-            csw_time=0 if csw_time is None else csw_time,
-            open_time=open_time,
-            cf=cf,
-        )
-        refuse_what_has_no_effect(action)
-        if action.time_direction != -1 and action.csw and csw_time is None:
-            raise BadInput("with a time_direction csw holds for space alone, so csw_time is needed too")
         with self._gate.call():
-            self._check(library().qv_operator_create(gauge._pointer, byref(action), byref(self._raw)))
+            with self._checking("making an operator"):
+                action = filled(
+                    abi.qv_action,
+                    mass=mass,
+                    csw=csw,
+                    twisted_mass=twisted_mass,
+                    boundary=boundary,
+                    phases=phases,
+                    time_direction=time_direction,
+                    scaled_links=scaled_links,
+                    xi0=xi0,
+                    nu=nu,
+                    csw_time=0 if csw_time is None else csw_time,
+                    open_time=open_time,
+                    cf=cf,
+                )
+                refuse_what_has_no_effect(action, csw_time is not None)
+                if action.time_direction != -1 and action.csw and csw_time is None:
+                    raise BadInput(
+                        "with a time_direction csw holds for space alone, so csw_time is needed too"
+                    )
+                links = gauge._pointer
+            self._check(library().qv_operator_create(links, byref(action), byref(self._raw)))
 
     def apply(self, spinors: ArrayLike, *, form: abi.Form = "full", adjoint: bool = False) -> Complexes:
         """The last axes are t, z, y, x, spin, colour. Any before them count up to 24 columns."""
-        choices = number_of(form, abi.Form), integer("adjoint", adjoint)
-        with (
-            self._gate.call(),
-            Field.of(self.context, spinors) as given,
-            Field(self.context, given.columns) as out,
-        ):
-            self._check(library().qv_operator_apply(self._pointer, *choices, out._raw, given._raw))
-            return out.exported()
+        with self._gate.call():
+            with self._checking("applying an operator"):
+                arguments = self._pointer, number_of(form, abi.Form), integer("adjoint", adjoint)
+            with Field.of(self.context, spinors) as given, Field(self.context, given.columns) as out:
+                self._check(library().qv_operator_apply(*arguments, out._raw, given._raw))
+                return out.exported()

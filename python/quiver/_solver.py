@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from quiver import _abi as abi
 from quiver._abi import library
-from quiver._context import Context
+from quiver._context import Context, parent
 from quiver._errors import BadInput, Cancelled, NotConverged
 from quiver._field import Field
 from quiver._handle import Handle
@@ -67,28 +67,31 @@ class Multigrid(Handle):
         schwarz: Schwarz | None = None,
         coarse_tolerance: float = 0,
     ) -> None:
-        super().__init__("multigrid", instance("context", Context, context)._gate, context)
-        options = filled(
-            abi.qv_multigrid_options,
-            precision=number_of(precision, abi.Precision),
-            levels=levels,
-            vectors=vectors,
-            block=block,
-            coarse_block=coarse_block,
-            setup_rounds=setup_rounds,
-            smoother=number_of(smoother, abi.Smoother),
-            sweeps=sweeps,
-            schwarz=c_schwarz(schwarz),
-            coarse_tolerance=coarse_tolerance,
-        )
+        super().__init__("multigrid", parent("context", Context, context)._gate, context)
         with self._gate.call():
-            self._check(library().qv_multigrid_create(context._pointer, byref(options), byref(self._raw)))
+            with self._checking("making a multigrid set-up"):
+                options = filled(
+                    abi.qv_multigrid_options,
+                    precision=number_of(precision, abi.Precision),
+                    levels=levels,
+                    vectors=vectors,
+                    block=block,
+                    coarse_block=coarse_block,
+                    setup_rounds=setup_rounds,
+                    smoother=number_of(smoother, abi.Smoother),
+                    sweeps=sweeps,
+                    schwarz=c_schwarz(schwarz),
+                    coarse_tolerance=coarse_tolerance,
+                )
+            self._check(library().qv_multigrid_create(self._root, byref(options), byref(self._raw)))
 
     def refresh(self, operator: Operator) -> None:
-        if instance("operator", Operator, operator)._root is not self._root:
-            raise BadInput("the operator belongs to another context")
         with self._gate.call():
-            self._check(library().qv_multigrid_refresh(self._pointer, operator._pointer))
+            with self._checking("refreshing a multigrid set-up"):
+                if instance("operator", Operator, operator)._root is not self._root:
+                    raise BadInput("the operator belongs to another context")
+                pointers = self._pointer, operator._pointer
+            self._check(library().qv_multigrid_refresh(*pointers))
 
 
 class Solver(Handle):
@@ -117,16 +120,10 @@ class Solver(Handle):
         stop: abi.Stop = "auto",
         slice_direction: int | None = None,
     ) -> None:
-        self.context = instance("operator", Operator, operator).context
-        parents: list[Handle] = [operator]
-        if multigrid is not None:
-            if instance("multigrid", Multigrid, multigrid)._root is not operator._root:
-                raise BadInput("the multigrid set-up belongs to another context")
-            parents.append(multigrid)
-        if monitor is not None and not callable(monitor):
-            raise BadInput(f"monitor must be a function, not {monitor!r}")
+        self.context = parent("operator", Operator, operator).context
         gate = operator._gate
-        super().__init__("solver", gate, *parents)
+        is_own = isinstance(multigrid, Multigrid) and multigrid._root is operator._root
+        super().__init__("solver", gate, operator, *([multigrid] if is_own and multigrid is not None else []))
         self.solution: Complexes | None = None
         self.results: list[Result] = []
 
@@ -137,25 +134,34 @@ class Solver(Handle):
             """It is needed without a monitor too: only here can Python handle a signal."""
             return bool(gate.pending or gate.guarded(asks_to_cancel, iterations, residual) or gate.pending)
 
-        self._options = filled(
-            abi.qv_solver_options,
-            columns=columns,
-            method=number_of(method, abi.Method),
-            precision=number_of(precision, abi.Precision),
-            tolerance=tolerance,
-            max_iterations=max_iterations,
-            use_guess=use_guess,
-            monitor=abi.Monitor(watch),
-            schwarz=c_schwarz(schwarz),
-            form=number_of(form, abi.Form),
-            equations=number_of(equations, abi.Equations),
-            expected_columns=expected_columns,
-            stop=number_of(stop, abi.Stop),
-            slice_direction=-1 if slice_direction is None else slice_direction,
-        )
-        with gate.call():
-            self._options.multigrid = None if multigrid is None else multigrid._pointer
-            self._check(library().qv_solver_create(operator._pointer, byref(self._options), byref(self._raw)))
+        with self._gate.call():
+            with self._checking("making a solver"):
+                if (
+                    multigrid is not None
+                    and instance("multigrid", Multigrid, multigrid)._root is not self._root
+                ):
+                    raise BadInput("the multigrid set-up belongs to another context")
+                if monitor is not None and not callable(monitor):
+                    raise BadInput(f"monitor must be a function, not {monitor!r}")
+                self._options = filled(
+                    abi.qv_solver_options,
+                    columns=columns,
+                    method=number_of(method, abi.Method),
+                    precision=number_of(precision, abi.Precision),
+                    tolerance=tolerance,
+                    max_iterations=max_iterations,
+                    use_guess=use_guess,
+                    monitor=abi.Monitor(watch),
+                    schwarz=c_schwarz(schwarz),
+                    form=number_of(form, abi.Form),
+                    equations=number_of(equations, abi.Equations),
+                    expected_columns=expected_columns,
+                    stop=number_of(stop, abi.Stop),
+                    slice_direction=-1 if slice_direction is None else slice_direction,
+                )
+                self._options.multigrid = None if multigrid is None else multigrid._pointer
+                dirac = operator._pointer
+            self._check(library().qv_solver_create(dirac, byref(self._options), byref(self._raw)))
 
     def describe(self) -> str:
         """A monitor may call this too."""
@@ -164,9 +170,11 @@ class Solver(Handle):
 
     def solve(self, source: ArrayLike, guess: ArrayLike | None = None) -> Complexes:
         """The last axes are t, z, y, x, spin, colour. Any before them count the columns."""
-        with self._solving(), Field.of(self.context, source) as b, self._start(b.columns, guess) as x:
-            status = library().qv_solve(self._pointer, x._raw, b._raw)
-            return self._finish(status, x)
+        with self._solving():
+            with self._checking("solving"):
+                solver = self._pointer
+            with Field.of(self.context, source) as b, self._start(b.columns, guess) as x:
+                return self._finish(library().qv_solve(solver, x._raw, b._raw), x)
 
     def solve_shifted(
         self,
@@ -176,17 +184,16 @@ class Solver(Handle):
         guess: ArrayLike | None = None,
     ) -> Complexes:
         """For equations="shifted" and one source. The result has a column for each shift."""
-        c_shifts = c_reals("shifts", shifts)
-        c_tolerances = None if tolerances is None else c_reals("tolerances", tolerances)
-        if c_tolerances is not None and len(c_tolerances) != len(c_shifts):
-            raise BadInput(f"there are {len(c_shifts)} shifts, and {len(c_tolerances)} tolerances")
-        with (
-            self._solving(),
-            Field.of(self.context, source, ()) as b,
-            self._start((len(c_shifts),), guess) as x,
-        ):
-            status = library().qv_solve_shifted(self._pointer, x._raw, b._raw, c_shifts, c_tolerances)
-            return self._finish(status, x)
+        with self._solving():
+            with self._checking("solving with shifts"):
+                solver = self._pointer
+                c_shifts = c_reals("shifts", shifts)
+                c_tolerances = None if tolerances is None else c_reals("tolerances", tolerances)
+                if c_tolerances is not None and len(c_tolerances) != len(c_shifts):
+                    raise BadInput(f"there are {len(c_shifts)} shifts, and {len(c_tolerances)} tolerances")
+            with Field.of(self.context, source, ()) as b, self._start((len(c_shifts),), guess) as x:
+                status = library().qv_solve_shifted(solver, x._raw, b._raw, c_shifts, c_tolerances)
+                return self._finish(status, x)
 
     @contextmanager
     def _solving(self) -> Iterator[None]:
@@ -200,11 +207,10 @@ class Solver(Handle):
                     self.results = []
 
     def _start(self, columns: tuple[int, ...], guess: ArrayLike | None) -> Field:
-        if guess is None:
-            return Field(self.context, columns)
-        if not self._options.use_guess:
-            raise BadInput("a guess needs a Solver with use_guess=True")
-        return Field.of(self.context, guess, columns)
+        with self._checking("starting from zero" if guess is None else "starting from a guess"):
+            if guess is not None and not self._options.use_guess:
+                raise BadInput("a guess needs a Solver with use_guess=True")
+        return Field(self.context, columns) if guess is None else Field.of(self.context, guess, columns)
 
     def _finish(self, status: int, x: Field) -> Complexes:
         failure = self._failure(status)

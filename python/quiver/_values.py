@@ -83,13 +83,12 @@ def filled(struct: type[Struct], **values: object) -> Struct:
     return struct(**{name: c_value(name, kinds[name], value) for name, value in values.items()})
 
 
-def complexes(name: str, given: object) -> tuple[Complexes, str | None]:
-    """A rank's array, and what is wrong with it. That is not raised, as the other ranks must hear of it."""
+def complexes(name: str, given: Any) -> Complexes:
     try:
         is_masked = isinstance(given, np.ma.MaskedArray) and np.any(given.mask)
         if given is not None and not is_masked:
-            return np.ascontiguousarray(given, np.complex128), None
+            return np.ascontiguousarray(given, np.complex128)
         cause = "some are masked" if is_masked else "they are None"
     except (TypeError, ValueError) as error:
         cause = str(error)
-    return np.empty(0, np.complex128), f"the {name} must be an array of numbers: {cause}"
+    raise BadInput(f"the {name} must be an array of numbers: {cause}")

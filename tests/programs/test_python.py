@@ -92,7 +92,7 @@ def test_a_solve_meets_its_tolerance_under_numpys_operator(gauge, ranks, comm):
         assert close(solver.solve(image[own]), b[own], 1e-10)
         assert [each.verdict for each in solver.results if each.residual <= 1e-12] == ["converged"] * 2
         is_first = not any(context.origin)
-        with pytest.raises(quiver.BadInput, match="shape" if is_first else "NULL"):
+        with pytest.raises(quiver.BadInput, match="shape"):
             solver.solve(b[own][..., : 2 if is_first else 3])
         """,
         gauge,

@@ -25,6 +25,7 @@ def test_no_argument_is_ignored_or_taken_as_zero(gauge):
             ("xi0 needs a time_direction", action(xi0=2)),
             ("nu needs a time_direction", action(nu=2)),
             ("csw_time needs a time_direction", action(csw=1, csw_time=2)),
+            ("csw_time needs a time_direction", action(csw=1, csw_time=0)),
             ("scaled_links needs a time_direction", action(scaled_links=True)),
             ("csw_time is needed", action(csw=1, xi0=2, time_direction=3)),
             ("cf needs open_time", action(cf=1.2)),
