@@ -5,7 +5,8 @@
 #include "job/job.h"
 
 /* For a SPECTRUM whose frame is set. The short dialect averages only what the lattice and the quarks'
- * boundaries make equal. Chroma's averages all signs and orders, and gets a warning if that is more. */
+ * actions, sources and sinks make equal. Chroma's averages all signs and orders, and gets a warning if that
+ * is more. */
 void plan_averages(const struct job *job, struct task *task);
 
 /* Whether it averages momenta, but fewer than on a cubic lattice. */

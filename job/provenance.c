@@ -60,9 +60,41 @@ static void read_action(const struct xml_input *in, const xmlNode *group, struct
         xml_mass(in, group, mass, mass ? NULL : kappa, &p->mass);
     const xmlNode *parents[] = {xml_optional(in, xml_optional(in, group, "FermState"), "FermionBC"),
                                 xml_optional(in, group, "FermionBC"), group};
-    for (int n = COUNT_OF(parents) - 1; n >= 0; n--)
-        xml_ints(in, xml_optional(in, parents[n], "boundary"), p->boundary, 4, -1, 1);
+    for (int n = COUNT_OF(parents) - 1; n >= 0; n--) {
+        const xmlNode *boundary = xml_optional(in, parents[n], "boundary");
+        xml_ints(in, boundary, p->boundary, 4, -1, 1);
+        for (int mu = 0; boundary && mu < 4; mu++)
+            p->is_cut[mu] = p->boundary[mu] == 0;
+    }
     read_phases(in, parents[0] ? parents[0] : parents[1], p);
+}
+
+/* The directions that an element sets apart from the others, as bits. What cannot be read sets none apart. */
+static int directions_set_apart(const xmlNode *node, const struct xml_input *job)
+{
+    const struct xml_input *in =
+        &(struct xml_input){.path = "", .document = job->document, .status = &(struct status){0}};
+    bool names_one = xml_is(node, "no_smear_dir") || xml_is(node, "orthog_dir");
+    int values[4], bits = 0;
+    if (xml_is(node, "t_dir"))
+        xml_flag(in, xml_optional(in, node->parent, "anisoP"), &names_one);
+    if (names_one && parse_ints(xml_text(in, node), values, 1) && (unsigned)values[0] < 4)
+        return 1 << values[0];
+    if ((xml_is(node, "smear_dirs") || xml_is(node, "smear_in_this_dirP")) &&
+        parse_ints(xml_text(in, node), values, 4))
+        for (int mu = 0; mu < 4; mu++)
+            bits |= !values[mu] << mu;
+    return bits;
+}
+
+/* Each element that sets directions apart adds a digit. The base is odd, so that no digit is shifted out. */
+static void read_treatments(const xmlNode *root, const struct xml_input *job, struct provenance *p)
+{
+    for (const xmlNode *node = root; node; node = xml_next_within(root, node, true)) {
+        const int bits = directions_set_apart(node, job);
+        for (int mu = 0; bits && mu < 4; mu++)
+            p->treatment[mu] = 3 * p->treatment[mu] + (bits >> mu & 1);
+    }
 }
 
 struct provenance provenance_of(const char *record, const struct xml_input *job)
@@ -84,6 +116,7 @@ struct provenance provenance_of(const char *record, const struct xml_input *job)
     if (p.stage == SINK_SMEARED)
         p.sink = read_ending(in, xml_required(in, xml_required(in, root, "PropSink"), "Sink"), "SinkType",
                              (const char *[]){SINK_TYPES, NULL});
+    read_treatments(root, job, &p);
     xml_discard(root);
     return trouble.code ? unknown : p;
 }

@@ -28,6 +28,9 @@ struct provenance {
     double mass;     /* NaN if it is not stated */
     int boundary[4]; /* 0 if it is not stated */
     double phases[4];
+    bool is_cut[4]; /* its boundary is stated to be 0 */
+    /* Equal for directions that the anisotropy and all smearings treat alike. */
+    uint64_t treatment[4];
 };
 
 /* For the record of a source or a propagator, which may be NULL. The strings live as long as `job`. */

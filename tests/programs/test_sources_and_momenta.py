@@ -29,7 +29,7 @@ def spectrum(average, **setting):
     [
         ({"lattice": "4 6 8 2"}, [(0, 1, 2)], (1, -1)),
         ({"lattice": "4 6 4 2"}, [(0, 1, 2), (2, 1, 0)], (1, -1)),
-        ({"lattice": "4 4 4 2", "action": 'mass="1" boundary="1 1 0 -1"'}, [(0, 1, 2), (1, 0, 2)], (1, -1)),
+        ({"lattice": "4 4 4 2", "action": 'mass="1" boundary="0 1 1 -1"'}, [(0, 1, 2), (0, 2, 1)], (1,)),
         ({"lattice": "4 4 4 2", "action": 'mass="1" phases="0.5 0 0 0"'}, [(0, 1, 2), (0, 2, 1)], (1,)),
     ],
 )
@@ -59,6 +59,62 @@ def chroma_warnings(*tasks, lattice="4 4 4 8"):
 def test_chromas_average_of_unequal_momenta_gets_a_warning(lattice, mom2_max, warns):
     tasks = cx.source(), cx.propagator(), cx.sink(), cx.spectrum(mom2_max=mom2_max, average=True)
     assert ("averages unequal momenta" in chroma_warnings(*tasks, lattice=lattice)) == warns
+
+
+def test_between_cuts_the_place_of_the_source_counts():
+    """It stands at 1 0 1, so only x and z may change places, and no sign may change."""
+    setting = {"lattice": "4 4 4 2", "action": 'mass="1" boundary="0 0 0 -1"'}
+    each, averaged = spectrum("false", **setting), spectrum("true", **setting)
+    assert set(averaged) == {p for p in each if p[0] >= p[2]}
+    for p, found in averaged.items():
+        assert found == pytest.approx((each[p] + each[p[::-1]]) / 2, rel=1e-9, abs=1e-15)
+
+
+def anisotropic(t_dir, is_on=True):
+    anisotropy = cx.tags(anisoP=is_on, t_dir=t_dir, xi_0=3, nu=1)
+    return cx.propagator(cx.tags(FermAct="WILSON", Mass=0.5, AnisoParam=anisotropy, boundary="1 1 1 -1"))
+
+
+@pytest.mark.parametrize(
+    ("source", "solve", "warns"),
+    [
+        (cx.source(), anisotropic(0), True),
+        (cx.source(), anisotropic(3), False),
+        (cx.source(), anisotropic(0, is_on=False), False),
+        (
+            cx.source(),
+            cx.propagator(cx.tags(FermAct="WILSON", Mass=0.5, FermionBC=cx.tags(FermBC="PERIODIC_FERMBC"))),
+            False,
+        ),
+        (cx.source("SHELL", cx.gaussian(no_smear_dir=1)), cx.propagator(), True),
+        (cx.source("SHELL", cx.gaussian(cx.stout("1 0 1 0"))), cx.propagator(), True),
+        (cx.source("SHELL", cx.gaussian(cx.stout())), cx.propagator(), False),
+    ],
+)
+def test_anisotropy_and_smearing_set_a_direction_apart(source, solve, warns):
+    tasks = source, solve, cx.sink(), cx.spectrum(mom2_max=1, average=True)
+    assert ("averages unequal momenta" in chroma_warnings(*tasks)) == warns
+
+
+@pytest.mark.parametrize(("at", "warns"), [("1 2 3 5", False), ("2 2 3 5", True), ("3 0 1 5", False)])
+def test_two_sources_that_lie_apart_set_a_direction_apart(at, warns):
+    second = cx.source(name="b", at=at), cx.propagator(name="x", source="b"), cx.sink(name="y", prop="x")
+    tasks = (
+        cx.source(),
+        cx.propagator(),
+        cx.sink(),
+        *second,
+        cx.spectrum(("sink", "y"), mom2_max=1, average=True),
+    )
+    assert ("averages unequal momenta" in chroma_warnings(*tasks)) == warns
+
+
+def test_a_stored_propagators_anisotropy_keeps_momenta_apart(gauge):
+    invert(cx.job(gauge, cx.source(), anisotropic(0), cx.file_task("QIO_WRITE", "prop", "p.lime")))
+    measure = '<spectrum momentum-squared="1" average-momenta="true" file="s.h5"/>'
+    invert(f'<invert><gauge name="g" file="{gauge}"/><propagator file="p.lime"/>{measure}</invert>')
+    with h5py.File("s.h5") as file:
+        assert sorted(file["g/1/1/point/momenta"][()].tolist()) == [[0, 0, 0], [0, 1, 0], [1, 0, 0]]
 
 
 @pytest.mark.parametrize(("width", "least"), [(4, 24), (2, 6), (1.5, 4)])
