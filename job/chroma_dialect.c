@@ -145,12 +145,26 @@ static void read_spectrum(struct job *job, struct task *task)
     const xmlNode *pairs =
         xml_required(in, xml_required(in, task->chroma_input, "NamedObject"), "sink_pairs");
     for (const xmlNode *pair = NULL; (pair = chroma_next_elem(in, pairs, pair));) {
+        xml_mark_read(pair);
         task->node = pair;
         task->operand_name[FIRST] = xml_text(in, xml_required(in, pair, "first_id"));
         task->operand_name[SECOND] = xml_text(in, xml_required(in, pair, "second_id"));
         job_add(job, task);
         task->continues = true;
     }
+}
+
+/* One spelling for each object, as "/a/b/name". HDF5 passes over empty steps, and over ".". */
+static const char *hdf5_name(const struct xml_input *in, const char *group, const char *object)
+{
+    const char *name = "";
+    for (const char *rest = xml_string(in, "%s/%s", group, object); *rest; rest += strspn(rest, "/")) {
+        const int length = (int)strcspn(rest, "/");
+        if (length > (*rest == '.'))
+            name = xml_string(in, "%s/%.*s", name, length, rest);
+        rest += length;
+    }
+    return *name ? name : "/";
 }
 
 /* A NERSC file holds links, so its tasks name no type. */
@@ -173,8 +187,8 @@ static const xmlNode *read_file(const struct xml_input *in, struct task *task)
     task->shares_file = task->file.format == HDF5_FORMAT;
     if (task->shares_file) {
         const xmlNode *group = chroma_optional(in, file, "path");
-        task->file.dataset = xml_string(in, "%s/%s", xml_text(in, group && group->children ? group : NULL),
-                                        xml_text(in, xml_required(in, file, "obj_name")));
+        task->file.dataset = hdf5_name(in, xml_text(in, group && group->children ? group : NULL),
+                                       xml_text(in, xml_required(in, file, "obj_name")));
     }
     return file;
 }
@@ -309,8 +323,10 @@ static void read_task(struct job *job, const xmlNode *elem)
     const struct task_reader *reader = choose_reader(in, xml_required(in, elem, "Name"));
     int frequency;
     xml_ints(in, xml_optional(in, elem, "Frequency"), &frequency, 1, 1, INT_MAX);
-    if (chroma_set_aside(in) || !reader->read)
+    if (chroma_set_aside(in) || !reader->read) {
+        chroma_refuse_strays(in, elem);
         return;
+    }
     struct task task = task_of(reader->kind, elem);
     task.chroma_input = elem;
     task.file.format = reader->format;
@@ -318,8 +334,9 @@ static void read_task(struct job *job, const xmlNode *elem)
     chroma_set_aside(in);
     reader->read(job, &task);
     chroma_set_aside(in);
+    chroma_refuse_strays(in, elem);
     if (reader->kind < READ && in->blockers->count == earlier_blockers)
-        chroma_warn_of_unread(in, parameters_of(in, &task));
+        chroma_warn_of_unread(in, elem);
 }
 
 int read_chroma_dialect(struct job *job, const xmlNode *root)
@@ -334,6 +351,7 @@ int read_chroma_dialect(struct job *job, const xmlNode *root)
     chroma_set_aside(in);
     for (const xmlNode *elem = NULL; !in->status->code && (elem = chroma_next_elem(in, list, elem));)
         read_task(job, elem);
+    chroma_refuse_strays(in, root);
     chroma_raise_blockers(in, root);
     job->xml.blockers = NULL;
     return in->status->code;

@@ -68,7 +68,50 @@ void chroma_pass_over(const xmlNode *parent, const char *const *names)
         for (xmlNode *child = first_child(parent); child; child = xmlNextElementSibling(child))
             for (xmlNode *node = xml_is(child, *names) ? child : NULL; node;
                  node = xml_next_within(child, node, true))
-                xml_mark_read(node);
+                if (node->parent != child || !xml_is(node, "AnisoParam"))
+                    xml_mark_read(node);
+}
+
+static bool is_task(const xmlNode *element)
+{
+    const xmlNode *child = first_child(element);
+    while (child && !xml_is(child, "Name"))
+        child = xmlNextElementSibling((xmlNode *)child);
+    return child && xml_is(element, "elem");
+}
+
+static bool changes_physics(const xmlNode *element)
+{
+    for (const char *const *name = NAMES("FermionAction", "AnisoParam", "FermState", "FermionBC", "boundary",
+                                         "SmearingParam", "LinkSmearing", "Displacement", "GaugeState");
+         *name; name++)
+        if (xml_is(element, *name))
+            return !says_nothing(element);
+    return false;
+}
+
+/* What nobody has read is not entered, since it may be turned off on purpose. */
+void chroma_refuse_strays(const struct xml_input *in, const xmlNode *group)
+{
+    for (xmlNode *node = first_child(group); node; node = xml_next_within(group, node, xml_is_read(node))) {
+        const bool is_listed = xml_is(node->parent, "InlineMeasurements");
+        if (xml_is_read(node))
+            continue;
+        if (is_task(node) && !is_listed)
+            xml_fail(in, node,
+                     "Chroma would ignore a task within <%s>: move it into <InlineMeasurements>. To turn it "
+                     "off, call it <noelem>",
+                     node->parent->name);
+        else if (changes_physics(node) && is_task(node->parent))
+            xml_fail(in, node,
+                     "Chroma would ignore <%s> beside <Param>: move it to its place within. To turn it off, "
+                     "call it <no%s>",
+                     node->name, node->name);
+        else if (!is_task(group) && !is_listed && (changes_physics(node) || is_task(first_child(node))))
+            xml_log(in, node, LOG_WARNING, "<%s> in <%s> is ignored, as in Chroma", node->name,
+                    node->parent->name);
+        chroma_set_aside(in);
+    }
 }
 
 void chroma_warn_of_unread(const struct xml_input *in, const xmlNode *group)

@@ -13,8 +13,13 @@ const xmlNode *chroma_optional(const struct xml_input *in, const xmlNode *parent
 const xmlNode *chroma_next_elem(const struct xml_input *in, const xmlNode *list, const xmlNode *previous);
 
 /* Takes as read, with all that they hold, the children that Chroma reads to no effect on the result. The
- * names end in NULL. */
+ * names end in NULL. An <AnisoParam> right within one was meant for the action, and stays unread. */
 void chroma_pass_over(const xmlNode *parent, const char *const *names);
+
+/* For the root or a task's <elem>, once it has been read. Makes a blocker of each task within it that stands
+ * outside the list, and of each group that changes the physics and stands beside a task's <Param>.
+ * Such a group outside all tasks, or another list of tasks, gets a warning. */
+void chroma_refuse_strays(const struct xml_input *in, const xmlNode *group);
 
 /* One warning for all elements within `group` that no reader has looked for. */
 void chroma_warn_of_unread(const struct xml_input *in, const xmlNode *group);

@@ -193,3 +193,14 @@ def test_a_solve_may_miss_its_tolerance_by_the_jobs_factor(gauge):
     assert "RsdToleranceFactor allows" in invert(job(1000), "-o", "report.xml").stderr
     assert correlator() == pytest.approx(correlator("met.xml"), rel=1e-7)
     invert(job(1000), "--verify")
+
+
+@pytest.mark.parametrize("path", ["/a/b/", "a/b", "//a/./b"])
+def test_an_hdf5_object_is_one_however_its_path_is_spelt(gauge, path):
+    def task(verb, name, path):
+        return cx.file_task(verb, name, "links.h5", "Multi1dLatticeColorMatrix", path=path, obj_name="u")
+
+    write = task("HDF5_WRITE", cx.GAUGE, "/a/b")
+    assert "would replace" in refusal(cx.job(gauge, write, task("HDF5_WRITE", cx.GAUGE, path)))
+    invert(cx.job(gauge, write, task("HDF5_READ", "u", path), cx.plaquette("u")), "-o", "report.xml")
+    assert len({each.text for each in report().iter("w_plaq")}) == 1

@@ -109,3 +109,31 @@ def test_blockers_beyond_one_line_become_warnings(gauge):
 def test_the_plug_in_is_not_offered_where_it_would_not_help(gauge, tasks, cause):
     message = refusal(cx.job(gauge, *tasks))
     assert cause in message and "plug-in" not in message
+
+
+@pytest.mark.parametrize(
+    ("before", "stray", "cause"),
+    [
+        ("<nrow>", cx.plaquette(), "a task within <Param>"),
+        ("<Cfg>", cx.plaquette(), "a task within <chroma>"),
+        ("<NamedObject>", cx.plaquette(), "a task within <elem>"),
+        ("</NamedObject>", cx.plaquette(), "a task within <NamedObject>"),
+        ("<NamedObject>", ANISOTROPY, "<AnisoParam> beside <Param>"),
+    ],
+)
+def test_what_stands_in_the_wrong_place_is_refused(gauge, before, stray, cause):
+    assert f"Chroma would ignore {cause}" in refusal(whole_job(gauge).replace(before, stray + before, 1))
+
+
+@pytest.mark.parametrize(
+    ("before", "stray", "words"),
+    [
+        ("<NamedObject>", tags(Mass=1), "<Mass> in <elem>"),
+        ("<invType>", ANISOTROPY, "<AnisoParam> in <InvertParam>"),
+        ("<nrow>", ANISOTROPY, "<AnisoParam> in <Param>"),
+        ("<Cfg>", tags(InlineMeasurements=cx.plaquette()), "<InlineMeasurements> in <chroma>"),
+    ],
+)
+def test_other_strays_get_a_warning(gauge, before, stray, words):
+    assert not warnings(whole_job(gauge))
+    assert words in warnings(whole_job(gauge).replace(before, stray + before, 1))
