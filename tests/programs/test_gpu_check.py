@@ -4,7 +4,9 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
+from formats import lime_field, lime_file
 from programs import BUILD, SOURCE, correlator
 
 HEAVY_QUARKS = ["--heavy", "0.1", "--light", "0.11", "--csw", "1"]
@@ -117,3 +119,17 @@ def test_the_findings_of_the_tools_reach_the_table():
 def test_bad_usage_is_refused_before_any_work(arguments, message):
     assert message in gpu_check(*arguments, status=2)
     assert not Path("logs").exists()
+
+
+def test_a_bare_gauge_file_and_a_table_from_numpy(gauge):
+    Path("bare").write_bytes(lime_file({"ildg-binary-data": lime_field(gauge).tobytes()}))
+    flags = ["job", "--gauge", "bare", "--lattice", *"4448", *HEAVY_QUARKS, "--correlators", "table"]
+    build = build_with(
+        f'exec {BUILD}/invert "${{@/cuda/cpu}}" | sed "s/^target: *\\(.*\\),/target: cuda (\\1),/"'
+    )
+    np.savetxt("table", [[0, 1, 1]], header="kappa=0.1 kappa=0.11")
+    assert "3 columns for 2 headings" in gpu_check(*flags, status=1, build=build)[0][3]
+    columns = range(8), correlator("logs/cpu-heavy.xml"), correlator("logs/cpu-light.xml")
+    np.savetxt("table", np.transpose(columns), header="pions\nt kappa=0.100 kappa=0.11", footer="end")
+    gpu_check(*flags, status=0, build=build)
+    assert "four extents" in gpu_check("--gauge", "bare", "--lattice", "4", "4", "job", status=2)
