@@ -11,6 +11,7 @@ _Static_assert(QV_CONVERGED == (int)CONVERGED && QV_STALLED == (int)STALLED &&
 
 struct qv_solver {
     qv_context *context;
+    double number; /* see next_number */
     qv_solver_options options;
     struct solver solver;
     struct two_step two_step;     /* for QV_NORMAL without CG */
@@ -136,6 +137,7 @@ static void describe(qv_solver *self)
 static void open_solver(qv_solver *self, const qv_operator *op)
 {
     const qv_solver_options *options = &self->options;
+    self->number = next_number(self->context);
     insist_on_cg_where_needed(self, op);
     const struct stage_plan plan = plan_of(self, op);
     if (takes_two_steps(options))
@@ -169,9 +171,11 @@ qv_status qv_solver_create(const qv_operator *op, const qv_solver_options *optio
         self->context = context;
         self->options = own;
     }
-    if (!AGREED_ON(context, "the solver's options", own.columns, own.method, own.precision, own.tolerance,
-                   own.max_iterations, !own.use_guess, SCHWARZ_VALUES(own.schwarz), !own.multigrid, own.form,
-                   own.equations, (double)own.expected_columns, own.stop, own.slice_direction) &&
+    if (!AGREED_ON(context, "the operator or the multigrid set-up", op->number,
+                   own.multigrid ? own.multigrid->number : 0) &&
+        !AGREED_ON(context, "the solver's options", own.columns, own.method, own.precision, own.tolerance,
+                   own.max_iterations, !own.use_guess, SCHWARZ_VALUES(own.schwarz), own.form, own.equations,
+                   (double)own.expected_columns, own.stop, own.slice_direction) &&
         self)
         open_solver(self, op);
     if (context->status.code)
@@ -244,7 +248,8 @@ qv_status qv_solve(qv_solver *solver, qv_field *x, const qv_field *b)
     if (!begin_call(context))
         return QV_BAD_INPUT;
     const bool posed = pose_problem(context, solver, x, b, false);
-    if (!AGREED_ON(context, "the fields' width", width_of(x)) && posed && solver)
+    if (!AGREED_ON(context, "the solver", solver ? solver->number : 0) &&
+        !AGREED_ON(context, "the fields' width", width_of(x)) && posed && solver)
         solve_problem(solver, width_of(x));
     return end_call(context);
 }
@@ -265,7 +270,8 @@ qv_status qv_solve_shifted(qv_solver *solver, qv_field *x, const qv_field *b, co
         require(context, shifts[c] >= 0 && isfinite(shifts[c]), "a shift must be finite, and not negative");
         is_tolerance(context, problem->tolerance[c]);
     }
-    if (!agreed_on(context, "the shifts or their tolerances", (const double *)shared, 2 * MAX_COLUMNS) &&
+    if (!AGREED_ON(context, "the solver", solver ? solver->number : 0) &&
+        !agreed_on(context, "the shifts or their tolerances", (const double *)shared, 2 * MAX_COLUMNS) &&
         posed)
         solve_problem(solver, width_of(x));
     return end_call(context);

@@ -405,6 +405,11 @@ static void ranks_that_disagree_are_refused(void **state)
     options.stop = last ? QV_STOP_LATTICE : QV_STOP_AUTO;
     assert_refused(qv_solver_create(op, &options, &solver), context, "ranks differ");
     options.stop = QV_STOP_AUTO;
+    qv_solver *solvers[2];
+    for (int n = 0; n < 2; n++)
+        assert_int_equal(qv_solver_create(op, &options, &solvers[n]), QV_OK);
+    assert_refused(qv_solve(solvers[last], client.x, client.b), context, "ranks differ in the solver");
+    qv_solver_destroy(solvers[0]), qv_solver_destroy(solvers[1]);
     assert_refused(qv_operator_apply(op, QV_FULL, last, client.x, client.b), context, "ranks differ");
     options.equations = last ? QV_NORMAL : QV_SHIFTED;
     assert_refused(qv_solver_create(op, &options, &solver), context, "ranks differ");
