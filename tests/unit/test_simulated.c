@@ -3,6 +3,7 @@
 #include "dslash/schur.h"
 #include "lib/algebra.h"
 #include "tests/simulated/control.h"
+#include "tests/simulated/profile.h"
 #include "tests/unit/client.h"
 #include "tests/unit/solving.h"
 
@@ -56,6 +57,8 @@ static void any_allowed_order_gives_the_same_bits(void **state)
 static void removing_any_wait_gives_a_wrong_answer(void **state)
 {
     (void)state;
+    if (kernels_are_traced()) /* the trace would end the first hop that reads a halo too early */
+        skip();
     const double right = norm_after_four_hops(TRANSPORT_STAGED, NO_WAIT_REMOVED, 0);
     for (enum simulated_wait wait = HALO_FOR_COMPUTE; wait <= HOST_FOR_HALO; wait++) {
         int wrong = 0;
