@@ -23,11 +23,15 @@ endif
 
 # ---- Kernels: see build-aux/kernels.mk ----
 
-KERNELS = lib/algebra_kernels.c dslash/hop_kernels.c solvers/krylov_kernels.c
+KERNELS = lib/fields/algebra_kernels.c dslash/wilson/hop_kernels.c solvers/krylov/krylov_kernels.c
 NARROW_KERNELS = \
-  dslash/coarse_kernels.c solvers/gmres_kernels.c solvers/schwarz_kernels.c solvers/multigrid/aggregate_kernels.c
+  dslash/coarse/coarse_kernels.c \
+  solvers/krylov/gmres_kernels.c solvers/multigrid/aggregate_kernels.c solvers/schwarz/schwarz_kernels.c
 DOUBLE_KERNELS = \
-  lib/slice_kernels.c lib/transfer_kernels.c dslash/setup_kernels.c physics/contraction_kernels.c physics/link_kernels.c
+  lib/fields/slice_kernels.c lib/fields/transfer_kernels.c \
+  dslash/wilson/setup_kernels.c \
+  physics/contractions/contraction_kernels.c \
+  physics/gauge/link_kernels.c
 if X86
 CPU_FLAVOURS = scalar absent-neon avx2 avx512
 else
@@ -57,10 +61,10 @@ libgpu_la_LIBADD = $(call kernel_objects,$(GPU_FLAVOUR)) $(CUDA_LIBS)
 libgpu_la_DEPENDENCIES =
 if CUDA
 GPU_FLAVOUR = cuda
-libgpu_la_SOURCES = lib/cuda.c lib/launch_shapes.c
+libgpu_la_SOURCES = lib/device/cuda.c lib/device/launch_shapes.c
 else
 GPU_FLAVOUR = absent-cuda
-libgpu_la_SOURCES = lib/no_cuda.c lib/launch_shapes.c
+libgpu_la_SOURCES = lib/device/no_cuda.c lib/device/launch_shapes.c
 endif
 
 lib_LTLIBRARIES = libquiver.la
@@ -116,12 +120,13 @@ CLEANFILES = $(pkgconfig_DATA) $(cmake_DATA)
 -include $(srcdir)/packaging/install.mk
 
 in_source = $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/,$(1))))
+layers = lib comms dslash solvers physics io api job apps
 manual = README.md CHANGELOG.md LICENSE CITATION.cff $(call in_source,docs/*.md docs/*.svg inputs/*.xml inputs/batch/* \
   examples/solve.c examples/solve.py examples/CMakeLists.txt)
 nobase_doc_DATA = $(manual)
 EXTRA_DIST = $(manual) bootstrap build-aux/kernels.mk build-aux/nvcc-for-libtool $(KERNELS) $(NARROW_KERNELS) \
-  $(DOUBLE_KERNELS) $(call in_source,$(addsuffix /*.h,lib comms dslash solvers solvers/multigrid physics io api job \
-  apps apps/bench tests/* tests/simulated/nvtx3) lib/*.cuh contrib/chroma/*.cc contrib/chroma/*.h \
+  $(DOUBLE_KERNELS) $(call in_source,$(addsuffix /*.h,$(layers) $(layers:=/*) $(layers:=/*/*) tests/* \
+  tests/simulated/nvtx3) lib/device/*.cuh contrib/chroma/*.cc contrib/chroma/*.h \
   contrib/chroma/*.mk docs/*.py packaging/*.* packaging/spack/*.py python/pyproject.toml python/quiver-plot \
   python/*/*.py python/*/py.typed tests/*/*.cu tests/*/*.py tests/*/*.ini tests/client/*.txt tests/released/* \
   tests/*.sh tests/run tests/run-* tests/gpu-check tests/slow-link)
@@ -130,7 +135,7 @@ EXTRA_DIST = $(manual) bootstrap build-aux/kernels.mk build-aux/nvcc-for-libtool
 
 check_LTLIBRARIES = tests/libdevice.la tests/libsimulated.la tests/libtraced.la tests/libunit.la
 tests_libdevice_la_SOURCES = \
-  lib/cuda.c lib/launch_shapes.c tests/simulated/accesses.c tests/simulated/fibers.c tests/simulated/memory.c \
+  lib/device/cuda.c lib/device/launch_shapes.c tests/simulated/accesses.c tests/simulated/fibers.c tests/simulated/memory.c \
   tests/simulated/profile.c tests/simulated/races.c tests/simulated/runtime.c tests/simulated/sectors.c \
   tests/simulated/threads.c
 SIMULATED_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests/simulated
@@ -198,7 +203,7 @@ gpu-check-programs: invert$(EXEEXT) quiver-bench$(EXEEXT) tests/unit-tests$(EXEE
 .PHONY: planted-fault
 planted-fault: tests/unit-tests-traced$(EXEEXT)
 	$(compile_traced-cuda) -iquote $(PLANTED) -DSTORAGE_BITS=64 -DINSTANCE=cuda_double -c -o $(PLANTED)/algebra.lo \
-	  $(srcdir)/lib/algebra_kernels.c
+	  $(srcdir)/lib/fields/algebra_kernels.c
 	$(LIBTOOL) --silent --tag=CC --mode=link $(CCLD) $(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $(PLANTED)/unit-tests \
 	  $(PLANTED)/algebra.lo $(tests_unit_tests_traced_OBJECTS) $(tests_unit_tests_traced_LDADD) $(LIBS)
 

@@ -1,6 +1,6 @@
 #include "api/handles.h"
-#include "lib/algebra.h"
-#include "lib/transfer.h"
+#include "lib/fields/algebra.h"
+#include "lib/fields/transfer.h"
 
 #include <stdlib.h>
 

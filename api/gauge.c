@@ -1,6 +1,6 @@
 #include "api/handles.h"
 #include "io/gauge_file.h"
-#include "physics/starts.h"
+#include "physics/gauge/starts.h"
 
 #include <limits.h>
 #include <stdlib.h>

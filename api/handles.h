@@ -4,7 +4,7 @@
 
 #include "api/quiver.h"
 #include "comms/gauge_halo.h"
-#include "lib/plain.h"
+#include "lib/fields/plain.h"
 #include "solvers/multigrid/null_space.h"
 
 struct qv_context {

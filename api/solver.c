@@ -1,5 +1,5 @@
 #include "api/handles.h"
-#include "solvers/multishift.h"
+#include "solvers/krylov/multishift.h"
 #include "solvers/two_step.h"
 
 #include <stdio.h>

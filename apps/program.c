@@ -2,7 +2,7 @@
 
 #include "comms/start.h"
 #include "io/framing.h"
-#include "lib/text.h"
+#include "lib/base/text.h"
 
 #include <signal.h>
 #include <stdarg.h>

@@ -5,8 +5,8 @@
 #include "job/files.h"
 #include "job/records.h"
 #include "job/xml_memory.h"
-#include "lib/text.h"
-#include "physics/starts.h"
+#include "lib/base/text.h"
+#include "physics/gauge/starts.h"
 
 #include <limits.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-# Compiles each kernel file once for every target and precision (lib/kernel.h), into kernels/FLAVOUR/PRECISION/.
+# Compiles each kernel file once for every target and precision (lib/device/kernel.h), into kernels/FLAVOUR/PRECISION/.
 # A flavour is a way to fill a target's tables: with its real code, with a simulation, or with nothing.
 
 bits_double = 64

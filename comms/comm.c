@@ -1,6 +1,6 @@
 #include "comms/comm.h"
 
-#include "lib/pool.h"
+#include "lib/device/pool.h"
 
 #include <assert.h>
 #include <string.h>

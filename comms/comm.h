@@ -2,7 +2,7 @@
 #ifndef COMMS_COMM_H
 #define COMMS_COMM_H
 
-#include "lib/status.h"
+#include "lib/base/status.h"
 
 #include <mpi.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 #include "comms/domain.h"
 
-#include "lib/free_memory.h"
-#include "lib/layout.h"
+#include "lib/base/free_memory.h"
+#include "lib/fields/layout.h"
 
 #include <assert.h>
 #include <math.h>

@@ -3,8 +3,8 @@
 #define COMMS_GAUGE_HALO_H
 
 #include "comms/domain.h"
-#include "lib/gauge.h"
-#include "lib/pool.h"
+#include "lib/device/pool.h"
+#include "lib/fields/gauge.h"
 
 /* All links are zero. */
 struct gauge gauge_create(struct pool *pool, const struct domain *domain);

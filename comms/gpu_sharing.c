@@ -1,7 +1,7 @@
 #include "comms/gpu_sharing.h"
 
-#include "lib/pool.h"
-#include "lib/text.h"
+#include "lib/base/text.h"
+#include "lib/device/pool.h"
 
 #include <stdlib.h>
 #include <string.h>

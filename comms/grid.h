@@ -2,8 +2,8 @@
 #ifndef COMMS_GRID_H
 #define COMMS_GRID_H
 
-#include "lib/geometry.h"
-#include "lib/status.h"
+#include "lib/base/geometry.h"
+#include "lib/base/status.h"
 
 struct grid_request {
     int lattice[4];

@@ -6,7 +6,7 @@
 #define COMMS_HALO_H
 
 #include "comms/overlap.h"
-#include "lib/layout.h"
+#include "lib/fields/layout.h"
 
 struct halo_face {
     int items;

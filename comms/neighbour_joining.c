@@ -1,5 +1,5 @@
 #include "comms/switches.h"
-#include "lib/pool.h"
+#include "lib/device/pool.h"
 
 #include <math.h>
 #include <stdio.h>

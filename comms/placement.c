@@ -1,7 +1,7 @@
 #include "comms/placement.h"
 
 #include "comms/switches.h"
-#include "lib/pool.h"
+#include "lib/device/pool.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #define COMMS_PLACEMENT_H
 
 #include "comms/node.h"
-#include "lib/geometry.h"
+#include "lib/base/geometry.h"
 
 enum placement { PLACEMENT_AUTO, PLACEMENT_IN_ORDER, PLACEMENT_LATENCY };
 

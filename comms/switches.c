@@ -1,6 +1,6 @@
 #include "comms/switches.h"
 
-#include "lib/pool.h"
+#include "lib/device/pool.h"
 
 #include <math.h>
 #include <stdio.h>

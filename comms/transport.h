@@ -5,7 +5,7 @@
 #define COMMS_TRANSPORT_H
 
 #include "comms/domain.h"
-#include "lib/layout.h"
+#include "lib/fields/layout.h"
 
 /* Collective. Sets the domain's transport. A GPU's is direct only once that has reproduced the staged halos
  * of this layout; else the log says why not. */

@@ -3,7 +3,7 @@
 #ifndef DSLASH_GAMMA_H
 #define DSLASH_GAMMA_H
 
-#include "lib/portable.h"
+#include "lib/base/portable.h"
 
 INLINE int gamma_partner(int mu, int spin)
 {

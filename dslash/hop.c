@@ -1,4 +1,4 @@
-#include "dslash/coarse.h"
+#include "dslash/coarse/coarse.h"
 
 /* Flops per site and column, as they are customarily counted. */
 enum { HOP_FLOPS = 1320, CLOVER_FLOPS = 504 };

@@ -4,7 +4,7 @@
 #define DSLASH_HOP_H
 
 #include "comms/halo.h"
-#include "dslash/dirac.h"
+#include "dslash/wilson/dirac.h"
 
 /* An operator with the halos for a batch. */
 struct hopper {

@@ -8,7 +8,7 @@
 #define DSLASH_SCHUR_H
 
 #include "dslash/hop.h"
-#include "lib/algebra.h"
+#include "lib/fields/algebra.h"
 
 enum form { WHOLE, ASYMMETRIC, SYMMETRIC };
 

@@ -5,7 +5,7 @@
 #include "io/mapped_links.h"
 #include "io/mpi_path.h"
 #include "io/unreadable.h"
-#include "lib/text.h"
+#include "lib/base/text.h"
 
 #include <errno.h>
 #include <math.h>

@@ -3,7 +3,7 @@
 #define IO_FIELD_HEADER_H
 
 #include "io/sites.h"
-#include "lib/field_sizes.h"
+#include "lib/device/record_sizes.h"
 
 #include <stdio.h>
 

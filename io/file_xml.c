@@ -1,6 +1,6 @@
 #include "io/file_xml.h"
 
-#include "lib/text.h"
+#include "lib/base/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

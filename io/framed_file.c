@@ -1,7 +1,7 @@
 #include "io/framed_file.h"
 
 #include "io/staged_file.h"
-#include "lib/text.h"
+#include "lib/base/text.h"
 
 #include <errno.h>
 

@@ -4,7 +4,7 @@
 
 #include "comms/gauge_halo.h"
 #include "io/field_file.h"
-#include "physics/observables.h"
+#include "physics/gauge/observables.h"
 
 /* Reads the links, fills the margins, measures, and checks the checksum and averages that the header states.
  * Links outside SU(3) are refused, unless the input admits them or Quiver stored them so. The same choice

@@ -1,6 +1,6 @@
 #include "io/h5_file.h"
 
-#include "lib/pool.h"
+#include "lib/device/pool.h"
 
 #include <math.h>
 

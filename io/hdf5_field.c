@@ -3,7 +3,7 @@
 #include "io/file_xml.h"
 #include "io/h5_output.h"
 #include "io/hdf5_layout.h"
-#include "lib/pool.h"
+#include "lib/device/pool.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -4,8 +4,8 @@
 #include "io/file_xml.h"
 #include "io/lime.h"
 #include "io/unreadable.h"
-#include "lib/pool.h"
-#include "lib/text.h"
+#include "lib/base/text.h"
+#include "lib/device/pool.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "io/lime.h"
 
-#include "lib/pool.h"
+#include "lib/device/pool.h"
 
 #include <stdlib.h>
 #include <string.h>

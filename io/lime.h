@@ -4,7 +4,7 @@
 #define IO_LIME_H
 
 #include "io/framing.h"
-#include "lib/status.h"
+#include "lib/base/status.h"
 
 struct lime_record {
     char type[LIME_TYPE_BYTES + 1];

@@ -1,7 +1,7 @@
 #include "io/mapped_links.h"
 
 #include "io/link_order.h"
-#include "lib/su3.h"
+#include "lib/base/su3.h"
 
 #include <errno.h>
 #include <limits.h>

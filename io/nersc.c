@@ -2,7 +2,7 @@
 
 #include "io/file_xml.h"
 #include "io/framed_file.h"
-#include "lib/text.h"
+#include "lib/base/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

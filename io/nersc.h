@@ -3,7 +3,7 @@
 #define IO_NERSC_H
 
 #include "io/field_file.h"
-#include "physics/observables.h"
+#include "physics/gauge/observables.h"
 
 /* Collective. The format is big-endian, with three rows and a WORD_SUM. */
 int nersc_write(const struct site_format *format, const struct gauge_averages *averages,

@@ -4,7 +4,7 @@
 #define IO_PROPAGATOR_FILE_H
 
 #include "io/field_file.h"
-#include "physics/propagator.h"
+#include "physics/quarks/propagator.h"
 
 /* Both are collective. `record_xml` says how the propagator was made. Only USQCD_FORMAT needs the source. */
 int propagator_file_write(const struct propagator *propagator, const struct propagator *source,

@@ -1,7 +1,7 @@
 #include "io/sites.h"
 
 #include "io/mpi_path.h"
-#include "lib/pool.h"
+#include "lib/device/pool.h"
 
 #include <zlib.h>
 

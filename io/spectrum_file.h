@@ -3,7 +3,7 @@
 #define IO_SPECTRUM_FILE_H
 
 #include "io/field_file.h"
-#include "physics/spectrum.h"
+#include "physics/contractions/spectrum.h"
 
 /* Collective. Writes the group that the output names as its dataset. The records are those of the
  * propagators. */

@@ -2,7 +2,7 @@
 
 #include "io/file_xml.h"
 #include "io/lime.h"
-#include "lib/text.h"
+#include "lib/base/text.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef IO_USQCD_SOURCE_H
 #define IO_USQCD_SOURCE_H
 
-#include "physics/propagator.h"
+#include "physics/quarks/propagator.h"
 
 /* Collective. `source` is zero before, and the file has passed field_file_inspect. Messages begin with the
  * path. */

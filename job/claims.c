@@ -3,8 +3,8 @@
 #include "io/staged_file.h"
 #include "job/files.h"
 #include "job/owner.h"
-#include "lib/pool.h"
-#include "lib/text.h"
+#include "lib/base/text.h"
+#include "lib/device/pool.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -9,7 +9,7 @@
 #ifndef JOB_CLAIMS_H
 #define JOB_CLAIMS_H
 
-#include "lib/status.h"
+#include "lib/base/status.h"
 
 #include <pthread.h>
 #include <semaphore.h>

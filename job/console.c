@@ -1,6 +1,6 @@
 #include "job/console.h"
 
-#include "lib/field_sizes.h"
+#include "lib/device/record_sizes.h"
 
 #include <inttypes.h>
 #include <limits.h>

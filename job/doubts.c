@@ -3,8 +3,8 @@
 #include "io/file_xml.h"
 #include "job/averages.h"
 #include "job/digest.h"
-#include "lib/text.h"
-#include "physics/propagator.h"
+#include "lib/base/text.h"
+#include "physics/quarks/propagator.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "job/field_identity.h"
 
 #include "job/xml_output.h"
-#include "lib/text.h"
-#include "physics/fingerprint.h"
+#include "lib/base/text.h"
+#include "physics/gauge/fingerprint.h"
 
 #include <ctype.h>
 #include <math.h>

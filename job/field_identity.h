@@ -9,7 +9,7 @@
 struct field_identity {
     const char *kind, *words; /* of its record from before any smearing: the root's name, and all its text */
     const char *checksum;     /* of its file */
-    const char *fingerprint;  /* physics/fingerprint.h */
+    const char *fingerprint;  /* physics/gauge/fingerprint.h */
     double plaquette;         /* NaN if it is unknown */
     const int *lattice;       /* the job's, once the links have been measured */
 };

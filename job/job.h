@@ -7,8 +7,8 @@
 #include "job/field_identity.h"
 #include "job/provenance.h"
 #include "job/stored.h"
-#include "physics/heatbath.h"
-#include "physics/link_smearing.h"
+#include "physics/gauge/heatbath.h"
+#include "physics/gauge/link_smearing.h"
 
 enum { MAX_TASKS = 100000 };
 

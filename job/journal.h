@@ -4,7 +4,7 @@
 #ifndef JOB_JOURNAL_H
 #define JOB_JOURNAL_H
 
-#include "lib/status.h"
+#include "lib/base/status.h"
 
 #include <libxml/hash.h>
 #include <stdbool.h>

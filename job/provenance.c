@@ -1,7 +1,7 @@
 #include "job/provenance.h"
 
 #include "job/xml_output.h"
-#include "lib/text.h"
+#include "lib/base/text.h"
 
 #include <string.h>
 

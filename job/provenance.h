@@ -3,8 +3,8 @@
 #define JOB_PROVENANCE_H
 
 #include "job/xml_input.h"
-#include "physics/sources.h"
-#include "physics/spectrum.h"
+#include "physics/contractions/spectrum.h"
+#include "physics/quarks/sources.h"
 
 /* A propagator's shape without a record that we understand is UNDESCRIBED. */
 enum stage { GAUGE_FIELD, UNDESCRIBED, SOURCE, PROPAGATOR, SINK_SMEARED };

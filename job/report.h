@@ -7,7 +7,7 @@
 #include "job/journal.h"
 #include "job/report_file.h"
 #include "job/timers.h"
-#include "physics/observables.h"
+#include "physics/gauge/observables.h"
 
 struct report {
     const char *root_name;

@@ -1,7 +1,7 @@
 #include "job/report_file.h"
 
 #include "job/files.h"
-#include "lib/text.h"
+#include "lib/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #include "job/doubts.h"
 #include "job/saved_work.h"
 #include "job/stored.h"
-#include "lib/pool.h"
+#include "lib/device/pool.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* Jobs under the root <invert>: a campaign, on each of a list of gauge fields. */
 #include "job/campaign.h"
-#include "lib/text.h"
+#include "lib/base/text.h"
 
 #include <glob.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "job/short_groups.h"
 
-#include "lib/text.h"
+#include "lib/base/text.h"
 
 #include <limits.h>
 #include <string.h>

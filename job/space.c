@@ -1,7 +1,7 @@
 #include "job/space.h"
 
 #include "io/staged_file.h"
-#include "lib/pool.h"
+#include "lib/device/pool.h"
 
 #include <libxml/hash.h>
 #include <stdlib.h>

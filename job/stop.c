@@ -1,7 +1,7 @@
 #include "job/stop.h"
 
-#include "lib/portable.h"
-#include "lib/text.h"
+#include "lib/base/portable.h"
+#include "lib/base/text.h"
 
 #include <math.h>
 #include <signal.h>

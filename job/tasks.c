@@ -6,8 +6,8 @@
 #include "job/transfers.h"
 #include "job/verify.h"
 #include "job/xml_output.h"
-#include "physics/fingerprint.h"
-#include "physics/starts.h"
+#include "physics/gauge/fingerprint.h"
+#include "physics/gauge/starts.h"
 
 qv_context_info context_info(const struct workshop *w)
 {

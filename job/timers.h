@@ -2,7 +2,7 @@
 #ifndef JOB_TIMERS_H
 #define JOB_TIMERS_H
 
-#include "lib/status.h"
+#include "lib/base/status.h"
 
 enum phase {
     STARTING,

@@ -2,8 +2,8 @@
 
 #include "job/spelling.h"
 #include "job/xml_memory.h"
-#include "lib/pool.h"
-#include "lib/text.h"
+#include "lib/base/text.h"
+#include "lib/device/pool.h"
 
 #include <errno.h>
 #include <libxml/parser.h>

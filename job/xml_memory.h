@@ -3,7 +3,7 @@
 #ifndef JOB_XML_MEMORY_H
 #define JOB_XML_MEMORY_H
 
-#include "lib/status.h"
+#include "lib/base/status.h"
 
 #include <stdarg.h>
 

@@ -2,7 +2,7 @@
 #ifndef JOB_XML_OUTPUT_H
 #define JOB_XML_OUTPUT_H
 
-#include "lib/status.h"
+#include "lib/base/status.h"
 
 #include <libxml/tree.h>
 

@@ -1,6 +1,6 @@
 #include "solvers/audit.h"
 
-#include "lib/algebra.h"
+#include "lib/fields/algebra.h"
 #include "solvers/slice_meter.h"
 
 #include <float.h>

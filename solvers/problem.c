@@ -1,6 +1,6 @@
 #include "solvers/problem.h"
 
-#include "lib/algebra.h"
+#include "lib/fields/algebra.h"
 
 /* Squares of a source, and of a residual far below it, must stay within double precision. */
 #define SMALLEST_SOURCE 1e-120

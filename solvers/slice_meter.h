@@ -10,7 +10,7 @@
 #define SOLVERS_SLICE_METER_H
 
 #include "dslash/schur.h"
-#include "lib/slices.h"
+#include "lib/fields/slices.h"
 
 struct slice_meter {
     const struct dirac *exact;

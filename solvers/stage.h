@@ -3,7 +3,7 @@
 #define SOLVERS_STAGE_H
 
 #include "solvers/flexible.h"
-#include "solvers/krylov.h"
+#include "solvers/krylov/krylov.h"
 #include "solvers/problem.h"
 #include "solvers/slice_meter.h"
 

@@ -1,8 +1,8 @@
 #include "apps/bench/benchmarks.h"
 #include "dslash/gamma.h"
 #include "dslash/schur.h"
-#include "lib/algebra.h"
-#include "lib/transfer.h"
+#include "lib/fields/algebra.h"
+#include "lib/fields/transfer.h"
 
 /* Column c holds 1 + c times one random field, so that one plain product verifies them all. */
 struct fields {

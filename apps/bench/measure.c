@@ -1,6 +1,6 @@
 #include "apps/bench/measure.h"
 
-#include "lib/algebra.h"
+#include "lib/fields/algebra.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 #include "apps/bench/benchmarks.h"
-#include "lib/noise.h"
+#include "lib/base/noise.h"
 
 enum { LINK_SEED = 1, SPINOR_SEED = 2 };
 

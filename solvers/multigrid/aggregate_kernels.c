@@ -1,6 +1,6 @@
 #include "solvers/multigrid/aggregate_kernels.h"
 
-#include "lib/kernel.h"
+#include "lib/device/kernel.h"
 
 /* A coarse spinor holds the coefficients of this many null vectors, in each chirality. */
 enum { GROUP = SPINOR / 2, WORDS = 2 * SPINOR };

@@ -2,7 +2,7 @@
 #ifndef SOLVERS_MULTIGRID_AGGREGATE_KERNELS_H
 #define SOLVERS_MULTIGRID_AGGREGATE_KERNELS_H
 
-#include "lib/launch.h"
+#include "lib/device/launch.h"
 
 /* A cell is a set of fine items whose first lanes are all in one aggregate, and so on for each other lane.
  * Its share of a restriction is therefore a vector sum, and only those shares pass between lanes. An

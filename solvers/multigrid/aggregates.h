@@ -4,7 +4,7 @@
 #ifndef SOLVERS_MULTIGRID_AGGREGATES_H
 #define SOLVERS_MULTIGRID_AGGREGATES_H
 
-#include "dslash/coarse.h"
+#include "dslash/coarse/coarse.h"
 #include "solvers/multigrid/aggregate_kernels.h"
 
 enum { VECTORS_PER_SPINOR = SPINOR / 2 };

@@ -1,6 +1,6 @@
 #include "solvers/multigrid/galerkin.h"
 
-#include "lib/algebra.h"
+#include "lib/fields/algebra.h"
 
 /* Arrays of two are by parity. */
 struct workspace {

@@ -7,7 +7,7 @@
 #ifndef SOLVERS_MULTIGRID_HIERARCHY_H
 #define SOLVERS_MULTIGRID_HIERARCHY_H
 
-#include "solvers/gmres.h"
+#include "solvers/krylov/gmres.h"
 #include "solvers/multigrid/aggregates.h"
 #include "solvers/multigrid/plan.h"
 

@@ -2,7 +2,7 @@
 #ifndef SOLVERS_MULTIGRID_PLAN_H
 #define SOLVERS_MULTIGRID_PLAN_H
 
-#include "solvers/schwarz.h"
+#include "solvers/schwarz/schwarz.h"
 
 enum { MAX_LEVELS = 3 };
 

@@ -5,7 +5,7 @@
 #include "job/run.h"
 #include "job/xml_memory.h"
 #include "job/xml_output.h"
-#include "lib/text.h"
+#include "lib/base/text.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -10,9 +10,9 @@ from programs import BUILD
 
 SOURCE = Path(__file__).parents[2]
 HOT_KERNELS = {
-    "dslash/hop_kernels.c": ["hop", "pack"],
-    "lib/algebra_kernels.c": ["combine"],
-    "solvers/krylov_kernels.c": ["advance"],
+    "dslash/wilson/hop_kernels.c": ["hop", "pack"],
+    "lib/fields/algebra_kernels.c": ["combine"],
+    "solvers/krylov/krylov_kernels.c": ["advance"],
 }
 
 
@@ -58,7 +58,12 @@ def report_of_ptxas(arch):
 
 
 @pytest.mark.parametrize(
-    "file", ["dslash/setup_kernels.c", "physics/link_kernels.c", "physics/contraction_kernels.c"]
+    "file",
+    [
+        "dslash/wilson/setup_kernels.c",
+        "physics/gauge/link_kernels.c",
+        "physics/contractions/contraction_kernels.c",
+    ],
 )
 def test_the_largest_kernels_fit_the_stack_that_a_context_has_anyway(file):
     """Beyond 1024 bytes the driver reserves more for all of a GPU's threads, which no dry run sees."""
@@ -71,12 +76,14 @@ def test_the_largest_kernels_fit_the_stack_that_a_context_has_anyway(file):
 
 
 def test_only_the_last_warp_of_a_sum_has_a_fence():
-    (combine,) = (each for each in ptx_of("lib/algebra_kernels.c", 32).split(".entry ") if "atom." in each)
+    (combine,) = (
+        each for each in ptx_of("lib/fields/algebra_kernels.c", 32).split(".entry ") if "atom." in each
+    )
     assert re.findall(r"\b(atom\.\w+|membar|fence)", combine) == ["atom.release", "membar"]
 
 
 def test_schwarz_moves_whole_words():
-    assert not re.search(r"(ld|st)\.global\.[ub]8", ptx_of("solvers/schwarz_kernels.c", 16))
+    assert not re.search(r"(ld|st)\.global\.[ub]8", ptx_of("solvers/schwarz/schwarz_kernels.c", 16))
 
 
 def test_the_simulated_devices_specimens_are_valid_cuda():

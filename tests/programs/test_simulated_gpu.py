@@ -87,7 +87,7 @@ def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
     assert {key for key, count in launches.items() if not count} == unused
 
 
-# Faults in lib/kernel_cuda.cuh, as (right, wrong, what the test of sums then says).
+# Faults in lib/device/kernel_cuda.cuh, as (right, wrong, what the test of sums then says).
 PLANTED = {
     "none": ("int is_last", "int is_last", "OK ] a_short_sum"),
     "shuffle distance": ("distance = WARP / 2;", "distance = WARP / 4;", "not below"),
@@ -100,10 +100,10 @@ PLANTED = {
 @pytest.mark.parametrize("fault", PLANTED)
 def test_a_planted_fault_fails_the_test_of_sums(fault):
     right, wrong, symptom = PLANTED[fault]
-    text = (SOURCE / "lib/kernel_cuda.cuh").read_text()
+    text = (SOURCE / "lib/device/kernel_cuda.cuh").read_text()
     assert text.count(right) == 1
-    Path("lib").mkdir()
-    Path("lib/kernel_cuda.cuh").write_text(text.replace(right, wrong))
+    Path("lib/device").mkdir(parents=True)
+    Path("lib/device/kernel_cuda.cuh").write_text(text.replace(right, wrong))
     subprocess.run(["make", "-s", "-C", BUILD, "planted-fault", f"PLANTED={Path.cwd()}"], check=True)
     command = ["./unit-tests", "--only", "a_short_sum_is_right", "cuda"]
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)

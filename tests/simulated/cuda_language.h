@@ -1,5 +1,5 @@
 /* Lets the host's C++ compiler take CUDA. The build includes this ahead of each kernel file, which then gets
- * the GPU's own entry points and reduction from lib/kernel_cuda.cuh.
+ * the GPU's own entry points and reduction from lib/device/kernel_cuda.cuh.
  *
  * Kernels may use what is here. Shared memory has a fixed size, and fences and atomics reach the whole GPU.
  */
@@ -164,7 +164,7 @@ INLINE unsigned atomicInc(unsigned *address, unsigned limit, enum access access 
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-/* One instruction of PTX in lib/kernel_cuda.cuh. */
+/* One instruction of PTX in lib/device/kernel_cuda.cuh. */
 INLINE unsigned release_and_increment(unsigned *counter, unsigned limit)
 {
     return atomicInc(counter, limit, RELEASING_ATOMIC);
@@ -172,7 +172,7 @@ INLINE unsigned release_and_increment(unsigned *counter, unsigned limit)
 
 /* ---- What nvcc tells the runtime of each entry point ---- */
 
-#include "lib/kernel.h"
+#include "lib/device/kernel.h"
 
 template <typename Arguments, void (*entry)(Arguments)> static void call_entry(const void *arguments)
 {

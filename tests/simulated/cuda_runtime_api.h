@@ -1,5 +1,5 @@
-/* The part of CUDA's runtime interface that lib/cuda.c and its clients use, for the simulated device in
- * runtime.c. */
+/* The part of CUDA's runtime interface that lib/device/cuda.c and its clients use, for the simulated device
+ * in runtime.c. */
 #ifndef SIMULATED_CUDA_RUNTIME_API_H
 #define SIMULATED_CUDA_RUNTIME_API_H
 

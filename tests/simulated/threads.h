@@ -3,8 +3,8 @@
 #ifndef SIMULATED_THREADS_H
 #define SIMULATED_THREADS_H
 
-#include "lib/launch.h"
-#include "lib/status.h"
+#include "lib/base/status.h"
+#include "lib/device/launch.h"
 
 #include <cuda_runtime_api.h>
 

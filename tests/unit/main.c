@@ -1,8 +1,8 @@
 /* usage: [mpirun -n RANKS] unit-tests [--only PATTERN] [--quick] [TARGET...]
  * Without targets, all CPU targets that this machine runs are tested. A target that is named must run.
  * --quick leaves out the tests whose names begin with slow_. */
-#include "lib/portable.h"
-#include "lib/target.h"
+#include "lib/base/portable.h"
+#include "lib/device/target.h"
 #include "tests/unit/harness.h"
 
 #include <mpi.h>

@@ -1,9 +1,9 @@
-/* A slow and plain Wilson-clover operator, written from the formula in dslash/action.h with explicit
+/* A slow and plain Wilson-clover operator, written from the formula in dslash/wilson/action.h with explicit
  * matrices. It shares no code with the kernels. Every rank holds the whole lattice. */
 #ifndef TESTS_REFERENCE_H
 #define TESTS_REFERENCE_H
 
-#include "dslash/action.h"
+#include "dslash/wilson/action.h"
 
 #include <complex.h>
 

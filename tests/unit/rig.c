@@ -1,8 +1,8 @@
 #include "tests/unit/rig.h"
 
-#include "lib/algebra.h"
-#include "lib/noise.h"
-#include "lib/transfer.h"
+#include "lib/base/noise.h"
+#include "lib/fields/algebra.h"
+#include "lib/fields/transfer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -251,7 +251,7 @@ spinor *rig_get(struct rig *rig, const struct whole *field, int column)
 }
 
 /* 16-bit fields leave only through a solver's single-precision sum, so their bytes are decoded here, by the
- * description in lib/storage.h. */
+ * description in lib/device/storage.h. */
 static void widen_half(struct rig *rig, struct field *single, const struct field *half)
 {
     struct device *device = &rig->domain.device;

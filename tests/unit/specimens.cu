@@ -1,6 +1,6 @@
 #include "tests/unit/specimens.h"
 
-#include "lib/kernel.h"
+#include "lib/device/kernel.h"
 
 #define EVERY_LANE 0xffffffffU
 

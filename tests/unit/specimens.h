@@ -2,7 +2,7 @@
 #ifndef TESTS_SPECIMENS_H
 #define TESTS_SPECIMENS_H
 
-#include "lib/launch.h"
+#include "lib/device/launch.h"
 
 enum { SPECIMEN_BLOCKS = 6, SPECIMEN_WIDTH = 96, SPECIMEN_THREADS = SPECIMEN_BLOCKS * SPECIMEN_WIDTH };
 

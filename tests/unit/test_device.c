@@ -1,7 +1,7 @@
 /* Storage and sums. */
-#include "lib/algebra.h"
-#include "lib/launch_shapes.h"
-#include "lib/transfer.h"
+#include "lib/device/launch_shapes.h"
+#include "lib/fields/algebra.h"
+#include "lib/fields/transfer.h"
 #include "tests/unit/rig.h"
 
 #include <stdlib.h>

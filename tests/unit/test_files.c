@@ -2,7 +2,7 @@
 #include "io/gauge_file.h"
 #include "io/h5_file.h"
 #include "io/propagator_file.h"
-#include "lib/noise.h"
+#include "lib/base/noise.h"
 #include "tests/unit/rig.h"
 
 #include <fcntl.h>

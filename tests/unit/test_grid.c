@@ -1,5 +1,5 @@
 /* Rank grids, the choice of target, and numbers in text. */
-#include "lib/text.h"
+#include "lib/base/text.h"
 #include "tests/unit/rig.h"
 
 static void the_grid_with_the_least_halo_is_chosen(void **state)

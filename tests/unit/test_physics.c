@@ -1,7 +1,7 @@
-#include "physics/heatbath.h"
-#include "physics/observables.h"
-#include "physics/propagator.h"
-#include "physics/starts.h"
+#include "physics/gauge/heatbath.h"
+#include "physics/gauge/observables.h"
+#include "physics/gauge/starts.h"
+#include "physics/quarks/propagator.h"
 #include "tests/unit/rig.h"
 
 #include <stdlib.h>

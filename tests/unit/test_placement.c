@@ -1,6 +1,6 @@
 /* Placement on simulated clusters, and the pairing of ranks with GPUs. */
 #include "comms/switches.h"
-#include "lib/noise.h"
+#include "lib/base/noise.h"
 #include "tests/unit/rig.h"
 
 #include <stdio.h>

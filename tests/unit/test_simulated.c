@@ -1,7 +1,7 @@
 /* What only the simulated device can show: that each wait is needed, and what a failing GPU does to a job. */
 #include "comms/transport.h"
 #include "dslash/schur.h"
-#include "lib/algebra.h"
+#include "lib/fields/algebra.h"
 #include "tests/simulated/control.h"
 #include "tests/simulated/profile.h"
 #include "tests/unit/client.h"

@@ -1,6 +1,6 @@
 /* Properties of the operator that hold whatever the reference says. */
 #include "dslash/schur.h"
-#include "lib/algebra.h"
+#include "lib/fields/algebra.h"
 #include "tests/unit/rig.h"
 
 #include <stdlib.h>

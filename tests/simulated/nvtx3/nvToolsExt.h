@@ -1,4 +1,4 @@
-/* The part of NVTX that lib/cuda.c uses, for the simulated device. */
+/* The part of NVTX that lib/device/cuda.c uses, for the simulated device. */
 #ifndef SIMULATED_NVTOOLSEXT_H
 #define SIMULATED_NVTOOLSEXT_H
 

@@ -1,0 +1,179 @@
+#include "dslash/wilson/hop_kernels.h"
+
+#include "dslash/wilson/neighbour_sum.h"
+#include "dslash/wilson/site_term.h"
+#include "lib/device/kernel.h"
+
+INLINE void apply_factors(cplx *v, const struct matrices *m, const struct hop_args *a, int item)
+{
+    for (int f = 0; f < a->factors; f++) {
+        const struct site_factor *factor = &a->factor[f];
+        UNROLL
+        for (int chirality = 0; chirality < 2; chirality++) {
+            cplx unpacked[CLOVER_BLOCK], product[6], *part = v + 6 * chirality;
+            if (factor->blocks.data)
+                multiply_block(product, block_of(unpacked, m, a, item, f, chirality), part);
+            else
+                multiply_diagonal(product, (scalar)factor->diagonal, part);
+            add_twist(part, product, (scalar)(chirality ? -factor->twist : factor->twist));
+        }
+    }
+}
+
+/* v += weight f */
+INLINE void add_record(cplx *v, real weight, struct view f, int item, int column)
+{
+    cplx other[SPINOR];
+    weight *= load_in_units(other, SPINOR, f, item, column);
+    UNROLL
+    for (int i = 0; i < SPINOR; i++)
+        v[i] = cadd(v[i], cscale(weight, other[i]));
+}
+
+/* v = the part of the sum that comes from this site. A x goes in here, while few registers are in use. */
+INLINE void begin_sum(cplx *v, const struct matrices *m, const struct hop_args *a, int item, int column)
+{
+    UNROLL
+    for (int i = 0; i < SPINOR; i++)
+        v[i] = cplx_zero();
+    if (a->factors_on_x) {
+        const real weight = -load_in_units(v, SPINOR, a->x, item, column);
+        UNROLL
+        for (int i = 0; i < SPINOR; i++)
+            v[i] = cscale(weight, v[i]);
+        apply_factors(v, m, a, item);
+    }
+    if (a->addend.data)
+        add_record(v, splat(1), a->addend, item, column);
+}
+
+INLINE void add_sums(const cplx *out, const struct hop_args *a, struct work work, int slot)
+{
+    const int column = a->launch.columns.index[slot];
+    cplx other[SPINOR];
+    add_norm2(sums_of(work, slot) + SUM_NORM2, out, SPINOR);
+    if (!a->probe.data)
+        return;
+    load_record(other, SPINOR, a->probe, work.item, serving(a->probe, column));
+    add_inner_product(sums_of(work, slot) + SUM_PROBE, other, out, SPINOR);
+    load_record(other, SPINOR, a->x, work.item, column);
+    add_inner_product(sums_of(work, slot) + SUM_OUT_X, out, other, SPINOR);
+}
+
+INLINE void hop_columns(const struct hop_args *a, struct work work, bool shared)
+{
+    struct unpacked_matrices room;
+    const struct matrices m = prepare_matrices(shared ? &room : NULL, a, work.item);
+    struct lookahead ahead = {0};
+    if (a->in.data)
+        lookahead_item(&ahead, a, work.item, shared);
+    for (int slot = work.first_slot; slot < work.end_slot; slot++) {
+        const int column = a->launch.columns.index[slot];
+        cplx v[SPINOR];
+        begin_sum(v, &m, a, work.item, column);
+        if (a->in.data)
+            add_neighbours(v, &m, &ahead, a, work.item, slot);
+        if (!a->factors_on_x) {
+            apply_factors(v, &m, a, work.item);
+            if (a->x.data)
+                add_record(v, splat(-1), a->x, work.item, column);
+        }
+        if (a->negated) {
+            UNROLL
+            for (int i = 0; i < SPINOR; i++)
+                v[i] = cplx_of(-v[i].re, -v[i].im);
+        }
+        if (a->launch.summing)
+            add_sums(v, a, work, slot);
+        if (a->out.data)
+            store_record(a->out, work.item, column, v, SPINOR, a->streaming);
+    }
+}
+
+INLINE void hop_item(const struct hop_args *a, struct work work)
+{
+    hop_columns(a, work, FEW_REGISTERS);
+}
+
+#if !defined(GPU_LAYOUT) && !FEW_REGISTERS
+INLINE void hop_batch_item(const struct hop_args *a, struct work work)
+{
+    hop_columns(a, work, true);
+}
+#endif
+
+INLINE void one_direction_item(const struct hop_args *a, struct work work)
+{
+    const int entry = a->neighbour[(size_t)a->direction * a->in.items + work.item];
+    cplx u[LINK];
+    load_link(u, &a->links, work.item, a->direction, a->direction / 2);
+    for (int slot = work.first_slot; slot < work.end_slot; slot++) {
+        const int column = a->launch.columns.index[slot];
+        cplx h[HALF_SPINOR], v[SPINOR];
+        memset(v, 0, sizeof v);
+        prefetch_ahead(a->in, entry >> NEIGHBOUR_SHIFT, column, WORDS_OF(SPINOR));
+        UNROLL
+        for (int projector = 0; projector < DIRECTIONS; projector++) {
+            if (projector != (a->direction ^ a->adjoint))
+                continue;
+            load_neighbour(h, projector, a, entry, slot);
+            add_transported(v, projector, 0, u, h);
+            add_transported(v, projector, 1, u, h);
+        }
+        if (a->addend.data)
+            add_record(v, splat(1), a->addend, work.item, column);
+        store_record(a->out, work.item, column, v, SPINOR, a->streaming);
+    }
+}
+
+INLINE void pack_item(const struct pack_args *a, struct work work)
+{
+    int direction = 0;
+    while (work.item >= a->face_first[direction + 1])
+        direction++;
+    UNROLL
+    for (int projector = 0; projector < DIRECTIONS; projector++) {
+        if (projector != (direction ^ a->adjoint))
+            continue;
+        for (int slot = work.first_slot; slot < work.end_slot; slot++) {
+            cplx h[HALF_SPINOR];
+            load_projected(h, projector, a->in, a->face_source[work.item], a->launch.columns.index[slot],
+                           a->orders->words[direction]);
+            store_record(a->faces[direction], work.item - a->face_first[direction], slot, h, HALF_SPINOR,
+                         false);
+        }
+    }
+}
+
+INLINE void narrow_links_item(const struct narrow_links_args *a, struct work work)
+{
+    for (int direction = work.first_slot; direction < work.end_slot; direction++) {
+        cplx u[LINK];
+        load_from_double(u, LINK, 1, a->from, work.item, direction);
+        store_link(&a->to, work.item, direction, u);
+    }
+}
+
+INLINE void narrow_blocks_item(const struct narrow_blocks_args *a, struct work work)
+{
+    for (int chirality = work.first_slot; chirality < work.end_slot; chirality++) {
+        cplx block[CLOVER_BLOCK];
+        load_from_double(block, CLOVER_BLOCK, 1, a->from, work.item, chirality);
+        store_record(a->to, work.item, chirality, block, CLOVER_BLOCK, false);
+    }
+}
+
+KERNEL(hop, hop_item, struct hop_args, SUM_OUT_X + 2)
+KERNEL(one_direction, one_direction_item, struct hop_args, 0)
+KERNEL(pack, pack_item, struct pack_args, 0)
+KERNEL(narrow_links, narrow_links_item, struct narrow_links_args, 0)
+KERNEL(narrow_blocks, narrow_blocks_item, struct narrow_blocks_args, 0)
+
+#if defined(GPU_LAYOUT) || FEW_REGISTERS
+KERNEL_TABLE(hop_kernels) = {ENTRY(hop),  ENTRY(hop),          ENTRY(one_direction),
+                             ENTRY(pack), ENTRY(narrow_links), ENTRY(narrow_blocks)};
+#else
+KERNEL(hop_batch, hop_batch_item, struct hop_args, SUM_OUT_X + 2)
+KERNEL_TABLE(hop_kernels) = {ENTRY(hop),  ENTRY(hop_batch),    ENTRY(one_direction),
+                             ENTRY(pack), ENTRY(narrow_links), ENTRY(narrow_blocks)};
+#endif

@@ -1,0 +1,142 @@
+/* For dslash/wilson/hop_kernels.c: a CPU's prefetches, in two stages, as the hardware cannot guess eight
+ * jumping streams. What a later item is the first to read goes from memory to the second cache, and what a
+ * later step reads from there to the first.
+ *
+ * Both are dealt out over the steps of a hop: a burst of lines fills the miss buffers, and then prefetches
+ * are dropped and loads stall. */
+#ifndef DSLASH_WILSON_LOOKAHEAD_H
+#define DSLASH_WILSON_LOOKAHEAD_H
+
+#include "dslash/gamma.h"
+#include "dslash/wilson/hop_kernels.h"
+#include "dslash/wilson/links.h"
+
+/* A step transports one upper spin from one direction. */
+enum { HOP_STEPS = 2 * DIRECTIONS };
+
+struct step {
+    int projector, spin;
+};
+
+/* A lone column takes both spins of a direction together, to load its link once. In a batch the links lie
+ * unpacked, and the spins take turns over four directions, which touch only half of the sum and so spare
+ * registers. Either way each number gets its terms in the order of the directions, and so the same bits.
+ * With few registers, each spin takes the two directions of an axis together. */
+INLINE struct step step_of(int number, bool batch)
+{
+    const struct step step = {FEW_REGISTERS ? number / 4 * 2 + number % 2
+                              : batch       ? number / 8 * 4 + number % 4
+                                            : number / 2,
+                              FEW_REGISTERS ? number / 2 % 2
+                              : batch       ? (number + 4) / 8 % 2
+                                            : number % 2};
+    return step;
+}
+
+INLINE int neighbour_entry(const struct hop_args *a, int item, int projector)
+{
+    return a->neighbour[(size_t)(projector ^ a->adjoint) * a->in.items + item];
+}
+
+#if TARGET_LANES == 1
+struct lookahead {
+    char unused;
+};
+
+INLINE void lookahead_item(struct lookahead *ahead, const struct hop_args *a, int item, bool batch)
+{
+    (void)ahead, (void)a, (void)item, (void)batch;
+}
+
+INLINE void lookahead_step(struct lookahead *ahead, const struct hop_args *a, int slot, int step, bool batch)
+{
+    (void)ahead, (void)a, (void)slot, (void)step, (void)batch;
+}
+#else
+enum { SPINOR_BYTES = WORDS_OF(SPINOR) * sizeof(real), STEPS_AHEAD = 2 };
+
+/* Matrices, whose lines all columns share out. */
+struct matrix_stream {
+    const char *next;
+    int bytes_per_step;
+};
+
+/* Spinors are those of column 0. */
+struct lookahead {
+    const char *neighbours[DIRECTIONS];      /* by projector */
+    const char *fresh[FRESH_NEIGHBOURS + 1]; /* the last is x or the addend */
+    struct matrix_stream links, blocks;
+    int irregular; /* a bit for each projector whose neighbour is a ghost, or has its lanes permuted */
+};
+
+INLINE const char *spinors_of(struct view f, int item)
+{
+    return (const char *)record_of(f, item, 0, WORDS_OF(SPINOR));
+}
+
+INLINE struct matrix_stream matrix_stream_of(struct view f, int item, int words, int slots)
+{
+    if (!f.data)
+        return (struct matrix_stream){NULL, 0};
+    const int lines = f.columns * words * (int)sizeof(real) / CACHE_LINE, steps = DIRECTIONS * slots;
+    return (struct matrix_stream){(const char *)record_of(f, item, 0, words),
+                                  (lines + steps - 1) / steps * CACHE_LINE};
+}
+
+/* A ghost's number passes for an item's, which only wastes the prefetch. */
+INLINE void lookahead_item(struct lookahead *ahead, const struct hop_args *a, int item, bool batch)
+{
+    const int last = a->in.items - 1, slots = a->launch.columns.count;
+    const int next = item + (item < last), second = next + (next < last), later = batch ? next : second;
+    UNROLL
+    for (int projector = 0; projector < DIRECTIONS; projector++) {
+        const int entry = neighbour_entry(a, item, projector);
+        ahead->neighbours[projector] = spinors_of(a->in, entry >> NEIGHBOUR_SHIFT);
+        ahead->irregular |= !!(entry & (NEIGHBOUR_GHOST | NEIGHBOUR_PERMUTED)) << projector;
+    }
+    UNROLL
+    for (int n = 0; n < FRESH_NEIGHBOURS; n++)
+        ahead->fresh[n] = spinors_of(a->in, a->fresh[later * FRESH_NEIGHBOURS + n]);
+    const struct view local = a->x.data ? a->x : a->addend;
+    ahead->fresh[FRESH_NEIGHBOURS] = local.data ? spinors_of(local, later) : ahead->fresh[0];
+    ahead->links =
+        matrix_stream_of(a->links.view, second, a->links.two_rows ? TWO_ROW_WORDS : WORDS_OF(LINK), slots);
+    ahead->blocks = matrix_stream_of(a->factor->blocks, second, WORDS_OF(CLOVER_BLOCK), slots);
+}
+
+/* Part `part` of `parts` of a spinor. */
+INLINE void prefetch_part(const char *spinor, int part, int parts, enum cache cache)
+{
+    enum { LINES = (SPINOR_BYTES + CACHE_LINE - 1) / CACHE_LINE };
+    spinor = untraced(spinor);
+    UNROLL
+    for (int line = 0; line < LINES; line++)
+        if (line * parts / LINES == part)
+            prefetch(spinor + line * CACHE_LINE, cache);
+}
+
+INLINE void lookahead_step(struct lookahead *ahead, const struct hop_args *a, int slot, int step, bool batch)
+{
+    const struct columns *columns = &a->launch.columns;
+    const ptrdiff_t here = (ptrdiff_t)columns->index[slot] * SPINOR_BYTES;
+    UNROLL
+    for (int n = 0; n <= FRESH_NEIGHBOURS; n++)
+        prefetch_part(ahead->fresh[n] + here, step, HOP_STEPS, SECOND_CACHE);
+    struct matrix_stream *stream = step & 1 ? &ahead->blocks : &ahead->links;
+    for (int at = 0; at < stream->bytes_per_step; at += CACHE_LINE, stream->next += CACHE_LINE)
+        prefetch(stream->next, SECOND_CACHE);
+    if (FEW_REGISTERS) /* there the loads are the limit, and a second stage adds to them */
+        return;
+
+    /* After the last column comes the first of the next item, whose neighbours are mostly the next
+     * ones too. */
+    const int next = slot + 1 < columns->count ? columns->index[slot + 1] : a->in.columns + columns->index[0];
+    const struct step due = step_of((step + STEPS_AHEAD) % HOP_STEPS, batch);
+    const char *spinor = ahead->neighbours[due.projector] +
+                         (step + STEPS_AHEAD < HOP_STEPS ? here : (ptrdiff_t)next * SPINOR_BYTES);
+    prefetch_part(spinor, due.spin, 4, FIRST_CACHE);
+    prefetch_part(spinor, gamma_partner(due.projector / 2, due.spin), 4, FIRST_CACHE);
+}
+#endif
+
+#endif

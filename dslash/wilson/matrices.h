@@ -1,0 +1,69 @@
+/* For dslash/wilson/hop_kernels.c: an item's links and clover blocks. A thread with one column loads each
+ * into registers as it needs it. A thread with a batch unpacks them once, or uses them in place if they are
+ * not packed. With few registers the links are always unpacked, and in the order of the projectors. */
+#ifndef DSLASH_WILSON_MATRICES_H
+#define DSLASH_WILSON_MATRICES_H
+
+#include "dslash/wilson/hop_kernels.h"
+#include "dslash/wilson/links.h"
+
+struct unpacked_matrices {
+    cplx links[DIRECTIONS * LINK], blocks[MAX_FACTORS][2 * CLOVER_BLOCK];
+};
+
+struct matrices {
+    bool prepared; /* a constant */
+    const cplx *links, *blocks[MAX_FACTORS];
+};
+
+/* Without room, nothing is prepared. */
+INLINE struct matrices prepare_matrices(struct unpacked_matrices *room, const struct hop_args *a, int item)
+{
+    struct matrices m = {room != NULL, NULL, {NULL, NULL}};
+#ifdef GPU_LAYOUT
+    (void)a, (void)item;
+#else
+    if (!room)
+        return m;
+    m.links = room->links;
+    if (!FEW_REGISTERS && STORAGE_BITS != 16 && !a->links.two_rows)
+        m.links = (const cplx *)record_of(a->links.view, item, 0, 2 * LINK);
+    else if (a->in.data)
+        for (int direction = 0; direction < DIRECTIONS; direction++)
+            load_link(room->links + direction * LINK, &a->links, item,
+                      FEW_REGISTERS ? direction ^ a->adjoint : direction, direction / 2);
+
+    UNROLL
+    for (int f = 0; f < MAX_FACTORS; f++) {
+        const struct view blocks = a->factor[f].blocks;
+        m.blocks[f] = room->blocks[f];
+        if (STORAGE_BITS != 16 && blocks.data)
+            m.blocks[f] = (const cplx *)record_of(blocks, item, 0, 2 * CLOVER_BLOCK);
+        else if (blocks.data)
+            for (int chirality = 0; chirality < 2; chirality++)
+                load_record(room->blocks[f] + chirality * CLOVER_BLOCK, CLOVER_BLOCK, blocks, item,
+                            chirality);
+    }
+#endif
+    return m;
+}
+
+INLINE const cplx *link_of(cplx *unpacked, const struct matrices *m, const struct hop_args *a, int item,
+                           int projector)
+{
+    if (m->prepared)
+        return (const cplx *)untraced(m->links + (projector ^ a->adjoint) * LINK);
+    load_link(unpacked, &a->links, item, projector ^ a->adjoint, projector / 2);
+    return unpacked;
+}
+
+INLINE const cplx *block_of(cplx *unpacked, const struct matrices *m, const struct hop_args *a, int item,
+                            int factor, int chirality)
+{
+    if (m->prepared)
+        return (factor ? m->blocks[1] : m->blocks[0]) + chirality * CLOVER_BLOCK;
+    load_record(unpacked, CLOVER_BLOCK, a->factor[factor].blocks, item, chirality);
+    return unpacked;
+}
+
+#endif

@@ -1,0 +1,124 @@
+/* For dslash/wilson/hop_kernels.c: the sum over a site's eight neighbours, projected and transported. */
+#ifndef DSLASH_WILSON_NEIGHBOUR_SUM_H
+#define DSLASH_WILSON_NEIGHBOUR_SUM_H
+
+#include "dslash/gamma.h"
+#include "dslash/wilson/lookahead.h"
+#include "dslash/wilson/matrices.h"
+
+/* Projector 2 mu is 1 - gamma_mu and projector 2 mu + 1 is 1 + gamma_mu. Each has rank two: its upper spins
+ * are h_s = v_s + i^turns v_partner, and its lower ones i^-turns h_s. The hop pairs projector p with
+ * direction p, and its adjoint with the opposite one. */
+INLINE int projector_turns(int projector, int spin)
+{
+    return gamma_turns(projector / 2, spin) + (projector & 1 ? 0 : 2);
+}
+
+/* h = the projection of the neighbour that a table entry names. */
+INLINE void load_projected(cplx *h, int projector, struct view in, int entry, int column,
+                           const int32_t *lane_order)
+{
+    cplx v[SPINOR];
+    const real unit = load_in_units(v, SPINOR, in, entry >> NEIGHBOUR_SHIFT, column);
+    UNROLL
+    for (int i = 0; i < HALF_SPINOR; i++) {
+        const int spin = i / 3, partner = 3 * gamma_partner(projector / 2, spin) + i % 3;
+        h[i] = cscale(unit, add_turned(v[i], v[partner], projector_turns(projector, spin)));
+    }
+    if (LANES > 1 && (entry & NEIGHBOUR_PERMUTED)) {
+        UNROLL
+        for (int i = 0; i < HALF_SPINOR; i++)
+            h[i] = cplx_of(permute(h[i].re, lane_order), permute(h[i].im, lane_order));
+    }
+}
+
+INLINE void load_neighbour(cplx *h, int projector, const struct hop_args *a, int entry, int slot)
+{
+    const int direction = projector ^ a->adjoint;
+    if (entry & NEIGHBOUR_GHOST)
+        load_record(h, HALF_SPINOR, a->ghosts[direction], entry >> NEIGHBOUR_SHIFT, slot);
+    else
+        load_projected(h, projector, a->in, entry, a->launch.columns.index[slot],
+                       a->orders->words[direction]);
+}
+
+/* sum += the spinor whose upper spin `spin` is u h, and whose other upper spin is zero. */
+INLINE void add_transported(cplx *sum, int projector, int spin, const cplx *u, const cplx *h)
+{
+    UNROLL
+    for (int row = 0; row < 3; row++) {
+        const cplx *a = u + 3 * row, *b = h + 3 * spin;
+        const cplx product = cmul_add(cmul_add(cmul(a[0], b[0]), a[1], b[1]), a[2], b[2]);
+        const int upper = 3 * spin + row, lower = 3 * gamma_partner(projector / 2, spin) + row;
+        sum[upper] = cadd(sum[upper], product);
+        sum[lower] = add_turned(sum[lower], product, -projector_turns(projector, spin));
+    }
+}
+
+#if FEW_REGISTERS
+/* row . h. Each entry of the link serves two products, and is loaded once. */
+INLINE cplx row_times(const cplx *row, const cplx *h)
+{
+    cplx product;
+    UNROLL
+    for (int j = 0; j < 3; j++) {
+        const cplx entry = cplx_of(in_register(row[j].re), in_register(row[j].im));
+        product = j ? cmul_add(product, entry, h[j]) : cmul(entry, h[j]);
+    }
+    return product;
+}
+
+/* The sum's 24 vectors do not fit the registers, so it stays in memory, and gets the forward and the backward
+ * term of an axis at once: their sum in the upper spin, and their difference in the lower. */
+INLINE void add_neighbours(cplx *sum, const struct matrices *m, struct lookahead *ahead,
+                           const struct hop_args *a, int item, int slot)
+{
+    const ptrdiff_t offset = (ptrdiff_t)a->launch.columns.index[slot] * SPINOR_BYTES;
+    cplx h[HALF_SPINOR], forward[3];
+    UNROLL
+    for (int number = 0; number < HOP_STEPS; number++) {
+        const struct step step = step_of(number, true);
+        if (__builtin_expect(ahead->irregular >> step.projector & 1, 0)) {
+            load_neighbour(h, step.projector, a, neighbour_entry(a, item, step.projector), slot);
+        } else {
+            const struct view spinor = {(void *)(ahead->neighbours[step.projector] + offset), 0, 0};
+            load_projected(h, step.projector, spinor, 0, 0, NULL);
+        }
+        const cplx *u = (const cplx *)untraced(m->links) + step.projector * LINK;
+        lookahead_step(ahead, a, slot, number, true);
+        cplx *in_memory = (cplx *)untraced(sum);
+        cplx *upper = in_memory + 3 * step.spin;
+        cplx *lower = in_memory + 3 * gamma_partner(step.projector / 2, step.spin);
+        UNROLL
+        for (int row = 0; row < 3; row++) {
+            const cplx product = row_times(u + 3 * row, h + 3 * step.spin);
+            if (step.projector % 2 == 0) {
+                forward[row] = product;
+                continue;
+            }
+            upper[row] = cadd(upper[row], cadd(forward[row], product));
+            lower[row] = add_turned(lower[row], add_turned(product, forward[row], 2),
+                                    -projector_turns(step.projector, step.spin));
+        }
+    }
+}
+#else
+INLINE void add_neighbours(cplx *sum, const struct matrices *m, struct lookahead *ahead,
+                           const struct hop_args *a, int item, int slot)
+{
+    cplx h[HALF_SPINOR], unpacked[LINK];
+    const cplx *u = NULL;
+    UNROLL
+    for (int number = 0; number < HOP_STEPS; number++) {
+        const struct step step = step_of(number, m->prepared);
+        if (m->prepared || step.spin == 0) { /* what the step does not use is not loaded */
+            load_neighbour(h, step.projector, a, neighbour_entry(a, item, step.projector), slot);
+            u = link_of(unpacked, m, a, item, step.projector);
+        }
+        lookahead_step(ahead, a, slot, number, m->prepared);
+        add_transported(sum, step.projector, step.spin, u, h);
+    }
+}
+#endif
+
+#endif

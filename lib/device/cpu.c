@@ -1,0 +1,138 @@
+/* The CPU as a device: OpenMP threads share out fixed chunks of items. */
+#include "lib/device/pool.h"
+
+#include <omp.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+enum { CHUNK_SITES = 256, POLLS = 64, MAX_HELPED = 3 };
+
+/* A thread's chunks, on a cache line of their own. */
+struct range {
+    _Alignas(64) atomic_int next;
+    int end;
+};
+
+struct cpu {
+    struct pool pool;
+    int chunk_items;
+    double *partials; /* [chunk][slot][MAX_SUMS] */
+};
+
+/* The tails of a point source pass through the subnormal range, where many CPUs are a hundred
+ * times slower. */
+static unsigned flush_subnormals(void)
+{
+#ifdef __x86_64__
+    enum { FLUSH_TO_ZERO = 0x8000, SUBNORMALS_ARE_ZERO = 0x40 };
+    const unsigned saved = _mm_getcsr();
+    _mm_setcsr(saved | FLUSH_TO_ZERO | SUBNORMALS_ARE_ZERO);
+    return saved;
+#else
+    return 0;
+#endif
+}
+
+/* Also makes this thread's streaming stores visible to the others. */
+static void finish_thread(unsigned saved_mode)
+{
+#ifdef __x86_64__
+    _mm_sfence();
+    _mm_setcsr(saved_mode);
+#else
+    (void)saved_mode;
+#endif
+}
+
+static int chunk_items(const struct cpu *cpu, const struct launch_options *options)
+{
+    return options->chunk_items ? options->chunk_items : cpu->chunk_items;
+}
+
+/* Each thread starts on its own range, whose pages it touched first, and then helps its neighbours with
+ * theirs. */
+static void run_chunks(const struct device *device, cpu_entry *entry, const struct launch *arguments,
+                       const struct launch_options *options, struct range *ranges)
+{
+    const struct cpu *cpu = device->state;
+    const int self = omp_get_thread_num(), end = arguments->first + arguments->count;
+    const int poll_interval = 1 + ranges->end / POLLS, items = chunk_items(cpu, options);
+    const unsigned saved_mode = flush_subnormals();
+    for (int turn = 0, done = 0; turn < device->threads; turn++) {
+        struct range *range = &ranges[(self + turn) % device->threads];
+        for (int chunk;
+             (chunk = atomic_fetch_add_explicit(&range->next, 1, memory_order_relaxed)) < range->end;) {
+            const int begin = arguments->first + chunk * items;
+            entry(arguments, begin, end - begin > items ? begin + items : end,
+                  options->sums ? cpu->partials + (size_t)chunk * arguments->columns.count * MAX_SUMS : NULL);
+            if (options->poll && self == 0 && done++ % poll_interval == 0)
+                options->poll(options->poll_argument);
+        }
+        if (turn == MAX_HELPED && omp_get_num_threads() == device->threads)
+            break;
+    }
+    finish_thread(saved_mode);
+}
+
+static void launch(struct device *device, const struct kernel *kernel, struct launch *arguments,
+                   const struct launch_options *options)
+{
+    struct cpu *cpu = device->state;
+    const int chunks = (arguments->count + chunk_items(cpu, options) - 1) / chunk_items(cpu, options);
+    const size_t per_chunk = (size_t)arguments->columns.count * MAX_SUMS;
+    struct range ranges[device->threads];
+    for (int thread = 0; thread < device->threads; thread++) {
+        atomic_init(&ranges[thread].next, (int)((int64_t)chunks * thread / device->threads));
+        ranges[thread].end = (int)((int64_t)chunks * (thread + 1) / device->threads);
+    }
+#pragma omp parallel num_threads(device->threads) if (chunks > 1)
+    run_chunks(device, (cpu_entry *)kernel->entry, arguments, options, ranges);
+
+    for (int chunk = 0; options->sums && chunk < chunks; chunk++) {
+        const double *partial = cpu->partials + chunk * per_chunk;
+        for (int slot = 0; slot < arguments->columns.count; slot++)
+            for (int i = 0; i < kernel->sums; i++)
+                options->sums->of[arguments->columns.index[slot]][i] += partial[slot * MAX_SUMS + i];
+    }
+}
+
+static void copy(struct device *device, enum stream stream, enum copy_direction direction, void *to,
+                 const void *from, size_t bytes)
+{
+    (void)device, (void)stream, (void)direction;
+    memcpy(to, from, bytes);
+}
+
+static void clock_stall(struct device *device, bool begins)
+{
+    device->stalled_seconds += begins ? -wall_seconds() : wall_seconds();
+}
+
+static void close_cpu(struct device *device)
+{
+    struct cpu *cpu = device->state;
+    pool_release(&cpu->pool);
+    free(cpu);
+}
+
+int cpu_open(struct device *device, int max_items)
+{
+    static const struct device_ops ops = {
+        .copy = copy, .launch = launch, .clock_stall = clock_stall, .close = close_cpu};
+    struct cpu *cpu = allocate_handle(device->status, sizeof *cpu);
+    if (!cpu)
+        return device->status->code;
+    device->state = cpu;
+    device->ops = &ops;
+    snprintf(device->name, sizeof device->name, "%s", target_name(device->target));
+    cpu->pool.device = device;
+    cpu->chunk_items = CHUNK_SITES / target_lanes(device->target);
+    cpu->partials =
+        pool_take(&cpu->pool, HOST_MEMORY, (1 + max_items / cpu->chunk_items) * sizeof(struct sums));
+    return device->status->code;
+}

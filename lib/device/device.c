@@ -1,0 +1,66 @@
+#include "lib/device/device.h"
+
+void device_close(struct device *device)
+{
+    if (device->ops)
+        device->ops->close(device);
+    device->ops = NULL;
+}
+
+bool device_can_use(struct device *device, const void *pointer, enum memory kind)
+{
+    return device->ops->can_use ? device->dry || device->ops->can_use(device, pointer, kind)
+                                : kind == HOST_MEMORY;
+}
+
+void device_leave(struct device *device)
+{
+    if (device->ops && device->ops->leave)
+        device->ops->leave(device);
+}
+
+void device_launch(struct device *device, const struct kernel *kernel, struct launch *arguments,
+                   const struct launch_options *options)
+{
+    arguments->summing = options->sums != NULL;
+    if (!device_skips_work(device) && arguments->count > 0 && arguments->columns.count > 0)
+        device->ops->launch(device, kernel, arguments, options);
+}
+
+void device_copy(struct device *device, enum stream stream, enum copy_direction direction, void *to,
+                 const void *from, size_t bytes)
+{
+    if (!device_skips_work(device) && to != from)
+        device->ops->copy(device, stream, direction, to, from, bytes);
+}
+
+void device_transfer(struct device *device, enum copy_direction direction, void *to, const void *from,
+                     size_t bytes)
+{
+    device_copy(device, COMPUTE_STREAM, direction, to, from, bytes);
+    device_wait(device, COMPUTE_STREAM);
+}
+
+void device_order(struct device *device, enum stream earlier, enum stream later)
+{
+    if (device->ops->order && !device_skips_work(device))
+        device->ops->order(device, earlier, later);
+}
+
+void device_wait(struct device *device, enum stream stream)
+{
+    if (device->ops->wait && !device->dry)
+        device->ops->wait(device, stream);
+}
+
+void device_stall(struct device *device, bool begins)
+{
+    if (!device_skips_work(device))
+        device->ops->clock_stall(device, begins);
+}
+
+void device_mark(const struct device *device, const char *range)
+{
+    if (device->ops->mark)
+        device->ops->mark(range);
+}

@@ -1,0 +1,50 @@
+#include "lib/device/target.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name;
+    int lanes;
+} targets[TARGETS] = {
+    [TARGET_SCALAR] = {"scalar", 1},  [TARGET_NEON] = {"neon", 4}, [TARGET_AVX2] = {"avx2", 8},
+    [TARGET_AVX512] = {"avx512", 16}, [TARGET_CUDA] = {"cuda", 1},
+};
+
+const char *target_name(enum target target)
+{
+    return targets[target].name;
+}
+
+enum target target_by_name(const char *name)
+{
+    enum target target = TARGET_SCALAR;
+    while (target < TARGETS && strcmp(name, targets[target].name) != 0)
+        target++;
+    return target;
+}
+
+int target_lanes(enum target target)
+{
+    return targets[target].lanes;
+}
+
+bool target_runs_on_this_cpu(enum target target)
+{
+#ifdef __x86_64__
+    const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    if (target == TARGET_AVX2)
+        return avx2;
+    if (target == TARGET_AVX512)
+        return avx2 && (EMULATE_AVX512 || __builtin_cpu_supports("avx512f"));
+#elif defined(__aarch64__)
+    if (target == TARGET_NEON)
+        return true;
+#endif
+    return target == TARGET_SCALAR;
+}
+
+const char *precision_name(enum precision precision)
+{
+    static const char *const names[PRECISIONS] = {"double", "single", "half"};
+    return names[precision];
+}

@@ -1,0 +1,51 @@
+/* Algebra on spinor fields, for the listed columns. Coefficients are arrays by column. Sums are this rank's
+ * part and are added to `sums` (see struct launch_options). An output may also be an input. */
+#ifndef LIB_FIELDS_ALGEBRA_H
+#define LIB_FIELDS_ALGEBRA_H
+
+#include "lib/fields/algebra_kernels.h"
+#include "lib/fields/field.h"
+
+#include <complex.h>
+
+/* out = a x + b y, with SUM_NORM2 = |out|^2 and SUM_PROBE = probe^+ out. All fields have one precision.
+ * A field that is NULL is left out, and so is a coefficient. An x or a probe of one column serves every
+ * column. */
+struct combination {
+    struct field *out;
+    const double complex *a, *b;
+    const struct field *x, *y, *probe;
+    struct sums *sums;
+    bool gamma5; /* multiplies out, before its sums */
+};
+
+void field_combine(const struct combination *combination, const struct columns *columns);
+
+void field_zero(struct field *field, const struct columns *columns);
+
+/* Numbers in (-1, 1) that depend on the global site and the column alone. */
+void field_noise(struct field *field, int parity, const struct columns *columns);
+
+/* out = factor in, from double to any precision. */
+void field_narrow(struct field *out, const double *factor, const struct field *in,
+                  const struct columns *columns);
+
+/* total += factor part, then part = 0. `total` is in double precision, `part` in any. */
+void field_absorb(struct field *total, const double *factor, struct field *part,
+                  const struct columns *columns);
+
+/* The complex sum that starts at `index`. */
+static inline double complex complex_sum(const struct sums *sums, int column, int index)
+{
+    return sums->of[column][index] + I * sums->of[column][index + 1];
+}
+
+static inline bool is_finite(double complex z)
+{
+    return isfinite(creal(z)) && isfinite(cimag(z));
+}
+
+/* Coefficients as kernels take them; NULL gives ones. */
+void set_coefficients(dcomplex *to, const double complex *from, const struct columns *columns);
+
+#endif

@@ -1,0 +1,94 @@
+#include "lib/fields/algebra_kernels.h"
+
+#include "lib/device/kernel.h"
+
+INLINE void combine_item(const struct combine_args *a, struct work work)
+{
+    for (int slot = work.first_slot; slot < work.end_slot; slot++) {
+        const int column = a->launch.columns.index[slot];
+        cplx v[SPINOR];
+        UNROLL
+        for (int i = 0; i < SPINOR; i++)
+            v[i] = cplx_zero();
+        if (a->x.data)
+            add_multiple(v, cplx_splat(a->a[column]), a->x, work.item, serving(a->x, column));
+        if (a->y.data)
+            add_multiple(v, cplx_splat(a->b[column]), a->y, work.item, column);
+        if (a->gamma5) {
+            UNROLL
+            for (int i = SPINOR / 2; i < SPINOR; i++)
+                v[i] = cscale(splat(-1), v[i]);
+        }
+        if (a->launch.summing)
+            add_norm2(sums_of(work, slot) + SUM_NORM2, v, SPINOR);
+        if (a->probe.data) {
+            cplx probe[SPINOR];
+            load_record(probe, SPINOR, a->probe, work.item, serving(a->probe, column));
+            add_inner_product(sums_of(work, slot) + SUM_PROBE, probe, v, SPINOR);
+        }
+        if (a->out.data)
+            store_record(a->out, work.item, column, v, SPINOR, a->streaming);
+    }
+}
+
+INLINE void narrow_item(const struct convert_args *a, struct work work)
+{
+    for (int slot = work.first_slot; slot < work.end_slot; slot++) {
+        const int column = a->launch.columns.index[slot];
+        cplx v[SPINOR];
+        load_from_double(v, SPINOR, a->factor[column], a->wide, work.item, column);
+        store_record(a->narrow, work.item, column, v, SPINOR, a->streaming);
+    }
+}
+
+INLINE void absorb_item(const struct convert_args *a, struct work work)
+{
+    for (int slot = work.first_slot; slot < work.end_slot; slot++) {
+        const int column = a->launch.columns.index[slot];
+        cplx part[SPINOR];
+        load_record(part, SPINOR, a->narrow, work.item, column);
+        UNROLL
+        for (int w = 0; w < 2 * SPINOR; w++) {
+            wide total;
+            load_wide(&total, a->wide, work.item, column, 2 * SPINOR, w);
+            total += a->factor[column] * CONVERT(w & 1 ? part[w / 2].im : part[w / 2].re, wide);
+            store_wide(a->wide, work.item, column, 2 * SPINOR, w, &total);
+        }
+        UNROLL
+        for (int i = 0; i < SPINOR; i++)
+            part[i] = cplx_zero();
+        store_record(a->narrow, work.item, column, part, SPINOR, false);
+    }
+}
+
+/* A start for an iteration needs no good generator: this is SplitMix64's mixing of a counter. */
+INLINE void noise_item(const struct noise_args *a, struct work work)
+{
+    for (int slot = work.first_slot; slot < work.end_slot; slot++) {
+        const int column = a->launch.columns.index[slot];
+        cplx v[SPINOR];
+        memset(v, 0, sizeof v);
+        for (int lane = 0; lane < LANES; lane++) {
+            const uint64_t first =
+                ((uint64_t)global_site(&a->geometry, a->site[work.item * LANES + lane]) * MAX_COLUMNS +
+                 column) *
+                SPINOR;
+            UNROLL
+            for (int i = 0; i < SPINOR; i++) {
+                uint64_t z = (first + i + 1) * 0x9e3779b97f4a7c15U;
+                z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
+                z = (z ^ z >> 27) * 0x94d049bb133111ebU;
+                LANE(v[i].re, lane) = (scalar)(int32_t)(z >> 32) * 0x1p-31F;
+                LANE(v[i].im, lane) = (scalar)(int32_t)(z ^ z >> 31) * 0x1p-31F;
+            }
+        }
+        store_record(a->out, work.item, column, v, SPINOR, false);
+    }
+}
+
+KERNEL(combine, combine_item, struct combine_args, SUM_PROBE + 2)
+KERNEL(narrow, narrow_item, struct convert_args, 0)
+KERNEL(absorb, absorb_item, struct convert_args, 0)
+KERNEL(noise, noise_item, struct noise_args, 0)
+
+KERNEL_TABLE(algebra_kernels) = {ENTRY(combine), ENTRY(narrow), ENTRY(absorb), ENTRY(noise)};

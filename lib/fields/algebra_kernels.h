@@ -1,0 +1,38 @@
+/* Arguments of the kernels behind lib/fields/algebra.h. */
+#ifndef LIB_FIELDS_ALGEBRA_KERNELS_H
+#define LIB_FIELDS_ALGEBRA_KERNELS_H
+
+#include "lib/base/geometry.h"
+#include "lib/base/su3.h"
+#include "lib/device/launch.h"
+
+/* Places in a column's sums. An inner product takes two. */
+enum { SUM_NORM2 = 0, SUM_PROBE = 1 };
+
+struct combine_args {
+    struct launch launch;
+    struct view out, x, y, probe;
+    bool streaming;
+    dcomplex a[MAX_COLUMNS], b[MAX_COLUMNS];
+    bool gamma5;
+};
+
+struct convert_args {
+    struct launch launch;
+    struct view wide, narrow;
+    bool streaming;
+    double factor[MAX_COLUMNS];
+};
+
+struct noise_args {
+    struct launch launch;
+    struct view out;
+    struct geometry geometry;
+    const int *site;
+};
+
+struct algebra_kernels {
+    struct kernel combine, narrow, absorb, noise;
+};
+
+#endif

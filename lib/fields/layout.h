@@ -1,0 +1,70 @@
+/* How a rank's sites map to the items of a field, and who neighbours whom.
+ *
+ * The box is cut into as many equal sub-lattices as the target has lanes, and an item holds the same site of
+ * each. So a neighbour is a whole item, whose lanes need permuting only across a sub-lattice's edge. Items of
+ * one parity are numbered in the order in which kernels visit them: the interior, then those that need a
+ * halo, each in tiles that suit the caches. */
+#ifndef LIB_FIELDS_LAYOUT_H
+#define LIB_FIELDS_LAYOUT_H
+
+#include "lib/base/geometry.h"
+#include "lib/device/pool.h"
+#include "lib/fields/neighbour.h"
+
+/* The tables for one width of word. Arrays of two are by parity; pointers are to device memory. */
+struct stencil {
+    int lanes, items; /* items of one parity */
+    int extent[4];    /* of a sub-lattice */
+    int interior[2];
+    int *site[2];      /* [item][lane]: the local site number */
+    int *neighbour[2]; /* [direction][item]: see lib/fields/neighbour.h */
+    int *fresh[2];     /* [item][FRESH_NEIGHBOURS]: what to prefetch; only where there are lanes */
+    struct lane_orders orders;
+
+    /* A face lists the items whose neighbour in one direction needs a message. Seen as if the box were
+     * periodic that neighbour is local, and is what the rank on the opposite side needs. */
+    int face_first[DIRECTIONS + 1];
+    int *face_source[2]; /* [face_first[direction] + ghost]: that local neighbour */
+    int remote_lanes[4]; /* how many of a ghost's lanes come from the other rank */
+    int remote_lane[DIRECTIONS][MAX_LANES];
+};
+
+struct layout {
+    struct pool pool;
+    struct geometry geometry;
+    struct stencil stencils[2]; /* for 4-byte words, and for doubles where their lanes are fewer */
+    int *cuts[2]; /* of blocks: [parity][item], a bit for each direction that leaves the block */
+};
+
+/* Whether the box can be cut into `lanes` sub-lattices of even extents. */
+bool layout_fills_lanes(const struct geometry *geometry, int lanes);
+
+/* The items of one parity in double precision, which has the most. */
+int layout_max_items(const struct geometry *geometry, enum target target);
+
+/* The box must fill the device's lanes. */
+int layout_create(struct layout *layout, struct device *device, const struct geometry *geometry);
+
+/* The same for any number of lanes that the box fills. */
+int layout_create_with_lanes(struct layout *layout, struct device *device, const struct geometry *geometry,
+                             int lanes);
+
+/* For fields on separate blocks with even extents, one in each lane of `vectors` vectors. It has no table of
+ * sites, no halos and no double precision. A neighbour outside the block is the item itself. */
+void layout_create_blocks(struct layout *layout, struct device *device, const int extent[4], int vectors);
+
+/* The item of a block's site, which is numbered with x fastest. */
+int block_item(const struct layout *layout, int vector, int site);
+
+/* A copy of the single-precision stencil's table of sites. */
+int *layout_sites_on_host(struct pool *pool, const struct layout *layout, int parity);
+
+/* Fills in `fresh` from `neighbour`. Places that are left over name a neighbour that is in the cache.
+ * `last_reader` is room for a number per item. */
+void list_fresh_neighbours(const struct stencil *stencil, int parity, int *last_reader);
+
+void layout_destroy(struct layout *layout);
+
+const struct stencil *layout_stencil(const struct layout *layout, enum precision precision);
+
+#endif

@@ -1,0 +1,88 @@
+#include "lib/fields/slices.h"
+
+DECLARE_KERNELS(slice_kernels, double);
+static const struct slice_kernels *const kernels[TARGETS] = KERNELS_BY_TARGET(slice_kernels, double);
+
+void slices_create(struct slices *slices, struct pool *pool, const struct layout *layout, int direction,
+                   int max_columns)
+{
+    const struct geometry *geometry = &layout->geometry;
+    const size_t rows = (size_t)max_columns * geometry->local[direction];
+    *slices = (struct slices){.layout = layout,
+                              .direction = direction,
+                              .columns = max_columns,
+                              .count = geometry->global[direction],
+                              .first = geometry->origin[direction],
+                              .local_count = geometry->local[direction]};
+    slices->squares = pool_take(pool, DEVICE_MEMORY, sizeof(double) * max_columns * geometry->volume / 2);
+    slices->parts = pool_take(pool, DEVICE_MEMORY, rows * sizeof(double[SLICE_PARTS]));
+    slices->host_parts = pool_take(pool, HOST_MEMORY, rows * sizeof(double[SLICE_PARTS]));
+    slices->kept = pool_take(pool, DEVICE_MEMORY, rows * sizeof(int));
+    slices->host_kept = pool_take(pool, HOST_MEMORY, rows * sizeof(int));
+}
+
+static struct slice_args arguments_for(const struct slices *slices, const struct field *field, int parity)
+{
+    const struct geometry *geometry = &slices->layout->geometry;
+    return (struct slice_args){.field = field->view,
+                               .site = layout_stencil(slices->layout, DOUBLE)->site[parity],
+                               .extent = {XYZT(geometry->local)},
+                               .direction = slices->direction,
+                               .slice_sites = geometry->volume / slices->local_count / 2,
+                               .squares = slices->squares,
+                               .parts = slices->parts,
+                               .kept = slices->kept};
+}
+
+/* Copies the parts of the listed columns, with one copy for each run of neighbours. */
+static void fetch_parts(const struct slices *slices, const struct columns *columns)
+{
+    const size_t per_column = (size_t)slices->local_count * SLICE_PARTS;
+    for (int slot = 0, run; slot < columns->count; slot += run) {
+        const int first = columns->index[slot];
+        for (run = 1; slot + run < columns->count && columns->index[slot + run] == first + run;)
+            run++;
+        device_transfer(slices->layout->pool.device, TO_HOST, slices->host_parts + first * per_column,
+                        slices->parts + first * per_column, run * per_column * sizeof(double));
+    }
+}
+
+void slices_add_squares(const struct slices *slices, double *squares, const double *factor,
+                        const struct field *field, int parity, const struct columns *columns)
+{
+    struct device *device = slices->layout->pool.device;
+    if (device_skips_work(device))
+        return;
+    struct slice_args args = arguments_for(slices, field, parity);
+    FOR_EACH_COLUMN(c, columns)
+        args.factor[c] = factor[c];
+    field_launch(field, &kernels[device->target]->square_sites, &args.launch, columns, NULL);
+    field_count_work(field, columns, 6 * SPINOR, column_bytes(field));
+    args.launch = (struct launch){.count = slices->local_count * SLICE_PARTS, .columns = *columns};
+    device_launch(device, &kernels[device->target]->add_squares, &args.launch,
+                  &(struct launch_options){.precision = DOUBLE, .chunk_items = SLICE_PARTS});
+    fetch_parts(slices, columns);
+
+    FOR_EACH_COLUMN(c, columns) {
+        const double *part = slices->host_parts + (size_t)c * slices->local_count * SLICE_PARTS;
+        for (int t = slices->first; t < slices->first + slices->local_count; t++)
+            for (int n = 0; n < SLICE_PARTS; n++)
+                squares[c * slices->count + t] += *part++;
+    }
+}
+
+void slices_keep(const struct slices *slices, struct field *field, int parity, const bool *kept,
+                 const struct columns *columns)
+{
+    struct device *device = slices->layout->pool.device;
+    if (device_skips_work(device) || !columns->count)
+        return;
+    FOR_EACH_COLUMN(c, columns)
+        for (int t = 0; t < slices->local_count; t++)
+            slices->host_kept[c * slices->local_count + t] = kept[c * slices->count + slices->first + t];
+    device_transfer(device, TO_DEVICE, slices->kept, slices->host_kept,
+                    sizeof(int) * slices->columns * slices->local_count);
+    struct slice_args args = arguments_for(slices, field, parity);
+    field_launch(field, &kernels[device->target]->clear_slices, &args.launch, columns, NULL);
+    field_count_work(field, columns, 2 * SPINOR, 2 * column_bytes(field));
+}

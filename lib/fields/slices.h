@@ -1,0 +1,31 @@
+/* Spinor fields in double precision, slice by slice across one direction. */
+#ifndef LIB_FIELDS_SLICES_H
+#define LIB_FIELDS_SLICES_H
+
+#include "lib/fields/field.h"
+#include "lib/fields/slice_kernels.h"
+
+/* The work space for a batch. */
+struct slices {
+    const struct layout *layout;
+    int direction, columns;
+    int count;               /* on the whole lattice */
+    int first, local_count;  /* this rank's */
+    double *squares, *parts; /* see struct slice_args, as for `kept` */
+    double *host_parts;
+    int *kept, *host_kept;
+};
+
+void slices_create(struct slices *slices, struct pool *pool, const struct layout *layout, int direction,
+                   int max_columns);
+
+/* Adds this rank's part of |factor[column] field|^2 to squares[column][slice of the lattice], and waits for
+ * that. The order of the sum depends on the rank's box alone. */
+void slices_add_squares(const struct slices *slices, double *squares, const double *factor,
+                        const struct field *field, int parity, const struct columns *columns);
+
+/* Zeroes the field except where kept[column][slice of the lattice]. */
+void slices_keep(const struct slices *slices, struct field *field, int parity, const bool *kept,
+                 const struct columns *columns);
+
+#endif

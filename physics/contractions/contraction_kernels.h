@@ -1,0 +1,62 @@
+/* Arguments of the kernels behind physics/contractions/spectrum.h, which exist in double precision only.
+ * Quarks are fields of twelve columns on one parity. Densities are [local site][channel]. */
+#ifndef PHYSICS_CONTRACTIONS_CONTRACTION_KERNELS_H
+#define PHYSICS_CONTRACTIONS_CONTRACTION_KERNELS_H
+
+#include "lib/base/su3.h"
+#include "lib/device/launch.h"
+
+enum { MESONS = 16, BARYONS = 17, MAX_TRACES = 8 };
+
+typedef struct {
+    dcomplex e[4][4];
+} spin_matrix;
+
+struct densities {
+    dcomplex *values;
+    int channels;
+    const int *site; /* of the parity's items and lanes */
+};
+
+/* A column is a channel: tr[(gamma5 antiquark gamma5)^+ Gamma(sink) quark Gamma(source)]. */
+struct meson_args {
+    struct launch launch;
+    struct densities out;
+    struct view quark, antiquark;
+    int sink[MESONS], source[MESONS];
+};
+
+/* A channel gains direct tr[projector c tr_spin(D)] + exchange tr[projector c D]. */
+struct baryon_trace {
+    spin_matrix projector;
+    double direct, exchange;
+    int channel;
+};
+
+/* The diquark is D_{st}^{nk} = eps_ijk eps_lmn (a source)_{rs}^{il} (sink b)_{rt}^{jm}, with spins r,
+ * s, t. */
+struct baryon_args {
+    struct launch launch;
+    struct densities out;
+    struct view a, b, c;
+    spin_matrix sink, source;
+    bool begins; /* the densities are zero before */
+    int traces;
+    struct baryon_trace trace[MAX_TRACES];
+};
+
+/* An item is an entry of `sums`: the densities of a local slice, weighted by a plane wave. */
+struct fourier_args {
+    struct launch launch;
+    struct densities in;
+    int extent[3], stride[3], slice_stride;
+    int waves, max_extent;
+    const dcomplex *phases; /* [wave][axis][max_extent] */
+    dcomplex *sums;         /* [slice][wave][channel] */
+};
+
+struct contraction_kernels {
+    struct kernel mesons, baryons, fourier;
+};
+
+#endif

@@ -1,0 +1,87 @@
+#include "physics/gauge/heatbath.h"
+
+#include "lib/base/noise.h"
+#include "physics/gauge/starts.h"
+#include "physics/gauge/su2.h"
+
+enum { RELAXATION_PASSES = 3 };
+
+/* A number in [-1, 1] with density sqrt(1 - c^2) exp(strength c). Kennedy and Pendleton's method accepts
+ * almost every try on a strong field and almost none on a weak one, where Creutz's serves. */
+static double draw_cosine(struct noise *noise, double strength)
+{
+    for (;;) {
+        const double r = noise_uniform(noise), test = noise_uniform(noise);
+        if (strength > 2) {
+            const double cosine = cos(2 * M_PI * noise_uniform(noise));
+            const double gap = -(log(r) + cosine * cosine * log(noise_uniform(noise))) / strength;
+            if (test * test <= 1 - gap / 2)
+                return 1 - gap;
+        } else {
+            const double c = strength > 0 ? 1 + log1p(r * expm1(-2 * strength)) / strength : 1 - 2 * r;
+            if (test * test <= 1 - c * c)
+                return c;
+        }
+    }
+}
+
+/* An element of SU(2) with weight exp(strength tr / 2). */
+static quaternion draw_rotation(struct noise *noise, double strength)
+{
+    const double c = draw_cosine(noise, strength), radius = sqrt(1 - c * c);
+    const double z = 2 * noise_uniform(noise) - 1, angle = 2 * M_PI * noise_uniform(noise);
+    const double across = radius * sqrt(1 - z * z);
+    return (quaternion){{c, radius * z}, {across * cos(angle), across * sin(angle)}};
+}
+
+/* The link has weight exp(beta / 3 Re tr(u staples^+)). Without noise it is reflected, at equal weight. */
+static su3 updated_link(su3 u, su3 staples, double beta, struct noise *noise)
+{
+    su3 loops = su3_mul(u, su3_adjoint(staples));
+    for (int i = 0; i < 3; i++) {
+        const int j = (i + 1) % 3;
+        double size;
+        const quaternion best = best_rotation(&loops, i, j, &size);
+        const quaternion r = quaternion_mul(noise ? draw_rotation(noise, beta / 3 * size) : best, best);
+        rotate_rows(&u, r, i, j);
+        rotate_rows(&loops, r, i, j);
+    }
+    return noise ? su3_reunitarise(u) : u;
+}
+
+static su3 staple_sum(const struct gauge *gauge, const struct gauge_site *s, int mu)
+{
+    su3 sum = su3_diagonal(0);
+    for (int nu = 0; nu < 4; nu++)
+        if (nu != mu)
+            sum = add_staples(sum, gauge->links, gauge->links, s, mu, nu);
+    return sum;
+}
+
+/* The links of one direction and parity share no plaquette, so they are updated together. */
+void heatbath_sweep(struct gauge *gauge, const struct domain *domain, const struct heatbath *chain, int sweep)
+{
+    const struct geometry *geometry = &gauge->geometry;
+    for (int n = 0; n < 8 * (1 + RELAXATION_PASSES); n++) {
+        const int parity = n % 2, mu = n / 2 % 4, pass = n / 8;
+#pragma omp parallel for num_threads(domain->device.threads)
+        for (int site = 0; site < geometry->volume; site++) {
+            int x[4];
+            global_coordinates(geometry, site, x);
+            if (parity_of(x) != parity)
+                continue;
+            const struct gauge_site s = gauge_locate(geometry, site);
+            struct noise noise = noise_stream(chain->seed, box_index(geometry->global, x), 4 * sweep + mu);
+            su3 *link = gauge_link(gauge, s.at, mu);
+            *link = updated_link(*link, staple_sum(gauge, &s, mu), chain->beta, pass == 0 ? &noise : NULL);
+        }
+        gauge_fill_margins(gauge, domain);
+    }
+}
+
+void heatbath_generate(struct gauge *gauge, const struct domain *domain, const struct heatbath *chain)
+{
+    start_unit(gauge, domain);
+    for (int sweep = 0; sweep < chain->sweeps && !domain->device.dry; sweep++)
+        heatbath_sweep(gauge, domain, chain, sweep);
+}

@@ -1,0 +1,109 @@
+#include "physics/gauge/starts.h"
+
+/* Chroma's generator multiplies its state s by a, modulo 2^47. In one draw over a lattice of V sites, site n
+ * gets s a^(n + 1), and s becomes s a^(V + 1). */
+struct chroma_random {
+    uint64_t next, step;
+};
+
+#define MULTIPLIER (((1222ULL * 4096 + 1498) * 4096 + 712) * 4096 + 1645)
+#define STATE_MASK ((1ULL << 47) - 1)
+
+/* Modulo 2^64, which 2^47 divides. */
+static uint64_t multiplier_power(uint64_t exponent)
+{
+    uint64_t power = 1;
+    for (uint64_t square = MULTIPLIER; exponent; exponent /= 2, square *= square)
+        power *= exponent & 1 ? square : 1;
+    return power;
+}
+
+/* Chroma builds the number from 12-bit digits, rounding to single precision at each. */
+static double draw(struct chroma_random *random)
+{
+    const uint64_t state = random->next & STATE_MASK;
+    random->next *= random->step;
+    float value = 0;
+    for (int shift = 0; shift < 48; shift += 12)
+        value = (float)(state >> shift & 4095) + value / 4096;
+    return value / 2048;
+}
+
+static su3 weak_link(struct chroma_random *random)
+{
+    static const int subgroups[3][2] = {{0, 1}, {1, 2}, {0, 2}};
+    su3 u = su3_diagonal(1);
+    for (int n = 0; n < 3; n++) {
+        const int i = subgroups[n][0], j = subgroups[n][1];
+        const double p = draw(random) * 0.04 * M_PI, q = draw(random) * 0.04 * M_PI;
+        su3 rotation = su3_diagonal(1);
+        rotation.e[i][i] = dscale(M_SQRT1_2, dcomplex_of(cos(p), sin(q)));
+        rotation.e[i][j] = dscale(M_SQRT1_2, dcomplex_of(cos(q), sin(p)));
+        rotation.e[j][i] = dscale(-1, dconj(rotation.e[i][j]));
+        rotation.e[j][j] = dconj(rotation.e[i][i]);
+        u = su3_mul(u, rotation);
+    }
+    return u;
+}
+
+/* The exponential, to order 12, of the traceless anti-Hermitian part of a Gaussian matrix. */
+static su3 disordered_link(struct chroma_random *random)
+{
+    const double two_pi = 6.283185307; /* as Chroma cuts it */
+    double radius[18], angle[18];      /* every second draw goes unused */
+    for (int i = 0; i < 18; i++)
+        radius[i] = sqrt(-2 * log(draw(random)));
+    for (int i = 0; i < 18; i++)
+        angle[i] = two_pi * draw(random);
+    su3 gaussian;
+    for (int i = 0; i < 18; i += 2)
+        gaussian.e[i / 6][i / 2 % 3] = dscale(radius[i], dcomplex_of(cos(angle[i]), sin(angle[i])));
+
+    return su3_reunitarise(su3_exp_series(su3_generator(gaussian), 12));
+}
+
+static su3 unit_link(struct chroma_random *random)
+{
+    (void)random;
+    return su3_diagonal(1);
+}
+
+static void fill_links(struct gauge *gauge, const struct domain *domain, uint64_t seed,
+                       su3 (*make_link)(struct chroma_random *))
+{
+    const struct geometry *geometry = &gauge->geometry;
+    const uint64_t step = multiplier_power(box_volume(geometry->global) + 1);
+    if (domain->device.dry)
+        return;
+#pragma omp parallel for num_threads(domain->device.threads)
+    for (int site = 0; site < geometry->volume; site++) {
+        struct chroma_random random = {seed * multiplier_power(global_site(geometry, site) + 1), step};
+        su3 *links = gauge_links_of(gauge, site);
+        for (int mu = 0; mu < 4; mu++)
+            links[mu] = make_link(&random);
+    }
+    gauge_fill_margins(gauge, domain);
+}
+
+void start_unit(struct gauge *gauge, const struct domain *domain)
+{
+    fill_links(gauge, domain, 0, unit_link);
+}
+
+void start_weak_field(struct gauge *gauge, const struct domain *domain, uint64_t seed)
+{
+    fill_links(gauge, domain, seed, weak_link);
+}
+
+void start_disordered(struct gauge *gauge, const struct domain *domain, uint64_t seed)
+{
+    fill_links(gauge, domain, seed, disordered_link);
+}
+
+void reunitarise_links(struct gauge *gauge, const struct domain *domain)
+{
+    const size_t count = domain->device.dry ? 0 : gauge_bytes(&gauge->geometry) / sizeof(su3);
+#pragma omp parallel for num_threads(domain->device.threads)
+    for (size_t n = 0; n < count; n++)
+        gauge->links[n] = su3_reunitarise(gauge->links[n]);
+}

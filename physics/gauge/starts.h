@@ -1,0 +1,16 @@
+/* Gauge fields that are made and not read. All are collective, fill the margins, and do nothing in a
+ * dry run. */
+#ifndef PHYSICS_GAUGE_STARTS_H
+#define PHYSICS_GAUGE_STARTS_H
+
+#include "comms/gauge_halo.h"
+
+void start_unit(struct gauge *gauge, const struct domain *domain);
+
+/* The fields that Chroma makes from the state of its 47-bit generator. */
+void start_weak_field(struct gauge *gauge, const struct domain *domain, uint64_t seed);
+void start_disordered(struct gauge *gauge, const struct domain *domain, uint64_t seed);
+
+void reunitarise_links(struct gauge *gauge, const struct domain *domain);
+
+#endif

@@ -1,0 +1,38 @@
+#include "solvers/krylov/krylov_kernels.h"
+
+#include "lib/device/kernel.h"
+
+INLINE void advance_item(const struct advance_args *a, struct work work)
+{
+    for (int slot = work.first_slot; slot < work.end_slot; slot++) {
+        const int column = a->launch.columns.index[slot];
+        const cplx alpha = cplx_splat(a->alpha[column]), omega = cplx_splat(a->omega[column]);
+        cplx x[SPINOR], r[SPINOR], p[SPINOR];
+        prefetch_ahead(a->p, work.item, column, WORDS_OF(SPINOR));
+        load_record(p, SPINOR, a->p, work.item, column);
+        prefetch_ahead(a->r, work.item, serving(a->r, column), WORDS_OF(SPINOR));
+        load_record(r, SPINOR, a->r, work.item, serving(a->r, column));
+        prefetch_ahead(a->x, work.item, column, 2 * SPINOR);
+        load_unpacked(x, SPINOR, a->x, work.item, column);
+        UNROLL
+        for (int i = 0; i < SPINOR; i++)
+            x[i] = cmul_add(cmul_add(x[i], alpha, p[i]), omega, r[i]);
+        store_unpacked(a->x, work.item, column, x, SPINOR, false);
+
+        if (a->t.data) {
+            const cplx minus_omega = cscale(splat(-1), omega);
+            add_multiple(r, minus_omega, a->t, work.item, column);
+            add_multiple(p, minus_omega, a->v, work.item, column);
+            store_record(a->r, work.item, column, r, SPINOR, false);
+        }
+        const cplx beta = cplx_splat(a->beta[column]);
+        UNROLL
+        for (int i = 0; i < SPINOR; i++)
+            p[i] = cmul_add(cscale(splat((scalar)a->renewal[column]), r[i]), beta, p[i]);
+        store_record(a->p, work.item, column, p, SPINOR, false);
+    }
+}
+
+KERNEL(advance, advance_item, struct advance_args, 0)
+
+KERNEL_TABLE(krylov_kernels) = {ENTRY(advance)};
