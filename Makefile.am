@@ -70,7 +70,7 @@ endif
 lib_LTLIBRARIES = libquiver.la
 include_HEADERS = api/quiver.h
 # c-lime has global state, and is seldom built for shared libraries, so only the programs use it.
-libquiver_la_SOURCES = io/framing_own.c
+libquiver_la_SOURCES = io/lime/framing_own.c
 libquiver_la_LIBADD = libcore.la libgpu.la
 # CURRENT:REVISION:AGE. Interfaces are only ever added, which raises the first and the last alike.
 libquiver_la_LDFLAGS = -version-info 1:0:1 -export-symbols-regex '^qv_'
@@ -84,9 +84,9 @@ libjob_la_LIBADD = $(XML_LIBS)
 libframing_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIME_CFLAGS)
 libframing_la_LIBADD = $(LIME_LIBS)
 if C_LIME
-libframing_la_SOURCES = io/framing_c_lime.c
+libframing_la_SOURCES = io/lime/framing_c_lime.c
 else
-libframing_la_SOURCES = io/framing_own.c
+libframing_la_SOURCES = io/lime/framing_own.c
 endif
 
 LDADD = libjob.la libcore.la libframing.la libgpu.la

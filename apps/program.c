@@ -1,7 +1,7 @@
 #include "apps/program.h"
 
 #include "comms/start.h"
-#include "io/framing.h"
+#include "io/lime/framing.h"
 #include "lib/base/text.h"
 
 #include <signal.h>

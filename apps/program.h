@@ -2,7 +2,7 @@
 #ifndef APPS_PROGRAM_H
 #define APPS_PROGRAM_H
 
-#include "job/console.h"
+#include "job/report/console.h"
 
 struct program {
     const char *name;

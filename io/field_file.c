@@ -1,7 +1,7 @@
 #include "io/field_file.h"
 
-#include "io/hdf5_field.h"
-#include "io/lime.h"
+#include "io/hdf5/hdf5_field.h"
+#include "io/lime/lime.h"
 #include "io/mapped_links.h"
 #include "io/mpi_path.h"
 #include "io/unreadable.h"

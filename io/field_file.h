@@ -15,7 +15,7 @@ struct field_file {
     const char *dataset;     /* its place within an HDF5 file; see hdf5_field.h for NULL */
     /* For writing: */
     bool extends;             /* the HDF5 file exists, and keeps what else it holds */
-    bool has_sequel;          /* the job will add more to that HDF5 file: see io/h5_output.h */
+    bool has_sequel;          /* the job will add more to that HDF5 file: see io/hdf5/h5_output.h */
     bool has_checked_tails;   /* for the stamp: the solves behind the field have judged each time slice */
     bool is_in_su3;           /* for the stamp; gauge_file_write finds it out */
     enum precision precision; /* DOUBLE or SINGLE */

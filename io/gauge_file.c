@@ -1,10 +1,10 @@
 #include "io/gauge_file.h"
 
-#include "io/hdf5_field.h"
+#include "io/hdf5/hdf5_field.h"
+#include "io/lime/scidac.h"
 #include "io/link_order.h"
-#include "io/nersc.h"
-#include "io/raw_gauge.h"
-#include "io/scidac.h"
+#include "io/plain/nersc.h"
+#include "io/plain/raw_gauge.h"
 #include "io/su3_check.h"
 
 static void decode_links(const struct site_format *format, int site, char *bytes)

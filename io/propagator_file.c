@@ -1,7 +1,7 @@
 #include "io/propagator_file.h"
 
-#include "io/hdf5_field.h"
-#include "io/scidac.h"
+#include "io/hdf5/hdf5_field.h"
+#include "io/lime/scidac.h"
 
 #include <stdlib.h>
 

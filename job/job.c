@@ -1,6 +1,6 @@
 #include "job/job.h"
 
-#include "job/xml_memory.h"
+#include "job/xml/xml_memory.h"
 
 #include <stdlib.h>
 

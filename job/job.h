@@ -4,9 +4,9 @@
 
 #include "api/quiver.h"
 #include "io/field_file.h"
-#include "job/field_identity.h"
-#include "job/provenance.h"
-#include "job/stored.h"
+#include "job/outputs/stored.h"
+#include "job/plan/field_identity.h"
+#include "job/plan/provenance.h"
 #include "physics/gauge/heatbath.h"
 #include "physics/gauge/link_smearing.h"
 
@@ -96,13 +96,13 @@ struct task {
     /* The object's XML. Unless `config` is NULL, the record lacks Config_info, and that is its content. */
     const char *record, *config;
     struct provenance provenance;
-    uint64_t digest, former_digest, input_digest, former_input_digest; /* job/digest.h */
-    uint64_t other_seed;                                               /* of noise: job/former_noise.h */
+    uint64_t digest, former_digest, input_digest, former_input_digest; /* job/plan/digest.h */
+    uint64_t other_seed;                                               /* of noise: job/plan/former_noise.h */
     const char *checksum; /* that its input file states, or NULL */
     /* The MAKE_GAUGE that the object stems from, or else the READ whose record tells of that field: */
     struct task *origin;
     struct field_identity
-        identity; /* of an origin's field; job/origins.h completes it when the links are there */
+        identity; /* of an origin's field; job/plan/origins.h completes it when the links are there */
     const struct task *warned_of; /* the last MAKE_GAUGE that an origin could not be matched with */
     bool reads_checked_tails;     /* by the stamp of its input file */
 
@@ -110,7 +110,7 @@ struct task {
     bool is_stored; /* its output exists, and stays */
     bool is_skipped, is_verified;
     bool has_cleared_tails, has_cleared_inputs; /* of a SOLVE */
-    struct doubt doubt;      /* about its output; see job/doubts.h, also for what is cleared */
+    struct doubt doubt;      /* about its output; see job/plan/doubts.h, also for what is cleared */
     struct field_file guess; /* of a SOLVE, unless it has no path */
 };
 
@@ -133,7 +133,7 @@ struct job {
     bool is_only_checked; /* by a dry run that does not look at stored results */
     bool is_verified;     /* in place of being run */
     bool is_reviewed;     /* the same for its propagators in doubt, whose findings only go into their tasks */
-    const char *saved_work; /* job/saved_work.h, as for the next */
+    const char *saved_work; /* job/outputs/saved_work.h, as for the next */
     bool shares_saved_work;
 };
 

@@ -3,7 +3,7 @@
 #ifndef JOB_PASSES_H
 #define JOB_PASSES_H
 
-#include "job/tasks.h"
+#include "job/tasks/tasks.h"
 
 /* Finds the fastest way that fits the memory, by dry passes, and prints it. */
 int budget_memory(struct workshop *w, const qv_context_options *options, struct comm *comm);

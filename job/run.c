@@ -1,16 +1,16 @@
 #include "job/run.h"
 
-#include "job/bind.h"
-#include "job/doubts.h"
-#include "job/files.h"
-#include "job/former_noise.h"
+#include "job/outputs/files.h"
+#include "job/outputs/saved_work.h"
+#include "job/outputs/space.h"
 #include "job/passes.h"
-#include "job/resume.h"
-#include "job/saved_work.h"
+#include "job/plan/bind.h"
+#include "job/plan/doubts.h"
+#include "job/plan/former_noise.h"
+#include "job/plan/resume.h"
 #include "job/setbacks.h"
-#include "job/space.h"
-#include "job/verify.h"
-#include "job/xml_memory.h"
+#include "job/tasks/verify.h"
+#include "job/xml/xml_memory.h"
 
 #include <unistd.h>
 

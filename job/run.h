@@ -2,7 +2,7 @@
 #ifndef JOB_RUN_H
 #define JOB_RUN_H
 
-#include "job/console.h"
+#include "job/report/console.h"
 #include "job/stop.h"
 
 struct run_options {

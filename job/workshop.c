@@ -1,10 +1,10 @@
 #include "job/workshop.h"
 
 #include "job/setbacks.h"
-#include "job/solve.h"
-#include "job/transfers.h"
-#include "job/verify.h"
-#include "job/xml_memory.h"
+#include "job/tasks/solve.h"
+#include "job/tasks/transfers.h"
+#include "job/tasks/verify.h"
+#include "job/xml/xml_memory.h"
 
 #include <stdlib.h>
 

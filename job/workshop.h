@@ -3,7 +3,7 @@
 #ifndef JOB_WORKSHOP_H
 #define JOB_WORKSHOP_H
 
-#include "job/tasks.h"
+#include "job/tasks/tasks.h"
 
 /* Collective. In a dry run this only takes the memory. */
 int workshop_run(struct workshop *w);

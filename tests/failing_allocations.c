@@ -3,7 +3,7 @@
  * end all ranks with status 1 and a message, and leak nothing. It is linked with --wrap for the allocator's
  * functions. */
 #include "job/run.h"
-#include "job/xml_memory.h"
+#include "job/xml/xml_memory.h"
 
 #include <libxml/xmlerror.h>
 #include <stdlib.h>

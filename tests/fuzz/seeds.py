@@ -74,6 +74,6 @@ for target, contents in seeds.items():
             content if isinstance(content, bytes) else content.encode()
         )
 
-sources = [path for folder in ("io", "job") for path in (Path(__file__).parents[2] / folder).glob("*.c")]
+sources = [path for folder in ("io", "job") for path in (Path(__file__).parents[2] / folder).rglob("*.c")]
 words = {word for path in sources for word in re.findall(r'"[\w<>/-]{2,40}"', path.read_text())}
 Path("words").write_text("\n".join(sorted(words | {'"2147483647"', '"1e308"', '"16384"'})) + "\n")

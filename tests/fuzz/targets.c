@@ -1,10 +1,10 @@
 /* libFuzzer's entry to each of our parsers; QUIVER_FUZZ names one. tests/run-fuzz builds and runs it. */
 #include "io/gauge_file.h"
 #include "io/propagator_file.h"
-#include "job/journal.h"
+#include "job/outputs/journal.h"
 #include "job/run.h"
-#include "job/xml_memory.h"
-#include "job/xml_output.h"
+#include "job/xml/xml_memory.h"
+#include "job/xml/xml_output.h"
 #include "lib/base/text.h"
 
 #include <assert.h>

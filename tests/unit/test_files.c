@@ -1,6 +1,6 @@
 /* Files across rank grids. The formats themselves are checked from outside, in tests/programs. */
 #include "io/gauge_file.h"
-#include "io/h5_file.h"
+#include "io/hdf5/h5_file.h"
 #include "io/propagator_file.h"
 #include "lib/base/noise.h"
 #include "tests/unit/rig.h"

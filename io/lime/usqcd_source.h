@@ -1,0 +1,12 @@
+/* The source within a USQCD propagator file. A column's source stands before its solution, and covers the
+ * lattice or, as Chroma writes it, a box of it. */
+#ifndef IO_LIME_USQCD_SOURCE_H
+#define IO_LIME_USQCD_SOURCE_H
+
+#include "physics/quarks/propagator.h"
+
+/* Collective. `source` is zero before, and the file has passed field_file_inspect. Messages begin with the
+ * path. */
+int usqcd_source_read(const struct propagator *source, const char *path, struct domain *domain);
+
+#endif

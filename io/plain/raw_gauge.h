@@ -1,0 +1,21 @@
+/* The gauge files of openQCD and DDalphaAMG: four extents, three times the plaquette, and the links, all
+ * little-endian. They have no magic number and no checksum, and differ only in the order of their contents.
+ *
+ * DDalphaAMG: extents t z y x, and then [t][z][y][x][mu = t z y x].
+ * openQCD: extents t x y z, and then for the odd sites alone [t][x][y][z][mu = t x y z] both U_mu(x) and
+ * U_mu(x - mu). */
+#ifndef IO_PLAIN_RAW_GAUGE_H
+#define IO_PLAIN_RAW_GAUGE_H
+
+#include "comms/gauge_halo.h"
+#include "io/field_file.h"
+
+/* Whether the stated plaquette is what openQCD gives such links between the boundaries of the Schroedinger
+ * functional. Its header does not name the boundaries. */
+bool has_schroedinger_boundaries(const struct field_header *header, double periodic_plaquette);
+
+/* Collective. The margins are left to be filled. */
+int read_raw_links(struct gauge *gauge, const struct field_file *input, const struct field_header *header,
+                   struct domain *domain);
+
+#endif

@@ -1,0 +1,237 @@
+#include "job/dialects/campaign.h"
+
+#include <string.h>
+#include <zlib.h>
+
+const xmlNode *element_from(const xmlNode *node, const char *name)
+{
+    while (node && !(node->type == XML_ELEMENT_NODE && xml_is(node, name)))
+        node = node->next;
+    return node;
+}
+
+const char *campaign_name(struct campaign *campaign, enum label label, const xmlNode *element,
+                          const char *otherwise)
+{
+    const struct xml_input *in = &campaign->job->xml;
+    const xmlNode *given = xml_attribute(element, "name");
+    const char *name = given ? xml_text(in, given) : otherwise;
+    const xmlChar *kind = BAD_CAST NAMES(LABEL_NAMES)[label];
+    const xmlNode *owner = xmlHashLookup2(campaign->names, kind, BAD_CAST name);
+    if (strchr(name, '/') || strspn(name, ".") == strlen(name))
+        xml_fail(in, element, "the name \"%s\" cannot be part of a file's name", name);
+    else if (owner && (owner != element || label == CFG_LABEL))
+        xml_fail(in, element, "a second <%s> is called \"%s\"; give each its own name", element->name, name);
+    else if (!owner && xmlHashAddEntry2(campaign->names, kind, BAD_CAST name, (void *)element))
+        status_fail(in->status, MACHINE_FAILED, "out of host memory for the job's names");
+    return name;
+}
+
+void campaign_add(const struct campaign *campaign, struct task *task)
+{
+    memcpy(task->label, campaign->label, sizeof task->label);
+    job_add(campaign->job, task);
+}
+
+/* An attribute's text, with the present labels in place of {cfg} and its like. */
+static const char *file_name(const struct campaign *c, const xmlNode *attribute)
+{
+    const struct xml_input *in = &c->job->xml;
+    const char *name = "", *rest = xml_text(in, attribute), *open, *close;
+    for (; (open = strchr(rest, '{')) && (close = strchr(open, '}')); rest = close + 1) {
+        const char *word = xml_string(in, "%.*s", (int)(close - open - 1), open + 1);
+        const char *label = c->label[xml_choice_of(in, attribute, word, NAMES(LABEL_NAMES), CFG_LABEL)];
+        if (!label)
+            xml_fail(in, attribute, "{%s} has no value in %s", word, attribute->name);
+        name = xml_string(in, "%s%.*s%s", name, (int)(open - rest), rest, label ? label : "");
+    }
+    return xml_string(in, "%s%s", name, rest);
+}
+
+static enum file_format format_of(const struct xml_input *in, const xmlNode *element, const char *path,
+                                  enum output_kind kind)
+{
+    const xmlNode *named = xml_attribute(element, "format");
+    const int format = xml_choice(in, named, NAMES("lime", "hdf5", "nersc", "usqcd"), format_by_suffix(path));
+    if (format < 0)
+        xml_fail(in, element, "\"%s\" ends in none of .lime, .h5 and .hdf5, so it needs a format", path);
+    else if (format == NERSC_FORMAT && kind != LINKS_OUTPUT)
+        xml_fail(in, element, "the format nersc is for links only");
+    else if (format == USQCD_FORMAT && kind != PROPAGATOR_OUTPUT)
+        xml_fail(in, element, "the format usqcd is for a propagator only");
+    return format < 0 ? LIME_FORMAT : format;
+}
+
+static void add_outputs(const struct campaign *c, enum output_kind kind, const char *object)
+{
+    const struct xml_input *in = &c->job->xml;
+    FOR_EACH(element, c->root, "output") {
+        const xmlNode *name = xml_attribute(element, NAMES(OUTPUT_NAMES)[kind]);
+        if (!name)
+            continue;
+        struct task task = task_of(WRITE, element);
+        task.file.path = file_name(c, name);
+        task.file.is_propagator = kind != LINKS_OUTPUT;
+        task.file.format = format_of(in, element, task.file.path, kind);
+        task.file.precision =
+            xml_choice(in, xml_attribute(element, "precision"), NAMES("double", "single"), DOUBLE);
+        task.operand_name[kind == LINKS_OUTPUT ? LINKS : FIRST] = object;
+        campaign_add(c, &task);
+    }
+}
+
+static void take_input(const struct campaign *c, const xmlNode *element, struct task *task)
+{
+    const struct xml_input *in = &c->job->xml;
+    const xmlNode *dataset = xml_attribute(element, "dataset");
+    task->file = (struct field_file){file_name(c, xml_required_attribute(in, element, "file")), true,
+                                     .dataset = dataset ? xml_text(in, dataset) : NULL};
+}
+
+static const char *object_name(const struct campaign *c, const char *kind, int mass)
+{
+    return xml_string(&c->job->xml, "%s %s", kind, c->masses.name[mass]);
+}
+
+static void add_spectrum(struct campaign *c, int first, int second)
+{
+    const struct xml_input *in = &c->job->xml;
+    const char **label = c->label;
+    const xmlNode *file = xml_attribute(c->spectrum, "file");
+    struct task task = task_of(SPECTRUM, c->spectrum);
+    read_spectrum(in, c->spectrum, &task.spectrum);
+    label[MASS_LABEL] =
+        xml_string(in, first == second ? "%s" : "%s,%s", c->masses.name[first], c->masses.name[second]);
+    task.operand_name[LINKS] = c->solve.operand_name[LINKS];
+    task.operand_name[FIRST] = object_name(c, "smeared", first);
+    task.operand_name[SECOND] = object_name(c, "smeared", second);
+    task.shares_file = file;
+    if (file)
+        task.file = (struct field_file){file_name(c, file), .format = HDF5_FORMAT,
+                                        .dataset = xml_string(in, "/%s/%s/%s/%s", XYZT(label))};
+    campaign_add(c, &task);
+}
+
+/* For the masses from `first` to before `end`. Without an element the sink is a point. */
+static void add_sink(struct campaign *c, const xmlNode *element, int first, int end)
+{
+    struct task task = task_of(SMEAR_SINK, element ? element : c->root);
+    read_sink(&c->job->xml, element, &task);
+    c->label[SINK_LABEL] = campaign_name(c, SINK_LABEL, task.node, task.label[SINK_LABEL]);
+    task.operand_name[LINKS] = GAUGE_OBJECT;
+    for (int n = first; n < end; n++) {
+        c->label[MASS_LABEL] = c->masses.name[n];
+        task.operand_name[FIRST] = object_name(c, "propagator", n);
+        task.object = object_name(c, "smeared", n);
+        campaign_add(c, &task);
+        add_outputs(c, SMEARED_OUTPUT, task.object);
+    }
+    for (int n = first; n < end && c->spectrum; n++)
+        for (int m = first; m < end; m++)
+            add_spectrum(c, n, m);
+}
+
+static void add_sinks(struct campaign *c, int first, int end)
+{
+    bool is_used = c->spectrum;
+    FOR_EACH(element, c->root, "output")
+        is_used |= xml_attribute(element, "smeared") != NULL;
+    const xmlNode *any = element_from(c->root->children, "sink");
+    if (any && !is_used)
+        xml_fail(&c->job->xml, any, "<sink> has no effect without <spectrum> or <output smeared>");
+    if (!any && is_used)
+        add_sink(c, NULL, first, end);
+    FOR_EACH(element, c->root, "sink")
+        add_sink(c, element, first, end);
+    c->label[MASS_LABEL] = c->label[SINK_LABEL] = NULL;
+}
+
+/* A source is made again for each group of masses, which costs far less than making the operator again. */
+static void add_solves(struct campaign *c, struct task *source, int first, int end)
+{
+    campaign_add(c, source);
+    if (first == 0)
+        add_outputs(c, SOURCE_OUTPUT, source->object);
+    for (int n = first; n < end; n++) {
+        c->label[MASS_LABEL] = c->masses.name[n];
+        c->solve.object = object_name(c, "propagator", n);
+        c->solve.operand_name[FIRST] = source->object;
+        c->solve.solve.action.mass = c->masses.value[n];
+        campaign_add(c, &c->solve);
+        add_outputs(c, PROPAGATOR_OUTPUT, c->solve.object);
+    }
+    add_sinks(c, first, end);
+}
+
+static void add_source(struct campaign *c, const xmlNode *element, int number, int first, int end)
+{
+    const struct xml_input *in = &c->job->xml;
+    if (in->status->code)
+        return;
+    const int open = c->solve.solve.action.open_time, last_slice = c->job->lattice[3] - 1;
+    struct task task = task_of(MAKE_SOURCE, element);
+    const bool by_time = read_source(in, element, &task);
+    const char *name = c->label[SOURCE_LABEL] =
+        campaign_name(c, SOURCE_LABEL, element, xml_string(in, "%d", number));
+    struct source *source = &task.source;
+    struct noise_source *noise = &source->noise;
+    task.object = "source";
+    task.operand_name[LINKS] = task.kind == READ ? NULL : GAUGE_OBJECT;
+    if (task.kind == READ) {
+        take_input(c, element, &task);
+    } else if (source->profile == NOISE && noise->last_slice < 0) {
+        noise->first_slice = open;
+        noise->last_slice = last_slice - open;
+    } else if (open && (source->at[3] == 0 || source->at[3] == last_slice)) {
+        xml_fail(in, element, "quarks vanish on the slice %d, which is an open boundary", source->at[3]);
+    }
+    /* Each name of a gauge field gets noise of its own; binding adds the field's contents. */
+    noise->seed ^= (uint64_t)crc32(0, BAD_CAST c->label[CFG_LABEL], strlen(c->label[CFG_LABEL])) << 31;
+    if (!by_time)
+        add_solves(c, &task, first, end);
+    for (int t = open; by_time && t <= last_slice - open && !in->status->code; t++) {
+        noise->first_slice = noise->last_slice = t;
+        c->label[SOURCE_LABEL] = xml_string(in, "%s-t%d", name, t);
+        add_solves(c, &task, first, end);
+    }
+}
+
+static void add_stored_propagators(struct campaign *c, int first, int end)
+{
+    int n = 0;
+    c->label[SOURCE_LABEL] = "1";
+    FOR_EACH(element, c->root, "propagator") {
+        if (n >= first && n < end) {
+            struct task task = task_of(READ, element);
+            c->label[MASS_LABEL] = c->masses.name[n];
+            task.object = object_name(c, "propagator", n);
+            take_input(c, element, &task);
+            campaign_add(c, &task);
+            add_outputs(c, PROPAGATOR_OUTPUT, task.object);
+        }
+        n++;
+    }
+    add_sinks(c, first, end);
+}
+
+void campaign_expand(struct campaign *c)
+{
+    const struct xml_input *in = &c->job->xml;
+    struct task smear = task_of(SMEAR_LINKS, c->action);
+    read_links(in, c->action, &smear.link_smearing);
+    smear.operand_name[LINKS] = GAUGE_OBJECT;
+    smear.object = c->solve.operand_name[LINKS] = smear.link_smearing.steps ? "links" : GAUGE_OBJECT;
+    if (smear.link_smearing.steps)
+        campaign_add(c, &smear);
+    add_outputs(c, LINKS_OUTPUT, smear.object);
+
+    const int group = c->mixed ? c->masses.count : 1;
+    for (int first = 0; first < c->masses.count && !in->status->code; first += group) {
+        int number = 0;
+        if (!c->action)
+            add_stored_propagators(c, first, first + group);
+        FOR_EACH(element, c->root, "source")
+            add_source(c, element, ++number, first, first + group);
+    }
+    c->label[SOURCE_LABEL] = NULL;
+}

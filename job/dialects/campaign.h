@@ -1,0 +1,42 @@
+/* What a job in the short dialect does on each of its gauge fields. */
+#ifndef JOB_DIALECTS_CAMPAIGN_H
+#define JOB_DIALECTS_CAMPAIGN_H
+
+#include "job/dialects/short_groups.h"
+
+#include <libxml/hash.h>
+
+#define GAUGE_OBJECT "gauge"
+
+struct campaign {
+    struct job *job;
+    const xmlNode *root, *action, *spectrum;
+    struct task solve;
+    struct masses masses; /* or the names of the propagators that are read */
+    bool mixed;           /* hadrons are also made of two different masses */
+    xmlHashTable *names;  /* the element that has each */
+    const char *label[LABELS];
+    const char *why_no_lattice; /* the failure of the first gauge file that was to give it */
+};
+
+/* The next element of that name, from `node` on. */
+const xmlNode *element_from(const xmlNode *node, const char *name);
+#define FOR_EACH(element, parent, name)                                                \
+    for (const xmlNode *(element) = element_from((parent)->children, name); (element); \
+         (element) = element_from((element)->next, name))
+
+/* The element's attribute `name`, or else `otherwise`. No other element may have it for that label. */
+const char *campaign_name(struct campaign *campaign, enum label label, const xmlNode *element,
+                          const char *otherwise);
+
+/* Adds a task with the present labels. */
+void campaign_add(const struct campaign *campaign, struct task *task);
+
+/* Adds all the tasks that follow the making of GAUGE_OBJECT. */
+void campaign_expand(struct campaign *campaign);
+
+/* What an <output> can hold, in the order of its attributes. */
+enum output_kind { LINKS_OUTPUT, SOURCE_OUTPUT, PROPAGATOR_OUTPUT, SMEARED_OUTPUT };
+#define OUTPUT_NAMES "links", "source", "propagator", "smeared"
+
+#endif

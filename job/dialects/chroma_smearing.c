@@ -1,0 +1,205 @@
+/* Chroma's link smearings, sources and sinks. */
+#include "job/dialects/chroma_groups.h"
+
+#include <limits.h>
+
+static int read_int(const struct xml_input *in, const xmlNode *node, int least, int most, int otherwise)
+{
+    xml_ints(in, node, &otherwise, 1, least, most);
+    return otherwise;
+}
+
+static int all_directions_but(int left_out)
+{
+    return left_out >= 0 && left_out < 4 ? ALL_DIRECTIONS ^ 1 << left_out : ALL_DIRECTIONS;
+}
+
+static int read_left_out(const struct xml_input *in, const xmlNode *node)
+{
+    return all_directions_but(read_int(in, node, INT_MIN, INT_MAX, -1));
+}
+
+static int read_directions(const struct xml_input *in, const xmlNode *node)
+{
+    int flags[4] = {0};
+    xml_ints(in, node, flags, 4, 0, 1);
+    return flags[0] | flags[1] << 1 | flags[2] << 2 | flags[3] << 3;
+}
+
+static void read_steps(const struct xml_input *in, const xmlNode *group, const char *steps,
+                       const char *weight, struct link_smearing *smearing)
+{
+    xml_ints(in, xml_required(in, group, steps), &smearing->steps, 1, 0, MAX_SMEARING_STEPS);
+    xml_reals(in, xml_required(in, group, weight), smearing->weight, 1);
+}
+
+static void read_projection(const struct xml_input *in, const xmlNode *group, struct link_smearing *smearing)
+{
+    xml_ints(in, xml_required(in, group, "BlkMax"), &smearing->max_sweeps, 1, 1, MAX_SMEARING_STEPS);
+    xml_reals(in, xml_required(in, group, "BlkAccu"), &smearing->accuracy, 1);
+}
+
+static void read_hyp(const struct xml_input *in, const xmlNode *group, struct link_smearing *smearing)
+{
+    const int version = chroma_version(in, group, 2, 5);
+    const xmlNode *left_out = version >= 4 ? xml_required(in, group, "no_smear_dir") : NULL;
+    smearing->steps =
+        read_int(in, version >= 3 ? xml_required(in, group, "num_smear") : NULL, 0, MAX_SMEARING_STEPS, 1);
+    smearing->directions = read_left_out(in, left_out);
+    if ((smearing->directions & SPACE_DIRECTIONS) != SPACE_DIRECTIONS)
+        chroma_refuse(in, left_out);
+    for (int n = 0; n < 3; n++)
+        xml_reals(in, xml_required(in, group, (const char *[]){"alpha1", "alpha2", "alpha3"}[n]),
+                  &smearing->weight[n], 1);
+    if (version == 5)
+        read_projection(in, group, smearing);
+}
+
+void read_chroma_link_smearing(const struct xml_input *in, const xmlNode *group,
+                               struct link_smearing *smearing)
+{
+    const int type = chroma_choice(in, xml_required(in, group, "LinkSmearingType"),
+                                   (const char *[]){"NONE", "STOUT_SMEAR", "APE_SMEAR", "HYP_SMEAR", NULL});
+    if (!type)
+        return;
+    smearing->kind = type - 1;
+    if (smearing->kind == HYP) {
+        read_hyp(in, group, smearing);
+        return;
+    }
+    const int oldest = smearing->kind == STOUT ? 2 : 1;
+    const bool is_newer =
+        read_int(in, chroma_optional(in, group, "version"), oldest, oldest + 1, oldest) > oldest;
+    read_steps(in, group, "link_smear_num", "link_smear_fact", smearing);
+    smearing->directions = smearing->kind == STOUT && is_newer
+                               ? read_directions(in, xml_required(in, group, "smear_dirs"))
+                               : read_left_out(in, xml_required(in, group, "no_smear_dir"));
+    if (smearing->kind == APE && is_newer)
+        read_projection(in, group, smearing);
+}
+
+void read_chroma_stout_state(const struct xml_input *in, const xmlNode *group, struct link_smearing *smearing)
+{
+    const bool has_flags = read_int(in, chroma_optional(in, group, "version"), 1, 2, 1) == 2;
+    const xmlNode *flags = (has_flags ? xml_required : chroma_optional)(in, group, "smear_in_this_dirP");
+    if (flags && !has_flags)
+        xml_fail(in, flags, "<smear_in_this_dirP> needs <version>2</version>");
+    read_steps(in, group, "n_smear", "rho", smearing);
+    smearing->directions =
+        has_flags ? read_directions(in, flags) : read_left_out(in, chroma_optional(in, group, "orthog_dir"));
+}
+
+static void read_gaussian(const struct xml_input *in, const xmlNode *group, bool is_flat,
+                          struct source *source)
+{
+    if (!chroma_choice(in, xml_required(in, group, "wvf_kind"),
+                       (const char *[]){"NONE", "GAUGE_INV_GAUSSIAN", NULL}))
+        return;
+    struct gaussian *gaussian = &source->smearing;
+    xml_reals(in, xml_required(in, group, "wvf_param"), &gaussian->width, 1);
+    xml_ints(in, xml_required(in, group, "wvfIntPar"), &gaussian->steps, 1, 0, MAX_SMEARING_STEPS);
+    gaussian->left_out = read_int(in, is_flat ? NULL : xml_required(in, group, "no_smear_dir"), INT_MIN,
+                                  INT_MAX, source->direction);
+    if (gaussian->steps && gaussian->steps < least_stable_steps(gaussian))
+        xml_log(
+            in, group, LOG_WARNING,
+            "<wvf_param> %g needs a <wvfIntPar> of at least %.15g; with %d the iteration is unstable, as in "
+            "Chroma, and amplifies the roughest modes",
+            gaussian->width, least_stable_steps(gaussian), gaussian->steps);
+}
+
+static void require_zero(const struct xml_input *in, const xmlNode *node)
+{
+    if (read_int(in, node, INT_MIN, INT_MAX, 0))
+        chroma_refuse(in, node);
+}
+
+/* The tags in which sources and sinks differ. */
+struct ending_tags {
+    int version; /* of <Param>; the one before it is flat */
+    const char *group, *type, *flat_type, *flat_shell, *flat_smearing, *types[4];
+};
+
+static void read_flat(const struct xml_input *in, const xmlNode *group, const struct ending_tags *tags,
+                      struct task *task)
+{
+    chroma_choice(in, xml_required(in, group, "wave_state"), (const char *[]){"S_WAVE", NULL});
+    if (task->source.profile != SHELL)
+        return;
+    const xmlNode *shell = xml_required(in, group, tags->flat_shell);
+    read_gaussian(in, xml_required(in, shell, tags->flat_smearing), true, &task->source);
+    require_zero(in, xml_required(in, shell, "laplace_power"));
+    require_zero(in, xml_required(in, shell, "disp_length"));
+    chroma_pass_over(shell, NAMES("disp_dir"));
+    task->link_smearing.kind = APE;
+    task->link_smearing.directions = all_directions_but(task->source.direction);
+    read_steps(in, shell, "link_smear_num", "link_smear_fact", &task->link_smearing);
+}
+
+/* Link smearing acts only through a displacement or a quark smearing, so it changes no plain point. Nor does
+ * it matter which of those two comes first. */
+static void read_nested(const struct xml_input *in, const xmlNode *group, struct task *task)
+{
+    const enum profile profile = task->source.profile;
+    const int version = chroma_version(in, group, 1, (int[]){[POINT] = 2, [SHELL] = 3, [WALL] = 1}[profile]);
+    const xmlNode *displacement = version > 1 ? chroma_optional(in, group, "Displacement") : NULL;
+    if (version == 1 && profile != WALL)
+        require_zero(in, chroma_optional(in, group, "disp_length"));
+    if (chroma_choice(in, xml_required(in, displacement, "DisplacementType"),
+                      (const char *[]){"NONE", "SIMPLE_DISPLACEMENT", NULL}))
+        require_zero(in, xml_required(in, displacement, "disp_length"));
+    chroma_pass_over(version > 1 ? displacement : group, NAMES("disp_dir"));
+    if (profile == POINT)
+        chroma_pass_over(group, NAMES("LinkSmearing"));
+    if (profile != SHELL)
+        return;
+    if (version == 3)
+        chroma_pass_over(group, NAMES("quark_smear_lastP", "quark_smear_firstP"));
+    chroma_set_aside(in);
+    read_gaussian(in, xml_required(in, group, "SmearingParam"), false, &task->source);
+    chroma_set_aside(in);
+    read_chroma_link_smearing(in, chroma_optional(in, group, "LinkSmearing"), &task->link_smearing);
+}
+
+/* Returns the group that has the tags, which is `parameters` if they are flat; or NULL if it is of no
+ * known type. */
+static const xmlNode *read_ending(const struct xml_input *in, const xmlNode *parameters,
+                                  const struct ending_tags *tags, struct task *task)
+{
+    const bool is_flat = chroma_version(in, parameters, tags->version - 1, tags->version) < tags->version;
+    const xmlNode *group = is_flat ? parameters : xml_required(in, parameters, tags->group);
+    task->source.profile =
+        chroma_choice(in, xml_required(in, group, is_flat ? tags->flat_type : tags->type), tags->types);
+    xml_ints(in, xml_required(in, group, "j_decay"), &task->source.direction, 1, 0, 3);
+    if (in->status->code)
+        return NULL;
+    if (is_flat)
+        read_flat(in, group, tags, task);
+    else
+        read_nested(in, group, task);
+    return group;
+}
+
+void read_chroma_source(const struct xml_input *in, const xmlNode *parameters, struct task *task)
+{
+    static const struct ending_tags tags = {6,
+                                            "Source",
+                                            "SourceType",
+                                            "source_type",
+                                            "ShellSource",
+                                            "SourceSmearingParam",
+                                            {"POINT_SOURCE", "SHELL_SOURCE", "WALL_SOURCE"}};
+    const xmlNode *group = read_ending(in, parameters, &tags, task);
+    struct source *source = &task->source;
+    const bool is_flat = group == parameters, is_slice = source->profile == WALL && !is_flat;
+    task->node = xml_required(in, group, is_flat || is_slice ? "t_source" : "t_srce");
+    xml_ints(in, task->node, source->at + (is_slice ? source->direction : 0), is_slice ? 1 : 4, INT_MIN,
+             INT_MAX);
+}
+
+void read_chroma_sink(const struct xml_input *in, const xmlNode *parameters, struct task *task)
+{
+    static const struct ending_tags tags = {
+        5, "Sink", "SinkType", "sink_type", "ShellSink", "SinkSmearingParam", {SINK_TYPES}};
+    read_ending(in, parameters, &tags, task);
+}

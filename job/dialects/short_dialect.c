@@ -1,0 +1,198 @@
+/* Jobs under the root <invert>: a campaign, on each of a list of gauge fields. */
+#include "job/dialects/campaign.h"
+#include "lib/base/text.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MAX_ELEMENTS = 10000 }; /* each task looks through them */
+
+static const char *name_of_file(const struct xml_input *in, const char *path)
+{
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path, *suffix = strrchr(name, '.');
+    for (const char *const *known =
+             NAMES(".lime", ".ildg", ".scidac", ".nersc", ".milc", ".cnfg", ".h5", ".hdf5");
+         suffix && *known; known++)
+        if (!strcasecmp(suffix, *known))
+            return xml_string(in, "%.*s", (int)(suffix - name), name);
+    return name;
+}
+
+/* What is done with each gauge field, collectively. Its path is NULL if it is generated. */
+typedef void gauge_visitor(struct campaign *c, struct task *task, struct comm *comm);
+
+/* Takes the lattice from the first file that tells it. The first failure is kept, in case none does. */
+static void look_for_lattice(struct campaign *c, struct task *task, struct comm *comm)
+{
+    struct job *job = c->job;
+    struct field_header header;
+    if (job->lattice[0])
+        return;
+    if (!field_file_inspect(&header, &task->file, job->lattice, comm))
+        memcpy(job->lattice, header.lattice, sizeof job->lattice);
+    field_header_release(&header);
+    if (xml_blame(&job->xml, task->node) != BAD_INPUT)
+        return;
+    if (!c->why_no_lattice)
+        c->why_no_lattice = xml_string(&job->xml, "%s", comm->status->message);
+    status_clear(comm->status);
+}
+
+static void add_gauge(struct campaign *c, struct task *task, struct comm *comm)
+{
+    const struct xml_input *in = &c->job->xml;
+    const char *path = task->file.path;
+    (void)comm;
+    c->job->field_count++;
+    c->label[CFG_LABEL] =
+        campaign_name(c, CFG_LABEL, task->node,
+                      path ? name_of_file(in, path)
+                      : task->gauge.origin == GAUGE_UNIT
+                          ? "unit"
+                          : xml_string(in, "%llu", (unsigned long long)task->gauge.chain.seed));
+    campaign_add(c, task);
+    campaign_expand(c);
+}
+
+static int in_natural_order(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* The paths that match, each with a NUL after it. */
+static void find_matches(const struct xml_input *in, const xmlNode *pattern, char **list, size_t *size)
+{
+    glob_t found = {0};
+    FILE *stream = open_memstream(list, size);
+    if (glob(xml_text(in, pattern), GLOB_NOSORT, NULL, &found))
+        xml_fail(in, pattern, "no file matches the pattern \"%s\"", xml_text(in, pattern));
+    else
+        qsort(found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, in_natural_order);
+    for (size_t n = 0; stream && n < found.gl_pathc; n++)
+        fprintf(stream, "%s%c", found.gl_pathv[n], 0);
+    if (!stream || !close_stream(stream))
+        status_fail(in->status, MACHINE_FAILED, "out of host memory for the list of gauge files");
+    globfree(&found);
+}
+
+static void read_lattice(struct job *job, const xmlNode *element)
+{
+    int lattice[4] = {XYZT(job->lattice)};
+    xml_ints(&job->xml, xml_attribute(element, "lattice"), lattice, 4, 1, MAX_EXTENT);
+    if (job->lattice[0] && memcmp(lattice, job->lattice, sizeof lattice) != 0)
+        xml_fail(&job->xml, element,
+                 "all gauge fields of a job must have one lattice, and the first has %d %d %d %d",
+                 XYZT(job->lattice));
+    memcpy(job->lattice, lattice, sizeof lattice);
+}
+
+/* Collective. */
+static void visit_gauges(struct campaign *c, const xmlNode *element, gauge_visitor *visit, struct comm *comm)
+{
+    const struct xml_input *in = &c->job->xml;
+    const xmlNode *file = xml_attribute(element, "file"), *pattern = xml_attribute(element, "pattern");
+    struct task task = task_of(MAKE_GAUGE, element);
+    task.object = GAUGE_OBJECT;
+    read_gauge(in, element, &task.gauge);
+    read_lattice(c->job, element);
+    const xmlNode *format = xml_attribute(element, "format");
+    if (format)
+        task.file.format = OPENQCD_FORMAT + xml_choice(in, format, NAMES(RAW_FORMAT_NAMES), 0);
+    const xmlNode *dataset = xml_attribute(element, "dataset");
+    task.file.dataset = dataset ? xml_text(in, dataset) : NULL;
+    task.file.admits_any_links = xml_choice(in, xml_attribute(element, "links"), NAMES("su3", "any"), 0);
+    task.file.path = file ? xml_text(in, file) : NULL;
+    char *list = NULL;
+    size_t size = 0;
+    if (pattern && comm->rank == 0)
+        find_matches(in, pattern, &list, &size);
+    if (!comm_share_text(comm, &list, &size) && !pattern)
+        visit(c, &task, comm);
+    for (size_t at = 0; at < size && !comm_agree(comm); at += strlen(list + at) + 1) {
+        task.file.path = xml_string(in, "%s", list + at);
+        visit(c, &task, comm);
+    }
+    free(list);
+}
+
+static void check_outputs(const struct campaign *c)
+{
+    const struct xml_input *in = &c->job->xml;
+    FOR_EACH(element, c->root, "output") {
+        int count = 0;
+        allow_only(in, element, NAMES(OUTPUT_NAMES, "format", "precision"), NO_NAMES);
+        for (const char *const *name = NAMES(OUTPUT_NAMES); *name; name++)
+            count += xml_attribute(element, *name) != NULL;
+        if (count != 1)
+            xml_fail(in, element, "<output> needs exactly one of propagator, smeared, source and links");
+        if (!c->action)
+            forbid(in, element, NAMES("source"), "<source>");
+    }
+}
+
+/* Propagators that are read stand for the masses of one source. */
+static void read_stored_propagators(struct campaign *c)
+{
+    const struct xml_input *in = &c->job->xml;
+    struct masses *masses = &c->masses;
+    allow_only(in, c->root, NAMES("version"), NAMES("gauge", "propagator", "sink", "spectrum", "output"));
+    FOR_EACH(element, c->root, "propagator") {
+        allow_only(in, element, NAMES("file", "dataset", "name"), NO_NAMES);
+        if (masses->count == MAX_MASSES) {
+            xml_fail(in, element, "the job is over the limit of %d <propagator>", MAX_MASSES);
+            return;
+        }
+        masses->name[masses->count] =
+            campaign_name(c, MASS_LABEL, element, xml_string(in, "%d", masses->count + 1));
+        masses->count++;
+    }
+}
+
+static void read_solves(struct campaign *c)
+{
+    const struct xml_input *in = &c->job->xml;
+    allow_only(in, c->root, NAMES("version"),
+               NAMES("gauge", "action", "source", "solver", "sink", "spectrum", "output", "propagator"));
+    const xmlNode *solver = xml_optional(in, c->root, "solver");
+    c->action = xml_required(in, c->root, "action");
+    c->solve.node = solver ? solver : c->action;
+    if (!element_from(c->root->children, "source"))
+        xml_required(in, c->root, "source");
+    read_action(in, c->action, &c->solve.solve.action, &c->masses);
+    read_solver(in, solver, &c->solve.solve);
+}
+
+int read_short_dialect(struct job *job, const xmlNode *root, struct comm *comm)
+{
+    const struct xml_input *in = &job->xml;
+    if (xmlChildElementCount((xmlNode *)root) > MAX_ELEMENTS)
+        return xml_fail(in, root,
+                        "<invert> is over the limit of %d elements; a pattern can stand for many gauge files",
+                        MAX_ELEMENTS);
+    struct campaign c = {job, root, .spectrum = xml_optional(in, root, "spectrum"),
+                         .solve = task_of(SOLVE, root), .names = xmlHashCreate(0)};
+    xml_choice(in, xml_attribute(root, "version"), NAMES("1"), 0);
+    (element_from(root->children, "propagator") ? read_stored_propagators : read_solves)(&c);
+    check_outputs(&c);
+    read_spectrum(in, c.spectrum, &(struct spectrum_plan){0});
+    xml_flag(in, xml_attribute(c.spectrum, "mixed"), &c.mixed);
+    job->lattice_node = element_from(root->children, "gauge");
+    if (!job->lattice_node)
+        xml_required(in, root, "gauge");
+    FOR_EACH(element, root, "gauge")
+        visit_gauges(&c, element, look_for_lattice, comm);
+    if (!job->lattice[0] && c.why_no_lattice)
+        status_fail(in->status, BAD_INPUT, "%s", c.why_no_lattice);
+    FOR_EACH(element, root, "gauge")
+        visit_gauges(&c, element, add_gauge, comm);
+    xmlHashFree(c.names, NULL);
+
+    /* A job that adds to a file first copies it, and a campaign is resumed many times. */
+    const xmlNode *file = xml_attribute(c.spectrum, "file");
+    if (file && job->task_count && c.label[CFG_LABEL] != job->tasks->label[CFG_LABEL] &&
+        !strcasestr(xml_text(in, file), "{cfg}"))
+        xml_fail(in, file, "with several gauge fields, the spectrum's file needs {cfg} in its name");
+    return in->status->code;
+}

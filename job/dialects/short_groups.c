@@ -1,0 +1,319 @@
+#include "job/dialects/short_groups.h"
+
+#include "lib/base/text.h"
+
+#include <limits.h>
+#include <string.h>
+
+static bool is_among(const xmlNode *node, const char *const *names)
+{
+    while (*names && !xml_is(node, *names))
+        names++;
+    return *names != NULL;
+}
+
+void allow_only(const struct xml_input *in, const xmlNode *element, const char *const *attributes,
+                const char *const *children)
+{
+    if (!element)
+        return;
+    for (const xmlNode *attribute = (const xmlNode *)element->properties; attribute;
+         attribute = attribute->next)
+        if (!is_among(attribute, attributes))
+            xml_fail_unknown(in, attribute, "attribute", (const char *)attribute->name, attributes);
+    for (const xmlNode *child = element->children; child; child = child->next) {
+        if (child->type == XML_ELEMENT_NODE && !is_among(child, children))
+            xml_fail_unknown(in, child, "tag", (const char *)child->name, children);
+        if ((child->type == XML_TEXT_NODE || child->type == XML_CDATA_SECTION_NODE) && !xmlIsBlankNode(child))
+            xml_fail(in, element, "<%s> holds the stray text \"%.40s\"", element->name, xml_text(in, child));
+    }
+}
+
+void forbid(const struct xml_input *in, const xmlNode *element, const char *const *attributes,
+            const char *unless)
+{
+    for (; *attributes; attributes++)
+        if (xml_attribute(element, *attributes))
+            xml_fail(in, element, "%s has no effect without %s", *attributes, unless);
+}
+
+static uint64_t read_seed(const struct xml_input *in, const xmlNode *element)
+{
+    const xmlNode *seed = xml_required_attribute(in, element, "seed");
+    long long value = 0;
+    if (seed && (!parse_integers(xml_text(in, seed), &value, 1) || value < 0))
+        xml_fail(in, seed, "seed is \"%s\", but must be an integer from 0 to %lld", xml_text(in, seed),
+                 LLONG_MAX);
+    return value;
+}
+
+static void read_heatbath(const struct xml_input *in, const xmlNode *element, struct heatbath *chain)
+{
+    const xmlNode *beta = xml_required_attribute(in, element, "beta");
+    xml_reals(in, beta, &chain->beta, 1);
+    if (chain->beta < 0)
+        xml_fail(in, beta, "beta is %g, but must not be negative", chain->beta);
+    xml_ints(in, xml_required_attribute(in, element, "sweeps"), &chain->sweeps, 1, 0, MAX_SWEEPS);
+    chain->seed = read_seed(in, element);
+}
+
+void read_gauge(const struct xml_input *in, const xmlNode *element, struct gauge_spec *gauge)
+{
+    allow_only(in, element,
+               NAMES("file", "pattern", "generate", "format", "name", "lattice", "beta", "sweeps", "seed",
+                     "reunitarise", "links", "dataset"),
+               NO_NAMES);
+    const xmlNode *generate = xml_attribute(element, "generate"),
+                  *pattern = xml_attribute(element, "pattern");
+    if (!xml_attribute(element, "file") + !pattern + !generate != 2)
+        xml_fail(in, element, "<gauge> needs exactly one of file, pattern and generate");
+    if (pattern)
+        forbid(in, element, NAMES("name"), "file or generate");
+    if (generate) {
+        xml_required_attribute(in, element, "lattice");
+        forbid(in, element, NAMES("format", "links", "dataset"), "file or pattern");
+    }
+    gauge->origin = !generate                                                ? GAUGE_FILE
+                    : xml_choice(in, generate, NAMES("unit", "heatbath"), 0) ? GAUGE_HEATBATH
+                                                                             : GAUGE_UNIT;
+    xml_flag(in, xml_attribute(element, "reunitarise"), &gauge->reunitarise);
+    if (gauge->origin == GAUGE_HEATBATH)
+        read_heatbath(in, element, &gauge->chain);
+    else
+        forbid(in, element, NAMES("beta", "sweeps", "seed"), "generate=\"heatbath\"");
+}
+
+void read_links(const struct xml_input *in, const xmlNode *parent, struct link_smearing *smearing)
+{
+    static const char *const weights[] = {[STOUT] = "rho", [APE] = "weight", [HYP] = "alphas"};
+    const xmlNode *element = xml_optional(in, parent, "links");
+    if (!element)
+        return;
+    smearing->kind =
+        xml_choice(in, xml_required_attribute(in, element, "type"), NAMES("stout", "ape", "hyp"), STOUT);
+    allow_only(in, element, NAMES("type", "steps", "directions", weights[smearing->kind]), NO_NAMES);
+    xml_ints(in, xml_required_attribute(in, element, "steps"), &smearing->steps, 1, 1, MAX_SMEARING_STEPS);
+    xml_reals(in, xml_required_attribute(in, element, weights[smearing->kind]), smearing->weight,
+              smearing->kind == HYP ? 3 : 1);
+    const bool spatial = xml_choice(in, xml_attribute(element, "directions"), NAMES("all", "space"),
+                                    !xml_is(parent, "action"));
+    smearing->directions = spatial ? SPACE_DIRECTIONS : ALL_DIRECTIONS;
+}
+
+/* The word that `*text` begins with; it moves on to the next. */
+static const char *next_word(const struct xml_input *in, const char **text)
+{
+    const char *word = *text;
+    const int length = (int)strcspn(word, " \t\r\n");
+    *text += length + strspn(word + length, " \t\r\n");
+    return xml_string(in, "%.*s", length, word);
+}
+
+static void read_masses(const struct xml_input *in, const xmlNode *element, struct masses *masses)
+{
+    const xmlNode *kappa = xml_attribute(element, "kappa"),
+                  *list = kappa ? kappa : xml_attribute(element, "mass");
+    if (element && !kappa == !xml_attribute(element, "mass"))
+        xml_fail(in, element, "<action> needs exactly one of mass and kappa");
+    struct masses typed = {0};
+    const char *text = xml_text(in, list);
+    while (*text && typed.count < MAX_MASSES)
+        typed.name[typed.count++] = next_word(in, &text);
+    if (*text)
+        xml_fail(in, list, "%s is over the limit of %d values", list->name, MAX_MASSES);
+    xml_reals(in, list, typed.value, typed.count);
+    for (masses->count = 0; masses->count < typed.count; masses->count++) {
+        const double value = typed.value[masses->count], mass = kappa ? 0.5 / value - 4 : value;
+        if (kappa && !(value > 0))
+            xml_fail(in, list, "kappa is %g, but must be positive", value);
+        int at = masses->count;
+        for (; at && masses->value[at - 1] >= mass; at--) {
+            if (masses->value[at - 1] == mass)
+                xml_fail(in, list, "%s has %g twice", list->name, value);
+            masses->value[at] = masses->value[at - 1];
+            masses->name[at] = masses->name[at - 1];
+        }
+        masses->value[at] = mass;
+        masses->name[at] = typed.name[masses->count];
+    }
+}
+
+static void read_boundary(const struct xml_input *in, const xmlNode *element, qv_action *action)
+{
+    bool open = false;
+    xml_flag(in, xml_attribute(element, "open-time"), &open);
+    action->open_time = open;
+    xml_reals(in, xml_attribute(element, "cf"), &action->cf, 1);
+    if (!open)
+        forbid(in, element, NAMES("cf"), "open-time=\"true\"");
+    int boundary[4] = {1, 1, 1, open ? 0 : -1};
+    xml_ints(in, xml_attribute(element, "boundary"), boundary, 4, -1, 1);
+    if (open && boundary[3])
+        xml_fail(in, element, "with open-time=\"true\" the last number of boundary must be 0");
+    for (int mu = 0; mu < 4; mu++)
+        action->boundary[mu] = boundary[mu];
+    xml_reals(in, xml_attribute(element, "phases"), action->phases, 4);
+}
+
+void read_action(const struct xml_input *in, const xmlNode *element, qv_action *action, struct masses *masses)
+{
+    allow_only(in, element,
+               NAMES("type", "mass", "kappa", "csw", "twisted-mass", "boundary", "phases", "open-time", "cf",
+                     "xi0", "nu", "csw-time"),
+               NAMES("links"));
+    const bool clover =
+        xml_choice(in, xml_required_attribute(in, element, "type"), NAMES("wilson", "clover"), 0);
+    read_masses(in, element, masses);
+    if (clover)
+        xml_reals(in, xml_required_attribute(in, element, "csw"), &action->csw, 1);
+    else
+        forbid(in, element, NAMES("csw", "csw-time"), "type=\"clover\"");
+    xml_reals(in, xml_attribute(element, "twisted-mass"), &action->twisted_mass, 1);
+    read_boundary(in, element, action);
+
+    if (!xml_attribute(element, "xi0")) {
+        forbid(in, element, NAMES("nu", "csw-time"), "xi0");
+        return;
+    }
+    action->time_direction = 3;
+    xml_positive(in, xml_attribute(element, "xi0"), &action->xi0);
+    xml_positive(in, xml_attribute(element, "nu"), &action->nu);
+    if (clover)
+        xml_reals(in, xml_required_attribute(in, element, "csw-time"), &action->csw_time, 1);
+}
+
+static void read_shell(const struct xml_input *in, const xmlNode *element, struct task *task)
+{
+    struct gaussian *gaussian = &task->source.smearing;
+    gaussian->left_out = 3;
+    xml_positive(in, xml_required_attribute(in, element, "width"), &gaussian->width);
+    xml_ints(in, xml_required_attribute(in, element, "steps"), &gaussian->steps, 1, 1, MAX_SMEARING_STEPS);
+    if (gaussian->steps < least_stable_steps(gaussian))
+        xml_fail(in, element,
+                 "a shell of width %g needs at least %.15g steps; with %d its iteration is unstable",
+                 gaussian->width, least_stable_steps(gaussian), gaussian->steps);
+    read_links(in, element, &task->link_smearing);
+}
+
+static bool read_noise(const struct xml_input *in, const xmlNode *element, struct source *source)
+{
+    const xmlNode *dilution = xml_attribute(element, "dilution"), *slice = xml_attribute(element, "slice");
+    struct noise_source *noise = &source->noise;
+    bool by[3] = {false};
+    for (const char *text = xml_text(in, dilution); *text;)
+        by[xml_choice_of(in, dilution, next_word(in, &text), NAMES("spin", "colour", "time"), 0)] = true;
+    noise->by_spin = by[0];
+    noise->by_colour = by[1];
+    noise->seed = read_seed(in, element);
+    xml_ints(in, slice, &source->at[3], 1, INT_MIN, INT_MAX);
+    noise->first_slice = source->at[3];
+    noise->last_slice = slice ? source->at[3] : -1;
+    return by[2] && !slice;
+}
+
+bool read_source(const struct xml_input *in, const xmlNode *element, struct task *task)
+{
+    enum { Z2 = NOISE, Z4, FROM_FILE };
+    const char *const *attributes[] = {[POINT] = NAMES("type", "name", "at"),
+                                       [SHELL] = NAMES("type", "name", "at", "width", "steps"),
+                                       [WALL] = NAMES("type", "name", "slice"),
+                                       [Z2] = NAMES("type", "name", "seed", "slice", "dilution"),
+                                       [FROM_FILE] = NAMES("type", "name", "file", "dataset")};
+    const int type = xml_choice(in, xml_required_attribute(in, element, "type"),
+                                NAMES("point", "shell", "wall", "z2", "z4", "file"), POINT);
+    struct source *source = &task->source;
+    allow_only(in, element, attributes[type == Z4 ? Z2 : type], type == SHELL ? NAMES("links") : NO_NAMES);
+    task->kind = type == FROM_FILE ? READ : MAKE_SOURCE;
+    source->profile = type == FROM_FILE ? POINT : type == Z4 ? NOISE : type;
+    source->noise.roots = type == Z4 ? 4 : 2;
+    if (type == POINT || type == SHELL)
+        xml_ints(in, xml_required_attribute(in, element, "at"), source->at, 4, INT_MIN, INT_MAX);
+    if (type == SHELL)
+        read_shell(in, element, task);
+    if (type == WALL)
+        xml_ints(in, xml_required_attribute(in, element, "slice"), &source->at[3], 1, INT_MIN, INT_MAX);
+    return source->profile == NOISE && read_noise(in, element, source);
+}
+
+void read_sink(const struct xml_input *in, const xmlNode *element, struct task *task)
+{
+    const char *const *types = NAMES("point", "shell", "wall");
+    task->source.profile = xml_choice(in, xml_required_attribute(in, element, "type"), types, POINT);
+    task->label[SINK_LABEL] = xml_string(in, "%s", types[task->source.profile]);
+    const bool is_shell = task->source.profile == SHELL;
+    allow_only(in, element, is_shell ? NAMES("type", "name", "width", "steps") : NAMES("type", "name"),
+               is_shell ? NAMES("links") : NO_NAMES);
+    if (is_shell)
+        read_shell(in, element, task);
+}
+
+void read_spectrum(const struct xml_input *in, const xmlNode *element, struct spectrum_plan *plan)
+{
+    allow_only(
+        in, element,
+        NAMES("file", "momentum-squared", "average-momenta", "baryons", "time-reversal", "currents", "mixed"),
+        NO_NAMES);
+    plan->mesons = true;
+    plan->baryons =
+        (int[]){1 << NUCLEON, ALL_BARYONS,
+                0}[xml_choice(in, xml_attribute(element, "baryons"), NAMES("nucleon", "all", "none"), 0)];
+    xml_ints(in, xml_attribute(element, "momentum-squared"), &plan->max_momentum2, 1, 0, MAX_MOMENTUM2);
+    xml_flag(in, xml_attribute(element, "average-momenta"), &plan->average_momenta);
+    xml_flag(in, xml_attribute(element, "time-reversal"), &plan->time_reversal);
+    xml_flag(in, xml_attribute(element, "currents"), &plan->currents);
+    if (!plan->baryons)
+        forbid(in, element, NAMES("time-reversal"), "baryons");
+}
+
+static void read_schwarz(const struct xml_input *in, const xmlNode *element, qv_schwarz *schwarz)
+{
+    xml_ints(in, xml_attribute(element, "schwarz-block"), schwarz->block, 4, 1, MAX_EXTENT);
+    xml_ints(in, xml_attribute(element, "schwarz-cycles"), &schwarz->cycles, 1, 1, QV_MAX_REPEATS);
+    xml_ints(in, xml_attribute(element, "schwarz-steps"), &schwarz->steps, 1, 1, QV_MAX_REPEATS);
+}
+
+#define SCHWARZ_NAMES "schwarz-block", "schwarz-cycles", "schwarz-steps"
+#define MULTIGRID_NAMES \
+    "levels", "vectors", "block", "coarse-block", "setup-rounds", "smoother", "sweeps", "coarse-tolerance"
+
+static void read_multigrid(const struct xml_input *in, const xmlNode *element,
+                           qv_multigrid_options *multigrid)
+{
+    xml_ints(in, xml_attribute(element, "levels"), &multigrid->levels, 1, 2, 3);
+    xml_ints(in, xml_attribute(element, "vectors"), &multigrid->vectors, 1, 1, INT_MAX);
+    xml_ints(in, xml_attribute(element, "block"), multigrid->block, 4, 1, MAX_EXTENT);
+    xml_ints(in, xml_attribute(element, "coarse-block"), multigrid->coarse_block, 4, 1, MAX_EXTENT);
+    xml_ints(in, xml_attribute(element, "setup-rounds"), &multigrid->setup_rounds, 1, 1, QV_MAX_REPEATS);
+    xml_ints(in, xml_attribute(element, "sweeps"), &multigrid->sweeps, 1, 1, QV_MAX_REPEATS);
+    xml_tolerance(in, xml_attribute(element, "coarse-tolerance"), &multigrid->coarse_tolerance);
+    multigrid->smoother = xml_choice(in, xml_attribute(element, "smoother"),
+                                     NAMES("auto", "gauss-seidel", "schwarz"), QV_SMOOTHER_AUTO);
+    read_schwarz(in, element, &multigrid->schwarz);
+    if (multigrid->smoother == QV_SMOOTHER_SCHWARZ)
+        forbid(in, element, NAMES("sweeps"), "smoother=\"gauss-seidel\"");
+}
+
+void read_solver(const struct xml_input *in, const xmlNode *element, struct solve_spec *spec)
+{
+    qv_solver_options *solver = &spec->solver;
+    allow_only(in, element,
+               NAMES("type", "tolerance", "precision", "max-iterations", "stop", "spins", SCHWARZ_NAMES,
+                     MULTIGRID_NAMES),
+               NO_NAMES);
+    solver->method = xml_choice(in, xml_attribute(element, "type"), NAMES(METHOD_NAMES), QV_METHOD_AUTO);
+    if (solver->method == QV_MULTIGRID)
+        read_multigrid(in, element, &spec->multigrid);
+    else
+        forbid(in, element, NAMES(MULTIGRID_NAMES), "type=\"multigrid\"");
+    if (solver->method == QV_SCHWARZ)
+        read_schwarz(in, element, &solver->schwarz);
+    else if (spec->multigrid.smoother != QV_SMOOTHER_SCHWARZ)
+        forbid(in, element, NAMES(SCHWARZ_NAMES), "type=\"schwarz\" or smoother=\"schwarz\"");
+    solver->precision =
+        xml_choice(in, xml_attribute(element, "precision"), NAMES(PRECISION_NAMES), QV_PRECISION_AUTO);
+    xml_tolerance(in, xml_attribute(element, "tolerance"), &solver->tolerance);
+    xml_ints(in, xml_attribute(element, "max-iterations"), &solver->max_iterations, 1, 1, INT_MAX);
+    solver->slice_direction = 3;
+    solver->stop = xml_choice(in, xml_attribute(element, "stop"), NAMES(STOP_NAMES), QV_STOP_AUTO);
+    spec->spins = xml_choice(in, xml_attribute(element, "spins"), NAMES("all", "upper", "lower"), ALL_SPINS);
+}

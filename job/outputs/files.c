@@ -1,0 +1,239 @@
+#include "job/outputs/files.h"
+
+#include "io/hdf5/h5_output.h"
+#include "io/hdf5/hdf5_field.h"
+#include "io/mpi_path.h"
+#include "job/report/report_file.h"
+
+#include <errno.h>
+#include <libxml/hash.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Text that is the same for all paths to one file, which need not exist. */
+struct identity {
+    char text[PATH_MAX + 40];
+};
+
+static struct identity identity_of(const char *path)
+{
+    const struct final_path final = final_path_of(path);
+    struct identity identity;
+    struct stat facts = {0};
+    const bool exists = !stat(path, &facts),
+               has_folder = exists || !stat(folder_of_final_path(&final).text, &facts);
+    snprintf(identity.text, sizeof identity.text, "%llx:%llx/%s", (unsigned long long)facts.st_dev,
+             (unsigned long long)facts.st_ino, exists ? "" : final.text + (has_folder ? final.name : 0));
+    return identity;
+}
+
+static bool is_file(const char *path, const struct identity *file)
+{
+    return path && !strcmp(identity_of(path).text, file->text);
+}
+
+bool is_same_file(const char *path, const char *other)
+{
+    return !strcmp(identity_of(path).text, identity_of(other).text);
+}
+
+bool has_contents(const char *path)
+{
+    struct stat facts;
+    return !stat(path, &facts) && facts.st_size > 0;
+}
+
+static bool is_open_as(int descriptor, const struct stat *file)
+{
+    struct stat facts;
+    return !fstat(descriptor, &facts) && facts.st_dev == file->st_dev && facts.st_ino == file->st_ino;
+}
+
+bool is_stream(const char *path)
+{
+    struct stat facts;
+    return !stat(path, &facts) && (S_ISCHR(facts.st_mode) || S_ISFIFO(facts.st_mode) ||
+                                   is_open_as(STDOUT_FILENO, &facts) || is_open_as(STDERR_FILENO, &facts));
+}
+
+const char *obstacle_to_writing(const char *path)
+{
+    const struct final_path final = final_path_of(path);
+    struct stat facts;
+    const bool exists = !stat(path, &facts);
+    const int error = errno;
+    if (exists && !S_ISREG(facts.st_mode))
+        return "it is not a regular file";
+    if (!final.text[final.name])
+        return "it names no file";
+    _Static_assert(MAX_FILE_NAME == 190, "the message states it");
+    if (strlen(final.text + final.name) > MAX_FILE_NAME || strlen(basename(path)) > MAX_FILE_NAME)
+        return "its name is over the limit of 190 bytes";
+    if (!exists && error != ENOENT)
+        return strerror(error);
+    if (is_stream(path))
+        return "the standard output or error goes there";
+    if (exists && access(path, W_OK))
+        return errno == EACCES ? "it is write-protected" : strerror(errno);
+    if (access(folder_of_final_path(&final).text, W_OK | X_OK))
+        return errno == ENOENT ? "its folder does not exist" : strerror(errno);
+    return NULL;
+}
+
+static const char *use_by(const struct task *task)
+{
+    return !reads_file(task)    ? "another output of the job"
+           : task->kind == READ ? "an input of the job"
+                                : "the gauge file";
+}
+
+static const char *loss_to_report(const struct job *job, const char *path)
+{
+    const struct identity report = identity_of(path);
+    if (is_file(job->xml.path, &report))
+        return "the job itself";
+    for (const struct task *task = job->tasks; task < job->tasks + job->task_count; task++)
+        if (is_file(task->file.path, &report) || is_file(task->xml_file, &report))
+            return use_by(task);
+    const enum earlier_file found = earlier_file_at(path);
+    if (found != OTHER_FILE && found != TASK_REPORT)
+        return NULL;
+    return is_field_file(path) ? "a gauge field or a propagator, or a spectrum"
+                               : "a file that is no job's report";
+}
+
+int check_report_path(const struct job *job, const char *report_path, struct comm *comm)
+{
+    if (comm->rank == 0) {
+        const char *loss = loss_to_report(job, report_path);
+        const char *obstacle = is_stream(report_path) ? NULL : obstacle_to_writing(report_path);
+        if (loss)
+            status_fail(comm->status, BAD_INPUT, "the report %s would replace %s", report_path, loss);
+        else if (obstacle)
+            status_fail(comm->status, BAD_INPUT, "cannot write the report %s: %s", report_path, obstacle);
+    }
+    return comm_agree(comm);
+}
+
+/* The first task to use each file, and each object within a file, by identity and the object's name. */
+struct ledger {
+    struct job *job;
+    xmlHashTable *users;
+    enum existing_outputs existing;
+};
+
+/* What rank 0 finds out about a task's file. */
+struct finding {
+    int writer; /* the earlier task that writes what this one reads; else 0, which never writes */
+    bool extends;
+};
+
+/* Enters the task unless there is an earlier user, which it returns. `name` is NULL for the whole file. */
+static const struct task *enter(struct ledger *ledger, const struct task *task, const char *path,
+                                const char *name)
+{
+    const struct identity file = identity_of(path);
+    const struct task *earlier = xmlHashLookup2(ledger->users, BAD_CAST file.text, BAD_CAST name);
+    if (!earlier && xmlHashAddEntry2(ledger->users, BAD_CAST file.text, BAD_CAST name, (void *)task))
+        status_fail(ledger->job->xml.status, MACHINE_FAILED, "out of host memory for the job's files");
+    return earlier;
+}
+
+static void check_input(struct ledger *ledger, const struct task *task, struct finding *finding)
+{
+    const struct job *job = ledger->job;
+    const struct task *writer = enter(ledger, task, task->file.path, NULL);
+    if (writer && writer->shares_file && task->shares_file)
+        writer = enter(ledger, task, task->file.path, task->file.dataset);
+    if (!writer || reads_file(writer))
+        return;
+    if (!job->is_chroma || writer->kind != WRITE ||
+        (writer->file.format == HDF5_FORMAT) != (task->file.format == HDF5_FORMAT) ||
+        writer->file.is_propagator != task->file.is_propagator)
+        xml_fail(&job->xml, writer->node, "the output %s would replace %s", task->file.path, use_by(task));
+    finding->writer = (int)(writer - job->tasks);
+}
+
+static bool may_take_task_report(const char *path)
+{
+    const enum earlier_file found = earlier_file_at(path);
+    return found == NO_EARLIER_FILE || found == TASK_REPORT;
+}
+
+/* Chroma replaces files without asking, but lalibe adds to those that exist. Returns whether the file is
+ * extended. */
+static bool check_output(struct ledger *ledger, const struct task *task, const char *path)
+{
+    const struct job *job = ledger->job;
+    const struct xml_input *in = &job->xml;
+    const struct task *earlier = enter(ledger, task, path, NULL);
+    const bool shares = path == task->file.path && task->shares_file && (!earlier || earlier->shares_file),
+               exists = has_contents(path);
+    const struct task *clash = shares ? enter(ledger, task, path, task->file.dataset) : earlier;
+    const char *obstacle = ledger->existing == WRITE_NOTHING ? NULL : obstacle_to_writing(path);
+    const bool keeps = ledger->existing >= KEEP_EXISTING;
+    if (clash || is_same_file(path, in->path))
+        xml_fail(in, task->node, "the output %s would replace %s%s", path,
+                 clash ? use_by(clash) : "the job itself",
+                 clash && clash->node == task->node ? "; put {cfg}, {mass} or {source} into its name" : "");
+    else if (obstacle)
+        xml_fail(in, task->node, "cannot write %s: %s", path, obstacle);
+    else if (exists && !job->is_chroma && ledger->existing == REFUSE_EXISTING)
+        xml_fail(in, task->node, "%s exists; --overwrite replaces it, and --resume keeps it", path);
+    else if (exists && path == task->xml_file && is_field_file(path))
+        xml_fail(in, task->node, "the output %s would replace a gauge field or a propagator", path);
+    else if (path == task->xml_file && ledger->existing != WRITE_NOTHING && !may_take_task_report(path))
+        xml_fail(in, task->node, "the output %s would replace a file that is no task's report", path);
+    else if (exists && shares && ledger->existing != WRITE_NOTHING && h5_is_in_use(path, WRITING))
+        xml_fail(in, task->node, "cannot add to %s: another program has it open for writing", path);
+    else if (exists && shares && job->is_chroma && !keeps && hdf5_holds(&task->file, in->status))
+        xml_fail(in, task->node, "%s holds \"%s\" already", path, task->file.dataset);
+    else if (in->status->code) {
+        status_locate(in->status, "%s", path);
+        xml_blame(in, task->node);
+    }
+    return shares && (earlier || (exists && (job->is_chroma || (keeps && hdf5_opens(path)))));
+}
+
+int check_files(struct job *job, enum existing_outputs existing, struct comm *comm)
+{
+    struct ledger ledger = {job, xmlHashCreate(0), existing};
+    struct finding *findings = allocate_handle(comm->status, job->task_count * sizeof *findings);
+    for (int n = 0; comm->rank == 0 && n < job->task_count && !comm->status->code; n++) {
+        const struct task *task = &job->tasks[n];
+        if (reads_file(task))
+            check_input(&ledger, task, &findings[n]);
+        else if (task->file.path)
+            findings[n].extends = check_output(&ledger, task, task->file.path);
+        if (task->xml_file && !task->continues)
+            check_output(&ledger, task, task->xml_file);
+    }
+    if (!comm_agree(comm))
+        comm_broadcast(comm, findings, job->task_count * sizeof *findings);
+    for (int n = 0; n < job->task_count && !comm->status->code; n++) {
+        job->tasks[n].file.extends = findings[n].extends;
+        job->tasks[n].writer = job->tasks[n].operand[FIRST] =
+            findings[n].writer ? &job->tasks[findings[n].writer] : NULL;
+    }
+    free(findings);
+    xmlHashFree(ledger.users, NULL);
+    return comm->status->code;
+}
+
+/* Two spellings of one path only cost a copy. */
+void find_sequels(struct job *job)
+{
+    xmlHashTable *written_later = xmlHashCreate(0);
+    for (int n = job->task_count - 1; n >= 0; n--) {
+        struct task *task = &job->tasks[n];
+        if (!writes_file(task) || !task->shares_file || task->is_stored)
+            continue;
+        task->file.has_sequel = xmlHashLookup(written_later, BAD_CAST task->file.path);
+        if (xmlHashUpdateEntry(written_later, BAD_CAST task->file.path, task, NULL))
+            status_fail(job->xml.status, MACHINE_FAILED, "out of host memory for the job's files");
+    }
+    xmlHashFree(written_later, NULL);
+}

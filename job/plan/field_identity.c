@@ -1,0 +1,156 @@
+#include "job/plan/field_identity.h"
+
+#include "job/xml/xml_output.h"
+#include "lib/base/text.h"
+#include "physics/gauge/fingerprint.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+/* Plaquettes are stated to as few as six digits, and some writers sum them less well than that. */
+#define STATED_PLAQUETTE 1e-6
+#define LOOSE_PLAQUETTE 1e-5
+
+/* Within an ensemble 1 - plaquette varies by less than this share, and smearing changes it by more. */
+#define ENSEMBLE_SPREAD 0.1
+
+/* Distances of fingerprints. Smearing that stays within an ensemble's spread stays below the second. */
+#define COPY_DISTANCE 0.01
+#define NEAR_DISTANCE 0.05
+#define SMEARED_DISTANCE 0.4
+
+/* What a program calls a field that it has generated: those of Quiver, and of Chroma's starts, heatbath and
+ * HMC. */
+static const char *const generations[] = {"heatbath", "unit",   "weak_field", "disordered",
+                                          "ChromaHB", "Params", NULL};
+
+/* Records that say only where a field was read, and so differ between copies. */
+static const char *const wrappings[] = {"gauge_file", "MILC", "NERSC", NULL};
+
+static bool is_among(const char *name, const char *const *names)
+{
+    while (*names && !(name && !strcmp(name, *names)))
+        names++;
+    return *names != NULL;
+}
+
+/* Programs that pass a record on change its blanks. */
+static const char *words_in(const xmlNode *node, const struct xml_input *job)
+{
+    char *text = (char *)xmlNodeGetContent(node), *end = text;
+    for (const char *c = text; c && *c; c++)
+        if (!isspace((unsigned char)*c))
+            *end++ = *c;
+    const char *words = end > text ? xml_string(job, "%.*s", (int)(end - text), text) : NULL;
+    xmlFree(text);
+    return words;
+}
+
+/* `record` is the root of a gauge field's record, or NULL. */
+static struct field_identity read_record(const struct xml_input *in, const xmlNode *record)
+{
+    while (record && xml_is(record, "LinkSmear"))
+        record = xmlFirstElementChild((xmlNode *)xml_optional(in, record, "Config_info"));
+    struct field_identity identity = {.plaquette = NAN};
+    if (!record)
+        return identity;
+    identity.kind = xml_string(in, "%s", record->name);
+    identity.words = words_in(record, in);
+    for (const char *const *tag = (const char *[]){"w_plaq", "plaq", "plaquette", NULL}; *tag; tag++) {
+        double stated;
+        if (parse_reals(xml_text(in, xml_optional(in, record, *tag)), &stated, 1) && stated != 0)
+            identity.plaquette = stated;
+    }
+    return identity;
+}
+
+struct field_identity identity_of_links(const char *record, const char *checksum, const struct xml_input *job)
+{
+    const struct xml_input in = {.path = "", .document = job->document, .status = &(struct status){0}};
+    xmlNode *root = xml_parse(record);
+    struct field_identity identity = read_record(&in, root);
+    identity.checksum = checksum;
+    xml_discard(root);
+    return identity;
+}
+
+struct field_identity identity_behind(const char *record, const struct xml_input *job)
+{
+    const struct xml_input *in =
+        &(struct xml_input){.path = "", .document = job->document, .status = &(struct status){0}};
+    xmlNode *root = xml_parse(record);
+    const xmlNode *config = xml_optional(in, root, "Config_info"),
+                  *solver = xml_optional(in, xml_optional(in, root, "ForwardProp"), "InvertParam");
+    struct field_identity identity = read_record(in, xmlFirstElementChild((xmlNode *)config));
+    const char *checksum = xml_text(in, xml_optional(in, xml_optional(in, solver, "GaugeFile"), "checksum")),
+               *fingerprint = xml_text(in, xml_attribute(config, "fingerprint"));
+    double plaquette;
+    if (*checksum && strcmp(checksum, "none") != 0)
+        identity.checksum = checksum;
+    if (is_fingerprint(fingerprint) &&
+        parse_reals(xml_text(in, xml_attribute(config, "plaquette")), &plaquette, 1)) {
+        identity.fingerprint = fingerprint;
+        identity.plaquette = plaquette;
+    }
+    xml_discard(root);
+    return identity;
+}
+
+enum kinship compare_generations(const struct field_identity *a, const struct field_identity *b)
+{
+    if (!is_among(a->kind, generations) || !is_among(b->kind, generations))
+        return UNCERTAIN;
+    if (a->kind != b->kind)
+        return OTHER_FIELD;
+    if (!strcmp(a->kind, "unit"))
+        return SAME_FIELD;
+    /* Chroma leaves the seed out of the record of a random start. */
+    return !a->words || !b->words ? UNCERTAIN : a->words == b->words ? SAME_FIELD : OTHER_FIELD;
+}
+
+static bool have_one_record(const struct field_identity *a, const struct field_identity *b)
+{
+    return a->kind && a->kind == b->kind && a->words == b->words;
+}
+
+/* Some programs give all their fields one record, so equal ones prove nothing unless they have a plaquette.
+ */
+static enum kinship compare_records(const struct field_identity *a, const struct field_identity *b)
+{
+    const bool differ = a->kind == b->kind && a->words && b->words && a->words != b->words;
+    return differ && !is_among(a->kind, wrappings) ? OTHER_FIELD : compare_generations(a, b);
+}
+
+static bool are_equally_smooth(const struct field_identity *a, const struct field_identity *b)
+{
+    return fabs(a->plaquette - b->plaquette) <=
+           ENSEMBLE_SPREAD * (1 - fmin(a->plaquette, b->plaquette)) + STATED_PLAQUETTE;
+}
+
+/* Neighbours in a Markov chain can be as near as a smeared copy, but they are equally smooth. */
+static enum kinship compare_links(const struct field_identity *a, const struct field_identity *b)
+{
+    const double distance = fingerprint_distance(a->fingerprint, b->fingerprint);
+    const enum kinship records = compare_records(a, b);
+    if (distance <= COPY_DISTANCE && fabs(a->plaquette - b->plaquette) <= STATED_PLAQUETTE)
+        return SAME_FIELD;
+    if (are_equally_smooth(a, b))
+        return distance > NEAR_DISTANCE ? OTHER_FIELD : UNCERTAIN;
+    if (distance > SMEARED_DISTANCE)
+        return records == SAME_FIELD ? UNCERTAIN : OTHER_FIELD;
+    return have_one_record(a, b) ? SAME_FIELD : records;
+}
+
+enum kinship compare_fields(const struct field_identity *a, const struct field_identity *b)
+{
+    if (a->fingerprint && b->fingerprint)
+        return compare_links(a, b);
+    const double difference = fabs(a->plaquette - b->plaquette);
+    if ((a->checksum && a->checksum == b->checksum) || difference <= STATED_PLAQUETTE ||
+        (!isnan(difference) && have_one_record(a, b)))
+        return SAME_FIELD;
+    if (difference <= LOOSE_PLAQUETTE)
+        return UNCERTAIN;
+    return are_equally_smooth(a, b) ? OTHER_FIELD : compare_records(a, b);
+}

@@ -1,0 +1,137 @@
+#include "job/plan/origins.h"
+
+#include <math.h>
+#include <string.h>
+
+void trace_origin(const struct job *job, struct task *task)
+{
+    if (task->kind == MAKE_GAUGE) {
+        task->identity = identity_of_links(task->record, task->checksum, &job->xml);
+        task->origin = task;
+    } else if (task->kind == READ) {
+        task->identity = identity_behind(task->record, &job->xml);
+        task->origin = task->origin ? task->origin : task;
+    } else {
+        task->origin = task->operand[task->kind == SMEAR_SINK ? FIRST : LINKS]->origin;
+    }
+}
+
+/* A source that takes the links into account at all, a propagator, or what claims a field in its record. */
+static bool belongs_to_a_field(const struct task *maker)
+{
+    const struct provenance *p = &maker->provenance;
+    return p->stage == SOURCE ? p->source.uses_links : p->stage > SOURCE || maker->origin->identity.kind;
+}
+
+static bool uses_links(const struct task *task)
+{
+    return task->kind == SOLVE || (task->kind == SMEAR_SINK && task->source.smearing.steps) ||
+           (task->kind == SPECTRUM && task->spectrum.currents);
+}
+
+/* A job must name a gauge field even if it only contracts. */
+static bool has_stand_in(const struct task *task)
+{
+    const enum gauge_origin start = task->operand[LINKS]->origin->gauge.origin;
+    return !uses_links(task) && start != GAUGE_FILE && start != GAUGE_HEATBATH;
+}
+
+/* One that is smeared on unit links serves any field that is gauge-fixed. */
+static bool is_free_source(const struct task *maker)
+{
+    const char *made_on = maker->origin->identity.kind;
+    return maker->provenance.stage == SOURCE && made_on && !strcmp(made_on, "unit");
+}
+
+static bool is_unread(const struct task *origin)
+{
+    return origin->kind == MAKE_GAUGE && !origin->identity.fingerprint;
+}
+
+/* Whether the links of one will tell more than its record. */
+static bool must_wait(const struct task *a, const struct task *b)
+{
+    return (is_unread(a) && (is_unread(b) || !isnan(b->identity.plaquette))) ||
+           (is_unread(b) && !isnan(a->identity.plaquette));
+}
+
+static const char *name_of_object(const struct job *job, const struct task *maker)
+{
+    const struct task *origin = maker->origin;
+    return origin->kind == READ
+               ? xml_string(&job->xml, "%s%s%s", origin->file.path, origin->file.dataset ? ": " : "",
+                            origin->file.dataset ? origin->file.dataset : "")
+               : xml_string(&job->xml, "the object \"%s\"", maker->object);
+}
+
+static const char *name_of_field(const struct job *job, const struct task *field)
+{
+    return field->file.path ? field->file.path
+                            : xml_string(&job->xml, "the generated field \"%s\"",
+                                         job->is_chroma ? field->object : field->label[CFG_LABEL]);
+}
+
+/* One file cannot be right for several fields, unless they are copies. */
+static bool serves_several_fields(const struct job *job, const struct task *read)
+{
+    if (job->is_chroma || job->tasks->label[CFG_LABEL] == job->tasks[job->task_count - 1].label[CFG_LABEL])
+        return false;
+    return !strcasestr(xml_text(&job->xml, xml_attribute(read->node, "file")), "{cfg}");
+}
+
+static void check_operand(const struct job *job, const struct task *task, const struct task *maker)
+{
+    struct task *origin = maker->origin;
+    const struct task *field = task->operand[LINKS]->origin;
+    if (origin == field || !belongs_to_a_field(maker))
+        return;
+    const bool waits = must_wait(origin, field);
+    const enum kinship kinship =
+        (waits ? compare_generations : compare_fields)(&origin->identity, &field->identity);
+    if (kinship == SAME_FIELD || (kinship == UNCERTAIN && waits))
+        return;
+    const struct xml_input *in = &job->xml;
+    const xmlNode *place = job->is_chroma ? task->node : origin->node;
+    const char *finding = xml_string(in,
+                                     kinship == OTHER_FIELD ? "%s was made on another gauge field than %s"
+                                                            : "cannot tell whether %s was made on %s",
+                                     name_of_object(job, maker), name_of_field(job, field));
+    if (!is_free_source(maker) && serves_several_fields(job, origin)) {
+        xml_fail(in, place, "%s; with several gauge fields, its name needs {cfg}", finding);
+    } else if (kinship == OTHER_FIELD && !is_free_source(maker) && !has_stand_in(task)) {
+        xml_fail(in, place, "%s", finding);
+    } else if (origin->warned_of != field) {
+        xml_log(in, place, LOG_WARNING, "%s; %s", finding,
+                kinship == UNCERTAIN    ? "if it was not, the results are wrong"
+                : is_free_source(maker) ? "it is smeared on unit links"
+                                        : "this task uses no links");
+        origin->warned_of = field;
+    }
+}
+
+void check_origins(const struct job *job, const struct task *task)
+{
+    const struct task *first = task->operand[FIRST], *second = task->operand[SECOND];
+    if (!task->operand[LINKS] || !first || job->xml.status->code)
+        return;
+    check_operand(job, task, first);
+    if (!second || second->origin == first->origin)
+        return;
+    check_operand(job, task, second);
+    if (!must_wait(first->origin, second->origin) &&
+        compare_fields(&first->origin->identity, &second->origin->identity) == OTHER_FIELD)
+        xml_fail(&job->xml, task->node, "%s and %s were made on different gauge fields",
+                 name_of_object(job, first), name_of_object(job, second));
+}
+
+void check_field(struct job *job, const struct task *gauge, double plaquette, const char *fingerprint)
+{
+    struct field_identity *identity = &gauge->origin->identity;
+    identity->lattice = job->lattice;
+    identity->plaquette = plaquette;
+    identity->fingerprint = xml_string(&job->xml, "%s", fingerprint);
+    for (const struct task *task = gauge + 1;
+         task < job->tasks + job->task_count && task->label[CFG_LABEL] == gauge->label[CFG_LABEL]; task++)
+        if (!task->is_skipped)
+            check_origins(job, task);
+}

@@ -1,0 +1,122 @@
+#include "job/plan/provenance.h"
+
+#include "job/xml/xml_output.h"
+#include "lib/base/text.h"
+
+#include <string.h>
+
+static struct ending read_ending(const struct xml_input *in, const xmlNode *group, const char *tag,
+                                 const char *const *types)
+{
+    const xmlNode *displacement =
+        xml_optional(in, xml_optional(in, group, "Displacement"), "DisplacementType");
+    struct ending ending = {xml_text(in, xml_required(in, group, tag)),
+                            displacement ? xml_text(in, displacement) : "NONE", .profile = -1};
+    const xmlNode *smearing = xml_optional(in, group, "SmearingParam"),
+                  *length = xml_optional(in, displacement ? displacement->parent : group, "disp_length");
+    ending.uses_links =
+        (smearing && strcmp(xml_text(in, xml_optional(in, smearing, "wvf_kind")), "NONE") != 0) ||
+        (length && strcmp(xml_text(in, length), "0") != 0);
+    for (int n = 0; types[n]; n++)
+        ending.profile = strcmp(ending.type, types[n]) ? ending.profile : n;
+    return ending;
+}
+
+static void read_source(const struct xml_input *in, const xmlNode *group, struct provenance *p)
+{
+    struct frame *frame = &p->frame;
+    const xmlNode *point = xml_optional(in, group, "t_srce");
+    p->source = read_ending(in, group, "SourceType", (const char *[]){SOURCE_TYPES, NULL});
+    xml_ints(in, xml_required(in, group, "j_decay"), &frame->direction, 1, 0, 3);
+    xml_ints(in, point, frame->origin, 4, 0, MAX_EXTENT);
+    /* Whichever way a wall faces, Chroma measures phases from 0 0 0 t_source. */
+    xml_ints(in, point ? NULL : xml_required(in, group, "t_source"), &frame->origin[3], 1, 0, MAX_EXTENT);
+    frame->slice = frame->origin[point ? frame->direction : 3];
+    if (p->source.profile == NOISE)
+        xml_ints(in, xml_required(in, group, "columns"), &p->columns, 1, 1, SPINOR);
+}
+
+/* Chroma has three phases, and we may have four. */
+static void read_phases(const struct xml_input *in, const xmlNode *group, struct provenance *p)
+{
+    const xmlNode *type = xml_optional(in, group, "FermBC");
+    if (strcmp(xml_text(in, type), "TWISTED_FERMBC") != 0)
+        return;
+    const xmlNode *listed = xml_required(in, group, "phases_by_pi");
+    double phases[4] = {0};
+    int directions[4] = {0};
+    const int count = parse_reals(xml_text(in, listed), phases, 4) ? 4 : 3;
+    xml_reals(in, listed, phases, count);
+    xml_ints(in, xml_required(in, group, "phases_dir"), directions, count, 0, 3);
+    for (int n = 0; n < count; n++)
+        p->phases[directions[n]] += phases[n];
+}
+
+/* Chroma looks for the boundary in this order. */
+static void read_action(const struct xml_input *in, const xmlNode *group, struct provenance *p)
+{
+    const xmlNode *mass = xml_optional(in, group, "Mass"), *kappa = xml_optional(in, group, "Kappa");
+    if (mass || kappa)
+        xml_mass(in, group, mass, mass ? NULL : kappa, &p->mass);
+    const xmlNode *parents[] = {xml_optional(in, xml_optional(in, group, "FermState"), "FermionBC"),
+                                xml_optional(in, group, "FermionBC"), group};
+    for (int n = COUNT_OF(parents) - 1; n >= 0; n--) {
+        const xmlNode *boundary = xml_optional(in, parents[n], "boundary");
+        xml_ints(in, boundary, p->boundary, 4, -1, 1);
+        for (int mu = 0; boundary && mu < 4; mu++)
+            p->is_cut[mu] = p->boundary[mu] == 0;
+    }
+    read_phases(in, parents[0] ? parents[0] : parents[1], p);
+}
+
+/* The directions that an element sets apart from the others, as bits. What cannot be read sets none apart. */
+static int directions_set_apart(const xmlNode *node, const struct xml_input *job)
+{
+    const struct xml_input *in =
+        &(struct xml_input){.path = "", .document = job->document, .status = &(struct status){0}};
+    bool names_one = xml_is(node, "no_smear_dir") || xml_is(node, "orthog_dir");
+    int values[4], bits = 0;
+    if (xml_is(node, "t_dir"))
+        xml_flag(in, xml_optional(in, node->parent, "anisoP"), &names_one);
+    if (names_one && parse_ints(xml_text(in, node), values, 1) && (unsigned)values[0] < 4)
+        return 1 << values[0];
+    if ((xml_is(node, "smear_dirs") || xml_is(node, "smear_in_this_dirP")) &&
+        parse_ints(xml_text(in, node), values, 4))
+        for (int mu = 0; mu < 4; mu++)
+            bits |= !values[mu] << mu;
+    return bits;
+}
+
+/* Each element that sets directions apart adds a digit. The base is odd, so that no digit is shifted out. */
+static void read_treatments(const xmlNode *root, const struct xml_input *job, struct provenance *p)
+{
+    for (const xmlNode *node = root; node; node = xml_next_within(root, node, true)) {
+        const int bits = directions_set_apart(node, job);
+        for (int mu = 0; bits && mu < 4; mu++)
+            p->treatment[mu] = 3 * p->treatment[mu] + (bits >> mu & 1);
+    }
+}
+
+struct provenance provenance_of(const char *record, const struct xml_input *job)
+{
+    const struct provenance unknown = {UNDESCRIBED, .columns = SPINOR, .mass = NAN};
+    struct provenance p = unknown;
+    struct status trouble = {0};
+    const struct xml_input *in = &(struct xml_input){"", job->document, .status = &trouble};
+    xmlNode *root = xml_parse(record);
+    p.stage = !root                        ? UNDESCRIBED
+              : xml_is(root, "MakeSource") ? SOURCE
+              : xml_is(root, "Propagator") ? PROPAGATOR
+              : xml_is(root, "SinkSmear")  ? SINK_SMEARED
+                                           : UNDESCRIBED;
+    if (p.stage >= SOURCE)
+        read_source(in, xml_required(in, xml_required(in, root, "PropSource"), "Source"), &p);
+    if (p.stage >= PROPAGATOR)
+        read_action(in, xml_required(in, xml_required(in, root, "ForwardProp"), "FermionAction"), &p);
+    if (p.stage == SINK_SMEARED)
+        p.sink = read_ending(in, xml_required(in, xml_required(in, root, "PropSink"), "Sink"), "SinkType",
+                             (const char *[]){SINK_TYPES, NULL});
+    read_treatments(root, job, &p);
+    xml_discard(root);
+    return trouble.code ? unknown : p;
+}

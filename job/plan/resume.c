@@ -1,0 +1,166 @@
+#include "job/plan/resume.h"
+
+#include "job/outputs/saved_work.h"
+#include "job/outputs/stored.h"
+#include "job/plan/doubts.h"
+#include "lib/device/pool.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static void refuse_foreign(const struct job *job, const struct task *task, const char *fault)
+{
+    xml_fail(&job->xml, task->node, "cannot resume: %s; --overwrite replaces it", fault);
+}
+
+static struct stored examine(const struct job *job, const struct task *task, const struct field_file *file,
+                             bool overwrite, struct domain *domain)
+{
+    const struct stored stored = examine_stored(file, task->former_digest, task->kind == SPECTRUM, domain);
+    if (stored.condition == FOREIGN && !overwrite)
+        refuse_foreign(job, task, stored.fault);
+    else if (stored.condition == FOREIGN || stored.condition == DAMAGED)
+        status_log(job->xml.status, LOG_WARNING, "%s; it is made again", stored.fault);
+    comm_agree(&domain->comm);
+    return stored;
+}
+
+/* A saved solution is in the job's own folder, so it is never another's to keep. */
+static void examine_saved_solution(const struct job *job, struct task *solve, struct domain *domain)
+{
+    const uint64_t digests[] = {solve->digest, solve->former_digest};
+    for (int n = 0; n < 1 + (digests[0] != digests[1]) && !solve->guess.path; n++) {
+        const struct field_file saved = saved_solution(job, digests[n]);
+        if (examine(job, solve, &saved, true, domain).condition == SOUND)
+            solve->guess = saved;
+    }
+}
+
+/* A solve starts from its saved solution, or from its output: best from one in double precision that is not
+ * in doubt. */
+static void examine_output(const struct job *job, struct task *task, bool overwrite, struct domain *domain)
+{
+    const struct stored stored = examine(job, task, &task->file, overwrite, domain);
+    struct task *solve = written_solve(task);
+    task->is_stored = stored.condition == SOUND;
+    if (!task->is_stored)
+        return;
+    task->doubt = doubt_about(task, &stored);
+    if (solve && (!solve->guess.path || (task->file.precision == DOUBLE && !is_in_doubt(task))))
+        solve->guess = task->file;
+}
+
+int examine_earlier_work(struct job *job, bool overwrite, struct comm *comm)
+{
+    const char *foreign =
+        comm->rank || overwrite || job->shares_saved_work ? NULL : list_saved_solutions(job).foreign;
+    if (foreign)
+        status_fail(comm->status, BAD_INPUT,
+                    "cannot resume: %s was made from other inputs than this job's; --overwrite discards it",
+                    foreign);
+    struct domain domain = {0};
+    if (!comm_agree(comm))
+        domain_open_for_files(&domain, job->lattice, comm);
+    for (struct task *task = job->tasks; task < job->tasks + job->task_count && !comm_agree(comm); task++) {
+        if (task->kind == SOLVE)
+            examine_saved_solution(job, task, &domain);
+        if (writes_file(task))
+            examine_output(job, task, overwrite, &domain);
+    }
+    domain_close(&domain);
+    return comm_agree(comm);
+}
+
+/* An output stays only if its doubts are cleared. */
+static void settle_doubt(const struct job *job, struct task *task, bool overwrite)
+{
+    const struct doubt *doubt = &task->doubt;
+    const char *path = output_name(job, task), *fault = NULL;
+    if (doubt->audit == MISSES_TOLERANCE && doubt->of_inputs && !overwrite)
+        refuse_foreign(job, task,
+                       xml_string(&job->xml, "%s was made from other inputs than this job's", path));
+    else if (doubt->audit == MISSES_TOLERANCE)
+        fault = "misses its tolerance; it is made again";
+    else if (doubt->audit == MISSES_SLICES)
+        fault = "has too large a residual on some time slices; it is refined";
+    else if (doubt->audit == PASSES)
+        return;
+    else if (doubt->of_inputs && (written_solve(task) || !are_inputs_cleared(task)))
+        fault = "does not record enough of its inputs to be trusted; it is made again";
+    else if (doubt->of_tails && (written_solve(task) || !are_tails_cleared(task, doubt->pion_fall)))
+        fault = "may have a tail of noise; it is made again";
+    if (!fault)
+        return;
+    status_log(job->xml.status, LOG_WARNING, "%s %s", path, fault);
+    task->is_stored = false;
+}
+
+struct standing {
+    bool has_entry; /* from an earlier run */
+    bool is_costly; /* it needs a solve that no output holds */
+    bool is_used;
+};
+
+static void find_entries(const struct job *job, const struct journal *journal, struct standing *standings)
+{
+    for (int n = job->task_count - 1; n >= 0; n--) {
+        const struct task *task = &job->tasks[n];
+        standings[n].has_entry =
+            !ends_entry(job, task)
+                ? standings[n + 1].has_entry
+                : trusted_entry(journal, task).start && !(task->xml_file && access(task->xml_file, F_OK));
+    }
+}
+
+static void trace_operands(const struct job *job, struct standing *standings)
+{
+    for (int n = 0; n < job->task_count; n++)
+        standings[n].is_costly = job->tasks[n].kind == SOLVE;
+    for (const struct task *task = job->tasks; task < job->tasks + job->task_count; task++)
+        if (task->is_stored && written_solve(task))
+            standings[written_solve(task) - job->tasks].is_costly = false;
+    for (int n = 0; n < job->task_count; n++) {
+        for (enum operand i = 0; i < OPERANDS; i++) {
+            const struct task *operand = job->tasks[n].operand[i];
+            if (!operand)
+                continue;
+            standings[n].is_costly |= standings[operand - job->tasks].is_costly;
+            standings[operand - job->tasks].is_used = true;
+        }
+    }
+}
+
+/* A task runs for its file, or for its entry. If its result serves only tasks that are done, or is in a file,
+ * the entry is not worth a solve. */
+static bool is_wanted(const struct task *task, const struct standing *standing, bool reports)
+{
+    if (writes_file(task) && (!task->is_stored || task->kind == WRITE))
+        return !task->is_stored;
+    if (standing->has_entry || task->is_implied)
+        return false;
+    return (!standing->is_used && !task->is_stored) || (reports && !standing->is_costly);
+}
+
+static void choose_tasks(struct job *job, const struct journal *journal, struct comm *comm)
+{
+    struct standing *standings = allocate_handle(comm->status, job->task_count * sizeof *standings);
+    if (!comm_agree(comm)) {
+        if (journal && comm->rank == 0)
+            find_entries(job, journal, standings);
+        comm_broadcast(comm, standings, job->task_count * sizeof *standings);
+        trace_operands(job, standings);
+        job->tasks->is_skipped = false;
+        for (int n = 1; n < job->task_count; n++)
+            job->tasks[n].is_skipped = !is_wanted(&job->tasks[n], &standings[n], journal);
+    }
+    free(standings);
+}
+
+int plan_resumption(struct job *job, const struct journal *journal, bool overwrite, struct comm *comm)
+{
+    for (struct task *task = job->tasks; task < job->tasks + job->task_count && !comm->status->code; task++)
+        if (task->is_stored && is_in_doubt(task))
+            settle_doubt(job, task, overwrite);
+    choose_tasks(job, journal, comm);
+    return comm->status->code;
+}
