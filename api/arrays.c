@@ -1,5 +1,4 @@
-/* The checks of a caller's arrays and their layout. */
-#include "api/handles.h"
+#include "api/arrays.h"
 
 _Static_assert(QV_EVEN_ODD == (int)EVEN_THEN_ODD && QV_EVEN_SITES == (int)EVEN_ONLY &&
                    QV_ODD_SITES == (int)ODD_ONLY,

@@ -1,3 +1,4 @@
+#include "api/arrays.h"
 #include "api/handles.h"
 #include "lib/fields/algebra.h"
 #include "lib/fields/transfer.h"

@@ -1,4 +1,6 @@
+#include "api/arrays.h"
 #include "api/handles.h"
+#include "io/field_inspection.h"
 #include "io/gauge_file.h"
 #include "physics/gauge/starts.h"
 

@@ -43,16 +43,6 @@ struct qv_multigrid {
     double number;
 };
 
-#define SCHWARZ_VALUES(schwarz) XYZT((schwarz).block), (schwarz).cycles, (schwarz).steps
-
-/* These two leave the choices that depend on the lattice open. */
-enum precision precision_of(const qv_context *context, qv_precision precision);
-struct schwarz_plan schwarz_plan_of(qv_context *context, const qv_schwarz *given);
-
-/* See struct problem, and solvers/slice_meter.h. */
-double slice_bound_of(const qv_solver_options *options);
-int slice_direction_of(const qv_solver_options *options, const qv_operator *op);
-
 /* Forgets the last call's failure. False if the context is NULL or was never made. */
 bool begin_call(qv_context *context);
 
@@ -105,15 +95,5 @@ static inline qv_context *context_of_fields(const qv_field *first, const qv_fiel
 {
     return first ? first->context : second ? second->context : NULL;
 }
-
-struct array_kind {
-    const char *name;
-    int numbers; /* in a record */
-    bool may_be_half;
-};
-
-/* Checks `count` arrays and converts their layout. False after a failure. In a dry run they may be NULL. */
-bool take_arrays(qv_context *context, struct plain_layout *layout, const qv_layout *given,
-                 const struct array_kind *kind, const void *const *arrays, int count);
 
 #endif

@@ -1,4 +1,4 @@
-#include "api/handles.h"
+#include "api/multigrid.h"
 
 #include <stdlib.h>
 

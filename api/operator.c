@@ -1,3 +1,4 @@
+#include "api/arrays.h"
 #include "api/handles.h"
 #include "dslash/schur.h"
 

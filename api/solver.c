@@ -1,4 +1,6 @@
-#include "api/handles.h"
+#include "api/solver.h"
+
+#include "api/multigrid.h"
 #include "solvers/krylov/multishift.h"
 #include "solvers/two_step.h"
 

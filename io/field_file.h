@@ -1,4 +1,4 @@
-/* Files that hold a field on the lattice. */
+/* Names a file that holds a field on the lattice, and says how it is to be read or written. */
 #ifndef IO_FIELD_FILE_H
 #define IO_FIELD_FILE_H
 
@@ -22,33 +22,12 @@ struct field_file {
     uint64_t inputs;          /* a digest of all that the field was made from, or 0 */
 };
 
-/* Collective. Recognises the format by content. `lattice` is all zero, or what the file must have; a file
- * that states no extents needs it. Messages begin with the path. Release the header even if this fails. */
-int field_file_inspect(struct field_header *header, const struct field_file *input, const int lattice[4],
-                       struct comm *comm);
-void field_header_release(struct field_header *header);
-
-/* Collective. Passes the sites to the format's `convert`, if it has one; the header gives the rest of the
- * format. Fails if the header states another checksum, and warns if it states none. */
-int field_file_read(struct site_format format, const struct field_file *input,
-                    const struct field_header *header, struct domain *domain);
-
-/* Collective. The CRC-32 of the field's first bytes, at most so many. */
-uint32_t field_file_crc(const char *path, const struct field_header *header, int64_t most, struct comm *comm);
-
-/* Collective. A domain that only reads files, on a lattice of any extents. Close it even if this fails. */
-int domain_open_for_files(struct domain *domain, const int lattice[4], struct comm *comm);
-
-/* Collective. A checksum of all its data, whatever the file states. The ranks share the reading. */
-uint64_t field_file_sum(const struct field_file *input, const struct field_header *header, struct comm *comm);
-
 /* Of the numbers in an output. */
 double field_file_bytes(const struct field_file *output, const int lattice[4]);
 
-/* Whether it begins as one of the formats does. */
-bool is_field_file(const char *path);
+enum { UNKNOWN_FORMAT = -1 };
 
-/* The format that a name's suffix stands for, or -1. */
+/* The format that a name's suffix stands for, or UNKNOWN_FORMAT. */
 int format_by_suffix(const char *path);
 
 #endif

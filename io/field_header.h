@@ -1,4 +1,5 @@
-/* What a file says of the field in it, and a reader of that for each format. One rank does this. */
+/* What a file says of the field in it. Each format has a function read_FORMAT_header, which one rank calls.
+ * It leaves alone what the file does not state, and need not check the sizes against each other. */
 #ifndef IO_FIELD_HEADER_H
 #define IO_FIELD_HEADER_H
 
@@ -47,22 +48,14 @@ struct field_header {
     char *description; /* the user's record of the field: text from malloc, or NULL */
 };
 
-/* These leave alone what the file does not state, and need not check the sizes against each other. */
-int read_lime_header(struct field_header *header, FILE *file, int64_t file_size, struct status *status);
-int read_nersc_header(struct field_header *header, FILE *file, int64_t file_size, struct status *status);
-int read_milc_header(struct field_header *header, FILE *file, int64_t file_size, struct status *status);
-
-/* The same for openQCD's and DDalphaAMG's. Unless the header's format is one of them already, the links
- * decide. */
-int read_raw_header(struct field_header *header, FILE *file, int64_t file_size, struct status *status);
+void field_header_release(struct field_header *header);
 
 /* For links that run from `offset` to the end of the file: their bytes, without the blanks, line ends or NULs
  * that some writers add. */
 int64_t bytes_of_last_links(FILE *file, int64_t offset, int64_t file_size);
 
+/* So many bytes at its start tell a file's format. */
 enum { SIGNATURE_BYTES = 24 };
-bool milc_has_magic(const char start[SIGNATURE_BYTES]);
-bool raw_header_is_plausible(const char start[SIGNATURE_BYTES]);
 
 /* One hexadecimal word of a checksum, with or without leading zeros. */
 bool parse_checksum_word(const char *text, uint32_t *word);

@@ -1,5 +1,6 @@
 #include "io/gauge_file.h"
 
+#include "io/field_reader.h"
 #include "io/hdf5/hdf5_field.h"
 #include "io/lime/scidac.h"
 #include "io/link_order.h"

@@ -137,16 +137,11 @@ struct job {
     bool shares_saved_work;
 };
 
-/* Collective: rank 0 reads the file, and all parse it. Release the job even if this fails. */
-int job_read(struct job *job, const char *path, struct comm *comm);
 void job_release(struct job *job);
 
 /* For the dialects: a task with defaults; and a copy of it at the job's end, unless a failure stands. */
 struct task task_of(enum task_kind kind, const xmlNode *node);
 void job_add(struct job *job, const struct task *task);
-
-int read_short_dialect(struct job *job, const xmlNode *root, struct comm *comm);
-int read_chroma_dialect(struct job *job, const xmlNode *root);
 
 /* The path of its output, and the place within a file that it shares. It lives as long as the job. */
 const char *output_name(const struct job *job, const struct task *task);

@@ -1,6 +1,8 @@
 #include "job/run.h"
 
+#include "job/dialects/read_job.h"
 #include "job/outputs/files.h"
+#include "job/outputs/paths.h"
 #include "job/outputs/saved_work.h"
 #include "job/outputs/space.h"
 #include "job/passes.h"

@@ -1,5 +1,7 @@
 #include "job/setbacks.h"
 
+#include "io/field_inspection.h"
+
 #include <string.h>
 
 enum { MOST_LISTED_BYTES = MESSAGE_SIZE / 3 };

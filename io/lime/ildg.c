@@ -1,6 +1,5 @@
-/* Fields in LIME files: ILDG, SciDAC, both at once, or a USQCD propagator, whose columns are fields of their
- * own. Grid's checkpoints are SciDAC files with a record of their own for the extents. Of other files the
- * first field is the one read. */
+#include "io/lime/ildg.h"
+
 #include "io/file_xml.h"
 #include "io/lime/lime.h"
 #include "io/unreadable.h"

@@ -1,6 +1,4 @@
-/* MILC's gauge files: a magic number, the extents, more of a header that depends on the version, and then the
- * links, all in the writer's byte order. */
-#include "io/field_header.h"
+#include "io/plain/milc.h"
 
 enum magic { UNKNOWN_MAGIC, BEFORE_VERSION_5 = 0xe7da, OF_1996 = 0xd12a, SINCE_VERSION_5 = 20103 };
 

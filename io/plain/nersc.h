@@ -5,6 +5,8 @@
 #include "io/field_file.h"
 #include "physics/gauge/observables.h"
 
+int read_nersc_header(struct field_header *header, FILE *file, int64_t file_size, struct status *status);
+
 /* Collective. The format is big-endian, with three rows and a WORD_SUM. */
 int nersc_write(const struct site_format *format, const struct gauge_averages *averages,
                 const struct field_file *output, struct domain *domain);

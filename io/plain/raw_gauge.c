@@ -1,5 +1,6 @@
 #include "io/plain/raw_gauge.h"
 
+#include "io/field_reader.h"
 #include "io/mapped_links.h"
 
 enum { HEADER_BYTES = 24 };

@@ -10,6 +10,11 @@
 #include "comms/gauge_halo.h"
 #include "io/field_file.h"
 
+bool raw_header_is_plausible(const char start[SIGNATURE_BYTES]);
+
+/* Unless the header's format is one of the two already, the links decide. */
+int read_raw_header(struct field_header *header, FILE *file, int64_t file_size, struct status *status);
+
 /* Whether the stated plaquette is what openQCD gives such links between the boundaries of the Schroedinger
  * functional. Its header does not name the boundaries. */
 bool has_schroedinger_boundaries(const struct field_header *header, double periodic_plaquette);

@@ -1,6 +1,6 @@
 #include "job/dialects/chroma_blockers.h"
 
-#include "job/dialects/chroma_groups.h"
+#include "job/dialects/chroma_actions.h"
 #include "job/xml/spelling.h"
 
 #include <string.h>

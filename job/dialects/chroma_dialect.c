@@ -1,5 +1,9 @@
-/* Jobs under the root <chroma> or <lalibe>. What Chroma would act on and we cannot is refused. */
-#include "job/dialects/chroma_groups.h"
+#include "job/dialects/chroma_dialect.h"
+
+#include "job/dialects/chroma_blockers.h"
+#include "job/dialects/chroma_propagator.h"
+#include "job/dialects/chroma_smearing.h"
+#include "job/dialects/chroma_tags.h"
 #include "job/xml/xml_output.h"
 
 #include <limits.h>

@@ -1,38 +1,13 @@
-/* The parameters of PROPAGATOR. */
-#include "job/dialects/chroma_groups.h"
-#include "job/xml/spelling.h"
+#include "job/dialects/chroma_propagator.h"
+
+#include "job/dialects/chroma_actions.h"
+#include "job/dialects/chroma_blockers.h"
+#include "job/dialects/chroma_smearing.h"
+#include "job/dialects/chroma_tags.h"
 
 #include <limits.h>
 #include <math.h>
 #include <string.h>
-
-/* The preconditionings of an action give one propagator. Its name ends in its kind. */
-static const char *const actions[] = {"WILSON",
-                                      "UNPRECONDITIONED_WILSON",
-                                      "UNPREC_SPACE_CPREC_TIME_WILSON",
-                                      "ILUPREC_SPACE_CPREC_TIME_WILSON",
-                                      "ILU2PREC_SPACE_CPREC_TIME_WILSON",
-                                      "EO3DPREC_SPACE_CPREC_TIME_WILSON",
-                                      "PARWILSON",
-                                      "UNPRECONDITIONED_PARWILSON",
-                                      "CLOVER",
-                                      "SEOPREC_CLOVER",
-                                      "UNPRECONDITIONED_CLOVER",
-                                      "ILUPREC_SPACE_CPREC_TIME_CLOVER",
-                                      "ILU2PREC_SPACE_CPREC_TIME_CLOVER",
-                                      "EO3DPREC_SPACE_CPREC_TIME_CLOVER",
-                                      NULL};
-
-bool plug_in_serves(const struct xml_input *in, const xmlNode *action)
-{
-    const char *name = xml_text(in, xml_optional(in, action, "FermAct"));
-    const xmlNode *state = xml_optional(in, action, "FermState"),
-                  *boundary = xml_optional(in, state ? state : action, "FermionBC");
-    double shift = 0;
-    xml_reals(in, xml_optional(in, action, "TwistedM"), &shift, 1);
-    return !strcmp(name, nearest_name(name, actions)) && shift == 0 &&
-           !strstr(xml_text(in, xml_optional(in, boundary, "FermBC")), "SCHROEDINGER_");
-}
 
 static void read_mass(const struct xml_input *in, const xmlNode *group, qv_action *action)
 {
@@ -140,7 +115,7 @@ static void read_state(const struct xml_input *in, const xmlNode *group, struct 
 static bool read_action(const struct xml_input *in, const xmlNode *group, struct task *task)
 {
     qv_action *action = &task->solve.action;
-    const char *name = actions[chroma_choice(in, xml_required(in, group, "FermAct"), actions)];
+    const char *name = chroma_actions[chroma_choice(in, xml_required(in, group, "FermAct"), chroma_actions)];
     if (strstr(name, "PARWILSON")) {
         read_mass(in, group, action);
         xml_reals(in, xml_required(in, group, "H"), &action->twisted_mass, 1);

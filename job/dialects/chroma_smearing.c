@@ -1,5 +1,7 @@
-/* Chroma's link smearings, sources and sinks. */
-#include "job/dialects/chroma_groups.h"
+#include "job/dialects/chroma_smearing.h"
+
+#include "job/dialects/chroma_blockers.h"
+#include "job/dialects/chroma_tags.h"
 
 #include <limits.h>
 

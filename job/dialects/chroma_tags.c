@@ -49,6 +49,13 @@ const xmlNode *chroma_optional(const struct xml_input *in, const xmlNode *parent
     return found;
 }
 
+int chroma_version(const struct xml_input *in, const xmlNode *group, int oldest, int newest)
+{
+    int version = newest;
+    xml_ints(in, xml_required(in, group, "version"), &version, 1, oldest, newest);
+    return version;
+}
+
 const xmlNode *chroma_next_elem(const struct xml_input *in, const xmlNode *list, const xmlNode *previous)
 {
     xmlNode *next = previous ? xmlNextElementSibling((xmlNode *)previous) : first_child(list);

@@ -8,6 +8,9 @@
 /* As xml_optional, but it is a failure if the element is missing and another looks like it. */
 const xmlNode *chroma_optional(const struct xml_input *in, const xmlNode *parent, const char *name);
 
+/* The <version> that the group must have, or `newest` after a failure. */
+int chroma_version(const struct xml_input *in, const xmlNode *group, int oldest, int newest);
+
 /* The <elem> after `previous` within `list`, or the first for NULL. What else it passes is a blocker if it
  * looks like one, and gets a warning if it holds elements. */
 const xmlNode *chroma_next_elem(const struct xml_input *in, const xmlNode *list, const xmlNode *previous);

@@ -1,4 +1,6 @@
-/* Jobs under the root <invert>: a campaign, on each of a list of gauge fields. */
+#include "job/dialects/short_dialect.h"
+
+#include "io/field_inspection.h"
 #include "job/dialects/campaign.h"
 #include "lib/base/text.h"
 

@@ -1,8 +1,8 @@
 #include "job/outputs/claims.h"
 
 #include "io/staged_file.h"
-#include "job/outputs/files.h"
 #include "job/outputs/owner.h"
+#include "job/outputs/paths.h"
 #include "lib/base/text.h"
 #include "lib/device/pool.h"
 

@@ -1,86 +1,18 @@
 #include "job/outputs/files.h"
 
+#include "io/field_inspection.h"
 #include "io/hdf5/h5_output.h"
 #include "io/hdf5/hdf5_field.h"
-#include "io/mpi_path.h"
+#include "job/outputs/paths.h"
 #include "job/report/report_file.h"
 
-#include <errno.h>
 #include <libxml/hash.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-/* Text that is the same for all paths to one file, which need not exist. */
-struct identity {
-    char text[PATH_MAX + 40];
-};
-
-static struct identity identity_of(const char *path)
+static bool is_file(const char *path, const struct file_identity *file)
 {
-    const struct final_path final = final_path_of(path);
-    struct identity identity;
-    struct stat facts = {0};
-    const bool exists = !stat(path, &facts),
-               has_folder = exists || !stat(folder_of_final_path(&final).text, &facts);
-    snprintf(identity.text, sizeof identity.text, "%llx:%llx/%s", (unsigned long long)facts.st_dev,
-             (unsigned long long)facts.st_ino, exists ? "" : final.text + (has_folder ? final.name : 0));
-    return identity;
-}
-
-static bool is_file(const char *path, const struct identity *file)
-{
-    return path && !strcmp(identity_of(path).text, file->text);
-}
-
-bool is_same_file(const char *path, const char *other)
-{
-    return !strcmp(identity_of(path).text, identity_of(other).text);
-}
-
-bool has_contents(const char *path)
-{
-    struct stat facts;
-    return !stat(path, &facts) && facts.st_size > 0;
-}
-
-static bool is_open_as(int descriptor, const struct stat *file)
-{
-    struct stat facts;
-    return !fstat(descriptor, &facts) && facts.st_dev == file->st_dev && facts.st_ino == file->st_ino;
-}
-
-bool is_stream(const char *path)
-{
-    struct stat facts;
-    return !stat(path, &facts) && (S_ISCHR(facts.st_mode) || S_ISFIFO(facts.st_mode) ||
-                                   is_open_as(STDOUT_FILENO, &facts) || is_open_as(STDERR_FILENO, &facts));
-}
-
-const char *obstacle_to_writing(const char *path)
-{
-    const struct final_path final = final_path_of(path);
-    struct stat facts;
-    const bool exists = !stat(path, &facts);
-    const int error = errno;
-    if (exists && !S_ISREG(facts.st_mode))
-        return "it is not a regular file";
-    if (!final.text[final.name])
-        return "it names no file";
-    _Static_assert(MAX_FILE_NAME == 190, "the message states it");
-    if (strlen(final.text + final.name) > MAX_FILE_NAME || strlen(basename(path)) > MAX_FILE_NAME)
-        return "its name is over the limit of 190 bytes";
-    if (!exists && error != ENOENT)
-        return strerror(error);
-    if (is_stream(path))
-        return "the standard output or error goes there";
-    if (exists && access(path, W_OK))
-        return errno == EACCES ? "it is write-protected" : strerror(errno);
-    if (access(folder_of_final_path(&final).text, W_OK | X_OK))
-        return errno == ENOENT ? "its folder does not exist" : strerror(errno);
-    return NULL;
+    return path && !strcmp(file_identity_of(path).text, file->text);
 }
 
 static const char *use_by(const struct task *task)
@@ -92,7 +24,7 @@ static const char *use_by(const struct task *task)
 
 static const char *loss_to_report(const struct job *job, const char *path)
 {
-    const struct identity report = identity_of(path);
+    const struct file_identity report = file_identity_of(path);
     if (is_file(job->xml.path, &report))
         return "the job itself";
     for (const struct task *task = job->tasks; task < job->tasks + job->task_count; task++)
@@ -135,7 +67,7 @@ struct finding {
 static const struct task *enter(struct ledger *ledger, const struct task *task, const char *path,
                                 const char *name)
 {
-    const struct identity file = identity_of(path);
+    const struct file_identity file = file_identity_of(path);
     const struct task *earlier = xmlHashLookup2(ledger->users, BAD_CAST file.text, BAD_CAST name);
     if (!earlier && xmlHashAddEntry2(ledger->users, BAD_CAST file.text, BAD_CAST name, (void *)task))
         status_fail(ledger->job->xml.status, MACHINE_FAILED, "out of host memory for the job's files");

@@ -17,16 +17,4 @@ int check_files(struct job *job, enum existing_outputs existing, struct comm *co
 /* After tasks have been skipped: sets which outputs will be followed by another in the same file. */
 void find_sequels(struct job *job);
 
-/* A device, a pipe, or whatever the standard output or error goes to. Text is added to it in place. */
-bool is_stream(const char *path);
-
-/* Whether there is something to lose there: an empty file is as good as none. */
-bool has_contents(const char *path);
-
-/* Neither need exist. */
-bool is_same_file(const char *path, const char *other);
-
-/* Why a file could not be made at `path`, or NULL. */
-const char *obstacle_to_writing(const char *path);
-
 #endif

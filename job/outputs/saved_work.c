@@ -1,8 +1,8 @@
 #include "job/outputs/saved_work.h"
 
 #include "io/staged_file.h"
-#include "job/outputs/files.h"
 #include "job/outputs/journal.h"
+#include "job/outputs/paths.h"
 #include "job/plan/digest.h"
 
 #include <dirent.h>

@@ -1,8 +1,10 @@
 #include "job/outputs/stored.h"
 
+#include "io/field_inspection.h"
+#include "io/field_reader.h"
 #include "io/hdf5/hdf5_field.h"
 #include "io/hdf5/spectrum_file.h"
-#include "job/outputs/files.h"
+#include "job/outputs/paths.h"
 
 #include <stdio.h>
 #include <string.h>

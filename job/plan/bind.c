@@ -1,5 +1,6 @@
 #include "job/plan/bind.h"
 
+#include "io/field_inspection.h"
 #include "job/plan/averages.h"
 #include "job/plan/digest.h"
 #include "job/plan/doubts.h"

@@ -1,5 +1,6 @@
 #include "job/plan/digest.h"
 
+#include "io/field_reader.h"
 #include "job/plan/averages.h"
 #include "job/plan/doubts.h"
 

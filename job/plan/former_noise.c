@@ -1,5 +1,6 @@
 #include "job/plan/former_noise.h"
 
+#include "io/field_inspection.h"
 #include "job/outputs/saved_work.h"
 #include "job/plan/bind.h"
 #include "job/plan/digest.h"

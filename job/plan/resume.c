@@ -1,5 +1,6 @@
 #include "job/plan/resume.h"
 
+#include "io/field_reader.h"
 #include "job/outputs/saved_work.h"
 #include "job/outputs/stored.h"
 #include "job/plan/doubts.h"

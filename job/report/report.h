@@ -75,10 +75,6 @@ void report_gauge(xmlNode *entry, const char *record, const char *name, const st
 void report_plaquettes(xmlNode *group, const struct gauge_averages *averages);
 void report_solve(xmlNode *entry, const struct solve_summary *summary);
 
-/* `norms` are those of the two propagators, by absolute slice. */
-void report_spectrum(xmlNode *entry, const struct task *task, const struct spectrum *spectrum,
-                     double *const norms[2]);
-
 /* What the whole job has asked of rank 0's GPU. */
 void report_device(struct report *report, const char *name, const struct gpu_counts *counts);
 

@@ -1,6 +1,6 @@
 #include "job/report/report_file.h"
 
-#include "job/outputs/files.h"
+#include "job/outputs/paths.h"
 #include "lib/base/text.h"
 
 #include <errno.h>

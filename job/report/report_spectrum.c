@@ -1,5 +1,5 @@
-/* A pair of propagators in the report, as in Chroma's HADRON_SPECTRUM. */
-#include "job/report/report.h"
+#include "job/report/report_spectrum.h"
+
 #include "job/xml/xml_output.h"
 
 static void add_header(xmlNode *parent, const char *name, const struct task *maker)

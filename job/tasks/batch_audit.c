@@ -1,5 +1,7 @@
 #include "job/tasks/batch_audit.h"
 
+#include "api/solver.h"
+
 /* Of the workshop's fields. The residual takes the source's place. */
 static int audit_fields(struct workshop *w, const struct task *solve, struct leniency leniency,
                         struct audit_finding *findings)

@@ -2,6 +2,7 @@
 
 #include "job/plan/doubts.h"
 #include "job/plan/origins.h"
+#include "job/report/report_spectrum.h"
 #include "job/tasks/solve.h"
 #include "job/tasks/transfers.h"
 #include "job/tasks/verify.h"

@@ -1,5 +1,6 @@
 #include "job/tasks/transfers.h"
 
+#include "io/field_inspection.h"
 #include "io/gauge_file.h"
 #include "io/hdf5/spectrum_file.h"
 #include "io/lime/usqcd_source.h"

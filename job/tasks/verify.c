@@ -1,5 +1,6 @@
 #include "job/tasks/verify.h"
 
+#include "api/solver.h"
 #include "job/outputs/stored.h"
 #include "job/plan/averages.h"
 #include "job/plan/doubts.h"

@@ -1,4 +1,5 @@
 /* libFuzzer's entry to each of our parsers; QUIVER_FUZZ names one. tests/run-fuzz builds and runs it. */
+#include "io/field_inspection.h"
 #include "io/gauge_file.h"
 #include "io/propagator_file.h"
 #include "job/outputs/journal.h"

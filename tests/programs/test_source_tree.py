@@ -1,18 +1,69 @@
 """The layout of the source, and what must agree across it."""
 
 import re
+from collections import Counter
+from graphlib import TopologicalSorter
+from pathlib import Path
 
 import pytest
 from programs import PROGRAMS, SOURCE, flags_in, run
 
 LAYERS = re.findall(r"^\| `(\w+)/` \|", (SOURCE / "docs/architecture.md").read_text(), re.MULTILINE)
 
+LAYERS_WITHOUT_CIRCLES = ["io", "api"]
+
+
+def code_in(folder):
+    """The text of each source file under the folder, without its comments, by its path."""
+    paths = [path for path in sorted((SOURCE / folder).rglob("*")) if path.suffix in (".c", ".h", ".cuh")]
+    return {
+        path.relative_to(SOURCE): re.sub(r"/\*.*?\*/", "", path.read_text(), flags=re.DOTALL)
+        for path in paths
+    }
+
+
+def module_of(path):
+    """A module is the files of one name, such as a .c and its .h."""
+    return Path(path).with_suffix("")
+
+
+def uses_among_modules(folder):
+    """A module uses those whose headers it includes, and those that define the functions which it declares."""
+    code = code_in(folder)
+    function = r"^(?!static|typedef)\w[\w *]*?\b(\w+)\([^;{]*"
+    definers = {}
+    for path, text in code.items():
+        for name in re.findall(function + r"\)\n\{", text, re.MULTILINE):
+            definers.setdefault(name, set()).add(module_of(path))
+    uses = {module_of(path): set() for path in code}
+    for path, text in code.items():
+        used = set(map(module_of, re.findall(r'#\s*include "(.+)"', text)))
+        is_public = path == Path("api/quiver.h")  # it declares the functions of all of api/
+        for name in [] if is_public else re.findall(function + ";", text, re.MULTILINE):
+            # Several definitions are alternatives behind an interface, of which a program links one.
+            if len(definers.get(name, ())) == 1:
+                used |= definers[name]
+        uses[module_of(path)] |= used - {module_of(path)}
+    return uses
+
 
 @pytest.mark.parametrize("folder", LAYERS)
 def test_a_folder_includes_only_those_above_it(folder):
-    files = [path for path in (SOURCE / folder).rglob("*") if path.suffix in (".c", ".h", ".cuh")]
-    used = {name for path in files for name in re.findall(r'#\s*include "(\w+|\.\.)/', path.read_text())}
+    used = {
+        name for text in code_in(folder).values() for name in re.findall(r'#\s*include "(\w+|\.\.)/', text)
+    }
     assert folder in used and used <= set(LAYERS[: LAYERS.index(folder) + 1])
+
+
+@pytest.mark.parametrize("folder", LAYERS_WITHOUT_CIRCLES)
+def test_modules_form_no_circle(folder):
+    TopologicalSorter(uses_among_modules(folder)).prepare()  # raises a CycleError that lists one
+
+
+@pytest.mark.parametrize("folder", LAYERS)
+def test_at_most_25_modules_stand_side_by_side(folder):
+    counts = Counter(module.parent for module in set(map(module_of, code_in(folder))))
+    assert max(counts.values()) <= 25, counts
 
 
 def test_the_layers_are_all_of_the_code():

@@ -1,4 +1,5 @@
 /* Files across rank grids. The formats themselves are checked from outside, in tests/programs. */
+#include "io/field_inspection.h"
 #include "io/gauge_file.h"
 #include "io/hdf5/h5_file.h"
 #include "io/propagator_file.h"

@@ -1,0 +1,148 @@
+#include "io/field_inspection.h"
+
+#include "io/hdf5/hdf5_field.h"
+#include "io/lime/ildg.h"
+#include "io/lime/lime.h"
+#include "io/mapped_links.h"
+#include "io/mpi_path.h"
+#include "io/plain/milc.h"
+#include "io/plain/nersc.h"
+#include "io/plain/raw_gauge.h"
+#include "io/unreadable.h"
+#include "lib/base/text.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static bool states_extents(const struct field_header *header)
+{
+    return memcmp(header->lattice, (int[4]){0}, sizeof header->lattice) != 0;
+}
+
+static int check_sizes(struct field_header *header, bool is_propagator, const int lattice[4],
+                       struct status *status)
+{
+    const size_t four = 4 * sizeof *lattice;
+    const bool expected = memcmp(lattice, (int[4]){0}, four) != 0;
+    if (!states_extents(header)) {
+        if (!expected)
+            return status_fail(status, BAD_INPUT,
+                               "the file does not state its extents, so they must be given");
+        memcpy(header->lattice, lattice, four);
+    }
+    if (expected && memcmp(header->lattice, lattice, four) != 0)
+        return status_fail(status, BAD_INPUT,
+                           "its lattice is %d %d %d %d, not the %d %d %d %d that was asked for",
+                           XYZT(header->lattice), XYZT(lattice));
+    header->reals =
+        !is_propagator ? 24 * header->rows : 2 * SPINOR * (header->format == USQCD_FORMAT ? 1 : SPINOR);
+    double reals = header->reals;
+    for (int mu = 0; mu < 4; mu++) {
+        if (header->lattice[mu] < 1 || header->lattice[mu] > MAX_EXTENT)
+            return status_fail(status, BAD_INPUT,
+                               "its lattice is %d %d %d %d, but each extent must be from 1 to %d",
+                               XYZT(header->lattice), MAX_EXTENT);
+        reals *= header->lattice[mu];
+    }
+    if (!header->encoding.bytes)
+        header->encoding.bytes = (double)header->bytes == 4 * reals ? 4 : 8;
+    const double needed = reals * header->encoding.bytes;
+    if ((double)header->bytes != needed)
+        return status_fail(
+            status, BAD_INPUT,
+            "the file is %s or no %s: it has %lld bytes of data, but %s on %d %d %d %d take %.0f",
+            (double)header->bytes < needed ? "cut short" : "corrupt",
+            is_propagator ? "propagator" : "gauge field", (long long)header->bytes,
+            is_propagator ? "spinors or their 12x12 matrices" : "SU(3) links", XYZT(header->lattice), needed);
+    return SUCCESS;
+}
+
+/* OPENQCD_FORMAT stands for DDalphaAMG's too, and LIME_FORMAT for USQCD's. */
+static int format_of(FILE *file)
+{
+    char start[SIGNATURE_BYTES] = "";
+    const bool is_long = fread(start, sizeof start, 1, file) == 1;
+    rewind(file);
+    return lime_has_magic(start)                       ? LIME_FORMAT
+           : !strncmp(start, "BEGIN_HEADER", 12)       ? NERSC_FORMAT
+           : milc_has_magic(start)                     ? MILC_FORMAT
+           : !strncmp(start, "\211HDF", 4)             ? HDF5_FORMAT
+           : is_long && raw_header_is_plausible(start) ? OPENQCD_FORMAT
+                                                       : UNKNOWN_FORMAT;
+}
+
+bool is_field_file(const char *path)
+{
+    struct stat facts;
+    FILE *file = !stat(path, &facts) && S_ISREG(facts.st_mode) ? fopen(path, "rb") : NULL;
+    const bool known = file && format_of(file) != UNKNOWN_FORMAT;
+    if (file)
+        fclose(file);
+    return known;
+}
+
+static int read_stated(struct field_header *header, const struct field_file *input, FILE *file,
+                       int64_t file_size, struct status *status)
+{
+    const int format = format_of(file);
+    header->format = format == OPENQCD_FORMAT ? input->format : (enum file_format)format;
+    if (format == UNKNOWN_FORMAT || (input->is_propagator && format > HDF5_FORMAT))
+        refuse_unknown_content(input, file, status);
+    else if (input->format >= OPENQCD_FORMAT && format != OPENQCD_FORMAT)
+        status_fail(status, BAD_INPUT, "it is not in the format that was named");
+    else if (format == HDF5_FORMAT)
+        read_hdf5_header(header, input, status);
+    else
+        (format == LIME_FORMAT    ? read_lime_header
+         : format == NERSC_FORMAT ? read_nersc_header
+         : format == MILC_FORMAT  ? read_milc_header
+                                  : read_raw_header)(header, file, file_size, status);
+    if (header->format == USQCD_FORMAT && !input->is_propagator)
+        status_fail(status, BAD_INPUT, "it holds a propagator, and no gauge field");
+    /* Writers that measure nothing put zeros. openQCD and DDalphaAMG always measure. */
+    if (header->plaquette == 0 && format != OPENQCD_FORMAT)
+        header->plaquette = NAN;
+    if (header->link_trace == 0)
+        header->link_trace = NAN;
+    return status->code;
+}
+
+static int read_header(struct field_header *header, const struct field_file *input, const int lattice[4],
+                       struct status *status)
+{
+    struct stat facts;
+    if (!stat(input->path, &facts) && !S_ISREG(facts.st_mode))
+        return refuse_unopened(input, "it is not a regular file", status);
+    if (strlen(basename(input->path)) > MAX_FILE_NAME)
+        return status_fail(status, BAD_INPUT, "its name is over the limit of %d bytes", MAX_FILE_NAME);
+    FILE *file = fopen(input->path, "rb");
+    if (!file)
+        return refuse_unopened(input, strerror(errno), status);
+    if (!read_stated(header, input, file, facts.st_size, status)) {
+        const bool is_bare = !states_extents(header) && header->format != HDF5_FORMAT;
+        header->averages_may_be_stale &= !is_bare; /* a checksum does not cover the extents that are given */
+        if (!check_sizes(header, input->is_propagator, lattice, status) && is_bare && !input->is_propagator &&
+            !input->admits_any_links)
+            check_order_of_extents(header, file, facts.st_size, status);
+    }
+    fclose(file);
+    return status->code;
+}
+
+int field_file_inspect(struct field_header *header, const struct field_file *input, const int lattice[4],
+                       struct comm *comm)
+{
+    *header = (struct field_header){.rows = 3, .parts = 1, .plaquette = NAN, .link_trace = NAN};
+    if (comm->rank == 0)
+        read_header(header, input, lattice, comm->status);
+    char *description = header->description;
+    size_t length = description ? strlen(description) : 0;
+    comm_broadcast(comm, header, sizeof *header);
+    header->description = description;
+    comm_share_text(comm, &header->description, &length);
+    if (!length)
+        field_header_release(header);
+    return status_locate(comm->status, "%s", input->path);
+}
