@@ -108,6 +108,12 @@ static void copy(struct device *device, enum stream stream, enum copy_direction 
     memcpy(to, from, bytes);
 }
 
+static void transfer(struct device *device, enum copy_direction direction, void *to, const void *from,
+                     size_t bytes)
+{
+    copy(device, COMPUTE_STREAM, direction, to, from, bytes);
+}
+
 static void clock_stall(struct device *device, bool begins)
 {
     device->stalled_seconds += begins ? -wall_seconds() : wall_seconds();
@@ -123,7 +129,7 @@ static void close_cpu(struct device *device)
 int cpu_open(struct device *device, int max_items)
 {
     static const struct device_ops ops = {
-        .copy = copy, .launch = launch, .clock_stall = clock_stall, .close = close_cpu};
+        .copy = copy, .transfer = transfer, .launch = launch, .clock_stall = clock_stall, .close = close_cpu};
     struct cpu *cpu = allocate_handle(device->status, sizeof *cpu);
     if (!cpu)
         return device->status->code;

@@ -1,6 +1,7 @@
 /* A GPU as a device, through the CUDA runtime's C interface. */
 #include "lib/device/launch_shapes.h"
 #include "lib/device/pool.h"
+#include "lib/device/record_sizes.h"
 
 #include <cuda_runtime_api.h>
 #include <nvtx3/nvToolsExt.h>
@@ -26,8 +27,16 @@ struct trial {
     cudaEvent_t events[2];
 };
 
+/* Two pinned buffers, through which copies of ordinary host memory pass. The host fills or empties one while
+ * the GPU copies the other. */
+struct staging {
+    char *buffers[2];
+    size_t bytes; /* of each */
+};
+
 struct gpu {
     struct pool pool;
+    struct staging staging;
     int ordinal;
     cudaStream_t streams[STREAMS];
     bool is_busy[STREAMS]; /* it has been given work since the host last waited for it */
@@ -172,6 +181,52 @@ static void wait_for(struct device *device, enum stream stream)
     }
 }
 
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* The last piece is still under way on return. */
+static void upload(struct device *device, const struct staging *staging, char *to, const char *from,
+                   size_t bytes)
+{
+    int turn = 0;
+    for (size_t done = 0; done < bytes && !device->status->code; done += staging->bytes, turn = !turn) {
+        const size_t piece = smaller(bytes - done, staging->bytes);
+        memcpy(staging->buffers[turn], from + done, piece);
+        if (done > 0)
+            drain(device, COMPUTE_STREAM); /* which frees the other buffer for the next piece */
+        copy(device, COMPUTE_STREAM, TO_DEVICE, to + done, staging->buffers[turn], piece);
+    }
+}
+
+static void download(struct device *device, const struct staging *staging, char *to, const char *from,
+                     size_t bytes)
+{
+    int turn = 0;
+    copy(device, COMPUTE_STREAM, TO_HOST, staging->buffers[turn], from, smaller(bytes, staging->bytes));
+    for (size_t done = 0; done < bytes; done += staging->bytes, turn = !turn) {
+        const size_t piece = smaller(bytes - done, staging->bytes), next = done + piece;
+        wait_for(device, COMPUTE_STREAM);
+        if (device->status->code)
+            return;
+        if (next < bytes)
+            copy(device, COMPUTE_STREAM, TO_HOST, staging->buffers[!turn], from + next,
+                 smaller(bytes - next, staging->bytes));
+        memcpy(to + done, staging->buffers[turn], piece);
+    }
+}
+
+static void transfer(struct device *device, enum copy_direction direction, void *to, const void *from,
+                     size_t bytes)
+{
+    const struct gpu *gpu = make_current(device);
+    if (direction == TO_DEVICE)
+        upload(device, &gpu->staging, to, from, bytes);
+    else
+        download(device, &gpu->staging, to, from, bytes);
+}
+
 static void release(struct device *device, enum memory kind, void *start)
 {
     make_current(device);
@@ -300,10 +355,30 @@ static void clear(struct device *device, void *start, size_t bytes)
               "clearing memory");
 }
 
+/* A small lattice needs no more than holds a spinor in double precision on each of its sites. */
+static struct staging take_staging(struct pool *pool, int max_items)
+{
+    enum { MAX_BYTES = 4 << 20 };
+    struct staging staging = {.bytes = smaller(2 * (size_t)max_items * sizeof(double[SPINOR][2]), MAX_BYTES)};
+    for (int turn = 0; turn < 2; turn++)
+        staging.buffers[turn] = pool_take(pool, PINNED_MEMORY, staging.bytes);
+    return staging;
+}
+
 int cuda_open(struct device *device, int ordinal, int max_items)
 {
-    static const struct device_ops ops = {allocate,    release, copy,    launch, order,    wait_for,
-                                          clock_stall, mark,    can_use, leave,  close_gpu};
+    static const struct device_ops ops = {.allocate = allocate,
+                                          .release = release,
+                                          .copy = copy,
+                                          .transfer = transfer,
+                                          .launch = launch,
+                                          .order = order,
+                                          .wait = wait_for,
+                                          .clock_stall = clock_stall,
+                                          .mark = mark,
+                                          .can_use = can_use,
+                                          .leave = leave,
+                                          .close = close_gpu};
     struct gpu *gpu = allocate_handle(device->status, sizeof *gpu);
     if (!gpu)
         return device->status->code;
@@ -322,6 +397,7 @@ int cuda_open(struct device *device, int ordinal, int max_items)
     gpu->arrivals = pool_take(&gpu->pool, DEVICE_MEMORY, counters * sizeof(unsigned));
     gpu->totals = pool_take(&gpu->pool, DEVICE_MEMORY, MAX_PENDING * sizeof(struct sums));
     gpu->host_totals = pool_take(&gpu->pool, PINNED_MEMORY, MAX_PENDING * sizeof(struct sums));
+    gpu->staging = take_staging(&gpu->pool, max_items);
     clear(device, gpu->arrivals, counters * sizeof(unsigned));
     clear(device, gpu->totals, MAX_PENDING * sizeof(struct sums)); /* they are copied whole */
     return device->status->code;

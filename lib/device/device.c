@@ -37,7 +37,8 @@ void device_copy(struct device *device, enum stream stream, enum copy_direction 
 void device_transfer(struct device *device, enum copy_direction direction, void *to, const void *from,
                      size_t bytes)
 {
-    device_copy(device, COMPUTE_STREAM, direction, to, from, bytes);
+    if (!device_skips_work(device) && to != from)
+        device->ops->transfer(device, direction, to, from, bytes);
     device_wait(device, COMPUTE_STREAM);
 }
 

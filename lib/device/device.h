@@ -49,6 +49,7 @@ struct device_ops {
     void *(*allocate)(struct device *, enum memory, size_t bytes);
     void (*release)(struct device *, enum memory, void *);
     void (*copy)(struct device *, enum stream, enum copy_direction, void *to, const void *from, size_t bytes);
+    void (*transfer)(struct device *, enum copy_direction, void *to, const void *from, size_t bytes);
     void (*launch)(struct device *, const struct kernel *, struct launch *, const struct launch_options *);
     void (*order)(struct device *, enum stream earlier, enum stream later);
     void (*wait)(struct device *, enum stream);
@@ -121,7 +122,8 @@ void device_launch(struct device *device, const struct kernel *kernel, struct la
 void device_copy(struct device *device, enum stream stream, enum copy_direction direction, void *to,
                  const void *from, size_t bytes);
 
-/* Copies between device and any host memory, after the queued compute work, and waits. A CPU's mirror
+/* Copies between device and any host memory, after the queued compute work, and waits. On a GPU the bytes
+ * pass in pieces through a pinned buffer of at most 8 MiB, which the device keeps. A CPU's mirror
  * (lib/device/pool.h) is its own copy. */
 void device_transfer(struct device *device, enum copy_direction direction, void *to, const void *from,
                      size_t bytes);

@@ -134,11 +134,36 @@ static void zeros_replace_what_a_field_held(void **state)
     free((void *)dense), free((void *)nothing);
 }
 
+/* On this lattice a GPU's pinned buffers hold 12,288 words of 4 bytes. */
+static void a_transfer_of_any_length_arrives_whole(void **state)
+{
+    (void)state;
+    const int lengths[] = {1, 12288, 12289, 24576, 70001};
+    FOR_EACH_TARGET(target)
+    {
+        struct rig rig;
+        assert_true(rig_open(&rig, target, &(struct grid_request){.lattice = {4, 4, 4, 4 * world_size}}));
+        for (int n = 0; n < COUNT_OF(lengths); n++) {
+            const size_t bytes = lengths[n] * sizeof(int32_t);
+            int32_t *sent = pool_take(&rig.pool, HOST_MEMORY, bytes);
+            int32_t *returned = pool_take(&rig.pool, HOST_MEMORY, bytes);
+            void *on_device = pool_take(&rig.pool, DEVICE_MEMORY, bytes);
+            for (int i = 0; i < lengths[n]; i++)
+                sent[i] = lengths[n] + i;
+            device_transfer(&rig.domain.device, TO_DEVICE, on_device, sent, bytes);
+            device_transfer(&rig.domain.device, TO_HOST, returned, on_device, bytes);
+            assert_true(on_every_rank(!rig.status.code && !memcmp(returned, sent, bytes)));
+        }
+        rig_close(&rig);
+    }
+}
+
 int run_device_tests(void)
 {
     const struct CMUnitTest devices[] = {
         cmocka_unit_test(sums_are_right_and_do_not_depend_on_threads_or_companions),
         cmocka_unit_test(a_short_sum_is_right),
+        cmocka_unit_test(a_transfer_of_any_length_arrives_whole),
         cmocka_unit_test(the_fastest_launch_shape_is_found_and_kept),
         cmocka_unit_test(zeros_replace_what_a_field_held),
         cmocka_unit_test(sixteen_bits_keep_the_tails_of_a_propagator),
