@@ -57,8 +57,7 @@ static void open_context(qv_context *self, MPI_Comm comm, const qv_context_optio
     device->host_room *= 0.9; /* the rest is left to MPI, file buffers and the like */
     device->gpu_room *= 0.9;
     if (options->memory_limit)
-        *(device->target == TARGET_CUDA ? &device->gpu_room : &device->host_room) =
-            (double)options->memory_limit;
+        *(device_is_gpu(device) ? &device->gpu_room : &device->host_room) = (double)options->memory_limit;
     layout_create(&self->layout, &self->domain.device, &self->domain.geometry);
     self->usable = !transport_choose(&self->domain, &self->layout, (enum transport)options->transport);
 }

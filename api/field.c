@@ -21,7 +21,7 @@ qv_status qv_field_create(qv_context *context, int columns, qv_field **field)
         self->context = context;
         self->pool.device = &context->domain.device;
         self->parity[parity] = spinor_field_create(&self->pool, &context->layout, DOUBLE, columns);
-        if (context->domain.device.target == TARGET_CUDA) /* host memory is zero already */
+        if (device_is_gpu(&context->domain.device)) /* host memory is zero already */
             field_zero(&self->parity[parity], &all);
     }
     if (AGREED_ON(context, "the field's width", columns))

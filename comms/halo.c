@@ -5,7 +5,7 @@
 
 static bool is_on_gpu(const struct halo *halo)
 {
-    return halo->domain->device.target == TARGET_CUDA;
+    return device_is_gpu(&halo->domain->device);
 }
 
 /* Lanes cut this direction, so a ghost has lanes of this rank too. The packed face holds those already. */

@@ -87,7 +87,7 @@ static uLong checksum_of_halos(struct domain *domain, const struct layout *layou
 int transport_choose(struct domain *domain, const struct layout *layout, enum transport wanted)
 {
     const bool has_halos = layout_stencil(layout, SINGLE)->face_first[DIRECTIONS] > 0;
-    domain->transport = domain->device.target == TARGET_CUDA ? TRANSPORT_STAGED : TRANSPORT_DIRECT;
+    domain->transport = device_is_gpu(&domain->device) ? TRANSPORT_STAGED : TRANSPORT_DIRECT;
     if (comm_agree(&domain->comm) || domain->transport == TRANSPORT_DIRECT || wanted == TRANSPORT_STAGED ||
         !has_halos || domain->device.dry)
         return domain->status->code;

@@ -22,7 +22,7 @@ static bool multigrid_fits(const struct dirac *exact, const struct stage_plan *p
     struct device *device = &exact->domain->device;
     device_wait(device, COMPUTE_STREAM);
     const struct device before = *device;
-    const bool on_gpu = device->target == TARGET_CUDA;
+    const bool on_gpu = device_is_gpu(device);
     struct memory_use *use = on_gpu ? &device->gpu_use : &device->host_use;
     struct null_space stand_in = {.plan = plan->space->plan};
     struct stage_plan trial = *plan;
@@ -92,10 +92,10 @@ static int run_first(struct solver *solver, struct problem *problem, const struc
     struct domain *domain = solver->exact->domain;
     const int expected =
         solver->expected_columns > columns->count ? solver->expected_columns : columns->count;
-    struct forecast forecast = {
-        problem->tolerance[columns->index[0]], columns->count, expected,
-        .has_setup = solver->candidate && solver->candidate->ready,
-        .costs = multigrid_costs(domain->device.target == TARGET_CUDA, domain->geometry.volume)};
+    struct forecast forecast = {problem->tolerance[columns->index[0]], columns->count, expected,
+                                .has_setup = solver->candidate && solver->candidate->ready,
+                                .costs =
+                                    multigrid_costs(device_is_gpu(&domain->device), domain->geometry.volume)};
     problem->forecast = solver->candidate ? &forecast : NULL;
     const int code = stage_run(&solver->first, problem, columns);
     problem->forecast = NULL;

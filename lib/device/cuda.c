@@ -350,9 +350,8 @@ static void start_gpu(struct device *device)
 
 static void clear(struct device *device, void *start, size_t bytes)
 {
-    if (!device_skips_work(device))
-        check(device, cudaMemsetAsync(start, 0, bytes, queue(device->state, COMPUTE_STREAM)),
-              "clearing memory");
+    struct gpu *gpu = make_current(device);
+    check(device, cudaMemsetAsync(start, 0, bytes, queue(gpu, COMPUTE_STREAM)), "clearing memory");
 }
 
 /* A small lattice needs no more than holds a spinor in double precision on each of its sites. */
@@ -369,6 +368,7 @@ int cuda_open(struct device *device, int ordinal, int max_items)
 {
     static const struct device_ops ops = {.allocate = allocate,
                                           .release = release,
+                                          .clear = clear,
                                           .copy = copy,
                                           .transfer = transfer,
                                           .launch = launch,
@@ -394,12 +394,10 @@ int cuda_open(struct device *device, int ordinal, int max_items)
         level = (level + WARP - 1) / WARP;
     const size_t counters = (size_t)gpu->nodes * MAX_COLUMNS;
     gpu->partials = pool_take(&gpu->pool, DEVICE_MEMORY, counters * MAX_SUMS * sizeof(double));
-    gpu->arrivals = pool_take(&gpu->pool, DEVICE_MEMORY, counters * sizeof(unsigned));
-    gpu->totals = pool_take(&gpu->pool, DEVICE_MEMORY, MAX_PENDING * sizeof(struct sums));
+    gpu->arrivals = pool_take_zeroed(&gpu->pool, counters * sizeof(unsigned));
+    gpu->totals = pool_take_zeroed(&gpu->pool, MAX_PENDING * sizeof(struct sums)); /* copied whole */
     gpu->host_totals = pool_take(&gpu->pool, PINNED_MEMORY, MAX_PENDING * sizeof(struct sums));
     gpu->staging = take_staging(&gpu->pool, max_items);
-    clear(device, gpu->arrivals, counters * sizeof(unsigned));
-    clear(device, gpu->totals, MAX_PENDING * sizeof(struct sums)); /* they are copied whole */
     return device->status->code;
 }
 

@@ -48,6 +48,7 @@ struct device;
 struct device_ops {
     void *(*allocate)(struct device *, enum memory, size_t bytes);
     void (*release)(struct device *, enum memory, void *);
+    void (*clear)(struct device *, void *, size_t bytes);
     void (*copy)(struct device *, enum stream, enum copy_direction, void *to, const void *from, size_t bytes);
     void (*transfer)(struct device *, enum copy_direction, void *to, const void *from, size_t bytes);
     void (*launch)(struct device *, const struct kernel *, struct launch *, const struct launch_options *);
@@ -100,6 +101,11 @@ void cuda_deselect(void);
 
 /* Bytes, on an open GPU. */
 double cuda_free_memory(struct device *device);
+
+static inline bool device_is_gpu(const struct device *device)
+{
+    return device->target == TARGET_CUDA;
+}
 
 static inline bool device_skips_work(const struct device *device)
 {

@@ -5,7 +5,7 @@
 int block_item(const struct layout *layout, int vector, int site)
 {
     const int sites = (int)box_volume(layout->stencils->extent) / 2;
-    if (layout->pool.device->target == TARGET_CUDA)
+    if (device_is_gpu(layout->pool.device))
         return site / 2 * (layout->stencils->items / sites) + vector;
     return vector * sites + site / 2;
 }
@@ -34,8 +34,7 @@ void layout_create_blocks(struct layout *layout, struct device *device, const in
                               {.volume = 2 * items * lanes},
                               .stencils[0] = {lanes, items, .extent = {XYZT(extent)}}};
     struct stencil *stencil = layout->stencils;
-    struct pool scratch = {.device = device},
-                *host = device->target == TARGET_CUDA ? &scratch : &layout->pool;
+    struct pool scratch = {.device = device}, *host = pool_for_draft(&layout->pool, &scratch);
     int **tables[] = {stencil->neighbour, layout->cuts, stencil->fresh};
     const size_t per_item[] = {DIRECTIONS, 1, lanes > 1 ? FRESH_NEIGHBOURS : 0};
     for (int n = 0; n < 2 * COUNT_OF(tables); n++)

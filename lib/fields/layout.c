@@ -218,7 +218,7 @@ static void build_stencil(struct layout *layout, struct draft *draft, int *const
 {
     struct stencil *stencil = draft->stencil;
     struct pool scratch = {.device = layout->pool.device};
-    struct pool *host = scratch.device->target == TARGET_CUDA ? &scratch : &layout->pool;
+    struct pool *host = pool_for_draft(&layout->pool, &scratch);
     stencil->items = layout->geometry.volume / 2 / stencil->lanes;
     for (int direction = 0; direction < DIRECTIONS; direction++) {
         const int face = layout->geometry.split[direction / 2]

@@ -28,7 +28,7 @@ static int transfer(const struct field field[2], void *const *arrays, int count,
     const struct plain_layout packed = {
         .volume = field->layout->geometry.volume, 2 * SPINOR, sizeof(double[2 * SPINOR])};
     struct transfer_args args = {.layout = layout ? *layout : packed};
-    if (device->target != TARGET_CUDA || args.layout.on_gpu) {
+    if (!device_is_gpu(device) || args.layout.on_gpu) {
         const struct columns columns = first_columns(count);
         FOR_EACH_COLUMN(c, &columns)
             args.plain[c] = device->dry ? NULL : arrays[c];

@@ -90,8 +90,7 @@ static void make_cells(struct cells *cells, struct pool *pool, const struct draf
     const size_t entries[] = {
         count + 1, draft->items, draft->items, places, draft->aggregates->layout.geometry.volume + 1, places};
     for (int n = 0; n < COUNT_OF(tables); n++)
-        *tables[n] = pool_take(pool->device->target == TARGET_CUDA ? &scratch : pool, HOST_MEMORY,
-                               entries[n] * sizeof(int));
+        *tables[n] = pool_take(pool_for_draft(pool, &scratch), HOST_MEMORY, entries[n] * sizeof(int));
     if (!device_skips_work(pool->device))
         fill_cells(cells, draft, part);
     for (int n = 0; n < COUNT_OF(tables); n++)

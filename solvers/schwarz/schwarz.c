@@ -151,8 +151,7 @@ static struct block_group make_group(struct pool *pool, const struct draft *draf
     struct block_group group = {.dirac = *whole};
     const size_t bytes = schwarz->layout.geometry.volume / 2 * sizeof(int);
     for (int parity = 0; parity < 2; parity++)
-        group.place[parity] =
-            pool_take(pool->device->target == TARGET_CUDA ? &scratch : pool, HOST_MEMORY, bytes);
+        group.place[parity] = pool_take(pool_for_draft(pool, &scratch), HOST_MEMORY, bytes);
     if (!device_skips_work(pool->device))
         fill_places(group.place, draft, first, end);
     group.dirac.layout = &schwarz->layout;
@@ -211,8 +210,7 @@ void schwarz_create(struct schwarz *schwarz, struct pool *pool, struct schur *wh
     const int blocks = (int)box_volume(draft.counts), lanes = target_lanes(device->target);
     const int vectors = ((blocks + 1) / 2 + lanes - 1) / lanes;
     const int per_thread = GROUP_SITES / (lanes * (int)box_volume(plan->block));
-    const int cached =
-        device->target == TARGET_CUDA ? vectors : device->threads * (per_thread ? per_thread : 1);
+    const int cached = device_is_gpu(device) ? vectors : device->threads * (per_thread ? per_thread : 1);
     const int groups = cached > 1 ? (vectors + cached - 1) / cached : vectors;
     schwarz->vectors = (vectors + groups - 1) / groups;
     layout_create_blocks(&schwarz->layout, pool->device, plan->block, schwarz->vectors);
