@@ -123,6 +123,7 @@ def test_a_record_names_the_gauge_file_and_keeps_text_as_text(gauge):
         "file_name": name,
         "checksum": " ".join(sums),
         "Reunitarise": "true",
+        "SmearedLinks": None,
     }
     assert report().findtext(".//propagator/cfg") == name.removesuffix(".lime")
 
