@@ -1,4 +1,5 @@
 #include "apps/bench/benchmarks.h"
+#include "job/tasks/solve/solve_spec.h"
 
 static const char usage[] =
     "usage: quiver-bench dslash|solve|scaling [options]\n"

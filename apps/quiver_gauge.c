@@ -4,7 +4,7 @@
 #include "io/su3_check.h"
 #include "job/outputs/claims.h"
 #include "job/outputs/paths.h"
-#include "job/plan/records.h"
+#include "job/tasks/make_gauge.h"
 #include "job/xml/xml_memory.h"
 #include "lib/base/text.h"
 #include "physics/gauge/starts.h"

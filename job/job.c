@@ -1,50 +1,69 @@
 #include "job/job.h"
 
+#include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
+
+struct parameter_block {
+    struct parameter_block *next;
+    max_align_t parameters[];
+};
+
+static void fail_for_memory(const struct job *job)
+{
+    status_fail(job->xml.status, MACHINE_FAILED, "out of host memory for the job's tasks");
+}
+
+static void make_room_for_task(struct job *job)
+{
+    if (job->task_count < job->task_room)
+        return;
+    const int room = 2 * job->task_room + 16;
+    struct task *grown = reallocarray(job->tasks, room, sizeof *grown);
+    if (!grown) {
+        fail_for_memory(job);
+        return;
+    }
+    job->tasks = grown;
+    job->task_room = room;
+}
+
+static void *copy_parameters(struct job *job, const void *parameters, size_t bytes)
+{
+    struct parameter_block *block = malloc(sizeof *block + bytes);
+    if (!block) {
+        fail_for_memory(job);
+        return NULL;
+    }
+    block->next = job->parameter_blocks;
+    job->parameter_blocks = block;
+    return memcpy(block->parameters, parameters, bytes);
+}
+
+void job_append(struct job *job, const struct task *task, const void *parameters)
+{
+    const struct status *status = job->xml.status;
+    job->solve_count += task->type->is_costly;
+    if (job->task_count == MAX_TASKS)
+        xml_fail(&job->xml, task->node, "the job is over the limit of %d tasks", MAX_TASKS);
+    if (status->code)
+        return;
+    struct task copy = *task;
+    copy.parameters = parameters ? copy_parameters(job, parameters, task->type->parameter_bytes) : NULL;
+    make_room_for_task(job);
+    if (!status->code)
+        job->tasks[job->task_count++] = copy;
+}
 
 void job_release(struct job *job)
 {
-    xmlFreeDoc(job->xml.document);
+    while (job->parameter_blocks) {
+        struct parameter_block *block = job->parameter_blocks;
+        job->parameter_blocks = block->next;
+        free(block);
+    }
     free(job->tasks);
-}
-
-struct task task_of(enum task_kind kind, const xmlNode *node)
-{
-    return (struct task){kind, node, .link_smearing = NO_LINK_SMEARING, .source.direction = 3,
-                         .solve = {QV_ACTION_INIT, QV_SOLVER_OPTIONS_INIT,
-                                   .multigrid = QV_MULTIGRID_OPTIONS_INIT, .slack = 1}};
-}
-
-static void append(struct job *job, const struct task *task)
-{
-    struct status *status = job->xml.status;
-    if (job->task_count == MAX_TASKS)
-        xml_fail(&job->xml, task->node, "the job is over the limit of %d tasks", MAX_TASKS);
-    if (!status->code && job->task_count == job->task_room) {
-        job->task_room = 2 * job->task_room + 16;
-        struct task *grown = reallocarray(job->tasks, job->task_room, sizeof *grown);
-        if (grown)
-            job->tasks = grown;
-        else
-            status_fail(status, MACHINE_FAILED, "out of host memory for the job's tasks");
-    }
-    if (!status->code)
-        job->tasks[job->task_count++] = *task;
-    job->solve_count += task->kind == SOLVE;
-}
-
-void job_add(struct job *job, const struct task *task)
-{
-    struct task own = *task;
-    if (task->kind != SMEAR_LINKS && task->link_smearing.steps) {
-        struct task smear = task_of(SMEAR_LINKS, task->node);
-        smear.is_implied = true;
-        smear.link_smearing = task->link_smearing;
-        smear.operand_name[LINKS] = task->operand_name[LINKS];
-        smear.object = own.operand_name[LINKS] = ""; /* which no job can name */
-        append(job, &smear);
-    }
-    append(job, &own);
+    xmlFreeDoc(job->xml.document);
 }
 
 const char *output_name(const struct job *job, const struct task *task)

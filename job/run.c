@@ -5,13 +5,13 @@
 #include "job/outputs/paths.h"
 #include "job/outputs/saved_work.h"
 #include "job/outputs/space.h"
-#include "job/passes.h"
 #include "job/plan/bind.h"
 #include "job/plan/doubts.h"
-#include "job/plan/former_noise.h"
 #include "job/plan/resume.h"
 #include "job/setbacks.h"
-#include "job/tasks/verify.h"
+#include "job/tasks/former_noise.h"
+#include "job/workshop/passes.h"
+#include "job/workshop/verify.h"
 #include "job/xml/xml_memory.h"
 
 #include <unistd.h>
@@ -75,20 +75,20 @@ static bool only_prints(const struct run *run)
     const struct job *job = &run->job;
     bool keeps = run->comm->rank == 0 && run->report_path && !is_stream(run->report_path);
     for (const struct task *task = job->tasks; task < job->tasks + job->task_count; task++) {
-        const bool is_before_solves = task->kind == WRITE && !job->is_chroma && !task->label[MASS_LABEL];
+        const bool is_before_solves = !job->is_chroma && !task->label[MASS_LABEL];
         keeps |= writes_file(task) && (!job->solve_count || !is_before_solves);
     }
     return comm_all(run->comm, !keeps);
 }
 
 /* A dry run may be of a command that is yet to get its -o. */
-static void require_place_for_spectra(const struct run *run)
+static void require_place_for_results(const struct run *run)
 {
-    static const char advice[] =
-        "the spectrum would be lost; give <spectrum> a file, or write a report with -o";
+
     const struct job *job = &run->job;
     for (const struct task *task = job->tasks; task < job->tasks + job->task_count; task++) {
-        if (task->kind != SPECTRUM || task->file.path || run->report_path || run->options->verify)
+        const char *advice = task->type->advice_if_lost;
+        if (!advice || task->file.path || run->report_path || run->options->verify)
             continue;
         if (run->options->context.dry_run)
             xml_log(&job->xml, task->node, LOG_WARNING, "%s", advice);
@@ -117,7 +117,7 @@ static int prepare(struct run *run)
     grid_divide(&(struct geometry){0}, &request, 0,
                 wanted->planned_ranks ? wanted->planned_ranks : comm->size, comm->status);
     xml_blame(&job->xml, job->lattice_node);
-    require_place_for_spectra(run);
+    require_place_for_results(run);
     return comm_agree(comm);
 }
 
@@ -168,7 +168,7 @@ static void resume(struct run *run)
     job_settle(job);
     int left = 0;
     for (const struct task *task = job->tasks; task < job->tasks + job->task_count; task++)
-        left += task->kind == SOLVE && !task->is_skipped;
+        left += task->type->is_costly && !task->is_skipped;
     console_print(run->workshop.console, "resume:   %d of %d solves need no more work\n",
                   job->solve_count - left, job->solve_count);
     timers_switch(run->workshop.timers, STARTING);

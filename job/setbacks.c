@@ -61,8 +61,8 @@ int set_aside_unreadable_fields(struct job *job, struct comm *comm)
         return SUCCESS;
     for (struct task *first = job->tasks, *end; first < all_end && !comm_agree(comm); first = end) {
         int solves = 0;
-        for (end = first + 1; end < all_end && end->kind != MAKE_GAUGE; end++)
-            solves += end->kind == SOLVE;
+        for (end = first + 1; end < all_end && !begins_field(end); end++)
+            solves += end->type->is_costly;
         if (inspect_inputs(job, first, end, comm) == BAD_INPUT) {
             set_aside(job, first, comm->status);
             job->solve_count -= solves;

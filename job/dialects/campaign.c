@@ -1,7 +1,17 @@
 #include "job/dialects/campaign.h"
 
+#include "job/tasks/make_source.h"
+#include "job/tasks/read.h"
+#include "job/tasks/smear_links.h"
+#include "job/tasks/smear_sink.h"
+#include "job/tasks/solve/solve.h"
+#include "job/tasks/spectrum.h"
+#include "job/tasks/write.h"
+
 #include <string.h>
 #include <zlib.h>
+
+#define SOURCE_OBJECT "source"
 
 const xmlNode *element_from(const xmlNode *node, const char *name)
 {
@@ -27,10 +37,10 @@ const char *campaign_name(struct campaign *campaign, enum label label, const xml
     return name;
 }
 
-void campaign_add(const struct campaign *campaign, struct task *task)
+void campaign_add(const struct campaign *campaign, struct task *task, const void *parameters)
 {
     memcpy(task->label, campaign->label, sizeof task->label);
-    job_add(campaign->job, task);
+    job_add(campaign->job, task, parameters);
 }
 
 /* An attribute's text, with the present labels in place of {cfg} and its like. */
@@ -69,23 +79,28 @@ static void add_outputs(const struct campaign *c, enum output_kind kind, const c
         const xmlNode *name = xml_attribute(element, NAMES(OUTPUT_NAMES)[kind]);
         if (!name)
             continue;
-        struct task task = task_of(WRITE, element);
+        struct task task = task_of(&write_type, element);
         task.file.path = file_name(c, name);
         task.file.is_propagator = kind != LINKS_OUTPUT;
         task.file.format = format_of(in, element, task.file.path, kind);
         task.file.precision =
             xml_choice(in, xml_attribute(element, "precision"), NAMES("double", "single"), DOUBLE);
         task.operand_name[kind == LINKS_OUTPUT ? LINKS : FIRST] = object;
-        campaign_add(c, &task);
+        campaign_add(c, &task, NULL);
     }
 }
 
-static void take_input(const struct campaign *c, const xmlNode *element, struct task *task)
+/* The element names the file of a source or a propagator. */
+static struct task reading_task(const struct campaign *c, const xmlNode *element, const char *object)
 {
     const struct xml_input *in = &c->job->xml;
     const xmlNode *dataset = xml_attribute(element, "dataset");
-    task->file = (struct field_file){file_name(c, xml_required_attribute(in, element, "file")), true,
-                                     .dataset = dataset ? xml_text(in, dataset) : NULL};
+    struct task task = task_of(&read_type, element);
+    task.object = object;
+    task.file.path = file_name(c, xml_required_attribute(in, element, "file"));
+    task.file.is_propagator = true;
+    task.file.dataset = dataset ? xml_text(in, dataset) : NULL;
+    return task;
 }
 
 static const char *object_name(const struct campaign *c, const char *kind, int mass)
@@ -98,32 +113,36 @@ static void add_spectrum(struct campaign *c, int first, int second)
     const struct xml_input *in = &c->job->xml;
     const char **label = c->label;
     const xmlNode *file = xml_attribute(c->spectrum, "file");
-    struct task task = task_of(SPECTRUM, c->spectrum);
-    read_spectrum(in, c->spectrum, &task.spectrum);
+    struct task task = task_of(&spectrum_type, c->spectrum);
+    struct spectrum_plan plan = {0};
+    read_spectrum(in, c->spectrum, &plan);
     label[MASS_LABEL] =
         xml_string(in, first == second ? "%s" : "%s,%s", c->masses.name[first], c->masses.name[second]);
-    task.operand_name[LINKS] = c->solve.operand_name[LINKS];
+    task.operand_name[LINKS] = c->links;
     task.operand_name[FIRST] = object_name(c, "smeared", first);
     task.operand_name[SECOND] = object_name(c, "smeared", second);
     task.shares_file = file;
     if (file)
         task.file = (struct field_file){file_name(c, file), .format = HDF5_FORMAT,
                                         .dataset = xml_string(in, "/%s/%s/%s/%s", XYZT(label))};
-    campaign_add(c, &task);
+    campaign_add(c, &task, &plan);
 }
 
 /* For the masses from `first` to before `end`. Without an element the sink is a point. */
 static void add_sink(struct campaign *c, const xmlNode *element, int first, int end)
 {
-    struct task task = task_of(SMEAR_SINK, element ? element : c->root);
-    read_sink(&c->job->xml, element, &task);
-    c->label[SINK_LABEL] = campaign_name(c, SINK_LABEL, task.node, task.label[SINK_LABEL]);
+    const struct xml_input *in = &c->job->xml;
+    struct task task = task_of(&smear_sink_type, element ? element : c->root);
+    struct source sink = DEFAULT_PROFILE;
+    read_sink(in, element, &sink, &task.link_smearing);
+    c->label[SINK_LABEL] =
+        campaign_name(c, SINK_LABEL, task.node, xml_string(in, "%s", NAMES(SINK_NAMES)[sink.profile]));
     task.operand_name[LINKS] = GAUGE_OBJECT;
     for (int n = first; n < end; n++) {
         c->label[MASS_LABEL] = c->masses.name[n];
         task.operand_name[FIRST] = object_name(c, "propagator", n);
         task.object = object_name(c, "smeared", n);
-        campaign_add(c, &task);
+        campaign_add(c, &task, &sink);
         add_outputs(c, SMEARED_OUTPUT, task.object);
     }
     for (int n = first; n < end && c->spectrum; n++)
@@ -147,20 +166,59 @@ static void add_sinks(struct campaign *c, int first, int end)
 }
 
 /* A source is made again for each group of masses, which costs far less than making the operator again. */
-static void add_solves(struct campaign *c, struct task *source, int first, int end)
+static void add_solves(struct campaign *c, struct task *source, const void *source_parameters, int first,
+                       int end)
 {
-    campaign_add(c, source);
+    campaign_add(c, source, source_parameters);
     if (first == 0)
         add_outputs(c, SOURCE_OUTPUT, source->object);
     for (int n = first; n < end; n++) {
+        struct task task = task_of(&solve_type, c->solve_node);
+        task.object = object_name(c, "propagator", n);
+        task.operand_name[LINKS] = c->links;
+        task.operand_name[FIRST] = source->object;
         c->label[MASS_LABEL] = c->masses.name[n];
-        c->solve.object = object_name(c, "propagator", n);
-        c->solve.operand_name[FIRST] = source->object;
-        c->solve.solve.action.mass = c->masses.value[n];
-        campaign_add(c, &c->solve);
-        add_outputs(c, PROPAGATOR_OUTPUT, c->solve.object);
+        c->solve.action.mass = c->masses.value[n];
+        campaign_add(c, &task, &c->solve);
+        add_outputs(c, PROPAGATOR_OUTPUT, task.object);
     }
     add_sinks(c, first, end);
+}
+
+static void add_made_source(struct campaign *c, const xmlNode *element, const struct source_element *given,
+                            int first, int end)
+{
+    const struct xml_input *in = &c->job->xml;
+    struct task task = task_of(&make_source_type, element);
+    task.object = SOURCE_OBJECT;
+    task.operand_name[LINKS] = GAUGE_OBJECT;
+    task.link_smearing = given->links;
+
+    /* Quarks live on these slices, which are all but those of open boundaries. */
+    const bool is_open = c->solve.action.open_time;
+    const int first_slice = is_open ? 1 : 0, last_slice = c->job->lattice[3] - (is_open ? 2 : 1);
+    struct source_spec spec = {.source = given->source};
+    struct noise_source *noise = &spec.source.noise;
+    const int slice = spec.source.at[3];
+    if (spec.source.profile == NOISE && noise->last_slice < 0) {
+        noise->first_slice = first_slice;
+        noise->last_slice = last_slice;
+    } else if (is_open && (slice == first_slice - 1 || slice == last_slice + 1)) {
+        xml_fail(in, element, "quarks vanish on the slice %d, which is an open boundary", slice);
+    }
+    /* Each name of a gauge field gets noise of its own; binding adds the field's contents. */
+    noise->seed ^= (uint64_t)crc32(0, BAD_CAST c->label[CFG_LABEL], strlen(c->label[CFG_LABEL])) << 31;
+
+    if (!given->is_diluted_in_time) {
+        add_solves(c, &task, &spec, first, end);
+        return;
+    }
+    const char *name = c->label[SOURCE_LABEL];
+    for (int t = first_slice; t <= last_slice && !in->status->code; t++) {
+        noise->first_slice = noise->last_slice = t;
+        c->label[SOURCE_LABEL] = xml_string(in, "%s-t%d", name, t);
+        add_solves(c, &task, &spec, first, end);
+    }
 }
 
 static void add_source(struct campaign *c, const xmlNode *element, int number, int first, int end)
@@ -168,31 +226,13 @@ static void add_source(struct campaign *c, const xmlNode *element, int number, i
     const struct xml_input *in = &c->job->xml;
     if (in->status->code)
         return;
-    const int open = c->solve.solve.action.open_time, last_slice = c->job->lattice[3] - 1;
-    struct task task = task_of(MAKE_SOURCE, element);
-    const bool by_time = read_source(in, element, &task);
-    const char *name = c->label[SOURCE_LABEL] =
-        campaign_name(c, SOURCE_LABEL, element, xml_string(in, "%d", number));
-    struct source *source = &task.source;
-    struct noise_source *noise = &source->noise;
-    task.object = "source";
-    task.operand_name[LINKS] = task.kind == READ ? NULL : GAUGE_OBJECT;
-    if (task.kind == READ) {
-        take_input(c, element, &task);
-    } else if (source->profile == NOISE && noise->last_slice < 0) {
-        noise->first_slice = open;
-        noise->last_slice = last_slice - open;
-    } else if (open && (source->at[3] == 0 || source->at[3] == last_slice)) {
-        xml_fail(in, element, "quarks vanish on the slice %d, which is an open boundary", source->at[3]);
-    }
-    /* Each name of a gauge field gets noise of its own; binding adds the field's contents. */
-    noise->seed ^= (uint64_t)crc32(0, BAD_CAST c->label[CFG_LABEL], strlen(c->label[CFG_LABEL])) << 31;
-    if (!by_time)
-        add_solves(c, &task, first, end);
-    for (int t = open; by_time && t <= last_slice - open && !in->status->code; t++) {
-        noise->first_slice = noise->last_slice = t;
-        c->label[SOURCE_LABEL] = xml_string(in, "%s-t%d", name, t);
-        add_solves(c, &task, first, end);
+    const struct source_element given = read_source(in, element);
+    c->label[SOURCE_LABEL] = campaign_name(c, SOURCE_LABEL, element, xml_string(in, "%d", number));
+    if (given.is_file) {
+        struct task task = reading_task(c, element, SOURCE_OBJECT);
+        add_solves(c, &task, &(struct read_spec){0}, first, end);
+    } else {
+        add_made_source(c, element, &given, first, end);
     }
 }
 
@@ -202,11 +242,9 @@ static void add_stored_propagators(struct campaign *c, int first, int end)
     c->label[SOURCE_LABEL] = "1";
     FOR_EACH(element, c->root, "propagator") {
         if (n >= first && n < end) {
-            struct task task = task_of(READ, element);
             c->label[MASS_LABEL] = c->masses.name[n];
-            task.object = object_name(c, "propagator", n);
-            take_input(c, element, &task);
-            campaign_add(c, &task);
+            struct task task = reading_task(c, element, object_name(c, "propagator", n));
+            campaign_add(c, &task, &(struct read_spec){0});
             add_outputs(c, PROPAGATOR_OUTPUT, task.object);
         }
         n++;
@@ -214,17 +252,25 @@ static void add_stored_propagators(struct campaign *c, int first, int end)
     add_sinks(c, first, end);
 }
 
+/* Sets the name of the action's links. */
+static void add_links(struct campaign *c)
+{
+    struct link_smearing smearing = NO_LINK_SMEARING;
+    read_links(&c->job->xml, c->action, &smearing);
+    c->links = GAUGE_OBJECT;
+    if (smearing.steps) {
+        struct task task = task_of(&smear_links_type, c->action);
+        task.operand_name[LINKS] = GAUGE_OBJECT;
+        task.object = c->links = "links";
+        campaign_add(c, &task, &smearing);
+    }
+    add_outputs(c, LINKS_OUTPUT, c->links);
+}
+
 void campaign_expand(struct campaign *c)
 {
     const struct xml_input *in = &c->job->xml;
-    struct task smear = task_of(SMEAR_LINKS, c->action);
-    read_links(in, c->action, &smear.link_smearing);
-    smear.operand_name[LINKS] = GAUGE_OBJECT;
-    smear.object = c->solve.operand_name[LINKS] = smear.link_smearing.steps ? "links" : GAUGE_OBJECT;
-    if (smear.link_smearing.steps)
-        campaign_add(c, &smear);
-    add_outputs(c, LINKS_OUTPUT, smear.object);
-
+    add_links(c);
     const int group = c->mixed ? c->masses.count : 1;
     for (int first = 0; first < c->masses.count && !in->status->code; first += group) {
         int number = 0;

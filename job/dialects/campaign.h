@@ -2,6 +2,7 @@
 #ifndef JOB_DIALECTS_CAMPAIGN_H
 #define JOB_DIALECTS_CAMPAIGN_H
 
+#include "job/dialects/new_task.h"
 #include "job/dialects/short_groups.h"
 
 #include <libxml/hash.h>
@@ -11,10 +12,12 @@
 struct campaign {
     struct job *job;
     const xmlNode *root, *action, *spectrum;
-    struct task solve;
-    struct masses masses; /* or the names of the propagators that are read */
-    bool mixed;           /* hadrons are also made of two different masses */
-    xmlHashTable *names;  /* the element that has each */
+    const xmlNode *solve_node; /* for the messages of solves */
+    struct solve_spec solve;   /* but for the mass */
+    const char *links;         /* the name of those that the action has */
+    struct masses masses;      /* or the names of the propagators that are read */
+    bool mixed;                /* hadrons are also made of two different masses */
+    xmlHashTable *names;       /* the element that has each */
     const char *label[LABELS];
     const char *why_no_lattice; /* the failure of the first gauge file that was to give it */
 };
@@ -30,7 +33,7 @@ const char *campaign_name(struct campaign *campaign, enum label label, const xml
                           const char *otherwise);
 
 /* Adds a task with the present labels. */
-void campaign_add(const struct campaign *campaign, struct task *task);
+void campaign_add(const struct campaign *campaign, struct task *task, const void *parameters);
 
 /* Adds all the tasks that follow the making of GAUGE_OBJECT. */
 void campaign_expand(struct campaign *campaign);

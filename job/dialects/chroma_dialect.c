@@ -4,6 +4,17 @@
 #include "job/dialects/chroma_propagator.h"
 #include "job/dialects/chroma_smearing.h"
 #include "job/dialects/chroma_tags.h"
+#include "job/dialects/new_task.h"
+#include "job/tasks/erase.h"
+#include "job/tasks/make_gauge.h"
+#include "job/tasks/make_source.h"
+#include "job/tasks/plaquette.h"
+#include "job/tasks/read.h"
+#include "job/tasks/smear_links.h"
+#include "job/tasks/smear_sink.h"
+#include "job/tasks/solve/solve.h"
+#include "job/tasks/spectrum.h"
+#include "job/tasks/write.h"
 #include "job/xml/xml_output.h"
 
 #include <limits.h>
@@ -35,29 +46,30 @@ static void read_gauge(struct job *job, const xmlNode *root, const xmlNode *para
     enum { CERN = 3, FIRST_WITH_REUNIT = 6 };
     const struct xml_input *in = &job->xml;
     const xmlNode *group = xml_required(in, root, "Cfg");
-    struct task task = task_of(MAKE_GAUGE, group);
-    struct gauge_spec *gauge = &task.gauge;
+    struct task task = task_of(&make_gauge_type, group);
+    struct gauge_spec gauge = {0};
     task.object = GAUGE_OBJECT;
     const int type = chroma_choice(in, xml_required(in, group, "cfg_type"), types);
-    gauge->origin = type < COUNT_OF(starts) ? starts[type] : GAUGE_FILE;
-    if (gauge->origin == GAUGE_FILE) {
+    gauge.origin = type < COUNT_OF(starts) ? starts[type] : GAUGE_FILE;
+    if (gauge.origin == GAUGE_FILE) {
         task.node = xml_required(in, group, "cfg_file");
         task.file.path = xml_text(in, task.node);
         task.file.format = type == CERN ? OPENQCD_FORMAT : LIME_FORMAT;
         xml_flag(in, chroma_optional(in, group, "any_links"), &task.file.admits_any_links);
     }
     if (type >= FIRST_WITH_REUNIT)
-        xml_flag(in, chroma_optional(in, group, "reunit"), &gauge->reunitarise);
+        xml_flag(in, chroma_optional(in, group, "reunit"), &gauge.reunitarise);
     chroma_set_aside(in);
     job->lattice_node = xml_required(in, parameters, "nrow");
     xml_ints(in, job->lattice_node, job->lattice, 4, 1, MAX_EXTENT);
 
-    const bool is_random = gauge->origin == GAUGE_WEAK_FIELD || gauge->origin == GAUGE_DISORDERED;
+    const bool is_random = gauge.origin == GAUGE_WEAK_FIELD || gauge.origin == GAUGE_DISORDERED;
     const xmlNode *generator = is_random ? chroma_optional(in, root, "RNG") : xml_optional(in, root, "RNG");
-    read_seed(in, xml_required(in, generator, "Seed"), &gauge->chain.seed);
-    if (is_random && gauge->chain.seed % (1ULL << 47) == 0)
+    read_seed(in, xml_required(in, generator, "Seed"), &job->chroma_seed);
+    gauge.chain.seed = is_random ? job->chroma_seed : 0;
+    if (is_random && gauge.chain.seed % (1ULL << 47) == 0)
         xml_fail(in, generator, "a seed of zero makes the generator return nothing but zero");
-    job_add(job, &task);
+    job_add(job, &task, &gauge);
 }
 
 static const char *name_in(const struct xml_input *in, const struct task *task, const char *tag)
@@ -80,8 +92,9 @@ static void read_xml_file(const struct xml_input *in, struct task *task)
 static void read_link_smear(struct job *job, struct task *task)
 {
     task->object = name_in(&job->xml, task, "linksmear_id");
-    read_chroma_link_smearing(&job->xml, parameters_of(&job->xml, task), &task->link_smearing);
-    job_add(job, task);
+    struct link_smearing smearing = NO_LINK_SMEARING;
+    read_chroma_link_smearing(&job->xml, parameters_of(&job->xml, task), &smearing);
+    job_add(job, task, &smearing);
 }
 
 static void read_plaquette(struct job *job, struct task *task)
@@ -100,16 +113,17 @@ static void read_plaquette(struct job *job, struct task *task)
     if (links == SMEARED)
         read_chroma_stout_state(in, state, &task->link_smearing);
     read_xml_file(in, task);
-    job_add(job, task);
+    job_add(job, task, NULL);
 }
 
 static void read_make_source(struct job *job, struct task *task)
 {
     const struct xml_input *in = &job->xml;
     task->object = name_in(in, task, "source_id");
-    read_chroma_source(in, parameters_of(in, task), task);
+    struct source_spec spec = {.source = DEFAULT_PROFILE};
+    read_chroma_source(in, parameters_of(in, task), task, &spec.source);
     read_xml_file(in, task);
-    job_add(job, task);
+    job_add(job, task, &spec);
 }
 
 static void read_propagator(struct job *job, struct task *task)
@@ -117,9 +131,10 @@ static void read_propagator(struct job *job, struct task *task)
     const struct xml_input *in = &job->xml;
     task->object = name_in(in, task, "prop_id");
     task->operand_name[FIRST] = name_in(in, task, "source_id");
-    read_chroma_propagator(in, parameters_of(in, task), task);
+    struct solve_spec spec = default_solve_spec();
+    read_chroma_propagator(in, parameters_of(in, task), task, &spec);
     read_xml_file(in, task);
-    job_add(job, task);
+    job_add(job, task, &spec);
 }
 
 static void read_sink_smear(struct job *job, struct task *task)
@@ -127,24 +142,25 @@ static void read_sink_smear(struct job *job, struct task *task)
     const struct xml_input *in = &job->xml;
     task->object = name_in(in, task, "smeared_prop_id");
     task->operand_name[FIRST] = name_in(in, task, "prop_id");
-    read_chroma_sink(in, parameters_of(in, task), task);
-    job_add(job, task);
+    struct source sink = DEFAULT_PROFILE;
+    read_chroma_sink(in, parameters_of(in, task), task, &sink);
+    job_add(job, task, &sink);
 }
 
 static void read_spectrum(struct job *job, struct task *task)
 {
     const struct xml_input *in = &job->xml;
     const xmlNode *parameters = parameters_of(in, task);
-    struct spectrum_plan *plan = &task->spectrum;
+    struct spectrum_plan plan = {0};
     bool baryons = false;
     chroma_version(in, parameters, 1, 1);
-    xml_flag(in, xml_required(in, parameters, "MesonP"), &plan->mesons);
-    xml_flag(in, xml_required(in, parameters, "CurrentP"), &plan->currents);
+    xml_flag(in, xml_required(in, parameters, "MesonP"), &plan.mesons);
+    xml_flag(in, xml_required(in, parameters, "CurrentP"), &plan.currents);
     xml_flag(in, xml_required(in, parameters, "BaryonP"), &baryons);
-    xml_flag(in, xml_required(in, parameters, "time_rev"), &plan->time_reversal);
-    xml_ints(in, xml_required(in, parameters, "mom2_max"), &plan->max_momentum2, 1, 0, MAX_MOMENTUM2);
-    xml_flag(in, xml_required(in, parameters, "avg_equiv_mom"), &plan->average_momenta);
-    plan->baryons = baryons ? ALL_BARYONS : 0;
+    xml_flag(in, xml_required(in, parameters, "time_rev"), &plan.time_reversal);
+    xml_ints(in, xml_required(in, parameters, "mom2_max"), &plan.max_momentum2, 1, 0, MAX_MOMENTUM2);
+    xml_flag(in, xml_required(in, parameters, "avg_equiv_mom"), &plan.average_momenta);
+    plan.baryons = baryons ? ALL_BARYONS : 0;
     read_xml_file(in, task);
     const xmlNode *pairs =
         xml_required(in, xml_required(in, task->chroma_input, "NamedObject"), "sink_pairs");
@@ -153,7 +169,7 @@ static void read_spectrum(struct job *job, struct task *task)
         task->node = pair;
         task->operand_name[FIRST] = xml_text(in, xml_required(in, pair, "first_id"));
         task->operand_name[SECOND] = xml_text(in, xml_required(in, pair, "second_id"));
-        job_add(job, task);
+        job_add(job, task, &plan);
         task->continues = true;
     }
 }
@@ -201,12 +217,15 @@ static void read_read(struct job *job, struct task *task)
 {
     const struct xml_input *in = &job->xml;
     const xmlNode *file = read_file(in, task);
-    task->kind = task->file.is_propagator ? READ : MAKE_GAUGE;
     task->object = name_in(in, task, "object_id");
-    for (int n = 0; n < 2 && !task->file.is_propagator; n++)
-        xml_flag(in, chroma_optional(in, n ? file : task->chroma_input, "any_links"),
-                 &task->file.admits_any_links);
-    job_add(job, task);
+    if (task->file.is_propagator) {
+        job_add(job, task, &(struct read_spec){0});
+        return;
+    }
+    task->type = &make_gauge_type;
+    xml_flag(in, chroma_optional(in, task->chroma_input, "any_links"), &task->file.admits_any_links);
+    xml_flag(in, chroma_optional(in, file, "any_links"), &task->file.admits_any_links);
+    job_add(job, task, &(struct gauge_spec){.origin = GAUGE_FILE});
 }
 
 /* <PropXML> may hold the record that a file lacks. */
@@ -227,12 +246,11 @@ static void read_read_pairs(struct job *job, struct task *task)
     task->file.is_propagator = true;
     read_xml_file(in, task);
     struct task source = *task;
-    source.takes_source = true;
     source.object = name_in(in, task, "source_id");
-    job_add(job, &source);
+    job_add(job, &source, &(struct read_spec){.takes_source = true});
     task->continues = true;
     task->object = name_in(in, task, "prop_id");
-    job_add(job, task);
+    job_add(job, task, &(struct read_spec){0});
 }
 
 static void read_volume_format(const struct xml_input *in, const xmlNode *format, const struct task *task)
@@ -247,8 +265,8 @@ static void read_write(struct job *job, struct task *task)
     const xmlNode *file = read_file(in, task);
     read_volume_format(in, task->file.format == LIME_FORMAT ? xml_required(in, file, "file_volfmt") : NULL,
                        task);
-    task->operand_name[task->file.is_propagator ? FIRST : LINKS] = name_in(in, task, "object_id");
-    job_add(job, task);
+    task->operand_name[stored_operand(task)] = name_in(in, task, "object_id");
+    job_add(job, task, NULL);
 }
 
 static void read_write_pairs(struct job *job, struct task *task)
@@ -262,18 +280,18 @@ static void read_write_pairs(struct job *job, struct task *task)
     read_volume_format(in, xml_required(in, parameters, "OutputVolfmt"), task);
     task->operand_name[FIRST] = name_in(in, task, "prop_id");
     read_xml_file(in, task);
-    job_add(job, task);
+    job_add(job, task, NULL);
 }
 
 static void read_erase(struct job *job, struct task *task)
 {
     task->object = name_in(&job->xml, task, "object_id");
-    job_add(job, task);
+    job_add(job, task, NULL);
 }
 
 static void read_write_and_erase(struct job *job, struct task *task)
 {
-    struct task erase = task_of(ERASE, task->node);
+    struct task erase = task_of(&erase_type, task->node);
     erase.chroma_input = task->chroma_input;
     read_write(job, task);
     read_erase(job, &erase);
@@ -282,26 +300,62 @@ static void read_write_and_erase(struct job *job, struct task *task)
 static const struct task_reader {
     const char *name;
     void (*read)(struct job *, struct task *); /* NULL: there is nothing to do */
-    enum task_kind kind;
+    const struct task_type *type;
     enum file_format format;
+    const char *entry_name; /* in the report, where that is not the type's name */
 } readers[] = {
-    {"LINK_SMEAR", read_link_smear, .kind = SMEAR_LINKS},
-    {"PLAQUETTE", read_plaquette, .kind = PLAQUETTE},
-    {"MAKE_SOURCE", read_make_source, .kind = MAKE_SOURCE},
-    {"PROPAGATOR", read_propagator, .kind = SOLVE},
-    {"SINK_SMEAR", read_sink_smear, .kind = SMEAR_SINK},
-    {"HADRON_SPECTRUM", read_spectrum, .kind = SPECTRUM},
-    {"QIO_READ_NAMED_OBJECT", read_read, READ, LIME_FORMAT},
-    {"HDF5_READ_NAMED_OBJECT", read_read, READ, HDF5_FORMAT},
-    {"NERSC_READ_NAMED_OBJECT", read_read, READ, NERSC_FORMAT},
-    {"USQCD_READ_DD_PAIRS_PROP", read_read_pairs, READ, USQCD_FORMAT},
-    {"QIO_WRITE_NAMED_OBJECT", read_write, WRITE, LIME_FORMAT},
-    {"HDF5_WRITE_NAMED_OBJECT", read_write, WRITE, HDF5_FORMAT},
-    {"NERSC_WRITE_NAMED_OBJECT", read_write, WRITE, NERSC_FORMAT},
-    {"QIO_WRITE_ERASE_NAMED_OBJECT", read_write_and_erase, WRITE, LIME_FORMAT},
-    {"HDF5_WRITE_ERASE_NAMED_OBJECT", read_write_and_erase, WRITE, HDF5_FORMAT},
-    {"USQCD_WRITE_DD_PAIRS_PROP", read_write_pairs, WRITE, USQCD_FORMAT},
-    {"ERASE_NAMED_OBJECT", read_erase, .kind = ERASE},
+    {.name = "LINK_SMEAR", .read = read_link_smear, .type = &smear_links_type},
+    {.name = "PLAQUETTE", .read = read_plaquette, .type = &plaquette_type},
+    {.name = "MAKE_SOURCE", .read = read_make_source, .type = &make_source_type},
+    {.name = "PROPAGATOR", .read = read_propagator, .type = &solve_type},
+    {.name = "SINK_SMEAR", .read = read_sink_smear, .type = &smear_sink_type},
+    {.name = "HADRON_SPECTRUM", .read = read_spectrum, .type = &spectrum_type},
+    {.name = "QIO_READ_NAMED_OBJECT",
+     .read = read_read,
+     .type = &read_type,
+     .format = LIME_FORMAT,
+     .entry_name = "qio_read_named_obj"},
+    {.name = "HDF5_READ_NAMED_OBJECT",
+     .read = read_read,
+     .type = &read_type,
+     .format = HDF5_FORMAT,
+     .entry_name = "hdf5_read_named_obj"},
+    {.name = "NERSC_READ_NAMED_OBJECT",
+     .read = read_read,
+     .type = &read_type,
+     .format = NERSC_FORMAT,
+     .entry_name = "nersc_read_named_obj"},
+    {.name = "USQCD_READ_DD_PAIRS_PROP",
+     .read = read_read_pairs,
+     .type = &read_type,
+     .format = USQCD_FORMAT,
+     .entry_name = "USQCDReadDDPairsProp"},
+    {.name = "QIO_WRITE_NAMED_OBJECT", .read = read_write, .type = &write_type, .format = LIME_FORMAT},
+    {.name = "HDF5_WRITE_NAMED_OBJECT",
+     .read = read_write,
+     .type = &write_type,
+     .format = HDF5_FORMAT,
+     .entry_name = "hdf5_write_named_obj"},
+    {.name = "NERSC_WRITE_NAMED_OBJECT",
+     .read = read_write,
+     .type = &write_type,
+     .format = NERSC_FORMAT,
+     .entry_name = "nersc_write_named_obj"},
+    {.name = "QIO_WRITE_ERASE_NAMED_OBJECT",
+     .read = read_write_and_erase,
+     .type = &write_type,
+     .format = LIME_FORMAT},
+    {.name = "HDF5_WRITE_ERASE_NAMED_OBJECT",
+     .read = read_write_and_erase,
+     .type = &write_type,
+     .format = HDF5_FORMAT,
+     .entry_name = "hdf5_write_named_obj"},
+    {.name = "USQCD_WRITE_DD_PAIRS_PROP",
+     .read = read_write_pairs,
+     .type = &write_type,
+     .format = USQCD_FORMAT,
+     .entry_name = "USQCDWriteDDPairsProp"},
+    {.name = "ERASE_NAMED_OBJECT", .read = read_erase, .type = &erase_type},
     /* A multigrid set-up goes after its last solve anyway, and no task here draws random numbers. */
     {.name = "ERASE_QUDA_MULTIGRID_SUBSPACE"},
     {.name = "ERASE_MG_SUBSPACE"},
@@ -331,15 +385,18 @@ static void read_task(struct job *job, const xmlNode *elem)
         chroma_refuse_strays(in, elem);
         return;
     }
-    struct task task = task_of(reader->kind, elem);
+    /* The tasks that compute name their links, and Chroma knows no more of their tags than we do. */
+    const bool computes = reader->type->operands[LINKS] != NO_OBJECT && !reader->type->stores_operand;
+    struct task task = task_of(reader->type, elem);
+    task.entry_name = reader->entry_name;
     task.chroma_input = elem;
     task.file.format = reader->format;
-    task.operand_name[LINKS] = reader->kind < READ ? name_in(in, &task, "gauge_id") : NULL;
+    task.operand_name[LINKS] = computes ? name_in(in, &task, "gauge_id") : NULL;
     chroma_set_aside(in);
     reader->read(job, &task);
     chroma_set_aside(in);
     chroma_refuse_strays(in, elem);
-    if (reader->kind < READ && in->blockers->count == earlier_blockers)
+    if (computes && in->blockers->count == earlier_blockers)
         chroma_warn_of_unread(in, elem);
 }
 

@@ -90,10 +90,11 @@ static void repeat_twist(const struct xml_input *in, const xmlNode *state, int t
     }
 }
 
-static void read_state(const struct xml_input *in, const xmlNode *group, struct task *task)
+static void read_state(const struct xml_input *in, const xmlNode *group, struct task *task,
+                       struct solve_spec *spec)
 {
     enum { SIMPLE, PERIODIC, SMEARED };
-    qv_action *action = &task->solve.action;
+    qv_action *action = &spec->action;
     const xmlNode *state = chroma_optional(in, group, "FermState");
     if (chroma_set_aside(in))
         return;
@@ -105,16 +106,16 @@ static void read_state(const struct xml_input *in, const xmlNode *group, struct 
         return;
     if (links == PERIODIC)
         read_signs(in, NULL, action);
-    else if (read_boundary(in, state ? state : group, task->solve.chroma_boundary, action) &&
-             links == SMEARED)
+    else if (read_boundary(in, state ? state : group, spec->chroma_boundary, action) && links == SMEARED)
         repeat_twist(in, state, task->link_smearing.steps + 2, action);
     chroma_set_aside(in);
 }
 
 /* Returns whether its couplings could be read. */
-static bool read_action(const struct xml_input *in, const xmlNode *group, struct task *task)
+static bool read_action(const struct xml_input *in, const xmlNode *group, struct task *task,
+                        struct solve_spec *spec)
 {
-    qv_action *action = &task->solve.action;
+    qv_action *action = &spec->action;
     const char *name = chroma_actions[chroma_choice(in, xml_required(in, group, "FermAct"), chroma_actions)];
     if (strstr(name, "PARWILSON")) {
         read_mass(in, group, action);
@@ -123,7 +124,7 @@ static bool read_action(const struct xml_input *in, const xmlNode *group, struct
         read_couplings(in, group, strstr(name, "CLOVER") != NULL, action);
     }
     const bool is_read = !chroma_set_aside(in);
-    read_state(in, group, task);
+    read_state(in, group, task, spec);
     return is_read;
 }
 
@@ -243,9 +244,9 @@ static void read_solver(const struct xml_input *in, const xmlNode *group, const 
 }
 
 /* Up to version 6 the boundary stands beside the action, and in version 4 the action's tags do too. */
-void read_chroma_propagator(const struct xml_input *in, const xmlNode *parameters, struct task *task)
+void read_chroma_propagator(const struct xml_input *in, const xmlNode *parameters, struct task *task,
+                            struct solve_spec *spec)
 {
-    struct solve_spec *spec = &task->solve;
     const int version = chroma_version(in, parameters, 4, 10);
     bool upper = false;
     if (version >= 6 && version <= 8)
@@ -261,7 +262,7 @@ void read_chroma_propagator(const struct xml_input *in, const xmlNode *parameter
     spec->chroma_boundary = version == 4 ? NULL : boundary;
     if (chroma_set_aside(in) && version < 4)
         return;
-    const bool has_action = spec->chroma_action && read_action(in, spec->chroma_action, task);
+    const bool has_action = spec->chroma_action && read_action(in, spec->chroma_action, task, spec);
     read_solver(in, xml_required(in, parameters, "InvertParam"), has_action ? &spec->action : NULL, spec);
     chroma_pass_over(parameters, NAMES("InvertParam", "obsvP", "numRetries"));
 }

@@ -2,9 +2,10 @@
 #ifndef JOB_DIALECTS_CHROMA_PROPAGATOR_H
 #define JOB_DIALECTS_CHROMA_PROPAGATOR_H
 
-#include "job/job.h"
+#include "job/tasks/solve/solve_spec.h"
 
 /* Takes the task's <Param>, which is NULL after a failure. */
-void read_chroma_propagator(const struct xml_input *in, const xmlNode *parameters, struct task *task);
+void read_chroma_propagator(const struct xml_input *in, const xmlNode *parameters, struct task *task,
+                            struct solve_spec *spec);
 
 #endif

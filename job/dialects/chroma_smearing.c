@@ -123,26 +123,27 @@ struct ending_tags {
 };
 
 static void read_flat(const struct xml_input *in, const xmlNode *group, const struct ending_tags *tags,
-                      struct task *task)
+                      struct task *task, struct source *source)
 {
     chroma_choice(in, xml_required(in, group, "wave_state"), (const char *[]){"S_WAVE", NULL});
-    if (task->source.profile != SHELL)
+    if (source->profile != SHELL)
         return;
     const xmlNode *shell = xml_required(in, group, tags->flat_shell);
-    read_gaussian(in, xml_required(in, shell, tags->flat_smearing), true, &task->source);
+    read_gaussian(in, xml_required(in, shell, tags->flat_smearing), true, source);
     require_zero(in, xml_required(in, shell, "laplace_power"));
     require_zero(in, xml_required(in, shell, "disp_length"));
     chroma_pass_over(shell, NAMES("disp_dir"));
     task->link_smearing.kind = APE;
-    task->link_smearing.directions = all_directions_but(task->source.direction);
+    task->link_smearing.directions = all_directions_but(source->direction);
     read_steps(in, shell, "link_smear_num", "link_smear_fact", &task->link_smearing);
 }
 
 /* Link smearing acts only through a displacement or a quark smearing, so it changes no plain point. Nor does
  * it matter which of those two comes first. */
-static void read_nested(const struct xml_input *in, const xmlNode *group, struct task *task)
+static void read_nested(const struct xml_input *in, const xmlNode *group, struct task *task,
+                        struct source *source)
 {
-    const enum profile profile = task->source.profile;
+    const enum profile profile = source->profile;
     const int version = chroma_version(in, group, 1, (int[]){[POINT] = 2, [SHELL] = 3, [WALL] = 1}[profile]);
     const xmlNode *displacement = version > 1 ? chroma_optional(in, group, "Displacement") : NULL;
     if (version == 1 && profile != WALL)
@@ -158,7 +159,7 @@ static void read_nested(const struct xml_input *in, const xmlNode *group, struct
     if (version == 3)
         chroma_pass_over(group, NAMES("quark_smear_lastP", "quark_smear_firstP"));
     chroma_set_aside(in);
-    read_gaussian(in, xml_required(in, group, "SmearingParam"), false, &task->source);
+    read_gaussian(in, xml_required(in, group, "SmearingParam"), false, source);
     chroma_set_aside(in);
     read_chroma_link_smearing(in, chroma_optional(in, group, "LinkSmearing"), &task->link_smearing);
 }
@@ -166,23 +167,24 @@ static void read_nested(const struct xml_input *in, const xmlNode *group, struct
 /* Returns the group that has the tags, which is `parameters` if they are flat; or NULL if it is of no
  * known type. */
 static const xmlNode *read_ending(const struct xml_input *in, const xmlNode *parameters,
-                                  const struct ending_tags *tags, struct task *task)
+                                  const struct ending_tags *tags, struct task *task, struct source *source)
 {
     const bool is_flat = chroma_version(in, parameters, tags->version - 1, tags->version) < tags->version;
     const xmlNode *group = is_flat ? parameters : xml_required(in, parameters, tags->group);
-    task->source.profile =
+    source->profile =
         chroma_choice(in, xml_required(in, group, is_flat ? tags->flat_type : tags->type), tags->types);
-    xml_ints(in, xml_required(in, group, "j_decay"), &task->source.direction, 1, 0, 3);
+    xml_ints(in, xml_required(in, group, "j_decay"), &source->direction, 1, 0, 3);
     if (in->status->code)
         return NULL;
     if (is_flat)
-        read_flat(in, group, tags, task);
+        read_flat(in, group, tags, task, source);
     else
-        read_nested(in, group, task);
+        read_nested(in, group, task, source);
     return group;
 }
 
-void read_chroma_source(const struct xml_input *in, const xmlNode *parameters, struct task *task)
+void read_chroma_source(const struct xml_input *in, const xmlNode *parameters, struct task *task,
+                        struct source *source)
 {
     static const struct ending_tags tags = {6,
                                             "Source",
@@ -191,17 +193,17 @@ void read_chroma_source(const struct xml_input *in, const xmlNode *parameters, s
                                             "ShellSource",
                                             "SourceSmearingParam",
                                             {"POINT_SOURCE", "SHELL_SOURCE", "WALL_SOURCE"}};
-    const xmlNode *group = read_ending(in, parameters, &tags, task);
-    struct source *source = &task->source;
+    const xmlNode *group = read_ending(in, parameters, &tags, task, source);
     const bool is_flat = group == parameters, is_slice = source->profile == WALL && !is_flat;
     task->node = xml_required(in, group, is_flat || is_slice ? "t_source" : "t_srce");
     xml_ints(in, task->node, source->at + (is_slice ? source->direction : 0), is_slice ? 1 : 4, INT_MIN,
              INT_MAX);
 }
 
-void read_chroma_sink(const struct xml_input *in, const xmlNode *parameters, struct task *task)
+void read_chroma_sink(const struct xml_input *in, const xmlNode *parameters, struct task *task,
+                      struct source *sink)
 {
     static const struct ending_tags tags = {
         5, "Sink", "SinkType", "sink_type", "ShellSink", "SinkSmearingParam", {SINK_TYPES}};
-    read_ending(in, parameters, &tags, task);
+    read_ending(in, parameters, &tags, task, sink);
 }

@@ -5,8 +5,10 @@
 #include "job/job.h"
 
 /* Both take a task's <Param>. It is NULL after a failure, and so may a group be. */
-void read_chroma_source(const struct xml_input *in, const xmlNode *parameters, struct task *task);
-void read_chroma_sink(const struct xml_input *in, const xmlNode *parameters, struct task *task);
+void read_chroma_source(const struct xml_input *in, const xmlNode *parameters, struct task *task,
+                        struct source *source);
+void read_chroma_sink(const struct xml_input *in, const xmlNode *parameters, struct task *task,
+                      struct source *sink);
 
 void read_chroma_link_smearing(const struct xml_input *in, const xmlNode *group,
                                struct link_smearing *smearing);

@@ -23,13 +23,16 @@ static const char *name_of_file(const struct xml_input *in, const char *path)
 }
 
 /* What is done with each gauge field, collectively. Its path is NULL if it is generated. */
-typedef void gauge_visitor(struct campaign *c, struct task *task, struct comm *comm);
+typedef void gauge_visitor(struct campaign *c, struct task *task, const struct gauge_spec *spec,
+                           struct comm *comm);
 
 /* Takes the lattice from the first file that tells it. The first failure is kept, in case none does. */
-static void look_for_lattice(struct campaign *c, struct task *task, struct comm *comm)
+static void look_for_lattice(struct campaign *c, struct task *task, const struct gauge_spec *spec,
+                             struct comm *comm)
 {
     struct job *job = c->job;
     struct field_header header;
+    (void)spec;
     if (job->lattice[0])
         return;
     if (!field_file_inspect(&header, &task->file, job->lattice, comm))
@@ -42,19 +45,18 @@ static void look_for_lattice(struct campaign *c, struct task *task, struct comm 
     status_clear(comm->status);
 }
 
-static void add_gauge(struct campaign *c, struct task *task, struct comm *comm)
+static void add_gauge(struct campaign *c, struct task *task, const struct gauge_spec *spec, struct comm *comm)
 {
     const struct xml_input *in = &c->job->xml;
     const char *path = task->file.path;
     (void)comm;
     c->job->field_count++;
-    c->label[CFG_LABEL] =
-        campaign_name(c, CFG_LABEL, task->node,
-                      path ? name_of_file(in, path)
-                      : task->gauge.origin == GAUGE_UNIT
-                          ? "unit"
-                          : xml_string(in, "%llu", (unsigned long long)task->gauge.chain.seed));
-    campaign_add(c, task);
+    c->label[CFG_LABEL] = campaign_name(c, CFG_LABEL, task->node,
+                                        path ? name_of_file(in, path)
+                                        : spec->origin == GAUGE_UNIT
+                                            ? "unit"
+                                            : xml_string(in, "%llu", (unsigned long long)spec->chain.seed));
+    campaign_add(c, task, spec);
     campaign_expand(c);
 }
 
@@ -95,9 +97,10 @@ static void visit_gauges(struct campaign *c, const xmlNode *element, gauge_visit
 {
     const struct xml_input *in = &c->job->xml;
     const xmlNode *file = xml_attribute(element, "file"), *pattern = xml_attribute(element, "pattern");
-    struct task task = task_of(MAKE_GAUGE, element);
+    struct task task = task_of(&make_gauge_type, element);
+    struct gauge_spec spec = {0};
     task.object = GAUGE_OBJECT;
-    read_gauge(in, element, &task.gauge);
+    read_gauge(in, element, &spec);
     read_lattice(c->job, element);
     const xmlNode *format = xml_attribute(element, "format");
     if (format)
@@ -111,10 +114,10 @@ static void visit_gauges(struct campaign *c, const xmlNode *element, gauge_visit
     if (pattern && comm->rank == 0)
         find_matches(in, pattern, &list, &size);
     if (!comm_share_text(comm, &list, &size) && !pattern)
-        visit(c, &task, comm);
+        visit(c, &task, &spec, comm);
     for (size_t at = 0; at < size && !comm_agree(comm); at += strlen(list + at) + 1) {
         task.file.path = xml_string(in, "%s", list + at);
-        visit(c, &task, comm);
+        visit(c, &task, &spec, comm);
     }
     free(list);
 }
@@ -159,11 +162,11 @@ static void read_solves(struct campaign *c)
                NAMES("gauge", "action", "source", "solver", "sink", "spectrum", "output", "propagator"));
     const xmlNode *solver = xml_optional(in, c->root, "solver");
     c->action = xml_required(in, c->root, "action");
-    c->solve.node = solver ? solver : c->action;
+    c->solve_node = solver ? solver : c->action;
     if (!element_from(c->root->children, "source"))
         xml_required(in, c->root, "source");
-    read_action(in, c->action, &c->solve.solve.action, &c->masses);
-    read_solver(in, solver, &c->solve.solve);
+    read_action(in, c->action, &c->solve.action, &c->masses);
+    read_solver(in, solver, &c->solve);
 }
 
 int read_short_dialect(struct job *job, const xmlNode *root, struct comm *comm)
@@ -173,8 +176,11 @@ int read_short_dialect(struct job *job, const xmlNode *root, struct comm *comm)
         return xml_fail(in, root,
                         "<invert> is over the limit of %d elements; a pattern can stand for many gauge files",
                         MAX_ELEMENTS);
-    struct campaign c = {job, root, .spectrum = xml_optional(in, root, "spectrum"),
-                         .solve = task_of(SOLVE, root), .names = xmlHashCreate(0)};
+    struct campaign c = {.job = job,
+                         .root = root,
+                         .spectrum = xml_optional(in, root, "spectrum"),
+                         .solve = default_solve_spec(),
+                         .names = xmlHashCreate(0)};
     xml_choice(in, xml_attribute(root, "version"), NAMES("1"), 0);
     (element_from(root->children, "propagator") ? read_stored_propagators : read_solves)(&c);
     check_outputs(&c);

@@ -1,5 +1,6 @@
 #include "job/dialects/short_groups.h"
 
+#include "job/tasks/profile.h"
 #include "lib/base/text.h"
 
 #include <limits.h>
@@ -182,9 +183,9 @@ void read_action(const struct xml_input *in, const xmlNode *element, qv_action *
         xml_reals(in, xml_required_attribute(in, element, "csw-time"), &action->csw_time, 1);
 }
 
-static void read_shell(const struct xml_input *in, const xmlNode *element, struct task *task)
+static void read_shell(const struct xml_input *in, const xmlNode *element, struct gaussian *gaussian,
+                       struct link_smearing *links)
 {
-    struct gaussian *gaussian = &task->source.smearing;
     gaussian->left_out = 3;
     xml_positive(in, xml_required_attribute(in, element, "width"), &gaussian->width);
     xml_ints(in, xml_required_attribute(in, element, "steps"), &gaussian->steps, 1, 1, MAX_SMEARING_STEPS);
@@ -192,59 +193,76 @@ static void read_shell(const struct xml_input *in, const xmlNode *element, struc
         xml_fail(in, element,
                  "a shell of width %g needs at least %.15g steps; with %d its iteration is unstable",
                  gaussian->width, least_stable_steps(gaussian), gaussian->steps);
-    read_links(in, element, &task->link_smearing);
+    read_links(in, element, links);
 }
 
+/* Returns whether it is diluted in time. */
 static bool read_noise(const struct xml_input *in, const xmlNode *element, struct source *source)
 {
+    enum { SPIN, COLOUR, TIME, DILUTIONS };
     const xmlNode *dilution = xml_attribute(element, "dilution"), *slice = xml_attribute(element, "slice");
     struct noise_source *noise = &source->noise;
-    bool by[3] = {false};
-    for (const char *text = xml_text(in, dilution); *text;)
-        by[xml_choice_of(in, dilution, next_word(in, &text), NAMES("spin", "colour", "time"), 0)] = true;
-    noise->by_spin = by[0];
-    noise->by_colour = by[1];
+    bool is_diluted_in[DILUTIONS] = {false};
+    for (const char *text = xml_text(in, dilution); *text;) {
+        const char *word = next_word(in, &text);
+        is_diluted_in[xml_choice_of(in, dilution, word, NAMES("spin", "colour", "time"), SPIN)] = true;
+    }
+    noise->by_spin = is_diluted_in[SPIN];
+    noise->by_colour = is_diluted_in[COLOUR];
     noise->seed = read_seed(in, element);
     xml_ints(in, slice, &source->at[3], 1, INT_MIN, INT_MAX);
     noise->first_slice = source->at[3];
     noise->last_slice = slice ? source->at[3] : -1;
-    return by[2] && !slice;
+    return is_diluted_in[TIME] && !slice;
 }
 
-bool read_source(const struct xml_input *in, const xmlNode *element, struct task *task)
+struct source_element read_source(const struct xml_input *in, const xmlNode *element)
 {
-    enum { Z2 = NOISE, Z4, FROM_FILE };
-    const char *const *attributes[] = {[POINT] = NAMES("type", "name", "at"),
-                                       [SHELL] = NAMES("type", "name", "at", "width", "steps"),
-                                       [WALL] = NAMES("type", "name", "slice"),
-                                       [Z2] = NAMES("type", "name", "seed", "slice", "dilution"),
-                                       [FROM_FILE] = NAMES("type", "name", "file", "dataset")};
+    enum { POINT_TYPE, SHELL_TYPE, WALL_TYPE, Z2_TYPE, Z4_TYPE, FILE_TYPE };
     const int type = xml_choice(in, xml_required_attribute(in, element, "type"),
-                                NAMES("point", "shell", "wall", "z2", "z4", "file"), POINT);
-    struct source *source = &task->source;
-    allow_only(in, element, attributes[type == Z4 ? Z2 : type], type == SHELL ? NAMES("links") : NO_NAMES);
-    task->kind = type == FROM_FILE ? READ : MAKE_SOURCE;
-    source->profile = type == FROM_FILE ? POINT : type == Z4 ? NOISE : type;
-    source->noise.roots = type == Z4 ? 4 : 2;
-    if (type == POINT || type == SHELL)
+                                NAMES("point", "shell", "wall", "z2", "z4", "file"), POINT_TYPE);
+    struct source_element given = {.source = DEFAULT_PROFILE, .links = NO_LINK_SMEARING};
+    struct source *source = &given.source;
+    switch (type) {
+    case POINT_TYPE:
+        allow_only(in, element, NAMES("type", "name", "at"), NO_NAMES);
         xml_ints(in, xml_required_attribute(in, element, "at"), source->at, 4, INT_MIN, INT_MAX);
-    if (type == SHELL)
-        read_shell(in, element, task);
-    if (type == WALL)
+        break;
+    case SHELL_TYPE:
+        allow_only(in, element, NAMES("type", "name", "at", "width", "steps"), NAMES("links"));
+        source->profile = SHELL;
+        xml_ints(in, xml_required_attribute(in, element, "at"), source->at, 4, INT_MIN, INT_MAX);
+        read_shell(in, element, &source->smearing, &given.links);
+        break;
+    case WALL_TYPE:
+        allow_only(in, element, NAMES("type", "name", "slice"), NO_NAMES);
+        source->profile = WALL;
         xml_ints(in, xml_required_attribute(in, element, "slice"), &source->at[3], 1, INT_MIN, INT_MAX);
-    return source->profile == NOISE && read_noise(in, element, source);
+        break;
+    case Z2_TYPE:
+    case Z4_TYPE:
+        allow_only(in, element, NAMES("type", "name", "seed", "slice", "dilution"), NO_NAMES);
+        source->profile = NOISE;
+        source->noise.roots = type == Z4_TYPE ? 4 : 2;
+        given.is_diluted_in_time = read_noise(in, element, source);
+        break;
+    default:
+        allow_only(in, element, NAMES("type", "name", "file", "dataset"), NO_NAMES);
+        given.is_file = true;
+    }
+    return given;
 }
 
-void read_sink(const struct xml_input *in, const xmlNode *element, struct task *task)
+void read_sink(const struct xml_input *in, const xmlNode *element, struct source *sink,
+               struct link_smearing *links)
 {
-    const char *const *types = NAMES("point", "shell", "wall");
-    task->source.profile = xml_choice(in, xml_required_attribute(in, element, "type"), types, POINT);
-    task->label[SINK_LABEL] = xml_string(in, "%s", types[task->source.profile]);
-    const bool is_shell = task->source.profile == SHELL;
-    allow_only(in, element, is_shell ? NAMES("type", "name", "width", "steps") : NAMES("type", "name"),
-               is_shell ? NAMES("links") : NO_NAMES);
-    if (is_shell)
-        read_shell(in, element, task);
+    sink->profile = xml_choice(in, xml_required_attribute(in, element, "type"), NAMES(SINK_NAMES), POINT);
+    if (sink->profile == SHELL) {
+        allow_only(in, element, NAMES("type", "name", "width", "steps"), NAMES("links"));
+        read_shell(in, element, &sink->smearing, links);
+    } else {
+        allow_only(in, element, NAMES("type", "name"), NO_NAMES);
+    }
 }
 
 void read_spectrum(const struct xml_input *in, const xmlNode *element, struct spectrum_plan *plan)

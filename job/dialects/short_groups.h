@@ -3,7 +3,8 @@
 #ifndef JOB_DIALECTS_SHORT_GROUPS_H
 #define JOB_DIALECTS_SHORT_GROUPS_H
 
-#include "job/job.h"
+#include "job/tasks/make_gauge.h"
+#include "job/tasks/solve/solve_spec.h"
 
 #define NO_NAMES ((const char *const[]){NULL})
 
@@ -33,10 +34,19 @@ void read_action(const struct xml_input *in, const xmlNode *element, qv_action *
                  struct masses *masses);
 void read_solver(const struct xml_input *in, const xmlNode *element, struct solve_spec *spec);
 
-/* The task becomes a READ if the source is a file, whose path is then left to the caller. A noise source that
- * is on all slices has last_slice -1. Returns whether it is diluted in time. */
-bool read_source(const struct xml_input *in, const xmlNode *element, struct task *task);
-void read_sink(const struct xml_input *in, const xmlNode *element, struct task *task);
+/* What a <source> says, but for its name and its file. */
+struct source_element {
+    bool is_file, is_diluted_in_time;
+    struct source source;       /* noise that is on all slices has last_slice -1 */
+    struct link_smearing links; /* of a shell */
+};
+
+struct source_element read_source(const struct xml_input *in, const xmlNode *element);
+
+/* By enum profile. Without an element the sink is a point. */
+#define SINK_NAMES "point", "shell", "wall"
+void read_sink(const struct xml_input *in, const xmlNode *element, struct source *sink,
+               struct link_smearing *links);
 
 /* All but the file. */
 void read_spectrum(const struct xml_input *in, const xmlNode *element, struct spectrum_plan *plan);

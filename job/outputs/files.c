@@ -17,9 +17,9 @@ static bool is_file(const char *path, const struct file_identity *file)
 
 static const char *use_by(const struct task *task)
 {
-    return !reads_file(task)    ? "another output of the job"
-           : task->kind == READ ? "an input of the job"
-                                : "the gauge file";
+    if (!reads_file(task))
+        return "another output of the job";
+    return task->type->result == LINKS_OBJECT ? "the gauge file" : "an input of the job";
 }
 
 static const char *loss_to_report(const struct job *job, const char *path)
@@ -82,7 +82,7 @@ static void check_input(struct ledger *ledger, const struct task *task, struct f
         writer = enter(ledger, task, task->file.path, task->file.dataset);
     if (!writer || reads_file(writer))
         return;
-    if (!job->is_chroma || writer->kind != WRITE ||
+    if (!job->is_chroma || !writer->type->stores_operand ||
         (writer->file.format == HDF5_FORMAT) != (task->file.format == HDF5_FORMAT) ||
         writer->file.is_propagator != task->file.is_propagator)
         xml_fail(&job->xml, writer->node, "the output %s would replace %s", task->file.path, use_by(task));
@@ -147,8 +147,7 @@ int check_files(struct job *job, enum existing_outputs existing, struct comm *co
         comm_broadcast(comm, findings, job->task_count * sizeof *findings);
     for (int n = 0; n < job->task_count && !comm->status->code; n++) {
         job->tasks[n].file.extends = findings[n].extends;
-        job->tasks[n].writer = job->tasks[n].operand[FIRST] =
-            findings[n].writer ? &job->tasks[findings[n].writer] : NULL;
+        job->tasks[n].writer = findings[n].writer ? &job->tasks[findings[n].writer] : NULL;
     }
     free(findings);
     xmlHashFree(ledger.users, NULL);

@@ -11,7 +11,7 @@ int check_report_path(const struct job *job, const char *report_path, struct com
 enum existing_outputs { REFUSE_EXISTING, REPLACE_EXISTING, KEEP_EXISTING, WRITE_NOTHING };
 
 /* Sets which outputs extend their files. A task that reads what an earlier one writes gets that one as its
- * FIRST operand. Collective. */
+ * `writer`. Collective. */
 int check_files(struct job *job, enum existing_outputs existing, struct comm *comm);
 
 /* After tasks have been skipped: sets which outputs will be followed by another in the same file. */

@@ -47,7 +47,7 @@ static const struct task *solve_of(const struct job *job, uint64_t digest)
 {
     const struct task *found = NULL;
     for (const struct task *task = job->tasks; task < job->tasks + job->task_count; task++)
-        if (task->kind == SOLVE && (task->digest == digest || task->former_digest == digest) &&
+        if (task->type->is_costly && (task->digest == digest || task->former_digest == digest) &&
             (!found || found->is_skipped))
             found = task;
     return found;

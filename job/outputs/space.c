@@ -9,7 +9,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { RECORD_BYTES = 8 << 10, SPARE_BYTES = 1 << 20 /* that HDF5 reserves while it writes */ };
+enum { RECORD_BYTES = 8 << 10 /* a guess */, SPARE_BYTES = 1 << 20 /* that HDF5 reserves while it writes */ };
 
 /* An output that is to be written. */
 struct demand {
@@ -20,12 +20,6 @@ struct demand {
     double old_bytes, file_bytes; /* of its file, before the job and after this output */
     double taken, freed;          /* while it is written, and afterwards */
 };
-
-/* The sizes of records and of a spectrum are guesses. */
-static double output_bytes(const struct job *job, const struct task *task)
-{
-    return task->kind == SPECTRUM ? 1024.0 * job->lattice[3] : field_file_bytes(&task->file, job->lattice);
-}
 
 static struct demand demand_of(const struct job *job, const struct task *task)
 {
@@ -38,7 +32,7 @@ static struct demand demand_of(const struct job *job, const struct task *task)
     stat(task->file.path, &old);
     return (struct demand){.path = task->file.path,
                            .disk = folder.st_dev,
-                           .bytes = output_bytes(job, task) + RECORD_BYTES,
+                           .bytes = task->type->output_bytes(job, task) + RECORD_BYTES,
                            .room = (double)disk.f_bavail * (double)disk.f_frsize,
                            .extends = task->file.extends,
                            .has_sequel = task->file.has_sequel,

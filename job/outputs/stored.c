@@ -3,13 +3,12 @@
 #include "io/field_inspection.h"
 #include "io/field_reader.h"
 #include "io/hdf5/hdf5_field.h"
-#include "io/hdf5/spectrum_file.h"
 #include "job/outputs/paths.h"
 
 #include <stdio.h>
 #include <string.h>
 
-static void check_field(struct stored *stored, const struct field_file *file, uint64_t former_inputs,
+void check_stored_field(struct stored *stored, const struct field_file *file, uint64_t former_inputs,
                         struct domain *domain)
 {
     struct field_header header;
@@ -25,24 +24,12 @@ static void check_field(struct stored *stored, const struct field_file *file, ui
     stored->has_checked_tails = header.has_checked_tails;
 }
 
-static void check_spectrum(struct stored *stored, const struct field_file *file, struct comm *comm)
-{
-    struct stored_spectrum spectrum = {0};
-    if (comm->rank == 0 && spectrum_file_check(file, &spectrum, comm->status))
-        status_locate(comm->status, "%s", file->path);
-    comm_broadcast(comm, &spectrum, sizeof spectrum);
-    comm_agree(comm);
-    stored->inputs = spectrum.inputs;
-    stored->has_checked_tails = spectrum.has_checked_tails;
-    stored->pion_fall = spectrum.pion_fall;
-}
-
 static bool is_missing(const struct field_file *file)
 {
     return !has_contents(file->path) || (file->extends && !hdf5_holds(file, &(struct status){0}));
 }
 
-struct stored examine_stored(const struct field_file *file, uint64_t former_inputs, bool is_spectrum,
+struct stored examine_stored(const struct field_file *file, uint64_t former_inputs, output_checker *check,
                              struct domain *domain)
 {
     struct status *status = domain->status;
@@ -51,10 +38,7 @@ struct stored examine_stored(const struct field_file *file, uint64_t former_inpu
              file->extends ? file->dataset : "");
     if (comm_agree(&domain->comm) || comm_all(&domain->comm, domain->comm.rank || is_missing(file)))
         return stored;
-    if (is_spectrum)
-        check_spectrum(&stored, file, &domain->comm);
-    else
-        check_field(&stored, file, former_inputs, domain);
+    check(&stored, file, former_inputs, domain);
     const bool is_own = stored.inputs == file->inputs || stored.inputs == former_inputs;
     stored.condition = !is_own ? FOREIGN : status->code ? DAMAGED : SOUND;
     if (stored.condition == FOREIGN)

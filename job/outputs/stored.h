@@ -15,9 +15,18 @@ struct stored {
     double pion_fall; /* of a spectrum; else 0 */
 };
 
-/* Collective. Reads all of a field, or else a spectrum, and compares its checksum and its inputs, which may
+/* Collective. Takes the inputs and the tails that one kind of output states, and fails with BAD_INPUT if it
+ * is damaged. It need not read on if those inputs are neither the file's nor the former ones. */
+typedef void output_checker(struct stored *stored, const struct field_file *file, uint64_t former_inputs,
+                            struct domain *domain);
+
+/* That for links, a source or a propagator. */
+void check_stored_field(struct stored *stored, const struct field_file *file, uint64_t former_inputs,
+                        struct domain *domain);
+
+/* Collective. Reads all of an output, and compares its checksum and its inputs, which may
  * also be `former_inputs`. Only a failure of the machine is left in the status. */
-struct stored examine_stored(const struct field_file *file, uint64_t former_inputs, bool is_spectrum,
+struct stored examine_stored(const struct field_file *file, uint64_t former_inputs, output_checker *check,
                              struct domain *domain);
 
 #endif

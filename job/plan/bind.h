@@ -4,6 +4,20 @@
 
 #include "job/job.h"
 
+#include <libxml/hash.h>
+
+/* What a type's hook `bind` gets. */
+struct binding {
+    const struct job *job;
+    struct comm *comm;
+    /* The task that has made the object of each name, at this point. A type may keep notes here under two
+     * keys. */
+    xmlHashTable *makers;
+};
+
+/* For those hooks: fails unless the record of the task's operand n tells of that stage. */
+void require_stage(const struct job *job, const struct task *task, enum operand n, enum stage stage);
+
 /* Sets the rest of each task, after check_files. It reads the headers of the input files. Collective. */
 int job_bind(struct job *job, struct comm *comm);
 
@@ -11,8 +25,7 @@ int job_bind(struct job *job, struct comm *comm);
  */
 void job_describe_again(const struct job *job, struct task *task);
 
-/* After tasks have been skipped: takes back those that the others need, and links the solves that
- * will run. */
+/* After tasks have been skipped: takes back those that the others need. */
 void job_settle(struct job *job);
 
 #endif

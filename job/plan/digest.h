@@ -1,11 +1,10 @@
-/* A 64-bit digest of all that a task's result follows from: its own parameters and the digests of its
- * operands. Names, ranks and the way to the solution are no part of it. Files keep it, so a later version
- * must give a job the same digests: mix a new parameter in only where it is not at its default.
+/* A 64-bit digest of all that a task's result follows from: its own parameters (job/plan/parameters.h) and
+ * the digests of its operands. Names, ranks and the way to the solution are no part of it. Files keep it, so
+ * a later version must give a job the same digests.
  *
  * A former digest is the one that release 1.0.0 gave. It differs where that left something out: most of an
  * input file without a checksum, and which momenta an average has. job/plan/doubts.h judges results that have
- * one.
- */
+ * one. */
 #ifndef JOB_PLAN_DIGEST_H
 #define JOB_PLAN_DIGEST_H
 

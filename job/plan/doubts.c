@@ -1,8 +1,8 @@
 #include "job/plan/doubts.h"
 
 #include "io/file_xml.h"
-#include "job/plan/averages.h"
 #include "job/plan/digest.h"
+#include "job/plan/parameters.h"
 #include "lib/base/text.h"
 #include "physics/quarks/propagator.h"
 
@@ -22,22 +22,27 @@ struct solves {
     int checked_inputs; /* propagators from other jobs whose stamps vouch for their tails */
 };
 
-/* The SOLVE, or the READ of another job's file, that a propagator stems from; or NULL. */
+static bool reads_from_another_job(const struct task *task)
+{
+    return task->type->result == QUARK_OBJECT && reads_file(task) && !task->writer;
+}
+
+/* The task that solved for the propagator which this one stems from, or read it from another job; or NULL. */
 static const struct task *first_maker(const struct task *task)
 {
-    while (task && task->kind != SOLVE && (task->kind != READ || task->writer))
-        task = task->kind == READ ? task->writer : task->operand[FIRST];
+    while (task && !solver_of(task) && !reads_from_another_job(task))
+        task = task->writer ? task->writer : task->operand[FIRST];
     return task;
 }
 
-/* A result is made from one propagator or two. */
+/* A result is made from one propagator or two. What a file stores beside its operand is no part of that. */
 static struct solves solves_behind(const struct task *task)
 {
+    const struct task *second = task->type->stores_operand ? NULL : task->operand[SECOND];
+    const struct task *makers[MOST_SOLVES] = {first_maker(task), first_maker(second)};
     struct solves solves = {0};
-    const struct task *makers[MOST_SOLVES] = {
-        first_maker(task), task->kind == SPECTRUM ? first_maker(task->operand[SECOND]) : NULL};
     for (int n = 0; n < MOST_SOLVES; n++) {
-        if (makers[n] && makers[n]->kind == SOLVE)
+        if (makers[n] && solver_of(makers[n]))
             solves.of[solves.count++] = makers[n];
         else if (makers[n])
             solves.checked_inputs += makers[n]->reads_checked_tails;
@@ -50,7 +55,7 @@ static int count_stops(const struct task *task, qv_stop stop)
     const struct solves solves = solves_behind(task);
     int count = 0;
     for (int n = 0; n < solves.count; n++)
-        count += solves.of[n]->solve.solver.stop == stop;
+        count += solver_of(solves.of[n])->stop == stop;
     return count;
 }
 
@@ -63,7 +68,7 @@ bool checks_tails(const struct task *task)
 /* Even with stop="slices", release 1.0.0 let a tail underflow in single precision. */
 static bool may_have_underflown(const struct task *task)
 {
-    return task->kind == WRITE && task->file.precision == SINGLE && count_stops(task, QV_STOP_SLICES);
+    return writes_file(task) && task->file.precision == SINGLE && count_stops(task, QV_STOP_SLICES);
 }
 
 struct doubt doubt_about(const struct task *task, const struct stored *stored)
@@ -104,7 +109,7 @@ int slices_of_noise(const struct task *read, const double *pion, int slices)
 
 static bool falls_little(const struct task *solve, double fall)
 {
-    return fall >= SOURCE_OVER_PION * solve->solve.solver.tolerance;
+    return fall >= SOURCE_OVER_PION * solver_of(solve)->tolerance;
 }
 
 bool are_tails_cleared(const struct task *task, double fall)
@@ -114,7 +119,7 @@ bool are_tails_cleared(const struct task *task, double fall)
     for (int n = 0; n < solves.count; n++) {
         const struct task *solve = solves.of[n];
         cleared &=
-            solve->solve.solver.stop != QV_STOP_AUTO || solve->has_cleared_tails || falls_little(solve, fall);
+            solver_of(solve)->stop != QV_STOP_AUTO || solve->has_cleared_tails || falls_little(solve, fall);
     }
     return cleared;
 }
@@ -122,7 +127,7 @@ bool are_tails_cleared(const struct task *task, double fall)
 bool are_inputs_cleared(const struct task *task)
 {
     const struct solves solves = solves_behind(task);
-    bool cleared = solves.count > 0 && !has_partial_average(task);
+    bool cleared = solves.count > 0 && !former_fault_of(task);
     for (int n = 0; n < solves.count; n++)
         cleared &= solves.of[n]->has_cleared_inputs;
     return cleared;
@@ -144,17 +149,20 @@ static double fall_in_entry(struct span entry)
 }
 
 /* prop_corr runs along direction 3. */
+static bool is_cleared_by_entry(const struct task *task, const struct journal *journal)
+{
+    const qv_solver_options *solver = solver_of(task);
+    if (!solver || (solver->slice_direction >= 0 && solver->slice_direction != 3))
+        return false;
+    return falls_little(task, fall_in_entry(journal_find(journal, former_digest_of_entry(task))));
+}
+
 int clear_tails_by_entries(struct job *job, const struct journal *journal, struct comm *comm)
 {
     bool *is_cleared = allocate_handle(comm->status, job->task_count * sizeof *is_cleared);
     if (!comm_agree(comm)) {
-        for (int n = 0; n < job->task_count; n++) {
-            const struct task *task = &job->tasks[n];
-            const int direction = task->solve.solver.slice_direction;
-            is_cleared[n] =
-                task->kind == SOLVE && (direction < 0 || direction == 3) &&
-                falls_little(task, fall_in_entry(journal_find(journal, former_digest_of_entry(task))));
-        }
+        for (int n = 0; n < job->task_count; n++)
+            is_cleared[n] = is_cleared_by_entry(&job->tasks[n], journal);
         comm_broadcast(comm, is_cleared, job->task_count * sizeof *is_cleared);
         for (int n = 0; n < job->task_count; n++)
             job->tasks[n].has_cleared_tails |= is_cleared[n];
@@ -172,7 +180,7 @@ struct span trusted_entry(const struct journal *journal, const struct task *last
     bool is_cleared = true;
     do {
         task--;
-        is_cleared &= (task->kind == WRITE || are_tails_cleared(task, 0)) &&
+        is_cleared &= (task->type->has_bare_entry || are_tails_cleared(task, 0)) &&
                       (task->digest == task->former_digest || are_inputs_cleared(task));
     } while (task->continues);
     return is_cleared ? journal_find(journal, former_digest_of_entry(last)) : entry;

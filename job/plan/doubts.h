@@ -22,7 +22,8 @@ static inline bool is_in_doubt(const struct task *task)
     return task->doubt.of_tails || task->doubt.of_inputs;
 }
 
-/* For a READ, with the norms of its slices: how many of them may be noise, as nothing vouches for its tail.
+/* For a task that reads a propagator, with the norms of its slices: how many of them may be noise, as nothing
+ * vouches for its tail.
  */
 int slices_of_noise(const struct task *read, const double *pion, int slices);
 

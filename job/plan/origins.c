@@ -3,19 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-void trace_origin(const struct job *job, struct task *task)
-{
-    if (task->kind == MAKE_GAUGE) {
-        task->identity = identity_of_links(task->record, task->checksum, &job->xml);
-        task->origin = task;
-    } else if (task->kind == READ) {
-        task->identity = identity_behind(task->record, &job->xml);
-        task->origin = task->origin ? task->origin : task;
-    } else {
-        task->origin = task->operand[task->kind == SMEAR_SINK ? FIRST : LINKS]->origin;
-    }
-}
-
 /* A source that takes the links into account at all, a propagator, or what claims a field in its record. */
 static bool belongs_to_a_field(const struct task *maker)
 {
@@ -23,17 +10,11 @@ static bool belongs_to_a_field(const struct task *maker)
     return p->stage == SOURCE ? p->source.uses_links : p->stage > SOURCE || maker->origin->identity.kind;
 }
 
-static bool uses_links(const struct task *task)
-{
-    return task->kind == SOLVE || (task->kind == SMEAR_SINK && task->source.smearing.steps) ||
-           (task->kind == SPECTRUM && task->spectrum.currents);
-}
-
 /* A job must name a gauge field even if it only contracts. */
 static bool has_stand_in(const struct task *task)
 {
-    const enum gauge_origin start = task->operand[LINKS]->origin->gauge.origin;
-    return !uses_links(task) && start != GAUGE_FILE && start != GAUGE_HEATBATH;
+    const bool uses_links = task->type->uses_links && task->type->uses_links(task);
+    return !uses_links && task->operand[LINKS]->origin->may_be_stand_in;
 }
 
 /* One that is smeared on unit links serves any field that is gauge-fixed. */
@@ -45,7 +26,7 @@ static bool is_free_source(const struct task *maker)
 
 static bool is_unread(const struct task *origin)
 {
-    return origin->kind == MAKE_GAUGE && !origin->identity.fingerprint;
+    return origin->type->result == LINKS_OBJECT && !origin->identity.fingerprint;
 }
 
 /* Whether the links of one will tell more than its record. */
@@ -58,7 +39,7 @@ static bool must_wait(const struct task *a, const struct task *b)
 static const char *name_of_object(const struct job *job, const struct task *maker)
 {
     const struct task *origin = maker->origin;
-    return origin->kind == READ
+    return origin->type->result == QUARK_OBJECT
                ? xml_string(&job->xml, "%s%s%s", origin->file.path, origin->file.dataset ? ": " : "",
                             origin->file.dataset ? origin->file.dataset : "")
                : xml_string(&job->xml, "the object \"%s\"", maker->object);

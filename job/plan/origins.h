@@ -5,14 +5,11 @@
 
 #include "job/job.h"
 
-/* Sets the task's `origin` and `identity`, from its operands, record and provenance. */
-void trace_origin(const struct job *job, struct task *task);
-
 /* Refuses a task whose operands are from another field than its links, and warns where that cannot be told.
  * What only the links themselves can tell is left to check_field. All ranks come to one verdict. */
 void check_origins(const struct job *job, const struct task *task);
 
-/* Takes what was measured on the links of a MAKE_GAUGE, and checks the tasks that use them. */
+/* Takes what was measured on the links of a new field, and checks the tasks that use them. */
 void check_field(struct job *job, const struct task *gauge, double plaquette, const char *fingerprint);
 
 #endif

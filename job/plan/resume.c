@@ -15,9 +15,9 @@ static void refuse_foreign(const struct job *job, const struct task *task, const
 }
 
 static struct stored examine(const struct job *job, const struct task *task, const struct field_file *file,
-                             bool overwrite, struct domain *domain)
+                             output_checker *check, bool overwrite, struct domain *domain)
 {
-    const struct stored stored = examine_stored(file, task->former_digest, task->kind == SPECTRUM, domain);
+    const struct stored stored = examine_stored(file, task->former_digest, check, domain);
     if (stored.condition == FOREIGN && !overwrite)
         refuse_foreign(job, task, stored.fault);
     else if (stored.condition == FOREIGN || stored.condition == DAMAGED)
@@ -32,7 +32,7 @@ static void examine_saved_solution(const struct job *job, struct task *solve, st
     const uint64_t digests[] = {solve->digest, solve->former_digest};
     for (int n = 0; n < 1 + (digests[0] != digests[1]) && !solve->guess.path; n++) {
         const struct field_file saved = saved_solution(job, digests[n]);
-        if (examine(job, solve, &saved, true, domain).condition == SOUND)
+        if (examine(job, solve, &saved, check_stored_field, true, domain).condition == SOUND)
             solve->guess = saved;
     }
 }
@@ -41,7 +41,7 @@ static void examine_saved_solution(const struct job *job, struct task *solve, st
  * in doubt. */
 static void examine_output(const struct job *job, struct task *task, bool overwrite, struct domain *domain)
 {
-    const struct stored stored = examine(job, task, &task->file, overwrite, domain);
+    const struct stored stored = examine(job, task, &task->file, task->type->check_output, overwrite, domain);
     struct task *solve = written_solve(task);
     task->is_stored = stored.condition == SOUND;
     if (!task->is_stored)
@@ -63,7 +63,7 @@ int examine_earlier_work(struct job *job, bool overwrite, struct comm *comm)
     if (!comm_agree(comm))
         domain_open_for_files(&domain, job->lattice, comm);
     for (struct task *task = job->tasks; task < job->tasks + job->task_count && !comm_agree(comm); task++) {
-        if (task->kind == SOLVE)
+        if (task->type->is_costly)
             examine_saved_solution(job, task, &domain);
         if (writes_file(task))
             examine_output(job, task, overwrite, &domain);
@@ -116,7 +116,7 @@ static void find_entries(const struct job *job, const struct journal *journal, s
 static void trace_operands(const struct job *job, struct standing *standings)
 {
     for (int n = 0; n < job->task_count; n++)
-        standings[n].is_costly = job->tasks[n].kind == SOLVE;
+        standings[n].is_costly = job->tasks[n].type->is_costly;
     for (const struct task *task = job->tasks; task < job->tasks + job->task_count; task++)
         if (task->is_stored && written_solve(task))
             standings[written_solve(task) - job->tasks].is_costly = false;
@@ -135,7 +135,7 @@ static void trace_operands(const struct job *job, struct standing *standings)
  * the entry is not worth a solve. */
 static bool is_wanted(const struct task *task, const struct standing *standing, bool reports)
 {
-    if (writes_file(task) && (!task->is_stored || task->kind == WRITE))
+    if (writes_file(task) && (!task->is_stored || task->type->has_bare_entry))
         return !task->is_stored;
     if (standing->has_entry || task->is_implied)
         return false;

@@ -9,7 +9,7 @@
 /* Checks the outputs and the saved solutions, and sets each task's `is_stored`, `doubt` and `guess`. */
 int examine_earlier_work(struct job *job, bool overwrite, struct comm *comm);
 
-/* Sets each task's `is_skipped`, after the propagators in doubt have been reviewed (job/tasks/verify.h).
+/* Sets each task's `is_skipped`, after the propagators in doubt have been reviewed (job/workshop/verify.h).
  * `journal` is NULL if there will be no report. */
 int plan_resumption(struct job *job, const struct journal *journal, bool overwrite, struct comm *comm);
 

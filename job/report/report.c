@@ -113,7 +113,7 @@ void report_setting(struct report *report, const struct job *job, const qv_conte
     add_program(xml_add(holder, "ProgramInfo"), info);
     xmlNode *seed = job->is_chroma ? xml_add(xml_add(holder, "RNG"), "Seed") : NULL;
     for (int shift = 0; shift < 48; shift += 12)
-        xml_add_text(seed, "elem", "%d", (int)(job->tasks->gauge.chain.seed >> shift & 4095));
+        xml_add_text(seed, "elem", "%d", (int)(job->chroma_seed >> shift & 4095));
     if (facts)
         report_gauge(holder, job->tasks->record, "Observables", facts);
     put(report, holder, 1);
@@ -136,7 +136,7 @@ static void write_own_file(const xmlNode *entry, const char *path, struct status
 /* The journal pays once a solve is done and more is to come. Without it a resumed job only has more to do. */
 static void keep_journal(struct report *report, const struct job *job, const struct task *task)
 {
-    if (report->journal || task->kind != SOLVE || task->is_verified || job->solve_count < 2)
+    if (report->journal || !task->type->is_costly || task->is_verified || job->solve_count < 2)
         return;
     make_saved_work_folder(job);
     report->journal = fopen(journal_path(job), "a");
@@ -192,39 +192,23 @@ void report_skipped_task(struct report *report, const struct job *job, const str
     report_end_task(report, job, task, &(struct status){0});
 }
 
-static const char *entry_name(const struct task *task)
-{
-    static const char *const names[] = {
-        [MAKE_GAUGE] = "gauge",        [SMEAR_LINKS] = "linksmear",   [PLAQUETTE] = "Plaquette",
-        [MAKE_SOURCE] = "make_source", [SOLVE] = "propagator",        [SMEAR_SINK] = "sink_smear",
-        [SPECTRUM] = "hadspec",        [READ] = "qio_read_named_obj", [WRITE] = "qio_write_named_obj",
-        [ERASE] = "erase_named_obj"};
-    if (task->chroma_input && task->file.format == USQCD_FORMAT)
-        return task->kind == READ ? "USQCDReadDDPairsProp" : "USQCDWriteDDPairsProp";
-    if (task->chroma_input && task->file.format == NERSC_FORMAT)
-        return task->kind == WRITE ? "nersc_write_named_obj" : "nersc_read_named_obj";
-    if (task->chroma_input && task->shares_file)
-        return task->kind == WRITE ? "hdf5_write_named_obj" : "hdf5_read_named_obj";
-    return names[task->chroma_input && task->kind == MAKE_GAUGE ? READ : task->kind];
-}
-
 xmlNode *report_task(struct report *report, const struct task *task)
 {
     if (task->continues)
         return report->entry;
     if (!report->lists_tasks || task->is_implied)
         return NULL;
-    xmlNode *entry = report->entry = xml_new_root(entry_name(task));
-    const char *written = task->operand_name[task->file.is_propagator ? FIRST : LINKS];
+    xmlNode *entry = report->entry = xml_new_root(task->entry_name ? task->entry_name : task->type->name);
+    const char *object = task->type->stores_operand ? task->operand_name[stored_operand(task)] : task->object;
     xml_add_text(entry, "update_no", "0");
     for (enum label n = 0; n < LABELS; n++)
         if (task->label[n])
             xml_add_text(entry, (const char *[]){LABEL_NAMES}[n], "%s", task->label[n]);
-    if (task->chroma_input && (task->object || task->kind == WRITE))
-        xml_add_text(entry, "object_id", "%s", task->kind == WRITE ? written : task->object);
+    if (task->chroma_input && object)
+        xml_add_text(entry, "object_id", "%s", object);
     if (task->file.path)
         xml_add_text(entry, "file_name", "%s", task->file.path);
-    if (task->chroma_input && task->operand[LINKS] && task->kind != WRITE && task->kind != PLAQUETTE)
+    if (task->chroma_input && task->type->echoes_input)
         xml_add_children(xml_add(entry, "Input"), task->chroma_input);
     return entry;
 }

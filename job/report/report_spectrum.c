@@ -16,7 +16,7 @@ static void add_propagators(xmlNode *pair, const struct task *task, double *cons
     const struct task *const quarks[2] = {task->operand[FIRST], task->operand[SECOND]};
     xml_add_reals(pair, "Mass_1", &quarks[0]->provenance.mass, 1);
     xml_add_reals(pair, "Mass_2", &quarks[1]->provenance.mass, 1);
-    xml_add_text(pair, "t0", "%d", task->spectrum.frame.slice);
+    xml_add_text(pair, "t0", "%d", quarks[0]->provenance.frame.slice);
     xmlNode *headers = xml_add(pair, "Forward_prop_headers"),
             *correlators = xml_add(pair, "Forward_prop_correlator"), *types = xml_add(pair, "SourceSinkType");
     for (int n = 0; n < 2; n++) {

@@ -10,7 +10,7 @@ from programs import PROGRAMS, SOURCE, flags_in, run
 
 LAYERS = re.findall(r"^\| `(\w+)/` \|", (SOURCE / "docs/architecture.md").read_text(), re.MULTILINE)
 
-LAYERS_WITHOUT_CIRCLES = ["io", "api"]
+LAYERS_WITHOUT_CIRCLES = ["io", "api", "job"]
 
 
 def code_in(folder):
@@ -64,6 +64,28 @@ def test_modules_form_no_circle(folder):
 def test_at_most_25_modules_stand_side_by_side(folder):
     counts = Counter(module.parent for module in set(map(module_of, code_in(folder))))
     assert max(counts.values()) <= 25, counts
+
+
+def test_only_tasks_and_dialects_know_the_types_of_task():
+    """The others ask a type for a property, or call a hook."""
+    code = code_in("job") | code_in("apps")
+    types = re.findall(r"^const struct task_type (\w+) =", "".join(code.values()), re.MULTILINE)
+    assert "solve_type" in types
+    telling = rf"\b({'|'.join(types)}|[A-Z_]+_TASK)\b|(->type|digest_number|->type->name)\s*[=!<>]=?\s|switch.*type->"
+    for path, text in code.items():
+        if not str(path).startswith(("job/tasks/", "job/dialects/")):
+            assert not re.search(telling, text.replace("child->type", "").replace("node->type", "")), path
+
+
+def test_each_type_of_task_has_its_own_row_in_the_list():
+    rows = re.findall(r"(\w+) = (\d+), +/\* (\S+) \*/", (SOURCE / "job/tasks/types.h").read_text())
+    assert [int(number) for _, number, _ in rows] == list(range(len(rows)))
+    found = [
+        (name, path)
+        for path, text in code_in("job").items()
+        for name in re.findall(r"digest_number = (\w+)", text)
+    ]
+    assert sorted(found) == sorted((name, Path("job/tasks", file)) for name, _, file in rows)
 
 
 def test_the_layers_are_all_of_the_code():

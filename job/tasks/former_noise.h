@@ -1,7 +1,7 @@
 /* A noise source's seed is mixed with the name and the contents of its gauge field. Release 1.0.0 mixed in
  * only the name, and a source that has stored work from that seed keeps it. */
-#ifndef JOB_PLAN_FORMER_NOISE_H
-#define JOB_PLAN_FORMER_NOISE_H
+#ifndef JOB_TASKS_FORMER_NOISE_H
+#define JOB_TASKS_FORMER_NOISE_H
 
 #include "job/job.h"
 #include "job/outputs/journal.h"

@@ -1,4 +1,4 @@
-#include "job/tasks/batch_audit.h"
+#include "job/tasks/solve/batch_audit.h"
 
 #include "api/solver.h"
 
@@ -7,8 +7,8 @@ static int audit_fields(struct workshop *w, const struct task *solve, struct len
                         struct audit_finding *findings)
 {
     const struct solving *s = &w->solving;
-    qv_solver_options options = solve->solve.solver;
-    options.tolerance *= leniency.takes_slack ? fmax(1, solve->solve.slack) : 1;
+    qv_solver_options options = solve_spec_of(solve)->solver;
+    options.tolerance *= leniency.takes_slack ? fmax(1, solve_spec_of(solve)->slack) : 1;
     const struct audit audit = {.tolerance = options.tolerance,
                                 .slice_direction = slice_direction_of(&options, s->op),
                                 .slice_bound = slice_bound_of(&options),
@@ -42,13 +42,13 @@ void forgive_near_miss(struct workshop *w, const struct task *task)
     struct status *status = &w->context->status;
     const struct status miss = *status;
     struct audit_finding findings[SPINOR] = {0};
-    if (task->solve.slack <= 1 || (miss.code != NOT_CONVERGED && !is_dry(w)))
+    if (solve_spec_of(task)->slack <= 1 || (miss.code != NOT_CONVERGED && !is_dry(w)))
         return;
     status_clear(status);
     if (audit_fields(w, task, (struct leniency){.takes_slack = true}, findings))
         return;
-    if (is_dry(w) ||
-        !all_pass(findings, w->solving.width, task->solve.slack * task->solve.solver.tolerance)) {
+    if (is_dry(w) || !all_pass(findings, w->solving.width,
+                               solve_spec_of(task)->slack * solve_spec_of(task)->solver.tolerance)) {
         *status = miss;
         return;
     }

@@ -1,6 +1,6 @@
-/* What each kind of task does, and the workshop in which it does that. */
-#ifndef JOB_TASKS_TASKS_H
-#define JOB_TASKS_TASKS_H
+/* The workshop in which tasks run: their objects, and what they share. */
+#ifndef JOB_WORKSHOP_WORKSHOP_H
+#define JOB_WORKSHOP_WORKSHOP_H
 
 #include "api/handles.h"
 #include "job/outputs/claims.h"
@@ -53,9 +53,6 @@ struct workshop {
     double *norms[2]; /* each has room for the slices of any direction */
 };
 
-/* Collective. Makes the task's object or file, or verifies it, and fills in its entry of the report. */
-void do_task(struct workshop *w, const struct task *task, xmlNode *entry);
-
 static inline bool is_dry(const struct workshop *w)
 {
     return w->context->domain.device.dry;
@@ -81,6 +78,23 @@ static inline struct object *object_of(const struct workshop *w, const struct ta
 /* All zero. The caller agrees on a failure. */
 const struct propagator *new_propagator(const struct workshop *w, const struct task *task);
 
+const struct gauge *links_of(const struct workshop *w, const struct task *task);
+
 qv_context_info context_info(const struct workshop *w);
+
+void release_all_but_the_solution(struct solving *s, bool keeps_multigrid);
+void solving_release(struct solving *solving);
+
+/* Collective. Sets the object's facts. `averages` are those that are known already, if any. */
+void observe_links(struct workshop *w, struct object *object, const struct gauge_averages *averages);
+
+/* The elements of the report that hold the norms of an object's slices. */
+struct norm_tags {
+    const char *group, *name; /* there may be no group */
+    int direction;
+};
+
+/* Collective. Leaves them in the workshop too. */
+void measure_norms(struct workshop *w, const struct task *maker, xmlNode *entry, struct norm_tags tags);
 
 #endif

@@ -1,16 +1,12 @@
-#include "job/tasks/transfers.h"
+#include "job/workshop/transfers.h"
 
 #include "io/field_inspection.h"
 #include "io/gauge_file.h"
-#include "io/hdf5/spectrum_file.h"
 #include "io/lime/usqcd_source.h"
 #include "io/propagator_file.h"
 #include "job/outputs/saved_work.h"
 #include "job/plan/records.h"
 #include "job/xml/xml_memory.h"
-#include "job/xml/xml_output.h"
-
-#include <float.h>
 
 static int inspect(struct workshop *w, struct field_header *header, const struct field_file *file)
 {
@@ -47,8 +43,7 @@ int load_source(struct workshop *w, const struct propagator *source, const struc
     return w->context->status.code;
 }
 
-/* Text for xmlFree, unless a failure stands. */
-static char *record_to_write(const struct workshop *w, const struct task *maker)
+char *record_to_write(const struct workshop *w, const struct task *maker)
 {
     char *record = whole_record(maker);
     xml_memory_check(&w->context->status);
@@ -56,8 +51,8 @@ static char *record_to_write(const struct workshop *w, const struct task *maker)
     return record;
 }
 
-static void write_field(struct workshop *w, const struct field_file *file, const struct task *maker,
-                        const struct task *source)
+void write_field(struct workshop *w, const struct field_file *file, const struct task *maker,
+                 const struct task *source)
 {
     struct domain *domain = &w->context->domain;
     const struct object *object = object_of(w, maker);
@@ -75,49 +70,6 @@ static void write_field(struct workshop *w, const struct field_file *file, const
         console_print(w->console, "wrote:    %s, read back and checked\n", file->path);
 }
 
-/* Whether single precision holds the typical entry of each time slice that is not zero. */
-static bool fits_single_precision(struct workshop *w, const struct task *maker)
-{
-    const int direction = maker->provenance.frame.direction, slices = w->job->lattice[direction];
-    const double entries = (double)box_volume(w->job->lattice) / slices * 2 * SPINOR * SPINOR;
-    double *squares = w->norms[0];
-    bool fits = true;
-    slice_norms(squares, object_of(w, maker)->propagator.column, SPINOR, direction, &w->context->domain);
-    for (int t = 0; t < slices; t++)
-        fits &= squares[t] == 0 || (sqrt(squares[t] / entries) >= FLT_MIN && sqrt(squares[t]) <= FLT_MAX);
-    return fits;
-}
-
-void write_object(struct workshop *w, const struct task *task, xmlNode *entry)
-{
-    if (is_dry(w))
-        return;
-    struct field_file file = task->file;
-    const struct task *maker = task->operand[file.is_propagator ? FIRST : LINKS];
-    file.has_checked_tails &=
-        !(written_solve(task) && object_of(w, maker)->is_forgiven); /* --resume then judges it */
-    if (file.is_propagator && file.precision == SINGLE && !fits_single_precision(w, maker)) {
-        file.precision = DOUBLE;
-        xml_add_text(entry, "precision", "double");
-        status_log(&w->context->status, LOG_WARNING,
-                   "%s is stored in double precision, since some time slices are beyond the range of single",
-                   file.path);
-    }
-    write_field(w, &file, maker, task->operand[SECOND]);
-    object_of(w, maker)->is_saved |= !w->context->status.code && file.precision == DOUBLE;
-}
-
-void write_spectrum(struct workshop *w, const struct task *task, const struct spectrum *spectrum)
-{
-    timers_switch(w->timers, SAVING);
-    char *records[2] = {record_to_write(w, task->operand[FIRST]), record_to_write(w, task->operand[SECOND])};
-    if (!w->context->status.code &&
-        !spectrum_file_write(spectrum, (const char *const *)records, &task->file, &w->context->domain.comm))
-        console_print(w->console, "wrote:    %s in %s\n", task->file.dataset, task->file.path);
-    xmlFree(records[0]);
-    xmlFree(records[1]);
-}
-
 void save_solutions(struct workshop *w, const struct task *last)
 {
     struct status *status = &w->context->status;
@@ -125,7 +77,7 @@ void save_solutions(struct workshop *w, const struct task *last)
     const bool is_unfinished = w->is_stopping || cause.code == CANCELLED || cause.code == NOT_CONVERGED;
     status_clear(status);
     for (const struct task *task = w->job->tasks; task <= last && !status->code; task++) {
-        const struct object *object = task->kind == SOLVE ? object_of(w, task) : NULL;
+        const struct object *object = task->type->is_costly ? object_of(w, task) : NULL;
         if (!object || !object->pool.blocks || object->is_saved || (task == last && !is_unfinished))
             continue;
         const struct field_file file = saved_solution(w->job, task->digest);

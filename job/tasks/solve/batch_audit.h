@@ -1,9 +1,10 @@
 /* Judges a batch of a solve's columns, with the workshop's operator and fields. All that takes the workshop
  * is collective. */
-#ifndef JOB_TASKS_BATCH_AUDIT_H
-#define JOB_TASKS_BATCH_AUDIT_H
+#ifndef JOB_TASKS_SOLVE_BATCH_AUDIT_H
+#define JOB_TASKS_SOLVE_BATCH_AUDIT_H
 
-#include "job/tasks/tasks.h"
+#include "job/tasks/solve/solve_spec.h"
+#include "job/workshop/workshop.h"
 #include "solvers/audit.h"
 
 struct leniency {

@@ -1,8 +1,8 @@
-/* The tasks that move objects between the workshop and files. Everything here is collective. */
-#ifndef JOB_TASKS_TRANSFERS_H
-#define JOB_TASKS_TRANSFERS_H
+/* Moves objects between the workshop and files. Everything here is collective. */
+#ifndef JOB_WORKSHOP_TRANSFERS_H
+#define JOB_WORKSHOP_TRANSFERS_H
 
-#include "job/tasks/tasks.h"
+#include "job/workshop/workshop.h"
 
 /* A job can wait long for its turn, so these look at the header again. The second leaves it, released. */
 int load_links(struct workshop *w, const struct task *task, struct gauge_averages *averages);
@@ -12,8 +12,12 @@ int load_propagator(struct workshop *w, const struct propagator *propagator, con
 /* The source that a USQCD propagator file holds. */
 int load_source(struct workshop *w, const struct propagator *source, const struct field_file *file);
 
-void write_object(struct workshop *w, const struct task *task, xmlNode *entry);
-void write_spectrum(struct workshop *w, const struct task *task, const struct spectrum *spectrum);
+/* The whole record of an object, for xmlFree, unless a failure stands. */
+char *record_to_write(const struct workshop *w, const struct task *maker);
+
+/* Writes the object of `maker`. `source` is NULL but for a USQCD file. */
+void write_field(struct workshop *w, const struct field_file *file, const struct task *maker,
+                 const struct task *source);
 
 /* After a stop, or a failure other than the machine's, at the task `last`: saves the solutions that are still
  * needed. A failure to do so replaces the status of a stop. */

@@ -1,4 +1,4 @@
-#include "job/plan/averages.h"
+#include "job/tasks/averages.h"
 
 /* Between boundaries that cut the lattice, it matters where the source stands. */
 static bool are_alike_for(const struct provenance *quark, int mu, int nu)
@@ -17,7 +17,8 @@ static bool is_off_centre(const struct provenance *quark, int mu, int extent)
 /* Two directions may change places if they are alike for both quarks, and in the distance of their sources. A
  * sign matters if there is no mirror through both sources, or if the hadron's momentum is shifted: by the sum
  * of its quarks' phases, less those of its antiquarks. */
-static struct symmetry symmetry_of(const struct job *job, const struct task *task)
+static struct symmetry symmetry_of(const struct job *job, const struct task *task,
+                                   const struct spectrum_plan *plan)
 {
     const struct provenance *a = &task->operand[FIRST]->provenance, *b = &task->operand[SECOND]->provenance;
     struct symmetry symmetry;
@@ -31,9 +32,9 @@ static struct symmetry symmetry_of(const struct job *job, const struct task *tas
                               !are_alike_for(a, first, mu) || !are_alike_for(b, first, mu)))
             first++;
         symmetry.family[mu] = first;
-        symmetry.keeps_sign[mu] =
-            a->phases[mu] != b->phases[mu] || (task->spectrum.baryons && a->phases[mu] != 0) ||
-            2 * distance[mu] % extent != 0 || is_off_centre(a, mu, extent) || is_off_centre(b, mu, extent);
+        symmetry.keeps_sign[mu] = a->phases[mu] != b->phases[mu] || (plan->baryons && a->phases[mu] != 0) ||
+                                  2 * distance[mu] % extent != 0 || is_off_centre(a, mu, extent) ||
+                                  is_off_centre(b, mu, extent);
     }
     return symmetry;
 }
@@ -48,15 +49,14 @@ static bool is_cubic(const struct symmetry *symmetry, int time)
     return is_alike;
 }
 
-bool has_partial_average(const struct task *task)
+bool has_partial_average(const struct spectrum_plan *plan)
 {
-    return !is_cubic(&task->spectrum.symmetry, task->spectrum.frame.direction);
+    return !is_cubic(&plan->symmetry, plan->frame.direction);
 }
 
-void plan_averages(const struct job *job, struct task *task)
+void plan_averages(const struct job *job, const struct task *task, struct spectrum_plan *plan)
 {
-    struct spectrum_plan *plan = &task->spectrum;
-    const struct symmetry symmetry = symmetry_of(job, task);
+    const struct symmetry symmetry = symmetry_of(job, task, plan);
     if (!job->is_chroma)
         plan->symmetry = symmetry;
     else if (!is_cubic(&symmetry, plan->frame.direction) && !task->continues)

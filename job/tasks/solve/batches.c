@@ -1,7 +1,8 @@
-#include "job/tasks/solve.h"
+#include "job/tasks/solve/batches.h"
 
-#include "job/tasks/batch_audit.h"
-#include "job/tasks/transfers.h"
+#include "job/plan/parameters.h"
+#include "job/tasks/solve/batch_audit.h"
+#include "job/workshop/transfers.h"
 
 #include <string.h>
 
@@ -35,12 +36,21 @@ static int watch(void *user, int iterations, double residual)
     return stop_is_due(&w->stop);
 }
 
+/* The next solve that will run, if that has the same links; or else NULL. */
+static const struct task *next_solve(const struct job *job, const struct task *solve)
+{
+    for (const struct task *later = solve + 1; later < end_of_tasks(job); later++)
+        if (later->type == solve->type && !later->is_skipped)
+            return later->operand[LINKS]->holder == solve->operand[LINKS]->holder ? later : NULL;
+    return NULL;
+}
+
 /* The first solve on its links that could use multigrid gives it its options. Where the lattice allows none,
  * auto and Chroma's tuning hints do without. */
 static int offer_multigrid(struct workshop *w, const struct task *task, qv_solver_options *options)
 {
     qv_multigrid **multigrid = &w->solving.multigrid;
-    qv_multigrid_options wanted = task->solve.multigrid;
+    qv_multigrid_options wanted = solve_spec_of(task)->multigrid;
     const bool insists = options->method == QV_MULTIGRID && !w->job->is_chroma;
     wanted.precision = options->precision == QV_DOUBLE && !insists ? QV_SINGLE : options->precision;
     const qv_status status = *multigrid ? QV_OK : qv_multigrid_create(w->context, &wanted, multigrid);
@@ -53,9 +63,9 @@ static int offer_multigrid(struct workshop *w, const struct task *task, qv_solve
     if (options->method == QV_MULTIGRID)
         options->precision = QV_PRECISION_AUTO;
     options->multigrid = *multigrid;
-    for (const struct task *later = task; later; later = later->next_solve)
-        if (later->solve.solver.method == QV_METHOD_AUTO &&
-            later->solve.action.mass == task->solve.action.mass)
+    for (const struct task *later = task; later; later = next_solve(w->job, later))
+        if (solve_spec_of(later)->solver.method == QV_METHOD_AUTO &&
+            solve_spec_of(later)->action.mass == solve_spec_of(task)->action.mass)
             options->expected_columns += solved_columns(later);
     return SUCCESS;
 }
@@ -68,7 +78,8 @@ int prepare_operator(struct workshop *w, const struct task *task)
     for (s->width = w->width; solved_columns(task) % s->width;)
         s->width--;
     timers_switch(w->timers, SETTING_UP);
-    return qv_operator_create(object_of(w, task->operand[LINKS])->gauge, &task->solve.action, &s->op) ||
+    return qv_operator_create(object_of(w, task->operand[LINKS])->gauge, &solve_spec_of(task)->action,
+                              &s->op) ||
            qv_field_create(w->context, s->width, &s->source) ||
            qv_field_create(w->context, s->width, &s->solution);
 }
@@ -76,10 +87,10 @@ int prepare_operator(struct workshop *w, const struct task *task)
 static int prepare_solver(struct workshop *w, const struct task *task)
 {
     struct solving *s = &w->solving;
-    qv_solver_options options = task->solve.solver;
+    qv_solver_options options = solve_spec_of(task)->solver;
     if (s->solver)
         return SUCCESS;
-    for (const struct task *later = task; later; later = later->next_solve)
+    for (const struct task *later = task; later; later = next_solve(w->job, later))
         s->takes_guesses |= later->guess.path != NULL;
     options.use_guess = s->takes_guesses;
     options.columns = s->width;
@@ -92,43 +103,6 @@ static int prepare_solver(struct workshop *w, const struct task *task)
         offer_multigrid(w, task, &options))
         return w->context->status.code;
     return qv_solver_create(s->op, &options, &s->solver);
-}
-
-/* What no dialect lets differ within a job is not compared. */
-static bool can_share_solver(const struct task *task, const struct task *next)
-{
-    double values[2][22];
-    for (int n = 0; n < 2; n++) {
-        const struct task *each = n ? next : task;
-        const qv_action *a = &each->solve.action;
-        const qv_solver_options *s = &each->solve.solver;
-        memcpy(values[n],
-               (double[COUNT_OF(*values)]){a->mass, a->csw, a->twisted_mass, XYZT(a->boundary),
-                                           XYZT(a->phases), a->time_direction, a->xi0, a->nu, a->csw_time,
-                                           s->method, s->precision, s->tolerance, s->max_iterations, s->stop,
-                                           s->slice_direction, solved_columns(each)},
-               sizeof *values);
-    }
-    bool same = true;
-    for (int i = 0; i < COUNT_OF(*values); i++)
-        same &= values[0][i] == values[1][i];
-    return same;
-}
-
-static void release_all_but_the_solution(struct solving *s, bool keeps_multigrid)
-{
-    qv_field_destroy(s->source);
-    qv_solver_destroy(s->solver);
-    qv_operator_destroy(s->op);
-    qv_multigrid_destroy(keeps_multigrid ? NULL : s->multigrid);
-    *s = (struct solving){keeps_multigrid ? s->multigrid : NULL, .solution = s->solution, .width = s->width};
-}
-
-void solving_release(struct solving *solving)
-{
-    release_all_but_the_solution(solving, false);
-    qv_field_destroy(solving->solution);
-    solving->solution = NULL;
 }
 
 /* A new field is zero. */
@@ -175,7 +149,7 @@ static bool is_solved(struct workshop *w, const struct task *task, int first, qv
     struct audit_finding findings[SPINOR] = {0};
     timers_switch(w->timers, MEASURING);
     if (!starts_from_guess(w, task) || audit_batch(w, task, first, (struct leniency){0}, findings) ||
-        is_dry(w) || !all_pass(findings, w->solving.width, task->solve.solver.tolerance))
+        is_dry(w) || !all_pass(findings, w->solving.width, solve_spec_of(task)->solver.tolerance))
         return false;
     for (int c = 0; c < w->solving.width; c++)
         results[c] = (qv_result){sizeof *results, QV_CONVERGED, .residual = findings[c].residual};
@@ -193,8 +167,8 @@ static int solve_and_count(struct workshop *w, const struct task *task, int firs
         return w->context->status.code;
     if (!is_dry(w) && !*summary->solver)
         console_print(w->console, "solver:   %s, to %g%s\n", qv_solver_describe(s->solver),
-                      task->solve.solver.tolerance,
-                      task->solve.solver.stop == QV_STOP_SLICES ? " on each time slice" : "");
+                      solve_spec_of(task)->solver.tolerance,
+                      solve_spec_of(task)->solver.stop == QV_STOP_SLICES ? " on each time slice" : "");
     const qv_context_info before = context_info(w);
     activity_add(&summary->traffic, -1, domain_activity(&w->context->domain));
     timers_switch(w->timers, SOLVING);
@@ -256,7 +230,7 @@ static void take_solution(struct workshop *w, const struct task *task, int first
     struct object *object = object_of(w, task);
     status_clear(status);
     if (is_last_use) /* a single batch's result takes their room */
-        release_all_but_the_solution(&w->solving, task->next_solve);
+        release_all_but_the_solution(&w->solving, next_solve(w->job, task));
     if (!object->pool.blocks)
         new_propagator(w, task);
     object->is_saved = false;
@@ -269,9 +243,10 @@ static void take_solution(struct workshop *w, const struct task *task, int first
 int solve_task(struct workshop *w, const struct task *task, struct solve_summary *summary)
 {
     struct solving *s = &w->solving;
-    const struct solve_spec *spec = &task->solve;
+    const struct solve_spec *spec = solve_spec_of(task);
     const int begin = first_solved_column(task), end = begin + solved_columns(task);
-    const bool keeps = w->keeps_solvers && task->next_solve && can_share_solver(task, task->next_solve);
+    const struct task *next = next_solve(w->job, task);
+    const bool keeps = w->keeps_solvers && next && have_same_set_up(task, next);
     if (prepare_operator(w, task))
         return w->context->status.code;
     w->console->tolerance = spec->solver.tolerance;
@@ -293,7 +268,7 @@ int solve_task(struct workshop *w, const struct task *task, struct solve_summary
     }
     s->history = NULL;
     if (!keeps) {
-        release_all_but_the_solution(s, task->next_solve);
+        release_all_but_the_solution(s, next);
         qv_field_destroy(s->solution);
         s->solution = NULL;
     }

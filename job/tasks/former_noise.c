@@ -1,23 +1,20 @@
-#include "job/plan/former_noise.h"
+#include "job/tasks/former_noise.h"
 
 #include "io/field_inspection.h"
 #include "job/outputs/saved_work.h"
 #include "job/plan/bind.h"
 #include "job/plan/digest.h"
+#include "job/tasks/make_source.h"
 
 #include <inttypes.h>
 #include <unistd.h>
 
-static bool makes_noise(const struct task *task)
-{
-    return task->kind == MAKE_SOURCE && task->source.profile == NOISE;
-}
-
 static void exchange_seeds(struct task *source)
 {
-    const uint64_t seed = source->source.noise.seed;
-    source->source.noise.seed = source->other_seed;
-    source->other_seed = seed;
+    struct source_spec *spec = source_spec_of(source);
+    const uint64_t seed = spec->source.noise.seed;
+    spec->source.noise.seed = spec->other_seed;
+    spec->other_seed = seed;
 }
 
 static const struct task *noise_behind(const struct task *task)
@@ -36,7 +33,7 @@ static bool has_stored_work(const struct job *job, const struct task *task, cons
         status_clear(comm->status);
     field_header_release(&header);
     bool has_work = header.inputs == task->digest || header.inputs == task->former_digest;
-    if (comm->rank == 0 && task->kind == SOLVE)
+    if (comm->rank == 0 && task->type->is_costly)
         has_work = !access(saved_solution(job, task->digest).path, F_OK) ||
                    !access(saved_solution(job, task->former_digest).path, F_OK) ||
                    journal_find(journal, digest_of_entry(task)).start ||

@@ -1,10 +1,11 @@
-#include "job/workshop.h"
+#include "job/workshop/task_loop.h"
 
+#include "job/plan/origins.h"
 #include "job/setbacks.h"
-#include "job/tasks/solve.h"
-#include "job/tasks/transfers.h"
-#include "job/tasks/verify.h"
+#include "job/workshop/transfers.h"
+#include "job/workshop/verify.h"
 #include "job/xml/xml_memory.h"
+#include "physics/gauge/fingerprint.h"
 
 #include <stdlib.h>
 
@@ -23,13 +24,13 @@ static double propagator_bytes(const struct workshop *w)
 /* An object goes after its last use, whether or not the job erases it. */
 static void release_operands(struct workshop *w, const struct task *task)
 {
-    w->stop.bytes_to_save += task->kind == SOLVE && !task->is_skipped ? propagator_bytes(w) : 0;
+    w->stop.bytes_to_save += task->type->is_costly && !task->is_skipped ? propagator_bytes(w) : 0;
     for (int n = 0; n <= OPERANDS; n++) {
         const struct task *used = n < OPERANDS ? task->operand[n] : task;
         if (!used || !used->holder || used->holder->last_user != task)
             continue;
         w->stop.bytes_to_save -=
-            used->holder->kind == SOLVE && object_of(w, used)->pool.blocks ? propagator_bytes(w) : 0;
+            used->holder->type->is_costly && object_of(w, used)->pool.blocks ? propagator_bytes(w) : 0;
         release(object_of(w, used));
     }
 }
@@ -38,14 +39,14 @@ static void release_operands(struct workshop *w, const struct task *task)
 static bool stops_before(struct workshop *w, const struct task *task)
 {
     struct comm *comm = &w->context->domain.comm;
-    return !is_dry(w) && task != w->job->tasks && task->kind < WRITE && !task->continues &&
+    return !is_dry(w) && task != w->job->tasks && task->type->may_stop_before && !task->continues &&
            !comm_all(comm, !stop_is_due(&w->stop)) && stop_now(&w->stop, comm);
 }
 
 /* Whether the task makes something that a user would miss. */
 static bool gives_result(const struct task *task)
 {
-    return !task->is_verified && (task->kind == SPECTRUM || task->kind == WRITE || task->kind == PLAQUETTE);
+    return !task->is_verified && task->type->gives_result;
 }
 
 static void confirm_claims(struct workshop *w, const struct task *task)
@@ -56,6 +57,29 @@ static void confirm_claims(struct workshop *w, const struct task *task)
         claims_confirm(w->claims, task->file.path, &w->context->status);
     if (task->xml_file)
         claims_confirm(w->claims, task->xml_file, &w->context->status);
+}
+
+static void identify_gauge(struct workshop *w, const struct task *task)
+{
+    const struct object *object = object_of(w, task);
+    const struct fingerprint fingerprint = take_fingerprint(&object->gauge->links, &w->context->domain);
+    check_field(w->job, task, object->facts.averages.plaquette, fingerprint.text);
+}
+
+/* Makes the task's object or file, or verifies it, and fills in its entry of the report. */
+static void do_task(struct workshop *w, const struct task *task, xmlNode *entry)
+{
+    if (task->is_verified) {
+        verify_task(w, task, entry);
+    } else if (task->type->run) {
+        if (task->chroma_input && task->type->echoes_input && !task->continues)
+            report_gauge(entry, named_links(task)->record, "Observables",
+                         &object_of(w, named_links(task))->facts);
+        task->type->run(w, task, entry);
+    }
+    xml_blame(&w->job->xml, task->node);
+    if (begins_field(task) && has_result(w))
+        identify_gauge(w, task);
 }
 
 static void run_task(struct workshop *w, const struct task *task)
@@ -107,7 +131,7 @@ static void run_tasks(struct workshop *w)
     const struct task *last = w->job->tasks;
     bool has_left_field = false;
     for (const struct task *task = last; task < w->job->tasks + w->job->task_count; task++) {
-        has_left_field &= task->kind != MAKE_GAUGE;
+        has_left_field &= !begins_field(task);
         if (task->is_skipped)
             report_skipped_task(w->report, w->job, task);
         else if (!status->code && !has_left_field && !stops_before(w, task))

@@ -1,6 +1,6 @@
-#include "job/passes.h"
+#include "job/workshop/passes.h"
 
-#include "job/workshop.h"
+#include "job/workshop/task_loop.h"
 
 #include <string.h>
 
@@ -72,8 +72,8 @@ static bool fits(const qv_context_info *info, const struct comm *comm)
 static bool may_go_over_to_multigrid(const struct job *job)
 {
     for (const struct task *task = job->tasks; task < job->tasks + job->task_count; task++)
-        if (task->kind == SOLVE && !task->is_skipped && !task->is_verified &&
-            task->solve.solver.method == QV_METHOD_AUTO)
+        if (solver_of(task) && !task->is_skipped && !task->is_verified &&
+            solver_of(task)->method == QV_METHOD_AUTO)
             return true;
     return false;
 }

@@ -1,0 +1,103 @@
+#include "job/tasks/make_gauge.h"
+
+#include "job/plan/inputs.h"
+#include "job/plan/parameters.h"
+#include "job/plan/records.h"
+#include "job/workshop/transfers.h"
+#include "physics/gauge/starts.h"
+
+static const struct parameter parameters[] = {
+    {MEMBER(struct gauge_spec, chain.seed), .use = IN_DIGEST},
+    {MEMBER(struct gauge_spec, origin), .use = IN_DIGEST},
+    {MEMBER(struct gauge_spec, reunitarise), .use = IN_DIGEST},
+    {MEMBER(struct gauge_spec, chain.beta), .use = IN_DIGEST},
+    {MEMBER(struct gauge_spec, chain.sweeps), .use = IN_DIGEST},
+    {0},
+};
+
+char *gauge_record(const struct gauge_spec *gauge, const char *path)
+{
+    static const char *const names[] = {[GAUGE_FILE] = "gauge_file",
+                                        [GAUGE_UNIT] = "unit",
+                                        [GAUGE_WEAK_FIELD] = "weak_field",
+                                        [GAUGE_DISORDERED] = "disordered",
+                                        [GAUGE_HEATBATH] = "heatbath"};
+    xmlNode *root = xml_new_root(names[gauge->origin]);
+    if (gauge->origin == GAUGE_FILE)
+        xml_add_text(root, "name", "%s", path);
+    else if (gauge->origin != GAUGE_UNIT)
+        xml_add_text(root, "seed", "%llu", (unsigned long long)gauge->chain.seed);
+    if (gauge->origin == GAUGE_HEATBATH) {
+        xml_add_reals(root, "beta", &gauge->chain.beta, 1);
+        xml_add_text(root, "sweeps", "%d", gauge->chain.sweeps);
+    }
+    return record_text(root);
+}
+
+static void bind_gauge(const struct binding *binding, struct task *task)
+{
+    const enum gauge_origin origin = gauge_spec_of(task)->origin;
+    task->may_be_stand_in = origin != GAUGE_FILE && origin != GAUGE_HEATBATH;
+    if (task->file.path)
+        bind_input(binding, task);
+}
+
+static void record_gauge(const struct job *job, struct task *task)
+{
+    if (!task->record)
+        task->record = keep_record(job, gauge_record(gauge_spec_of(task), task->file.path));
+    task->identity = identity_of_links(task->record, task->checksum, &job->xml);
+    task->origin = task;
+}
+
+static void fill_gauge(struct workshop *w, const struct task *task, struct object *object)
+{
+    const struct gauge_spec *spec = gauge_spec_of(task);
+    struct domain *domain = &w->context->domain;
+    struct gauge *links = &object->gauge->links;
+    struct gauge_averages averages = {0};
+    if (spec->origin == GAUGE_FILE && !is_dry(w) && load_links(w, task, &averages))
+        return;
+    if (spec->origin == GAUGE_WEAK_FIELD)
+        start_weak_field(links, domain, spec->chain.seed);
+    if (spec->origin == GAUGE_DISORDERED)
+        start_disordered(links, domain, spec->chain.seed);
+    if (spec->origin == GAUGE_HEATBATH && !is_dry(w)) {
+        console_print(w->console, "heatbath: %d sweeps at beta %g\n", spec->chain.sweeps, spec->chain.beta);
+        heatbath_generate(links, domain, &spec->chain);
+    }
+    if (agreed(w->context))
+        return;
+    if (spec->reunitarise)
+        reunitarise_links(links, domain);
+    observe_links(w, object, spec->origin == GAUGE_FILE && !spec->reunitarise ? &averages : NULL);
+}
+
+static void make_gauge(struct workshop *w, const struct task *task, xmlNode *entry)
+{
+    struct object *object = object_of(w, task);
+    timers_switch(w->timers, task->file.path ? LOADING : GENERATING);
+    if (!qv_gauge_create(w->context, &object->gauge))
+        fill_gauge(w, task, object);
+    if (!has_result(w))
+        return;
+    const qv_context_info info = context_info(w);
+    if (task == w->job->tasks)
+        report_setting(w->report, w->job, &info, &object->facts);
+    report_gauge(entry, task->record, "Observables", &object->facts);
+    console_print(w->console, "gauge:    %d %d %d %d, plaquette %.12f\n", XYZT(w->job->lattice),
+                  object->facts.averages.plaquette);
+}
+
+const struct task_type make_gauge_type = {
+    .name = "gauge",
+    .digest_number = MAKE_GAUGE_TASK,
+    .result = LINKS_OBJECT,
+    .parameter_bytes = sizeof(struct gauge_spec),
+    .parameters = parameters,
+    .reads_its_file = true,
+    .may_stop_before = true,
+    .bind = bind_gauge,
+    .record = record_gauge,
+    .run = make_gauge,
+};

@@ -1,0 +1,15 @@
+/* Solves for a propagator's columns, a batch at a time. Everything here is collective. */
+#ifndef JOB_TASKS_SOLVE_BATCHES_H
+#define JOB_TASKS_SOLVE_BATCHES_H
+
+#include "job/tasks/solve/solve_spec.h"
+#include "job/workshop/workshop.h"
+
+/* Makes the task's propagator. `summary` is zero before, and also tells of a solve that failed. If the
+ * workshop is stopping afterwards, the propagator holds the solutions so far. */
+int solve_task(struct workshop *w, const struct task *task, struct solve_summary *summary);
+
+/* Makes the operator and the fields, unless an earlier solve has left them. */
+int prepare_operator(struct workshop *w, const struct task *task);
+
+#endif

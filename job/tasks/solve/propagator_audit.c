@@ -1,0 +1,89 @@
+#include "job/tasks/solve/propagator_audit.h"
+
+#include "api/solver.h"
+#include "job/plan/doubts.h"
+#include "job/tasks/solve/batch_audit.h"
+#include "job/tasks/solve/batches.h"
+#include "job/workshop/transfers.h"
+#include "job/workshop/verify.h"
+
+#include <float.h>
+
+/* Of all columns. */
+struct propagator_finding {
+    double worst_residual;
+    int missed_columns, missed_slices; /* the second is the most of any column */
+};
+
+static struct propagator_finding audit_propagator(struct workshop *w, const struct task *solve,
+                                                  double epsilon)
+{
+    const int first = first_solved_column(solve), end = first + solved_columns(solve);
+    struct audit_finding columns[SPINOR] = {0};
+    struct propagator_finding all = {0};
+    timers_switch(w->timers, MEASURING);
+    for (int c = first; c < end && !w->context->status.code; c += w->solving.width)
+        audit_batch(w, solve, c, (struct leniency){.epsilon = epsilon, .takes_slack = true}, columns + c);
+    for (int c = first; c < end; c++) {
+        all.worst_residual =
+            columns[c].residual <= all.worst_residual ? all.worst_residual : columns[c].residual;
+        all.missed_columns += !columns[c].meets_tolerance;
+        all.missed_slices =
+            columns[c].missed_slices > all.missed_slices ? columns[c].missed_slices : all.missed_slices;
+    }
+    return all;
+}
+
+static const char *describe(const struct job *job, const struct task *write,
+                            struct propagator_finding finding)
+{
+    const qv_solver_options *options = solver_of(written_solve(write));
+    const char *start =
+        xml_string(&job->xml, "%s has the residual %.2e", output_name(job, write), finding.worst_residual);
+    if (finding.missed_columns)
+        return xml_string(&job->xml, "%s; %d columns miss the tolerance %g", start, finding.missed_columns,
+                          options->tolerance);
+    if (finding.missed_slices)
+        return xml_string(&job->xml,
+                          "%s, but on %d time slices it is above %g of the solution; --resume refines it",
+                          start, finding.missed_slices, slice_bound_of(options));
+    return finding.worst_residual > options->tolerance
+               ? xml_string(&job->xml, "%s, as its precision allows", start)
+               : start;
+}
+
+/* A propagator in doubt that passes clears what was made with it. */
+static void verify_propagator(struct workshop *w, struct task *write, xmlNode *entry)
+{
+    struct status *status = &w->context->status;
+    struct task *solve = written_solve(write);
+    struct field_header header = {0};
+    if (!is_dry(w) &&
+        load_propagator(w, &object_of(w, solve)->propagator, &write->file, &header) == BAD_INPUT) {
+        count_finding(w, entry, BAD_INPUT, status->message);
+        status_clear(status);
+        return;
+    }
+    const struct propagator_finding finding =
+        audit_propagator(w, solve, header.encoding.bytes == sizeof(float) ? FLT_EPSILON : 0);
+    if (status->code || is_dry(w))
+        return;
+    write->doubt.audit = finding.missed_columns  ? MISSES_TOLERANCE
+                         : finding.missed_slices ? MISSES_SLICES
+                                                 : PASSES;
+    solve->has_cleared_tails |= write->doubt.audit == PASSES && !header.has_checked_tails;
+    solve->has_cleared_inputs |= !finding.missed_columns && header.inputs == write->former_digest;
+    count_finding(w, entry, write->doubt.audit == PASSES ? SUCCESS : NOT_CONVERGED,
+                  describe(w->job, write, finding));
+}
+
+void audit_stored_propagators(struct workshop *w, const struct task *task, xmlNode *entry)
+{
+    new_propagator(w, task);
+    if (!agreed(w->context))
+        prepare_operator(w, task);
+    for (struct task *later = task->holder; later <= task->last_user && !agreed(w->context); later++)
+        if (written_solve(later) == task && (!w->job->is_reviewed || is_in_doubt(later)))
+            verify_propagator(w, later, entry);
+    solving_release(&w->solving);
+}

@@ -1,0 +1,124 @@
+#include "job/tasks/solve/solve.h"
+
+#include "job/plan/bind.h"
+#include "job/plan/parameters.h"
+#include "job/plan/records.h"
+#include "job/tasks/make_source.h"
+#include "job/tasks/solve/batches.h"
+#include "job/tasks/solve/propagator_audit.h"
+#include "job/tasks/solve/solve_record.h"
+
+static double stops_by_slices(const struct task *task)
+{
+    return solve_spec_of(task)->solver.stop == QV_STOP_SLICES;
+}
+
+static double column_count(const struct task *task)
+{
+    return solved_columns(task);
+}
+
+/* The set-up is the operator and the solver. Multigrid's own options are no part of it: all solves on the
+ * same links share one, which the first of them describes. */
+static const struct parameter parameters[] = {
+    {MEMBER(struct solve_spec, action.mass), .use = IN_DIGEST | IN_SET_UP},
+    {MEMBER(struct solve_spec, action.csw), .use = IN_DIGEST | IN_SET_UP},
+    {MEMBER(struct solve_spec, action.twisted_mass), .use = IN_DIGEST | IN_SET_UP},
+    {MEMBER(struct solve_spec, action.boundary), .use = IN_DIGEST | IN_SET_UP},
+    {MEMBER(struct solve_spec, action.phases), .use = IN_DIGEST | IN_SET_UP},
+    {MEMBER(struct solve_spec, action.time_direction), .use = IN_DIGEST | IN_SET_UP},
+    {MEMBER(struct solve_spec, action.xi0), .use = IN_DIGEST | IN_SET_UP},
+    {MEMBER(struct solve_spec, action.nu), .use = IN_DIGEST | IN_SET_UP},
+    {MEMBER(struct solve_spec, action.csw_time), .use = IN_DIGEST | IN_SET_UP},
+    {MEMBER(struct solve_spec, action.open_time), .use = IN_DIGEST | IN_SET_UP},
+    {MEMBER(struct solve_spec, action.cf), .use = IN_DIGEST | IN_SET_UP},
+    {MEMBER(struct solve_spec, solver.tolerance), .use = IN_DIGEST | IN_SET_UP},
+    {MEMBER(struct solve_spec, spins), .use = IN_DIGEST},
+    {.derived = stops_by_slices, .use = IN_DIGEST},
+    {MEMBER(struct solve_spec, solver.method), .use = IN_SET_UP},
+    {MEMBER(struct solve_spec, solver.precision), .use = IN_SET_UP},
+    {MEMBER(struct solve_spec, solver.max_iterations), .use = IN_SET_UP},
+    {MEMBER(struct solve_spec, solver.stop), .use = IN_SET_UP},
+    {MEMBER(struct solve_spec, solver.slice_direction), .use = IN_SET_UP},
+    {MEMBER(struct solve_spec, solver.schwarz.block), .use = IN_SET_UP},
+    {MEMBER(struct solve_spec, solver.schwarz.cycles), .use = IN_SET_UP},
+    {MEMBER(struct solve_spec, solver.schwarz.steps), .use = IN_SET_UP},
+    {.derived = column_count, .use = IN_SET_UP},
+    {0},
+};
+
+static bool solve_uses_links(const struct task *task)
+{
+    (void)task;
+    return true;
+}
+
+/* The short dialect solves for whatever a file holds. */
+static void fit_to_source(const struct job *job, const struct task *task)
+{
+    struct solve_spec *spec = solve_spec_of(task);
+    const struct provenance *source = &task->operand[FIRST]->provenance;
+    if (job->is_chroma) {
+        require_stage(job, task, FIRST, SOURCE);
+        spec->solver.slice_direction = source->frame.direction;
+    }
+    if (spec->spins != ALL_SPINS && source->source.profile == NOISE)
+        xml_fail(&job->xml, task->node, "a noise source must be solved for in all spins");
+}
+
+static void record_propagator(const struct job *job, struct task *task)
+{
+    const struct task *source = task->operand[FIRST];
+    fit_to_source(job, task);
+    xmlNode *root = new_record("Propagator");
+    add_solve(xml_add(root, "ForwardProp"), task);
+    if (source->provenance.stage == SOURCE)
+        inherit_group(root, source->record, "PropSource");
+    else
+        add_file_source(xml_add(root, "PropSource"), source);
+    set_record_on_links(job, task, root);
+}
+
+static const qv_solver_options *options_of(const struct task *task)
+{
+    return &solve_spec_of(task)->solver;
+}
+
+static void solve(struct workshop *w, const struct task *task, xmlNode *entry)
+{
+    struct solve_summary summary = {0};
+    const bool is_short = !w->job->is_chroma, is_alone = w->job->solve_count == 1;
+    if (is_short && !is_alone && !is_dry(w))
+        console_print(w->console, "task:     gauge field %s, source %s, mass or kappa %s\n",
+                      task->label[CFG_LABEL], task->label[SOURCE_LABEL], task->label[MASS_LABEL]);
+    solve_task(w, task, &summary);
+    if (summary.seconds > 0 || !w->context->status.code)
+        report_solve(entry, &summary);
+    if (w->is_stopping)
+        stop_now(&w->stop, &w->context->domain.comm);
+    if (!has_result(w))
+        return;
+    console_solve(w->console, &summary);
+    measure_norms(w, task, entry, (struct norm_tags){"Prop_correlator", "prop_corr", 3});
+    if (is_short && (is_alone || w->only_prints) && task->provenance.source.profile >= 0 &&
+        task->provenance.source.profile < NOISE)
+        console_pion(w->console, w->norms[0], w->job->lattice[3], task->provenance.frame.origin[3],
+                     task->provenance.boundary[3] != 0);
+}
+
+const struct task_type solve_type = {
+    .name = "propagator",
+    .digest_number = SOLVE_TASK,
+    .result = QUARK_OBJECT,
+    .operands = {[LINKS] = LINKS_OBJECT, [FIRST] = QUARK_OBJECT},
+    .parameter_bytes = sizeof(struct solve_spec),
+    .parameters = parameters,
+    .echoes_input = true,
+    .is_costly = true,
+    .may_stop_before = true,
+    .uses_links = solve_uses_links,
+    .record = record_propagator,
+    .solver = options_of,
+    .run = solve,
+    .audit = audit_stored_propagators,
+};

@@ -1,0 +1,93 @@
+#include "job/tasks/solve/solve_record.h"
+
+#include "job/plan/records.h"
+#include "job/tasks/make_gauge.h"
+#include "job/tasks/solve/solve_spec.h"
+
+static void add_boundary(xmlNode *group, const qv_action *action)
+{
+    /* Chroma takes three phases; a fourth is written only if none is zero. */
+    double phases[4], directions[4];
+    int count = 0, left_out = 3;
+    while (left_out >= 0 && action->phases[left_out] != 0)
+        left_out--;
+    bool twisted = false;
+    for (int mu = 0; mu < 4; mu++) {
+        twisted |= action->phases[mu] != 0;
+        phases[count] = action->phases[mu];
+        directions[count] = mu;
+        count += mu != left_out;
+    }
+    xml_add_text(group, "FermBC", twisted ? "TWISTED_FERMBC" : "SIMPLE_FERMBC");
+    xml_add_text(group, "boundary", "%g %g %g %g", action->boundary[0], action->boundary[1],
+                 action->boundary[2], action->open_time ? 0 : action->boundary[3]);
+    if (twisted) {
+        xml_add_reals(group, "phases_by_pi", phases, count);
+        xml_add_reals(group, "phases_dir", directions, count);
+    }
+}
+
+/* An action that Chroma lacks gets a name that Chroma will not mistake for one of its own. */
+static void add_action(xmlNode *group, const qv_action *action)
+{
+    const bool anisotropic = action->time_direction >= 0, clover = action->csw != 0 || action->csw_time != 0;
+    const bool twisted = action->twisted_mass != 0;
+    xml_add_text(group, "FermAct", "%s%s",
+                 action->open_time || (twisted && (clover || anisotropic)) ? "QUIVER_" : "",
+                 clover    ? "CLOVER"
+                 : twisted ? "PARWILSON"
+                           : "WILSON");
+    xml_add_reals(group, "Mass", &action->mass, 1);
+    if (twisted)
+        xml_add_reals(group, "H", &action->twisted_mass, 1);
+    if (action->open_time)
+        xml_add_reals(xml_add(group, "OpenTime"), "cF", &action->cf, 1);
+    if (clover)
+        xml_add_reals(group, anisotropic ? "clovCoeffR" : "clovCoeff", &action->csw, 1);
+    if (clover && anisotropic)
+        xml_add_reals(group, "clovCoeffT", &action->csw_time, 1);
+    if (anisotropic) {
+        xmlNode *anisotropy = xml_add(group, "AnisoParam");
+        xml_add_text(anisotropy, "anisoP", "true");
+        xml_add_text(anisotropy, "t_dir", "%d", action->time_direction);
+        xml_add_reals(anisotropy, "xi_0", &action->xi0, 1);
+        xml_add_reals(anisotropy, "nu", &action->nu, 1);
+    }
+    xmlNode *state = xml_add(group, "FermState");
+    xml_add_text(state, "Name", "SIMPLE_FERM_STATE");
+    add_boundary(xml_add(state, "FermionBC"), action);
+}
+
+static void add_gauge_file(xmlNode *solver, const struct task *links)
+{
+    xmlNode *group = links->file.path ? xml_add(solver, "GaugeFile") : NULL;
+    xml_add_text(group, "file_name", "%s", links->file.path ? links->file.path : "");
+    xml_add_text(group, "checksum", "%s", links->checksum ? links->checksum : "none");
+    if (gauge_spec_of(links)->reunitarise)
+        xml_add_text(solver, "Reunitarise", "true");
+}
+
+/* Chroma passes InvertParam on without reading it, so that holds what is ours. */
+void add_solve(xmlNode *group, const struct task *task)
+{
+    const struct solve_spec *spec = solve_spec_of(task);
+    xml_add_text(group, "version", "9");
+    xml_add_text(group, "quarkSpinType", "%s", (const char *[]){"FULL", "UPPER", "LOWER"}[spec->spins]);
+    xml_add_text(group, "obsvP", "false");
+    xmlNode *action = xml_add(group, "FermionAction"), *solver = xml_add(group, "InvertParam");
+    if (!spec->chroma_action)
+        add_action(action, &spec->action);
+    xml_add_children(action, spec->chroma_action);
+    xml_add_copy(action, spec->chroma_boundary);
+    xml_add_text(solver, "invType", RECORDED_SOLVER_TYPE);
+    xml_add_reals(solver, "RsdTarget", &spec->solver.tolerance, 1);
+    xml_add_text(solver, "MaxIter", "%d", spec->solver.max_iterations);
+    if (spec->solver.stop == QV_STOP_SLICES)
+        xml_add_text(solver, "EachTimeSlice", "true");
+    if (spec->solver.stop == QV_STOP_LATTICE)
+        xml_add_text(solver, "stop", "lattice");
+    xml_add_text(solver, "Method", "%s", (const char *[]){METHOD_NAMES}[spec->solver.method]);
+    xml_add_text(solver, "Precision", "%s", (const char *[]){PRECISION_NAMES}[spec->solver.precision]);
+    add_gauge_file(solver, task->operand[LINKS]->origin);
+    add_smeared_links(solver, task);
+}

@@ -1,0 +1,156 @@
+#include "job/tasks/spectrum.h"
+
+#include "io/hdf5/spectrum_file.h"
+#include "job/plan/bind.h"
+#include "job/plan/parameters.h"
+#include "job/report/report_spectrum.h"
+#include "job/tasks/averages.h"
+#include "job/workshop/transfers.h"
+
+#include <string.h>
+
+static struct spectrum_plan *plan_of(const struct task *task)
+{
+    return task->parameters;
+}
+
+static bool averages_partly(const struct task *task)
+{
+    return has_partial_average(plan_of(task));
+}
+
+#define FORMER_AVERAGE "averages unequal momenta"
+
+static const struct parameter parameters[] = {
+    {MEMBER(struct spectrum_plan, symmetry.family), .use = IN_DIGEST, .applies = averages_partly,
+     .former_fault = FORMER_AVERAGE},
+    {MEMBER(struct spectrum_plan, symmetry.keeps_sign), .use = IN_DIGEST, .applies = averages_partly,
+     .former_fault = FORMER_AVERAGE},
+    {MEMBER(struct spectrum_plan, mesons), .use = IN_DIGEST},
+    {MEMBER(struct spectrum_plan, currents), .use = IN_DIGEST},
+    {MEMBER(struct spectrum_plan, baryons), .use = IN_DIGEST},
+    {MEMBER(struct spectrum_plan, time_reversal), .use = IN_DIGEST},
+    {MEMBER(struct spectrum_plan, max_momentum2), .use = IN_DIGEST},
+    {MEMBER(struct spectrum_plan, average_momenta), .use = IN_DIGEST},
+    {MEMBER(struct spectrum_plan, frame.origin), .use = IN_DIGEST},
+    {MEMBER(struct spectrum_plan, frame.direction), .use = IN_DIGEST},
+    {MEMBER(struct spectrum_plan, boundary), .use = IN_DIGEST},
+    {0},
+};
+
+/* What two propagators differ in that keeps them from being contracted, or NULL. */
+static const char *difference_between(const struct provenance *a, const struct provenance *b,
+                                      bool for_baryons)
+{
+    if (a->frame.direction != b->frame.direction || a->frame.slice != b->frame.slice)
+        return "slice of their sources";
+    if (a->source.type != b->source.type)
+        return "type of their sources";
+    if (a->sink.type != b->sink.type)
+        return "type of their sinks";
+    if (for_baryons && memcmp(a->boundary, b->boundary, sizeof a->boundary) != 0)
+        return "boundary";
+    return NULL;
+}
+
+static void check_propagators(const struct job *job, const struct task *task)
+{
+    require_stage(job, task, FIRST, SINK_SMEARED);
+    require_stage(job, task, SECOND, SINK_SMEARED);
+    const struct provenance *a = &task->operand[FIRST]->provenance, *b = &task->operand[SECOND]->provenance;
+    const char *difference = difference_between(a, b, plan_of(task)->baryons);
+    if (difference)
+        xml_fail(&job->xml, task->node, "the two propagators differ in the %s", difference);
+    if (a->source.profile < 0 || a->source.profile == NOISE || a->sink.profile < 0)
+        xml_fail(&job->xml, task->node,
+                 "a spectrum needs point, shell or wall sources and sinks, not %s and %s", a->source.type,
+                 a->sink.type);
+    if (a->frame.slice >= job->lattice[a->frame.direction])
+        xml_fail(&job->xml, task->node, "the propagator's record puts its source off the lattice");
+}
+
+static void bind_spectrum(const struct binding *binding, struct task *task)
+{
+    const struct provenance *quark = &task->operand[FIRST]->provenance;
+    struct spectrum_plan *plan = plan_of(task);
+    check_propagators(binding->job, task);
+    plan->frame = quark->frame;
+    plan->boundary = quark->boundary[quark->frame.direction];
+    plan->currents &= quark->sink.profile == POINT;
+    if (plan->average_momenta && plan->max_momentum2)
+        plan_averages(binding->job, task, plan);
+}
+
+static bool spectrum_uses_links(const struct task *task)
+{
+    return plan_of(task)->currents;
+}
+
+static double spectrum_bytes(const struct job *job, const struct task *task)
+{
+    (void)task;
+    return 1024.0 * job->lattice[3];
+}
+
+static void check_stored_spectrum(struct stored *stored, const struct field_file *file,
+                                  uint64_t former_inputs, struct domain *domain)
+{
+    (void)former_inputs;
+    struct comm *comm = &domain->comm;
+    struct stored_spectrum spectrum = {0};
+    if (comm->rank == 0 && spectrum_file_check(file, &spectrum, comm->status))
+        status_locate(comm->status, "%s", file->path);
+    comm_broadcast(comm, &spectrum, sizeof spectrum);
+    comm_agree(comm);
+    stored->inputs = spectrum.inputs;
+    stored->has_checked_tails = spectrum.has_checked_tails;
+    stored->pion_fall = spectrum.pion_fall;
+}
+
+static void write_spectrum(struct workshop *w, const struct task *task, const struct spectrum *spectrum)
+{
+    timers_switch(w->timers, SAVING);
+    char *records[2] = {record_to_write(w, task->operand[FIRST]), record_to_write(w, task->operand[SECOND])};
+    if (!w->context->status.code &&
+        !spectrum_file_write(spectrum, (const char *const *)records, &task->file, &w->context->domain.comm))
+        console_print(w->console, "wrote:    %s in %s\n", task->file.dataset, task->file.path);
+    xmlFree(records[0]);
+    xmlFree(records[1]);
+}
+
+static void contract(struct workshop *w, const struct task *task, xmlNode *entry)
+{
+    struct domain *domain = &w->context->domain;
+    const struct propagator *quarks[2] = {&object_of(w, task->operand[FIRST])->propagator,
+                                          &object_of(w, task->operand[SECOND])->propagator};
+    struct pool pool = {.device = &domain->device};
+    struct spectrum spectrum;
+    timers_switch(w->timers, MEASURING);
+    measure_spectrum(&spectrum, &pool, plan_of(task), quarks[0], quarks[1], links_of(w, task), domain,
+                     &w->context->layout);
+    if (has_result(w)) {
+        for (int n = 0; n < 2; n++)
+            slice_norms(w->norms[n], quarks[n]->column, SPINOR, plan_of(task)->frame.direction, domain);
+        report_spectrum(entry, task, &spectrum, w->norms);
+        if (task->file.path && !task->is_stored)
+            write_spectrum(w, task, &spectrum);
+    }
+    pool_release(&pool);
+}
+
+const struct task_type spectrum_type = {
+    .name = "hadspec",
+    .digest_number = SPECTRUM_TASK,
+    .operands = {[LINKS] = LINKS_OBJECT, [FIRST] = QUARK_OBJECT, [SECOND] = QUARK_OBJECT},
+    .parameter_bytes = sizeof(struct spectrum_plan),
+    .parameters = parameters,
+    .output_bytes = spectrum_bytes,
+    .check_output = check_stored_spectrum,
+    .echoes_input = true,
+    .gives_result = true,
+    .may_stop_before = true,
+    .advice_if_lost = "the spectrum would be lost; give <spectrum> a file, or write a report with -o",
+    .bind = bind_spectrum,
+    .uses_links = spectrum_uses_links,
+    .run = contract,
+};

@@ -1,0 +1,21 @@
+/* The list of task types. Each is a `struct task_type` (job/task.h) in the file that its row names.
+ *
+ * A type's number goes into the digests that users' files keep, so a row never changes, and a new one comes
+ * last. */
+#ifndef JOB_TASKS_TYPES_H
+#define JOB_TASKS_TYPES_H
+
+enum task_number {
+    MAKE_GAUGE_TASK = 0,  /* make_gauge.c */
+    SMEAR_LINKS_TASK = 1, /* smear_links.c */
+    PLAQUETTE_TASK = 2,   /* plaquette.c */
+    MAKE_SOURCE_TASK = 3, /* make_source.c */
+    SOLVE_TASK = 4,       /* solve/solve.c */
+    SMEAR_SINK_TASK = 5,  /* smear_sink.c */
+    SPECTRUM_TASK = 6,    /* spectrum.c */
+    READ_TASK = 7,        /* read.c */
+    WRITE_TASK = 8,       /* write.c */
+    ERASE_TASK = 9,       /* erase.c */
+};
+
+#endif

@@ -1,0 +1,100 @@
+#include "job/tasks/write.h"
+
+#include "job/plan/bind.h"
+#include "job/plan/parameters.h"
+#include "job/tasks/read.h"
+#include "job/tasks/solve/solve.h"
+#include "job/workshop/transfers.h"
+#include "job/xml/xml_output.h"
+
+#include <float.h>
+
+static double format_of(const struct task *task)
+{
+    return task->file.format;
+}
+
+static double precision_of(const struct task *task)
+{
+    return task->file.precision;
+}
+
+static const struct parameter parameters[] = {
+    {.derived = format_of, .use = IN_DIGEST},
+    {.derived = precision_of, .use = IN_DIGEST},
+    {0},
+};
+
+/* The task that made or read the source of a propagator, or NULL. */
+static struct task *source_of(struct task *propagator)
+{
+    if (propagator->type == &solve_type)
+        return propagator->operand[FIRST];
+    const bool is_read_with_source = propagator->type == &read_type && propagator->continues;
+    return is_read_with_source ? propagator - 1 : NULL;
+}
+
+/* A USQCD file has the source too, which becomes the SECOND operand. */
+static void bind_write(const struct binding *binding, struct task *task)
+{
+    if (task->file.format != USQCD_FORMAT)
+        return;
+    struct task *source = source_of(task->operand[FIRST]);
+    task->operand[SECOND] = source;
+    if (source)
+        source->holder->last_user = task;
+    else
+        xml_fail(&binding->job->xml, task->node,
+                 "only a propagator that the job solves for can be written with its source");
+}
+
+static double field_bytes(const struct job *job, const struct task *task)
+{
+    return field_file_bytes(&task->file, job->lattice);
+}
+
+/* Whether single precision holds the typical entry of each time slice that is not zero. */
+static bool fits_single_precision(struct workshop *w, const struct task *maker)
+{
+    const int direction = maker->provenance.frame.direction, slices = w->job->lattice[direction];
+    const double entries = (double)box_volume(w->job->lattice) / slices * 2 * SPINOR * SPINOR;
+    double *squares = w->norms[0];
+    bool fits = true;
+    slice_norms(squares, object_of(w, maker)->propagator.column, SPINOR, direction, &w->context->domain);
+    for (int t = 0; t < slices; t++)
+        fits &= squares[t] == 0 || (sqrt(squares[t] / entries) >= FLT_MIN && sqrt(squares[t]) <= FLT_MAX);
+    return fits;
+}
+
+static void write_object(struct workshop *w, const struct task *task, xmlNode *entry)
+{
+    if (is_dry(w))
+        return;
+    struct field_file file = task->file;
+    const struct task *maker = task->operand[stored_operand(task)];
+    file.has_checked_tails &=
+        !(written_solve(task) && object_of(w, maker)->is_forgiven); /* --resume then judges it */
+    if (file.is_propagator && file.precision == SINGLE && !fits_single_precision(w, maker)) {
+        file.precision = DOUBLE;
+        xml_add_text(entry, "precision", "double");
+        status_log(&w->context->status, LOG_WARNING,
+                   "%s is stored in double precision, since some time slices are beyond the range of single",
+                   file.path);
+    }
+    write_field(w, &file, maker, task->operand[SECOND]);
+    object_of(w, maker)->is_saved |= !w->context->status.code && file.precision == DOUBLE;
+}
+
+const struct task_type write_type = {
+    .name = "qio_write_named_obj",
+    .digest_number = WRITE_TASK,
+    .operands = {[LINKS] = LINKS_OBJECT, [FIRST] = QUARK_OBJECT},
+    .parameters = parameters,
+    .stores_operand = true,
+    .output_bytes = field_bytes,
+    .check_output = check_stored_field,
+    .has_bare_entry = true,
+    .gives_result = true,
+    .bind = bind_write,
+    .run = write_object,
+};
