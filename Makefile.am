@@ -23,10 +23,11 @@ endif
 
 # ---- Kernels: see build-aux/kernels.mk ----
 
-KERNELS = lib/fields/algebra_kernels.c dslash/wilson/hop_kernels.c solvers/krylov/krylov_kernels.c
+KERNELS = lib/fields/advance_kernels.c lib/fields/algebra_kernels.c dslash/wilson/hop_kernels.c
 NARROW_KERNELS = \
+  lib/fields/basis_kernels.c lib/fields/block_kernels.c \
   dslash/coarse/coarse_kernels.c \
-  solvers/krylov/gmres_kernels.c solvers/multigrid/aggregate_kernels.c solvers/schwarz/schwarz_kernels.c
+  solvers/multigrid/aggregate_kernels.c solvers/schwarz/schwarz_kernels.c
 DOUBLE_KERNELS = \
   lib/fields/slice_kernels.c lib/fields/transfer_kernels.c \
   dslash/wilson/setup_kernels.c \
@@ -151,7 +152,7 @@ tests_libtraced_la_DEPENDENCIES = tests/libdevice.la
 tests_libunit_la_SOURCES = \
   tests/unit/client.c tests/unit/reference.c tests/unit/rig.c tests/unit/solving.c tests/unit/test_api.c \
   tests/unit/test_device.c tests/unit/test_equations.c tests/unit/test_files.c tests/unit/test_grid.c tests/unit/test_halos.c \
-  tests/unit/test_multigrid.c tests/unit/test_operator.c tests/unit/test_physics.c tests/unit/test_placement.c \
+  tests/unit/test_krylov.c tests/unit/test_multigrid.c tests/unit/test_operator.c tests/unit/test_physics.c tests/unit/test_placement.c \
   tests/unit/test_solver.c tests/unit/test_symmetries.c tests/unit/test_tails.c
 tests_libunit_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_libunit_la_LIBADD = $(CMOCKA_LIBS)

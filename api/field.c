@@ -16,13 +16,9 @@ qv_status qv_field_create(qv_context *context, int columns, qv_field **field)
         require(context, columns >= 1 && columns <= MAX_COLUMNS,
                 "a field must have from 1 to QV_MAX_COLUMNS columns"))
         self = allocate_handle(&context->status, sizeof *self);
-    for (int parity = 0; self && parity < 2; parity++) {
-        const struct columns all = first_columns(columns);
-        self->context = context;
-        self->pool.device = &context->domain.device;
-        self->parity[parity] = spinor_field_create(&self->pool, &context->layout, DOUBLE, columns);
-        if (device_is_gpu(&context->domain.device)) /* host memory is zero already */
-            field_zero(&self->parity[parity], &all);
+    if (self) {
+        *self = (qv_field){.context = context, .pool = {.device = &context->domain.device}};
+        self->field = field_of_zeros(&self->pool, spinor_space(&context->layout), DOUBLE, columns);
     }
     if (AGREED_ON(context, "the field's width", columns))
         qv_field_destroy(self);
@@ -40,7 +36,7 @@ void qv_field_destroy(qv_field *field)
     free(field);
 }
 
-static const struct array_kind spinors = {"columns", 2 * SPINOR, true};
+static const struct array_kind spinors = {.name = "columns", .numbers = 2 * SPINOR, .may_be_half = true};
 
 /* The ranks' arrays may differ in all but the sites that they hold. `plain` is NULL after a failure. */
 static qv_status agreed_on_sites(const qv_field *field, const struct plain_layout *plain)
@@ -58,7 +54,7 @@ qv_status qv_field_import(qv_field *field, const void *const *columns, const qv_
     const bool has_work = take_arrays(context, &plain, layout, &spinors, columns, width_of(field));
     if (!agreed_on_sites(field, has_work ? &plain : NULL) && has_work) {
         tenants_await_turn(&context->domain.tenants);
-        field_import(field->parity, columns, width_of(field), &plain);
+        field_import(&field->field, columns, width_of(field), &plain);
         tenants_pass_turn(&context->domain.tenants);
         agreed(context);
     }
@@ -73,7 +69,7 @@ qv_status qv_field_export(const qv_field *field, void *const *columns, const qv_
     const bool has_work =
         take_arrays(field->context, &plain, layout, &spinors, (const void *const *)columns, width_of(field));
     if (has_work)
-        field_export(columns, field->parity, width_of(field), &plain);
+        field_export(columns, &field->field, width_of(field), &plain);
     agreed_on_sites(field, has_work ? &plain : NULL);
     return end_call(field->context);
 }

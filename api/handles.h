@@ -2,10 +2,9 @@
 #ifndef API_HANDLES_H
 #define API_HANDLES_H
 
-#include "api/quiver.h"
+#include "api/choices.h"
 #include "comms/gauge_halo.h"
 #include "lib/fields/plain.h"
-#include "solvers/multigrid/null_space.h"
 
 struct qv_context {
     struct status status;
@@ -27,12 +26,13 @@ struct qv_gauge {
 struct qv_field {
     qv_context *context;
     struct pool pool;
-    struct field parity[2];
+    struct field field;
 };
 
 struct qv_operator {
     qv_context *context;
-    struct dirac dirac;
+    struct pool pool;
+    const struct fermion *fermion;
     int time_direction; /* 0 to 3 */
     double number;
 };
@@ -53,6 +53,8 @@ qv_status agreed(qv_context *context);
 qv_status agreed_on(qv_context *context, const char *what, const double *values, int count);
 #define AGREED_ON(context, what, ...) \
     agreed_on(context, what, (const double[]){__VA_ARGS__}, COUNT_OF(((const double[]){__VA_ARGS__})))
+
+#define SCHWARZ_VALUES(schwarz) XYZT((schwarz).block), (schwarz).cycles, (schwarz).steps
 
 /* The same for a text, which may be NULL after a failure. The message quotes two that differ. */
 qv_status agreed_on_text(qv_context *context, const char *what, const char *text);
@@ -87,7 +89,7 @@ bool require_field_pair(qv_context *context, const qv_field *out, const qv_field
 
 static inline int width_of(const qv_field *field)
 {
-    return field ? field->parity->view.columns : 0;
+    return field ? field_columns(&field->field) : 0;
 }
 
 /* Lets a rank whose first handle is NULL take part in a call. */

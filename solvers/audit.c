@@ -14,7 +14,7 @@ static struct audit_finding judge(const struct audit *audit, struct slice_meter 
         slice_meter_judge(meter, column, audit->slice_bound, 2 * DBL_EPSILON + audit->epsilon / 2);
     const double residual = hypot(slices.open_residual, slices.settled_residual);
     const double rounding =
-        fmax(DBL_EPSILON, audit->epsilon) / 2 * action_norm_bound(&meter->exact->action) * slices.solution;
+        fmax(DBL_EPSILON, audit->epsilon) / 2 * meter->exact->norm_bound * slices.solution;
     return (struct audit_finding){.residual = residual,
                                   .meets_tolerance =
                                       residual <= audit->tolerance + rounding && isfinite(rounding),
@@ -22,28 +22,23 @@ static struct audit_finding judge(const struct audit *audit, struct slice_meter 
 }
 
 static void measure(struct audit_finding *findings, const struct audit *audit, struct hopper *hopper,
-                    struct slice_meter *meter, const struct field x[2], struct field b[2],
+                    struct slice_meter *meter, const struct field *x, struct field *b,
                     const struct columns *columns)
 {
     struct sums sums = {0};
-    for (int parity = 0; parity < 2; parity++) {
-        field_combine(&(struct combination){.x = &b[parity], .sums = &sums}, columns);
+    field_combine(&(struct combination){.x = b, .sums = &sums}, columns);
+    /* b = K x + b - A x */
+    for (int parity = 0; parity < 2; parity++)
         hop_apply(hopper,
-                  &(struct hop){.parity = parity,
-                                .out = &b[parity],
-                                .in = &x[!parity],
-                                .addend = &b[parity],
-                                .x = &x[parity],
-                                .term = TERM_ON_X},
+                  &(struct hop){.parity = parity, .out = b, .in = x, .addend = b, .x = x, .term = TERM_ON_X},
                   columns);
-    }
-    if (domain_sum(hopper->dirac->domain, &sums, 1))
+    if (domain_sum(hopper->fermion->domain, &sums, 1))
         return;
+
     double source_norm[MAX_COLUMNS];
     FOR_EACH_COLUMN(c, columns)
         source_norm[c] = sums.of[c][SUM_NORM2] == 0 ? 1 : sqrt(sums.of[c][SUM_NORM2]);
-    slice_meter_measure(meter, WHOLE, (const struct field *const[]){&b[EVEN], &b[ODD]}, x, source_norm,
-                        columns);
+    slice_meter_measure(meter, WHOLE, b, x, source_norm, columns);
     FOR_EACH_COLUMN(c, columns) {
         findings[c] = judge(audit, meter, c);
         if (sums.of[c][SUM_NORM2] == 0 && findings[c].residual != 0) /* only zero solves for a zero source */
@@ -51,18 +46,16 @@ static void measure(struct audit_finding *findings, const struct audit *audit, s
     }
 }
 
-int audit_solutions(struct audit_finding *findings, const struct audit *audit, const struct dirac *exact,
-                    const struct field x[2], struct field b[2], const struct columns *columns)
+int audit_solutions(struct audit_finding *findings, const struct audit *audit, const struct fermion *exact,
+                    const struct field *x, struct field *b, const struct columns *columns)
 {
     struct domain *domain = exact->domain;
     struct pool scratch = {.device = &domain->device};
-    struct hopper hopper;
+    struct hopper *hopper = hopper_of(&scratch, exact, field_columns(b));
     struct slice_meter meter;
-    hopper_create(&hopper, &scratch, exact, x->view.columns);
-    slice_meter_create(&meter, &scratch, exact, audit->slice_direction, x->view.columns);
+    slice_meter_create(&meter, &scratch, exact, audit->slice_direction, field_columns(b));
     if (!comm_agree(&domain->comm) && !domain->device.dry)
-        measure(findings, audit, &hopper, &meter, x, b, columns);
-    hopper_destroy(&hopper);
+        measure(findings, audit, hopper, &meter, x, b, columns);
     pool_release(&scratch);
     return comm_agree(&domain->comm);
 }

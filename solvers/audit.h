@@ -17,8 +17,8 @@ struct audit_finding {
     int missed_slices;
 };
 
-/* Collective. The fields are indexed by parity, and the residual overwrites b. Findings are by column. */
-int audit_solutions(struct audit_finding *findings, const struct audit *audit, const struct dirac *exact,
-                    const struct field x[2], struct field b[2], const struct columns *columns);
+/* Collective. The residual overwrites b. Findings are by column. */
+int audit_solutions(struct audit_finding *findings, const struct audit *audit, const struct fermion *exact,
+                    const struct field *x, struct field *b, const struct columns *columns);
 
 #endif

@@ -7,15 +7,15 @@
 #define LARGEST_SOURCE 1e120
 
 static int measure_norms(struct domain *domain, double *norm, double complex factor,
-                         const struct problem *problem, const struct field field[2],
+                         const struct problem *problem, const struct field *field,
                          const struct columns *columns)
 {
+    const struct field measured = field_on(field, sites_of_form(problem->form, ODD));
     struct sums sums = {0};
     double complex factors[MAX_COLUMNS];
     FOR_EACH_COLUMN(c, columns)
         factors[c] = factor;
-    for (int parity = first_parity(problem); parity < 2; parity++)
-        field_combine(&(struct combination){.a = factors, .x = &field[parity], .sums = &sums}, columns);
+    field_combine(&(struct combination){.a = factors, .x = &measured, .sums = &sums}, columns);
     const int code = domain_sum(domain, &sums, 1);
     FOR_EACH_COLUMN(c, columns)
         norm[c] = sqrt(sums.of[c][SUM_NORM2]);
@@ -59,16 +59,16 @@ int problem_begin(struct problem *problem, struct domain *domain, struct columns
 {
     const struct columns all = *columns;
     struct columns zero = {0};
-    *columns = zero;
+    columns->count = 0;
     if (measure_sources(domain, problem, &all) || (from_guess && check_guesses(domain, problem, &all)))
         return domain->status->code;
     FOR_EACH_COLUMN(c, &all) {
         const bool is_zero = problem->source_norm[c] == 0;
-        problem->result[c] = (struct column_result){is_zero ? CONVERGED : UNDECIDED, .residual = !is_zero};
+        problem->result[c] =
+            (struct column_result){.verdict = is_zero ? CONVERGED : UNDECIDED, .residual = is_zero ? 0 : 1};
         columns_add(is_zero ? &zero : columns, c);
     }
-    for (int parity = 0; parity < 2; parity++)
-        field_zero(&problem->x[parity], from_guess ? &zero : &all);
+    field_zero(problem->x, from_guess ? &zero : &all);
     return SUCCESS;
 }
 
@@ -90,8 +90,10 @@ int problem_finish(struct problem *problem, struct domain *domain, int count)
 {
     const struct columns all = first_columns(count);
     domain->asks_to_cancel = domain->cancels = false;
-    if (problem->form != WHOLE)
-        field_zero(&problem->x[EVEN], &all);
+    if (problem->form != WHOLE) {
+        struct field even = field_on(problem->x, EVEN_SITES);
+        field_zero(&even, &all);
+    }
     device_wait(&domain->device, COMPUTE_STREAM);
     if (comm_agree(&domain->comm))
         return domain->status->code;

@@ -15,8 +15,8 @@ struct column_result {
 };
 
 /* N x = b, or (N^+ N + shift) x = b for a solver of the normal equations, where N is the operator in `form`.
- * The fields are in double precision, and indexed by parity. The even-odd forms are those of the odd sites:
- * they ignore the even ones of b, and overwrite those of x. */
+ * The fields are in double precision. The even-odd forms are those of the odd sites:
+ * b needs no even ones, and those of x are overwritten. */
 struct problem {
     struct field *x;
     const struct field *b; /* a single column serves all shifts */
@@ -33,12 +33,6 @@ struct problem {
     double source_norm[MAX_COLUMNS];
     struct column_result result[MAX_COLUMNS];
 };
-
-/* The first parity that the equations have. */
-static inline int first_parity(const struct problem *problem)
-{
-    return problem->form == WHOLE ? EVEN : ODD;
-}
 
 /* Collective. Measures and checks the sources, and the guesses or else zeroes x. Takes the columns that need
  * no work, as their source is zero, off the list. */

@@ -15,11 +15,11 @@
 
 enum { TABLES = 3 };
 
-void slice_meter_create(struct slice_meter *meter, struct pool *pool, const struct dirac *exact,
+void slice_meter_create(struct slice_meter *meter, struct pool *pool, const struct fermion *exact,
                         int direction, int max_columns)
 {
     *meter = (struct slice_meter){.exact = exact};
-    slices_create(&meter->slices, pool, exact->layout, direction, max_columns);
+    slices_create(&meter->slices, pool, exact->space.layout, direction, max_columns);
     const size_t size = (size_t)max_columns * meter->slices.count;
     meter->residual = pool_take(pool, HOST_MEMORY, TABLES * size * sizeof(double));
     meter->is_open = pool_take(pool, HOST_MEMORY, size * sizeof(bool));
@@ -29,8 +29,8 @@ void slice_meter_create(struct slice_meter *meter, struct pool *pool, const stru
     }
 }
 
-void slice_meter_measure(struct slice_meter *meter, enum form form, const struct field *const residual[2],
-                         const struct field x[2], const double *source_norm, const struct columns *columns)
+void slice_meter_measure(struct slice_meter *meter, enum form form, const struct field *residual,
+                         const struct field *x, const double *source_norm, const struct columns *columns)
 {
     const struct slices *slices = &meter->slices;
     const int all = TABLES * slices->columns * slices->count;
@@ -41,10 +41,10 @@ void slice_meter_measure(struct slice_meter *meter, enum form form, const struct
         factor[c] = MAGNIFIED_SOURCE / source_norm[c];
     }
     memset(meter->residual, 0, all * sizeof(double));
+    slices_add_squares(slices, meter->residual, factor, residual, columns);
     for (int parity = 0; parity < 2; parity++) {
-        if (residual[parity])
-            slices_add_squares(slices, meter->residual, factor, residual[parity], parity, columns);
-        slices_add_squares(slices, meter->solution[parity], factor, &x[parity], parity, columns);
+        const struct field part = field_on(x, parity);
+        slices_add_squares(slices, meter->solution[parity], factor, &part, columns);
     }
     comm_sum(&meter->exact->domain->comm, meter->residual, all);
     for (int n = 0; n < all; n++)
@@ -70,15 +70,14 @@ static double nearby_solution(const struct slice_meter *meter, int column, int t
 /* The symmetric form is divided by A, which is near its diagonal. */
 static double operator_norm(const struct slice_meter *meter)
 {
-    const struct action *action = &meter->exact->action;
-    return action_norm_bound(action) /
-           (meter->form == SYMMETRIC ? fmax(1, fabs(action_diagonal(action))) : 1);
+    const struct fermion *exact = meter->exact;
+    return exact->norm_bound / (meter->form == SYMMETRIC ? fmax(1, fabs(exact->diagonal)) : 1);
 }
 
 static bool is_cut_off(const struct slice_meter *meter, int t)
 {
     const bool is_at_an_end = t == 0 || t == meter->slices.count - 1;
-    return meter->exact->action.open_time && meter->slices.direction == 3 && is_at_an_end;
+    return meter->exact->has_open_time && meter->slices.direction == 3 && is_at_an_end;
 }
 
 struct slice_finding slice_meter_judge(struct slice_meter *meter, int column, double bound, double epsilon)

@@ -13,7 +13,7 @@
 #include "lib/fields/slices.h"
 
 struct slice_meter {
-    const struct dirac *exact;
+    const struct fermion *exact;
     struct slices slices;
     /* The latest measurement. Norms are by [column][slice], over |b|, and lie one behind the other. */
     enum form form;
@@ -23,13 +23,13 @@ struct slice_meter {
 };
 
 /* Failures are this rank's alone, to be agreed on by the caller. */
-void slice_meter_create(struct slice_meter *meter, struct pool *pool, const struct dirac *exact,
+void slice_meter_create(struct slice_meter *meter, struct pool *pool, const struct fermion *exact,
                         int direction, int max_columns);
 
-/* Collective. `residual` has a field, or NULL, for each parity. The even-odd forms have their equations on
- * the odd sites, but `x` must be completed on the even ones. */
-void slice_meter_measure(struct slice_meter *meter, enum form form, const struct field *const residual[2],
-                         const struct field x[2], const double *source_norm, const struct columns *columns);
+/* Collective. The residual is zero on the sites that its field lacks. The even-odd forms have their equations
+ * on the odd sites, but `x` must be completed on the even ones. */
+void slice_meter_measure(struct slice_meter *meter, enum form form, const struct field *residual,
+                         const struct field *x, const double *source_norm, const struct columns *columns);
 
 /* A slice is settled if it passes with a residual near its rounding level. No correction could lower that,
  * and it would swamp the tail's, so a solver goes on with the residual on the other, open slices alone. */

@@ -1,258 +1,186 @@
 #include "solvers/solver.h"
 
-/* The set-up's work space is given back before the stage takes its own. */
-static int set_up(struct stage *stage, const struct dirac *exact, const struct stage_plan *plan)
+#include "solvers/shifts.h"
+#include "solvers/two_step.h"
+
+#include <stdio.h>
+
+/* Without vectors a CPU is bound by its arithmetic, to which unpacking only adds. */
+static bool gains_by_packing(const struct device *device)
+{
+    return device->target != TARGET_SCALAR;
+}
+
+enum precision default_precision(const struct device *device)
+{
+    return gains_by_packing(device) ? HALF : SINGLE;
+}
+
+static bool allows_multigrid(const struct fermion *exact)
+{
+    return exact->ops->one_direction && exact->ops->stand_in;
+}
+
+/* The caller's, or else the solver's own. NULL, with the reason in `status`, if there can be none. */
+static struct null_space *null_space_for(struct solver *solver, const struct fermion *exact,
+                                         enum precision precision, struct status *status)
+{
+    if (!allows_multigrid(exact)) {
+        status_fail(status, BAD_INPUT, "multigrid does not serve this action");
+        return NULL;
+    }
+    if (solver->options.null_space)
+        return solver->options.null_space;
+    solver->own_null_space.plan.precision = precision;
+    return multigrid_complete_plan(&solver->own_null_space.plan, exact->domain, status)
+               ? NULL
+               : &solver->own_null_space;
+}
+
+static void insist_on_cg_where_needed(struct solver_options *options, const struct fermion *exact)
+{
+    const bool allows_two_steps = options->equations == NORMAL_EQUATIONS && exact->is_gamma5_hermitian;
+    if (options->equations == PLAIN_EQUATIONS || allows_two_steps)
+        return;
+    if (options->method != ANY_METHOD && options->method != WANTS_CG)
+        status_fail(exact->domain->status, BAD_INPUT,
+                    "shifts, and normal equations with a twisted mass, need QV_CG or QV_METHOD_AUTO");
+    options->method = WANTS_CG;
+}
+
+static struct plan with_schwarz(struct plan plan, const struct solver_options *options,
+                                const struct fermion *exact)
+{
+    struct status *status = exact->domain->status;
+    plan.method = FLEXIBLE_GMRES;
+    plan.preconditioning = SCHWARZ;
+    plan.schwarz = options->schwarz;
+    schwarz_complete_plan(&plan.schwarz, exact->domain, status);
+    if (plan.precision == DOUBLE)
+        status_fail(status, BAD_INPUT,
+                    "Schwarz has no inner precision double; single would do, and gives the same accuracy");
+    if (!exact->ops->on_blocks)
+        status_fail(status, BAD_INPUT, "Schwarz does not serve this action");
+    return plan;
+}
+
+static struct plan with_multigrid(struct plan plan, struct solver *solver, const struct fermion *exact)
+{
+    struct status *status = exact->domain->status;
+    struct null_space *null_space = null_space_for(solver, exact, plan.precision, status);
+    if (!null_space)
+        return plan;
+    if (solver->options.insists_on_precision && null_space->plan.precision != plan.precision)
+        status_fail(status, BAD_INPUT, "the solver's precision differs from that of its multigrid set-up");
+    return plan_with_multigrid(plan, null_space);
+}
+
+/* Where the choice is free it begins with BiCGStab. A failure is left in the status. */
+static struct plan first_plan(struct solver *solver, const struct fermion *exact)
+{
+    const struct solver_options *options = &solver->options;
+    const struct plan plan = {.method = options->method == WANTS_CG ? CG : BICGSTAB,
+                              .precision = options->precision,
+                              .compress_links = gains_by_packing(&exact->domain->device),
+                              .parity = ODD,
+                              .max_columns = options->max_columns,
+                              .is_normal =
+                                  options->equations != PLAIN_EQUATIONS && options->method == WANTS_CG,
+                              .normal_form = options->form,
+                              .has_slices = options->slice_bound > 0,
+                              .slice_direction = options->slice_direction};
+    if (options->method == WANTS_SCHWARZ)
+        return with_schwarz(plan, options, exact);
+    if (options->method == WANTS_MULTIGRID)
+        return with_multigrid(plan, solver, exact);
+    return plan;
+}
+
+static void describe(struct solver *solver)
+{
+    const struct plan *plan = &solver->ladder.plan;
+    char details[100] = "";
+    if (plan->preconditioning == MULTIGRID) {
+        const struct multigrid_plan *multigrid = &plan->null_space->plan;
+        snprintf(details, sizeof details, " (%d levels, %d vectors, blocks of %d %d %d %d)",
+                 multigrid->levels, multigrid->vectors, XYZT(multigrid->block[0]));
+    } else if (plan->preconditioning == SCHWARZ) {
+        snprintf(details, sizeof details, " (blocks of %d %d %d %d, %d cycles of %d steps)",
+                 XYZT(plan->schwarz.block), plan->schwarz.cycles, plan->schwarz.steps);
+    }
+    snprintf(solver->description, sizeof solver->description, "%s%s, %s precision, %d-real links",
+             plan_name(plan), details, precision_name(plan->precision), solver->ladder.link_reals);
+}
+
+int solver_create(struct solver *solver, const struct fermion *exact, const struct solver_options *given)
 {
     struct domain *domain = exact->domain;
-    const struct activity before = domain_activity(domain);
-    *stage = (struct stage){0};
-    int code = plan->space && !plan->space->ready ? null_space_update(plan->space, exact) : SUCCESS;
-    code = code ? code : stage_create(stage, exact, plan);
-    activity_add(&domain->set_ups, 1, domain_activity(domain));
-    activity_add(&domain->set_ups, -1, before);
-    return code;
-}
+    const struct solver_options *options = &solver->options;
+    *solver = (struct solver){.options = *given, .pool = {.device = &domain->device}};
+    insist_on_cg_where_needed(&solver->options, exact);
+    const struct plan plan = first_plan(solver, exact);
+    if (options->equations == NORMAL_EQUATIONS && !plan.is_normal)
+        solver->two_step = two_step_of(&solver->pool, exact, options->form, options->max_columns);
+    if (options->equations == SHIFTED_EQUATIONS && !options->uses_guess)
+        solver->shifts =
+            shifts_of(&solver->pool, exact, options->form, plan.precision != DOUBLE, options->max_columns);
+    if (comm_agree(&domain->comm) || ladder_create(&solver->ladder, exact, &plan))
+        return domain->status->code;
 
-/* Collective. Whether a multigrid stage fits beside what is held now, less `freed`. It is counted by a dry
- * run of its own set-up; `needed` gets the bytes, on the GPU if there is one, or `at_least` if that is more.
- */
-static bool multigrid_fits(const struct dirac *exact, const struct stage_plan *plan, double freed,
-                           double at_least, double *needed)
-{
-    struct device *device = &exact->domain->device;
-    device_wait(device, COMPUTE_STREAM);
-    const struct device before = *device;
-    const bool on_gpu = device_is_gpu(device);
-    struct memory_use *use = on_gpu ? &device->gpu_use : &device->host_use;
-    struct null_space stand_in = {.plan = plan->space->plan};
-    struct stage_plan trial = *plan;
-    struct stage stage;
-    trial.space = plan->space->ready ? plan->space : &stand_in;
-    device->dry = true;
-    use->peak = use->now;
-    set_up(&stage, exact, &trial);
-    stage_destroy(&stage);
-    null_space_release(&stand_in);
-    *needed = fmax((double)use->peak - freed, at_least);
-    *device = before;
-    return comm_all(&exact->domain->comm, *needed <= (on_gpu ? device->gpu_room : device->host_room));
-}
-
-static void release_first(struct solver *solver)
-{
-    stage_destroy(&solver->first);
-    solver->first = (struct stage){0};
-    solver->has_first = false;
-}
-
-/* Makes the first stage if it is missing, or its null space has changed. */
-static int prepare_first(struct solver *solver)
-{
-    const struct null_space *space = solver->plan.space;
-    if (solver->has_first && (!space || (space->ready && space->generation == solver->generation)))
-        return SUCCESS;
-    release_first(solver);
-    solver->has_first = !set_up(&solver->first, solver->exact, &solver->plan);
-    solver->has_two_rows = solver->first.inner.two_rows;
-    solver->generation = space ? space->generation : 0;
-    return solver->exact->domain->status->code;
-}
-
-int solver_create(struct solver *solver, const struct dirac *exact, const struct stage_plan *plan)
-{
-    struct domain *domain = exact->domain;
-    double needed;
-    *solver = (struct solver){exact, .plan = *plan};
-    if (plan->space && !domain->device.dry && !multigrid_fits(exact, plan, 0, 0, &needed))
-        status_fail(domain->status, MACHINE_FAILED,
-                    "multigrid for %d columns needs %.0f bytes on each rank, more than there is; use more "
-                    "ranks or fewer columns",
-                    plan->max_columns, needed);
-    return comm_agree(&domain->comm) ? domain->status->code : prepare_first(solver);
+    if (options->method == ANY_METHOD) {
+        struct status ignored = {0}; /* a lattice or an action that allows no multigrid keeps BiCGStab */
+        solver->ladder.candidate =
+            null_space_for(solver, exact, plan.precision == DOUBLE ? SINGLE : plan.precision, &ignored);
+    }
+    const int solves_per_column = solver->two_step ? 2 : 1;
+    solver->ladder.expected_columns = (int)fmin(1e9, (double)options->expected_columns * solves_per_column);
+    describe(solver);
+    return SUCCESS;
 }
 
 void solver_destroy(struct solver *solver)
 {
-    stage_destroy(&solver->first);
+    ladder_destroy(&solver->ladder);
+    pool_release(&solver->pool);
+    null_space_release(&solver->own_null_space);
 }
 
-static struct stage_plan multigrid_plan(const struct solver *solver)
+struct problem *solver_pose(struct solver *solver, struct field *x, const struct field *b)
 {
-    struct stage_plan plan = solver->plan;
-    plan.method = NULL;
-    plan.precision = solver->candidate->plan.precision;
-    plan.parity = ODD;
-    plan.space = solver->candidate;
-    return plan;
+    const struct solver_options *options = &solver->options;
+    solver->problem = (struct problem){.x = x,
+                                       .b = b,
+                                       .form = options->form,
+                                       .max_iterations = options->max_iterations,
+                                       .slice_bound = options->slice_bound,
+                                       .monitor = options->monitor,
+                                       .monitor_user = options->monitor_user};
+    for (int c = 0; c < MAX_COLUMNS; c++)
+        solver->problem.tolerance[c] = options->tolerance;
+    return &solver->problem;
 }
 
-/* Runs the first stage, and goes over to multigrid for good if the forecast favours that. */
-static int run_first(struct solver *solver, struct problem *problem, const struct columns *columns)
+static void improve(struct solver *solver, const struct columns *columns)
 {
-    struct domain *domain = solver->exact->domain;
-    const int expected =
-        solver->expected_columns > columns->count ? solver->expected_columns : columns->count;
-    struct forecast forecast = {problem->tolerance[columns->index[0]], columns->count, expected,
-                                .has_setup = solver->candidate && solver->candidate->ready,
-                                .costs =
-                                    multigrid_costs(device_is_gpu(&domain->device), domain->geometry.volume)};
-    problem->forecast = solver->candidate ? &forecast : NULL;
-    const int code = stage_run(&solver->first, problem, columns);
-    problem->forecast = NULL;
-    struct columns left = {0};
-    FOR_EACH_COLUMN(c, columns)
-        if (problem->result[c].verdict == UNDECIDED)
-            columns_add(&left, c);
-    if (code || !solver->candidate)
-        return code;
-    if (!left.count) {
-        if (forecast.multigrid_cost > 0)
-            status_log(domain->status, LOG_INFO,
-                       "auto kept %s, as multigrid would not have repaid its set-up",
-                       stage_method_name(&solver->plan));
-        return SUCCESS;
+    if (solver->two_step) {
+        two_step_improve(solver->two_step, &solver->ladder, &solver->problem, columns);
+        return;
     }
-
-    const struct stage_plan plan = multigrid_plan(solver);
-    const double freed =
-        (double)(pool_device_bytes(&solver->first.pool) + pool_device_bytes(&solver->first.inner.pool));
-    double needed;
-    solver->candidate = NULL;
-    if (multigrid_fits(solver->exact, &plan, freed, domain->peak_with_multigrid, &needed)) {
-        status_log(domain->status, LOG_INFO,
-                   "auto goes over to multigrid: after %d iterations, %s would need about %.0f more for %d "
-                   "columns, and multigrid costs as much as %.0f",
-                   forecast.iterations[forecast.samples - 1], stage_method_name(&solver->plan),
-                   forecast.krylov_cost, expected, forecast.multigrid_cost);
-        solver->plan = plan;
-        solver->has_first = false;
-    } else {
-        status_log(domain->status, LOG_WARNING,
-                   "multigrid would be faster, but needs %.0f bytes on each rank, more than there is",
-                   needed);
-    }
-    return comm_agree(&domain->comm) || prepare_first(solver) ? domain->status->code
-                                                              : stage_run(&solver->first, problem, &left);
+    if (solver->shifts && shifts_approach(solver->shifts, &solver->problem, columns))
+        return;
+    ladder_improve(&solver->ladder, &solver->problem, columns);
 }
 
-static bool choose_safer_plan(struct stage_plan *plan)
+int solver_solve(struct solver *solver, int count)
 {
-    if (!plan->method) {
-        plan->method = &bicgstab_method;
-        plan->precision = SINGLE;
-        plan->space = NULL;
-    } else if (plan->precision != DOUBLE) {
-        plan->precision = plan->precision == HALF ? SINGLE : DOUBLE;
-        plan->compress_links &= plan->precision != DOUBLE; /* whole links in double need no copy */
-    } else if (plan->method != &cg_method) {
-        plan->method = &cg_method;
-    } else {
-        return false;
-    }
-    return true;
-}
+    struct domain *domain = solver->ladder.exact->domain;
+    if (domain->device.dry)
+        return ladder_count_memory(&solver->ladder);
 
-/* The safer stages take the place of the first. A column in double CG needs three times as much memory as one
- * in half precision, so they work on a third of the batch at a time. */
-static struct stage_plan narrowed_for_rescue(struct stage_plan plan)
-{
-    plan.max_columns = (plan.max_columns + 2) / 3;
-    return plan;
-}
-
-/* Runs the listed columns through a stage that may be narrower than the problem. */
-static int run_in_parts(struct stage *stage, struct problem *problem, const struct columns *columns)
-{
-    const int width = stage->plan.max_columns;
-    int code = SUCCESS;
-    for (int first = 0; first < MAX_COLUMNS && !code; first += width) {
-        struct columns own = {0};
-        FOR_EACH_COLUMN(c, columns)
-            if (c >= first && c < first + width)
-                columns_add(&own, c - first);
-        if (!own.count)
-            continue;
-        struct field x[2], b[2];
-        struct problem part = *problem;
-        for (int parity = 0; parity < 2; parity++) {
-            x[parity] = field_from_column(&problem->x[parity], first);
-            b[parity] = field_from_column(&problem->b[parity], problem->b->view.columns == 1 ? 0 : first);
-        }
-        part.x = x;
-        part.b = b;
-        FOR_EACH_COLUMN(c, &own) {
-            part.tolerance[c] = problem->tolerance[first + c];
-            part.shift[c] = problem->shift[first + c];
-            part.source_norm[c] = problem->source_norm[first + c];
-            part.result[c] = problem->result[first + c];
-        }
-        code = stage_run(stage, &part, &own);
-        FOR_EACH_COLUMN(c, &own)
-            problem->result[first + c] = part.result[c];
-    }
-    return code;
-}
-
-/* Takes the stalled columns through the safer stages. */
-static int rescue(struct solver *solver, struct problem *problem, const struct columns *columns)
-{
-    struct domain *domain = solver->exact->domain;
-    struct stage_plan plan = narrowed_for_rescue(solver->plan);
-    for (struct stage_plan tried = plan; choose_safer_plan(&plan); tried = plan) {
-        struct columns stalled = {0}, diverged = {0};
-        FOR_EACH_COLUMN(c, columns) {
-            if (problem->result[c].verdict == STALLED)
-                columns_add(&stalled, c);
-            if (problem->result[c].verdict == STALLED && !(problem->result[c].residual < 1))
-                columns_add(&diverged, c);
-        }
-        if (!stalled.count)
-            break;
-        const struct column_result *example = &problem->result[stalled.index[0]];
-        status_log(domain->status, LOG_WARNING,
-                   "%s in %s precision stalled on %d of %d columns (column %d at residual %.2e after %d "
-                   "iterations); going on with %s in %s precision",
-                   stage_method_name(&tried), precision_name(tried.precision), stalled.count, columns->count,
-                   stalled.index[0], example->residual, example->iterations, plan.method->name,
-                   precision_name(plan.precision));
-        for (int parity = 0; parity < 2; parity++)
-            field_zero(&problem->x[parity], &diverged);
-        release_first(solver);
-        struct stage stage;
-        int code = set_up(&stage, solver->exact, &plan);
-        if (!code)
-            code = run_in_parts(&stage, problem, &stalled);
-        stage_destroy(&stage);
-        if (code)
-            return code;
-    }
-    return SUCCESS;
-}
-
-int solver_count_memory(struct solver *solver)
-{
-    if (solver->is_counted)
-        return SUCCESS;
-    solver->is_counted = true;
-    if (solver->candidate) {
-        solver->plan = multigrid_plan(solver);
-        release_first(solver);
-        prepare_first(solver);
-    }
-    release_first(solver);
-    for (struct stage_plan plan = narrowed_for_rescue(solver->plan); choose_safer_plan(&plan);) {
-        struct stage stage;
-        set_up(&stage, solver->exact, &plan);
-        stage_destroy(&stage);
-    }
-    return prepare_first(solver);
-}
-
-int solver_improve(struct solver *solver, struct problem *problem, const struct columns *columns)
-{
-    if (columns->count && !prepare_first(solver) && !run_first(solver, problem, columns))
-        rescue(solver, problem, columns);
-    solver->expected_columns -=
-        solver->expected_columns > columns->count ? columns->count : solver->expected_columns;
-    return solver->exact->domain->status->code;
+    struct columns columns = first_columns(count);
+    if (problem_begin(&solver->problem, domain, &columns, solver->options.uses_guess))
+        return domain->status->code;
+    improve(solver, &columns);
+    describe(solver);
+    return problem_finish(&solver->problem, domain, count);
 }

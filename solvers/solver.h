@@ -1,33 +1,60 @@
-/* Solves a problem to a true residual. Columns that stall move up a precision, and at last to CG
- * in double. */
+/* A solver for one operator, as the library's callers and jobs ask for one. It chooses a plan, and solves
+ * batches to a true residual. */
 #ifndef SOLVERS_SOLVER_H
 #define SOLVERS_SOLVER_H
 
-#include "solvers/stage.h"
+#include "solvers/ladder.h"
 
-struct solver {
-    const struct dirac *exact;
-    struct stage_plan plan; /* of the first stage; the later ones are made when they are needed */
-    struct stage first;
-    bool has_first, has_two_rows; /* the second is about its links */
-    bool is_counted;
-    int generation; /* of the null space that it was made from */
-    /* The caller may set these: a null space to change over to if it pays, and the columns that are still to
-     * be solved. */
-    struct null_space *candidate;
-    int expected_columns;
+enum wanted_method { ANY_METHOD, WANTS_CG, WANTS_BICGSTAB, WANTS_SCHWARZ, WANTS_MULTIGRID };
+
+/* N x = b, N^+ N x = b, or (N^+ N + shift) x = b for one source and several shifts. */
+enum equation_kind { PLAIN_EQUATIONS, NORMAL_EQUATIONS, SHIFTED_EQUATIONS };
+
+struct solver_options {
+    enum equation_kind equations;
+    enum form form; /* of N */
+    double tolerance;
+    double slice_bound; /* see struct problem; for plain equations only */
+    int slice_direction;
+    int max_iterations;
+    bool uses_guess;
+
+    enum wanted_method method;
+    enum precision precision;
+    bool insists_on_precision; /* or else a given null space has the say */
+    struct schwarz_plan schwarz;
+    struct null_space *null_space; /* the caller's; NULL: the solver makes its own if it needs one */
+    int max_columns;
+    int64_t expected_columns; /* in all solves; it helps ANY_METHOD to choose */
+
+    int (*monitor)(void *user, int iterations, double residual); /* see struct problem */
+    void *monitor_user;
 };
 
-/* Collective. Sets up the plan's null space if that is not ready. `exact` and the null space must outlive the
- * solver. Destroy the solver even if this fails. */
-int solver_create(struct solver *solver, const struct dirac *exact, const struct stage_plan *plan);
+/* It points into itself, so it must not move. All zero, it holds nothing. */
+struct solver {
+    struct solver_options options;
+    struct pool pool;
+    struct ladder ladder;
+    struct two_step *two_step; /* NULL, or it solves the normal equations without CG */
+    struct shifts *shifts;     /* NULL, or it makes a start for all shifts at once */
+    struct null_space own_null_space;
+    struct problem problem; /* the latest, with its results */
+    char description[160];  /* of the method, for reports */
+};
+
+/* The precision of an inner iteration where none is asked for. */
+enum precision default_precision(const struct device *device);
+
+/* Collective. `exact` and a given null space must outlive the solver. Destroy it even if this fails. */
+int solver_create(struct solver *solver, const struct fermion *exact, const struct solver_options *options);
 void solver_destroy(struct solver *solver);
 
-/* Collective. Between problem_begin and problem_finish: improves x until the listed columns have verdicts. */
-int solver_improve(struct solver *solver, struct problem *problem, const struct columns *columns);
+/* Forgets the last solve, and returns the next one's problem, in which the caller may set shifts and
+ * tolerances. The fields must last until it is solved. */
+struct problem *solver_pose(struct solver *solver, struct field *x, const struct field *b);
 
-/* Collective. For a dry run, in place of that: takes the memory of all that a solve may come to, which is the
- * candidate's multigrid and the safer stages. */
-int solver_count_memory(struct solver *solver);
+/* Collective. Solves the first `count` columns of that problem. A dry run only takes the memory for it. */
+int solver_solve(struct solver *solver, int count);
 
 #endif

@@ -2,8 +2,6 @@
 
 #include "solvers/progress.h"
 
-#include <float.h>
-
 /* The inner iteration aims a little below the tolerance, so that the true residual seldom just misses it. A
  * slice's residual only roughly follows that of all open slices, so for those it aims well below. */
 #define AIM 0.9
@@ -15,100 +13,65 @@
 /* The state of one stage_run. */
 struct attempt {
     struct stage *stage;
+    struct inner *inner;
+    struct domain *domain;
     struct problem *problem;
     double scale[MAX_COLUMNS], unscale[MAX_COLUMNS]; /* of inner vectors against outer ones */
     struct progress progress[MAX_COLUMNS];
-    bool yields; /* to multigrid */
 };
 
-const char *stage_method_name(const struct stage_plan *plan)
+static int take_parts(struct stage *stage, const struct fermion *exact)
 {
-    return plan->method ? plan->method->name : plan->space ? "multigrid" : "Schwarz";
-}
-
-static bool has_normal_equations(const struct stage_plan *plan)
-{
-    return plan->method && plan->method->normal_equations;
-}
-
-int stage_create(struct stage *stage, const struct dirac *exact, const struct stage_plan *plan)
-{
-    *stage = (struct stage){.plan = *plan, .pool.device = exact->pool.device};
-    struct pool *pool = &stage->pool;
-    dirac_narrow(&stage->inner, exact, plan->precision, plan->compress_links);
-    const enum form form = plan->normal ? plan->normal_form : SYMMETRIC;
-    if (plan->method)
-        krylov_create(&stage->krylov, pool, plan->method, &stage->inner, plan->parity, form,
-                      plan->max_columns);
-    else if (flexible_create(&stage->flexible, pool, &stage->inner, plan->space, &plan->schwarz,
-                             plan->max_columns))
+    const struct plan *plan = &stage->plan;
+    const bool lacks_null_space = plan->preconditioning == MULTIGRID && !plan->null_space->ready;
+    if (lacks_null_space && null_space_update(plan->null_space, exact))
         return exact->domain->status->code;
-    hopper_create(&stage->exact, pool, exact, plan->max_columns);
-    if (has_normal_equations(plan))
-        schur_create(&stage->exact_schur, pool, exact, plan->parity, form, plan->max_columns);
-    for (int part = 0; part < (form == WHOLE ? 2 : 1); part++) {
-        stage->residual[part] = operand_create(pool, exact, plan->max_columns);
-        if (has_normal_equations(plan))
-            stage->normal_residual[part] = operand_create(pool, exact, plan->max_columns);
-    }
-    if (plan->has_slices)
-        slice_meter_create(&stage->meter, pool, exact, plan->slice_direction, plan->max_columns);
+    if (assemble_inner(&stage->parts, &stage->pool, exact, plan))
+        return exact->domain->status->code;
+    equations_create(&stage->equations, &stage->pool, exact, plan);
     return comm_agree(&exact->domain->comm);
+}
+
+int stage_create(struct stage *stage, const struct fermion *exact, const struct plan *plan)
+{
+    struct domain *domain = exact->domain;
+    const struct activity before = domain_activity(domain);
+    *stage = (struct stage){.plan = *plan, .pool = {.device = &domain->device}};
+    const int code = take_parts(stage, exact);
+    activity_add(&domain->set_ups, 1, domain_activity(domain));
+    activity_add(&domain->set_ups, -1, before);
+    return code;
 }
 
 void stage_destroy(struct stage *stage)
 {
-    schur_destroy(&stage->exact_schur);
-    hopper_destroy(&stage->exact);
-    krylov_destroy(&stage->krylov);
-    flexible_destroy(&stage->flexible);
-    dirac_destroy(&stage->inner);
     pool_release(&stage->pool);
+    *stage = (struct stage){0};
 }
 
-/* out = b - N x on one parity, and its part of the relative residual. */
-static int residual_on(const struct attempt *attempt, int parity, struct field *out, double *relative,
-                       const struct columns *columns)
+/* ---- Judging the solution ---- */
+
+/* Takes a new true residual, to be held against the tolerance. */
+static void set_residual(struct attempt *attempt, int column, double residual)
 {
-    const struct problem *problem = attempt->problem;
-    struct hopper *exact = &attempt->stage->exact;
-    const struct field *x = problem->x, *b = problem->b;
-    struct sums sums = {0};
-    if (problem->form == SYMMETRIC) {
-        hop_apply(exact, &(struct hop){parity, out, &x[!parity], .x = &x[parity], .term = INVERSE_ON_SUM},
-                  columns);
-        field_combine(&(struct combination){out, .x = out, .y = &b[parity], .sums = &sums}, columns);
-    } else {
-        hop_apply(
-            exact,
-            &(struct hop){parity, out, &x[!parity], &b[parity], &x[parity], .term = TERM_ON_X, .sums = &sums},
-            columns);
-    }
-    const int code = domain_sum(attempt->stage->inner.domain, &sums, 1);
-    FOR_EACH_COLUMN(c, columns)
-        relative[c] = sqrt(sums.of[c][SUM_NORM2]) / problem->source_norm[c];
-    return code;
+    struct column_result *result = &attempt->problem->result[column];
+    struct progress *progress = &attempt->progress[column];
+    result->residual = progress->residual = residual;
+    result->missed_slices = 0;
+    progress->goal = attempt->problem->tolerance[column];
+    progress->is_on_slices = false;
 }
 
 /* CG speeds up as it goes, and nothing is safer, so it may crawl. */
 static void judge(struct attempt *attempt, int column)
 {
     struct column_result *result = &attempt->problem->result[column];
-    result->verdict =
-        progress_judge(&attempt->progress[column], result->iterations, attempt->problem->max_iterations,
-                       has_normal_equations(&attempt->stage->plan));
+    const bool may_crawl = attempt->stage->plan.method == CG;
+    result->verdict = progress_judge(&attempt->progress[column], result->iterations,
+                                     attempt->problem->max_iterations, may_crawl);
 }
 
-/* Takes a new true residual, to be held against the tolerance. */
-static void set_residual(struct attempt *attempt, int column, double residual)
-{
-    struct progress *progress = &attempt->progress[column];
-    attempt->problem->result[column].residual = progress->residual = residual;
-    attempt->problem->result[column].missed_slices = 0;
-    progress->goal = attempt->problem->tolerance[column];
-    progress->is_on_slices = false;
-}
-
+/* From now on, the column's present residual has the norm INNER_NORM in the inner iteration. */
 static void rescale(struct attempt *attempt, int column)
 {
     attempt->unscale[column] =
@@ -116,59 +79,35 @@ static void rescale(struct attempt *attempt, int column)
     attempt->scale[column] = 1 / attempt->unscale[column];
 }
 
-static int check_normal(struct attempt *attempt, const struct columns *columns)
-{
-    struct problem *problem = attempt->problem;
-    struct stage *stage = attempt->stage;
-    const int first = first_parity(problem);
-    double norm[MAX_COLUMNS];
-    const int code = schur_normal_residual(&stage->exact_schur, norm, stage->normal_residual, stage->residual,
-                                           problem->x + first, problem->b + first, problem->shift, columns);
-    if (code)
-        return code;
-    FOR_EACH_COLUMN(c, columns) {
-        set_residual(attempt, c, norm[c] / problem->source_norm[c]);
-        judge(attempt, c);
-    }
-    return SUCCESS;
-}
-
 /* For columns that meet the tolerance. One that misses the bound on some slices goes on, with a lower goal
- * and with the residual on its open slices. Once the settled ones hold much of it, the Krylov method starts
- * afresh at each update, and the inner vectors' scale follows the tail down. */
+ * and with the residual on its open slices. Once the settled ones hold much of it, the inner iteration starts
+ * afresh at each update, and its scale follows the tail down. */
 static void check_slices(struct attempt *attempt, const struct columns *columns)
 {
-    struct stage *stage = attempt->stage;
-    struct problem *problem = attempt->problem;
-    const struct field *residual[2] = {NULL, NULL};
-    struct columns unfinished = {0};
-    residual[stage->plan.parity] = stage->residual;
-    slice_meter_measure(&stage->meter, problem->form, residual, problem->x, problem->source_norm, columns);
+    struct slice_finding findings[MAX_COLUMNS];
+    equations_measure_slices(&attempt->stage->equations, attempt->problem, findings, columns);
     FOR_EACH_COLUMN(c, columns) {
-        const struct slice_finding finding =
-            slice_meter_judge(&stage->meter, c, problem->slice_bound, DBL_EPSILON);
-        if (!finding.misses)
+        const struct slice_finding *finding = &findings[c];
+        if (!finding->misses)
             continue;
-        columns_add(&unfinished, c);
-        problem->result[c].missed_slices = finding.misses;
-        attempt->progress[c].residual = finding.open_residual;
-        attempt->progress[c].goal = AIM_ON_SLICES * finding.open_residual / fmax(1, finding.excess);
+        attempt->problem->result[c].missed_slices = finding->misses;
+        attempt->progress[c].residual = finding->open_residual;
+        attempt->progress[c].goal = AIM_ON_SLICES * finding->open_residual / fmax(1, finding->excess);
         attempt->progress[c].is_on_slices = true;
-        if (finding.settled_residual > HARMLESS_LOSS * finding.open_residual) {
-            stage->krylov.column[c].restarts = stage->krylov.column[c].is_patient = true;
+        if (finding->settled_residual > HARMLESS_LOSS * finding->open_residual) {
+            attempt->inner->state[c].restarts = attempt->inner->state[c].is_patient = true;
             rescale(attempt, c);
         }
     }
-    slices_keep(&stage->meter.slices, stage->residual, stage->plan.parity, stage->meter.is_open, &unfinished);
 }
 
-/* On the other parity the residual is rounding only, so it is added when a column is about to stop. */
-static int check_other_parity(struct attempt *attempt, const struct columns *stopping)
+/* For columns that are about to stop. No iteration can lower the other parity's residual. */
+static int check_other_parity(struct attempt *attempt, const struct columns *columns)
 {
     struct problem *problem = attempt->problem;
     double there[MAX_COLUMNS];
-    const int code = residual_on(attempt, !attempt->stage->plan.parity, NULL, there, stopping);
-    FOR_EACH_COLUMN(c, stopping) {
+    const int code = equations_measure_other_parity(&attempt->stage->equations, problem, there, columns);
+    FOR_EACH_COLUMN(c, columns) {
         struct column_result *result = &problem->result[c];
         result->residual = hypot(result->residual, there[c]);
         if (result->verdict != CONVERGED)
@@ -181,150 +120,42 @@ static int check_other_parity(struct attempt *attempt, const struct columns *sto
     return code;
 }
 
-/* Completes x from its sites of the solver's parity, and judges its true residual. That is left in the stage,
- * in the normalisation of M. */
+/* Measures the true residual, and gives a verdict on each column that should stop. */
 static int check(struct attempt *attempt, const struct columns *columns)
 {
-    struct stage *stage = attempt->stage;
+    struct equations *equations = &attempt->stage->equations;
     struct problem *problem = attempt->problem;
-    if (stage->plan.normal)
-        return check_normal(attempt, columns);
-    const int parity = stage->plan.parity;
-    double here[MAX_COLUMNS];
-    hop_apply(&stage->exact,
-              &(struct hop){!parity, &problem->x[!parity], &problem->x[parity],
-                            problem->form == WHOLE ? &problem->b[!parity] : NULL, .term = INVERSE_ON_SUM},
-              columns);
-    const int code = residual_on(attempt, parity, stage->residual, here, columns);
+    double residual[MAX_COLUMNS];
+    if (equations_measure(equations, problem, residual, columns))
+        return attempt->domain->status->code;
 
-    struct columns within_tolerance = {0}, stopping = {0};
+    struct columns within_tolerance = {0};
     FOR_EACH_COLUMN(c, columns) {
-        set_residual(attempt, c, here[c]);
-        if (here[c] <= problem->tolerance[c])
+        set_residual(attempt, c, residual[c]);
+        if (residual[c] <= problem->tolerance[c])
             columns_add(&within_tolerance, c);
     }
-    if (!code && problem->slice_bound > 0 && within_tolerance.count)
+    if (problem->slice_bound > 0 && within_tolerance.count)
         check_slices(attempt, &within_tolerance);
-    if (problem->form == SYMMETRIC)
-        hop_apply(
-            &stage->exact,
-            &(struct hop){parity, stage->residual, .x = stage->residual, .term = TERM_ON_X, .negated = true},
-            columns);
+
+    struct columns stopping = {0};
     FOR_EACH_COLUMN(c, columns) {
         judge(attempt, c);
         if (problem->result[c].verdict != UNDECIDED)
             columns_add(&stopping, c);
     }
-    return code || !stopping.count || problem->form != WHOLE ? code : check_other_parity(attempt, &stopping);
-}
-
-/* What the inner iteration should lower a column's residual by. */
-static double wanted_reduction(const struct attempt *attempt, int column)
-{
-    return AIM * attempt->progress[column].goal / attempt->progress[column].residual;
-}
-
-/* Hands the true residual to the Krylov method. S^+ r is small where r is slow to converge, and the errors of
- * low precision would swamp it, so it is formed in double. */
-static int resume(struct attempt *attempt, const struct columns *columns)
-{
-    struct stage *stage = attempt->stage;
-    struct krylov *krylov = &stage->krylov;
-    if (stage->plan.method->normal_equations) {
-        if (!stage->plan.normal) {
-            schur_adopt_residual(&stage->exact_schur, stage->residual, columns);
-            schur_apply(&stage->exact_schur,
-                        &(struct product){stage->normal_residual, stage->residual, .adjoint = true}, columns);
-        }
-        for (int part = 0; part < schur_parts(&krylov->schur); part++)
-            field_narrow(&krylov->r[part], attempt->scale, &stage->normal_residual[part], columns);
-    } else {
-        field_narrow(krylov->r, attempt->scale, stage->residual, columns);
-        schur_adopt_residual(&krylov->schur, krylov->r, columns);
-    }
-
-    double reduction[MAX_COLUMNS];
-    FOR_EACH_COLUMN(c, columns)
-        reduction[c] = wanted_reduction(attempt, c);
-    const int code = krylov_resume(krylov, reduction, columns);
-    FOR_EACH_COLUMN(c, columns)
-        progress_resume(&attempt->progress[c], krylov->column[c].restarts);
-    return code;
-}
-
-static struct columns undecided_among(const struct attempt *attempt, const struct columns *columns,
-                                      bool paused)
-{
-    struct columns list = {0};
-    FOR_EACH_COLUMN(c, columns)
-        if (attempt->problem->result[c].verdict == UNDECIDED &&
-            attempt->stage->krylov.column[c].paused == paused)
-            columns_add(&list, c);
-    return list;
-}
-
-/* Tells the monitor of the slowest column, and the forecast of the geometric mean. Returns what the forecast
- * says, which knows nothing of slices. Until then, a Krylov column's true residual is taken to have fallen as
- * its iterated one has. */
-static bool report_progress(const struct attempt *attempt, const struct columns *running)
-{
-    const struct problem *problem = attempt->problem;
-    int iterations = 0, own_iterations = 0;
-    double largest = 0, mean = 1;
-    bool is_on_slices = false;
-    FOR_EACH_COLUMN(c, running) {
-        const struct krylov_column *column = &attempt->stage->krylov.column[c];
-        is_on_slices |= attempt->progress[c].is_on_slices;
-        const double residual = attempt->stage->plan.method && !attempt->progress[c].is_on_slices
-                                    ? AIM * problem->tolerance[c] * sqrt(column->norm2 / column->goal_norm2)
-                                    : problem->result[c].residual;
-        if (problem->result[c].iterations > iterations) {
-            iterations = problem->result[c].iterations;
-            own_iterations = iterations - attempt->progress[c].first_iteration;
-        }
-        largest = fmax(largest, residual);
-        mean *= pow(residual, 1.0 / running->count);
-    }
-    if (!running->count)
-        return false;
-    const bool yields = problem->forecast && !is_on_slices &&
-                        forecast_favours_multigrid(problem->forecast, own_iterations, mean);
-    if (!yields) /* or a cancellation would cut multigrid's set-up short */
-        problem_report(problem, attempt->stage->inner.domain, iterations, largest);
-    return yields;
-}
-
-static int iterate(struct attempt *attempt, const struct columns *columns)
-{
-    struct krylov *krylov = &attempt->stage->krylov;
-    struct columns running = undecided_among(attempt, columns, false);
-    attempt->yields = report_progress(attempt, &running);
-    if (attempt->yields) {
-        FOR_EACH_COLUMN(c, &running)
-            krylov->column[c].paused = true;
-        return SUCCESS;
-    }
-    for (int n = 0; n < UPDATE_PERIOD && running.count; n++) {
-        device_mark(&krylov->domain->device, "iteration");
-        const int code = krylov->method->step(krylov, &running);
-        device_mark(&krylov->domain->device, NULL);
-        if (code)
-            return code;
-        FOR_EACH_COLUMN(c, &running)
-            krylov->column[c].paused |=
-                ++attempt->problem->result[c].iterations >= attempt->problem->max_iterations ||
-                krylov->domain->cancels;
-        running = undecided_among(attempt, columns, false);
-    }
+    if (stopping.count && equations_reach_other_parity(equations, problem))
+        return check_other_parity(attempt, &stopping);
     return SUCCESS;
 }
 
+/* ---- The loop of solvers/krylov/inner.h ---- */
+
 static int begin(struct attempt *attempt, const struct columns *columns)
 {
-    FOR_EACH_COLUMN(c, columns) {
+    attempt->inner->ops->begin(attempt->inner, columns);
+    FOR_EACH_COLUMN(c, columns)
         attempt->progress[c] = progress_begin(attempt->problem->result[c].iterations);
-        attempt->stage->krylov.column[c] = (struct krylov_column){.paused = true, .restarts = true};
-    }
     const int code = check(attempt, columns);
     FOR_EACH_COLUMN(c, columns) {
         rescale(attempt, c);
@@ -333,75 +164,126 @@ static int begin(struct attempt *attempt, const struct columns *columns)
     return code;
 }
 
-/* Adds the inner iteration's correction to the solution. */
-static int update(struct attempt *attempt, struct field *correction, const struct columns *columns)
+static int resume(struct attempt *attempt, const struct columns *columns)
 {
-    struct stage *stage = attempt->stage;
+    struct inner *inner = attempt->inner;
+    const struct problem *problem = attempt->problem;
+    struct inner_goal goals[MAX_COLUMNS];
+    FOR_EACH_COLUMN(c, columns) {
+        goals[c].reduction = AIM * attempt->progress[c].goal / attempt->progress[c].residual;
+        goals[c].iterations = problem->max_iterations - problem->result[c].iterations;
+        if (inner->ops->always_restarts)
+            rescale(attempt, c);
+    }
+    equations_hand_over(&attempt->stage->equations, problem, &attempt->stage->parts, attempt->scale, columns);
+    const int code = inner->ops->resume(inner, goals, columns);
+    FOR_EACH_COLUMN(c, columns)
+        progress_resume(&attempt->progress[c], inner->state[c].restarts);
+    return code;
+}
+
+/* Between two updates, the true residual is taken to fall as the iterated one does. */
+static double estimated_residual(const struct attempt *attempt, int column)
+{
+    if (attempt->progress[column].is_on_slices)
+        return attempt->problem->result[column].residual;
+    return attempt->progress[column].residual * attempt->inner->state[column].fall;
+}
+
+/* Tells the forecast of the geometric mean of the residuals. Returns whether that favours multigrid, and else
+ * tells the monitor of the slowest column; a cancellation would cut multigrid's set-up short. */
+static bool report_progress(const struct attempt *attempt, const struct columns *running)
+{
+    const struct problem *problem = attempt->problem;
+    int iterations = 0, own_iterations = 0;
+    double largest = 0, mean = 1;
+    bool is_on_slices = false; /* of which the forecast knows nothing */
+    FOR_EACH_COLUMN(c, running) {
+        const double residual = estimated_residual(attempt, c);
+        largest = fmax(largest, residual);
+        mean *= pow(residual, 1.0 / running->count);
+        is_on_slices |= attempt->progress[c].is_on_slices;
+        if (problem->result[c].iterations > iterations) {
+            iterations = problem->result[c].iterations;
+            own_iterations = iterations - attempt->progress[c].first_iteration;
+        }
+    }
+    if (problem->forecast && !is_on_slices &&
+        forecast_favours_multigrid(problem->forecast, own_iterations, mean))
+        return true;
+    problem_report(problem, attempt->domain, iterations, largest);
+    return false;
+}
+
+static int iterate(struct attempt *attempt, const struct columns *running)
+{
+    struct problem *problem = attempt->problem;
+    const int code = attempt->inner->ops->run(attempt->inner, running);
+    FOR_EACH_COLUMN(c, running)
+        problem->result[c].iterations = problem->max_iterations - attempt->inner->state[c].iterations_left;
+    return code;
+}
+
+/* x += correction, and a new true residual. */
+static int update(struct attempt *attempt, const struct columns *columns)
+{
     FOR_EACH_COLUMN(c, columns)
         attempt->problem->result[c].updates++;
-    device_mark(stage->pool.device, "reliable update");
-    if (stage->plan.normal && stage->plan.normal_form == WHOLE)
-        field_absorb(&attempt->problem->x[EVEN], attempt->unscale, correction++, columns);
-    field_absorb(&attempt->problem->x[stage->plan.parity], attempt->unscale, correction, columns);
+    device_mark(&attempt->domain->device, "reliable update");
+    field_absorb(attempt->problem->x, attempt->unscale, &attempt->inner->correction, columns);
     const int code = check(attempt, columns);
-    device_mark(stage->pool.device, NULL);
+    device_mark(&attempt->domain->device, NULL);
     return code;
 }
 
-static int run_krylov(struct attempt *attempt, const struct columns *columns)
+static struct columns undecided_among(const struct attempt *attempt, const struct columns *columns)
 {
-    struct krylov *krylov = &attempt->stage->krylov;
-    int code = SUCCESS;
-    krylov->shift = attempt->problem->shift;
-    schur_combine(&krylov->schur, (struct combination){.out = krylov->x}, columns);
-    while (!code && !attempt->yields && !krylov->domain->cancels) {
-        struct columns paused = undecided_among(attempt, columns, true);
-        if (paused.count)
-            code = resume(attempt, &paused);
-        if (code || !undecided_among(attempt, columns, false).count)
+    struct columns undecided = {0};
+    FOR_EACH_COLUMN(c, columns)
+        if (attempt->problem->result[c].verdict == UNDECIDED)
+            columns_add(&undecided, c);
+    return undecided;
+}
+
+static struct columns paused_among(const struct attempt *attempt, const struct columns *columns)
+{
+    struct columns paused = {0};
+    FOR_EACH_COLUMN(c, columns)
+        if (attempt->inner->state[c].is_paused)
+            columns_add(&paused, c);
+    return paused;
+}
+
+static int take_turns(struct attempt *attempt, const struct columns *columns)
+{
+    const struct status *status = attempt->domain->status;
+    while (!attempt->domain->cancels) {
+        const struct columns running = undecided_among(attempt, columns);
+        if (!running.count)
             break;
-        code = iterate(attempt, columns);
-        paused = undecided_among(attempt, columns, true);
-        if (!code && paused.count)
-            code = update(attempt, krylov->x, &paused);
-    }
-    return code;
-}
-
-/* GMRES restarts from the true residual when its basis is full, or its precision used up. */
-static int run_flexible(struct attempt *attempt, const struct columns *columns)
-{
-    struct flexible *flexible = &attempt->stage->flexible;
-    struct problem *problem = attempt->problem;
-    const double deepest = attempt->stage->plan.precision == HALF ? 3e-4 : 3e-6;
-    const struct domain *domain = attempt->stage->inner.domain;
-    for (struct columns running;
-         !domain->cancels && (running = undecided_among(attempt, columns, true)).count;) {
-        struct gmres_goal goals[MAX_COLUMNS];
-        report_progress(attempt, &running);
-        FOR_EACH_COLUMN(c, &running) {
-            progress_resume(&attempt->progress[c], true);
-            goals[c] = (struct gmres_goal){fmax(deepest, wanted_reduction(attempt, c)),
-                                           problem->max_iterations - problem->result[c].iterations};
-            rescale(attempt, c);
-        }
-        field_narrow(flexible->gmres.basis, attempt->scale, attempt->stage->residual, &running);
-        const int code = gmres_cycle(&flexible->gmres, &flexible->x, false, goals, &running);
-        FOR_EACH_COLUMN(c, &running)
-            problem->result[c].iterations = problem->max_iterations - goals[c].iterations;
-        if (code || update(attempt, &flexible->x, &running))
-            return domain->status->code;
+        const struct columns resuming = paused_among(attempt, &running);
+        if (resuming.count && resume(attempt, &resuming))
+            return status->code;
+        if (report_progress(attempt, &running))
+            return update(attempt, &running); /* multigrid goes on from there */
+        if (iterate(attempt, &running))
+            return status->code;
+        const struct columns due = paused_among(attempt, &running);
+        if (due.count && update(attempt, &due))
+            return status->code;
     }
     return SUCCESS;
 }
 
 int stage_run(struct stage *stage, struct problem *problem, const struct columns *columns)
 {
-    struct attempt attempt = {.stage = stage, .problem = problem};
-    device_mark(stage->pool.device, stage_method_name(&stage->plan));
+    struct inner *inner = stage->parts.inner;
+    struct domain *domain = inner->linear->domain;
+    struct attempt attempt = {.stage = stage, .inner = inner, .domain = domain, .problem = problem};
+    device_mark(&domain->device, plan_name(&stage->plan));
     int code = begin(&attempt, columns);
     if (!code)
-        code = (stage->plan.method ? run_krylov : run_flexible)(&attempt, columns);
-    device_mark(stage->pool.device, NULL);
-    return !code && stage->inner.domain->cancels ? problem_cancel(stage->inner.domain) : code;
+        code = take_turns(&attempt, columns);
+    device_mark(&domain->device, NULL);
+    return !code && domain->cancels ? problem_cancel(domain) : code;
 }

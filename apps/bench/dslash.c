@@ -1,7 +1,7 @@
 #include "apps/bench/benchmarks.h"
 #include "dslash/gamma.h"
 #include "dslash/schur.h"
-#include "lib/fields/algebra.h"
+#include "dslash/wilson/stored.h"
 #include "lib/fields/transfer.h"
 
 /* Column c holds 1 + c times one random field, so that one plain product verifies them all. */
@@ -10,8 +10,8 @@ struct fields {
     struct pool pool;
     struct columns columns;
     double factor[MAX_COLUMNS];
-    struct schur schur;
-    struct field v[2], wide[2];
+    struct schur *schur;
+    struct field v, out, wide;
 };
 
 /* (K v)(site) for the random field v, on plain links. */
@@ -55,23 +55,22 @@ static void fill_wide(struct fields *f, const struct gauge *gauge, const struct 
     }
     FOR_EACH_COLUMN(c, &f->columns)
         arrays[c] = plain;
-    field_import(f->wide, arrays, f->columns.count, NULL);
+    field_import(&f->wide, arrays, f->columns.count, NULL);
     pool_release(&scratch);
 }
 
-/* The largest |found - wanted| / |wanted| of any column, with `wanted` in double and without the factors. */
+/* The largest |found - wanted| / |wanted| of any column on the sites of `found`, with `wanted` in double and
+ * without the factors. */
 static double error_of(struct fields *f, const struct field *found, const struct field *wanted)
 {
-    struct field *rounded = &f->schur.between;
+    struct pool scratch = {.device = f->pool.device};
+    struct field rounded = field_like(&scratch, found, f->columns.count);
     struct sums sums[2] = {0};
-    double complex minus_one[MAX_COLUMNS];
-    FOR_EACH_COLUMN(c, &f->columns)
-        minus_one[c] = -1;
-    field_narrow(rounded, f->factor, wanted, &f->columns);
-    field_combine(&(struct combination){NULL, NULL, minus_one, found, rounded, .sums = &sums[0]},
-                  &f->columns);
-    field_combine(&(struct combination){.x = rounded, .sums = &sums[1]}, &f->columns);
+    field_narrow(&rounded, f->factor, wanted, &f->columns);
+    field_subtract(NULL, found, &rounded, &sums[0], &f->columns);
+    field_combine(&(struct combination){.x = &rounded, .sums = &sums[1]}, &f->columns);
     domain_sum(&f->context->domain, sums, 2);
+    pool_release(&scratch);
     double worst = 0;
     FOR_EACH_COLUMN(c, &f->columns) {
         const double error = sqrt(sums[0].of[c][SUM_NORM2] / sums[1].of[c][SUM_NORM2]);
@@ -81,52 +80,49 @@ static double error_of(struct fields *f, const struct field *found, const struct
 }
 
 /* The inputs stay as they are, so that the numbers neither grow nor vanish. */
-struct hop_pair {
-    struct fields *fields;
-    struct field out[2];
-};
-
-static void hop_both_ways(void *argument)
+static void hop_both_ways(void *fields)
 {
-    struct hop_pair *pair = argument;
-    struct fields *f = pair->fields;
+    struct fields *f = fields;
     for (int parity = 0; parity < 2; parity++)
-        hop_apply(&f->schur.hopper, &(struct hop){parity, &pair->out[parity], .in = &f->v[!parity]},
+        hop_apply(f->schur->hopper, &(struct hop){.parity = parity, .out = &f->out, .in = &f->v},
                   &f->columns);
 }
 
-static void apply_even_odd(void *argument)
+static void apply_even_odd(void *fields)
 {
-    struct hop_pair *pair = argument;
-    schur_apply(&pair->fields->schur, &(struct product){&pair->out[ODD], .in = &pair->fields->v[ODD]},
-                &pair->fields->columns);
+    struct fields *f = fields;
+    linear_apply(&f->schur->linear, &(struct product){.out = &f->out, .in = &f->v}, &f->columns);
 }
 
-static void time_and_verify(struct bench_row rows[2], struct hop_pair *pair, const qv_operator *op,
+/* Against the same product in double precision with whole links. */
+static double even_odd_error(struct fields *f, const qv_operator *op)
+{
+    struct pool scratch = {.device = f->pool.device};
+    struct schur *exact = schur_of(&scratch, op->fermion, SYMMETRIC, ODD, f->columns.count);
+    struct field wanted = fermion_field(&scratch, op->fermion, ODD_SITES, f->columns.count);
+    const struct field found = field_on(&f->out, ODD_SITES);
+    if (!agreed(f->context))
+        linear_apply(&exact->linear, &(struct product){.out = &wanted, .in = &f->wide}, &f->columns);
+    const double error = error_of(f, &found, &wanted);
+    pool_release(&scratch);
+    return error;
+}
+
+static void time_and_verify(struct bench_row rows[2], struct fields *f, const qv_operator *op,
                             const qv_gauge *gauge, double seconds)
 {
-    struct fields *f = pair->fields;
     const double sites = 0.5 * f->context->domain.geometry.volume * f->columns.count;
     fill_wide(f, NULL, NULL);
-    for (int parity = 0; parity < 2; parity++)
-        field_narrow(&f->v[parity], f->factor, &f->wide[parity], &f->columns);
+    field_narrow(&f->v, f->factor, &f->wide, &f->columns);
 
-    struct pool scratch = {.device = f->pool.device};
-    struct schur exact;
-    rows[1] =
-        (struct bench_row){"clover", measure_rate(f->context, seconds, apply_even_odd, pair), .sites = sites};
-    schur_create(&exact, &scratch, &op->dirac, ODD, SYMMETRIC, f->columns.count);
-    if (!agreed(f->context))
-        schur_apply(&exact, &(struct product){&f->wide[EVEN], .in = &f->wide[ODD]}, &f->columns);
-    rows[1].error = error_of(f, &pair->out[ODD], &f->wide[EVEN]);
-    schur_destroy(&exact);
-    pool_release(&scratch);
+    rows[1] = (struct bench_row){
+        .name = "clover", .rate = measure_rate(f->context, seconds, apply_even_odd, f), .sites = sites};
+    rows[1].error = even_odd_error(f, op);
 
-    rows[0] =
-        (struct bench_row){"hop", measure_rate(f->context, seconds, hop_both_ways, pair), .sites = 2 * sites};
-    fill_wide(f, &gauge->links, &op->dirac.action);
-    rows[0].error = error_of(f, &pair->out[EVEN], &f->wide[EVEN]);
-    rows[0].error = hypot(rows[0].error, error_of(f, &pair->out[ODD], &f->wide[ODD])) / M_SQRT2;
+    rows[0] = (struct bench_row){
+        .name = "hop", .rate = measure_rate(f->context, seconds, hop_both_ways, f), .sites = 2 * sites};
+    fill_wide(f, &gauge->links, &wilson_of(op->fermion)->action);
+    rows[0].error = error_of(f, &f->out, &f->wide);
 }
 
 int bench_dslash(struct bench_row rows[2], const qv_operator *op, const qv_gauge *gauge,
@@ -135,31 +131,27 @@ int bench_dslash(struct bench_row rows[2], const qv_operator *op, const qv_gauge
     static const double accuracy[PRECISIONS] = {1e-14, 2e-6, 2e-4};
     const enum precision precision = setting->precision - QV_DOUBLE;
     qv_context *context = op->context;
-    struct fields f = {
-        context, {.device = &context->domain.device}, .columns = first_columns(setting->columns)};
-    struct hop_pair pair = {.fields = &f};
-    struct dirac dirac;
-    dirac_narrow(&dirac, &op->dirac, precision, setting->link_reals == 12);
-    schur_create(&f.schur, &f.pool, &dirac, ODD, SYMMETRIC, setting->columns);
+    struct fields f = {.context = context,
+                       .pool = {.device = &context->domain.device},
+                       .columns = first_columns(setting->columns)};
+    const struct fermion *narrow = fermion_narrow(&f.pool, op->fermion, precision, setting->link_reals == 12);
+    f.schur = schur_of(&f.pool, narrow, SYMMETRIC, ODD, setting->columns);
     FOR_EACH_COLUMN(c, &f.columns)
         f.factor[c] = 1 + c;
-    for (int parity = 0; parity < 2; parity++) {
-        f.v[parity] = spinor_field_create(&f.pool, &context->layout, precision, setting->columns);
-        pair.out[parity] = spinor_field_create(&f.pool, &context->layout, precision, setting->columns);
-        f.wide[parity] = spinor_field_create(&f.pool, &context->layout, DOUBLE, setting->columns);
-    }
-    if (dirac.two_rows != (setting->link_reals == 12))
+    f.v = field_create(&f.pool, op->fermion->space, precision, setting->columns);
+    f.out = field_like(&f.pool, &f.v, setting->columns);
+    f.wide = field_create(&f.pool, op->fermion->space, DOUBLE, setting->columns);
+    if (narrow && narrow->link_reals != setting->link_reals)
         status_fail(&context->status, BAD_INPUT,
                     "these links cannot be stored in 12 reals in %s precision: use --links 18",
                     precision_name(precision));
     if (!agreed(context))
-        time_and_verify(rows, &pair, op, gauge, setting->seconds);
+        time_and_verify(rows, &f, op, gauge, setting->seconds);
     for (int n = 0; n < 2 && !agreed(context); n++)
         if (!(rows[n].error < accuracy[precision]))
             status_fail(&context->status, MACHINE_FAILED, "the %s kernel is wrong: its relative error is %g",
                         rows[n].name, rows[n].error);
-    schur_destroy(&f.schur);
-    dirac_destroy(&dirac);
+
     pool_release(&f.pool);
     return context->status.code;
 }

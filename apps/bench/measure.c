@@ -48,6 +48,8 @@ struct rate measure_rate(qv_context *context, double seconds, void (*work)(void 
     return rate;
 }
 
+static const struct columns only_column = {.count = 1};
+
 struct streams {
     struct field from, to;
     struct sums sums;
@@ -56,13 +58,13 @@ struct streams {
 static void read_stream(void *argument)
 {
     struct streams *s = argument;
-    field_combine(&(struct combination){.x = &s->from, .sums = &s->sums}, &(struct columns){1, {0}});
+    field_combine(&(struct combination){.x = &s->from, .sums = &s->sums}, &only_column);
 }
 
 static void copy_stream(void *argument)
 {
     struct streams *s = argument;
-    field_combine(&(struct combination){&s->to, .x = &s->from}, &(struct columns){1, {0}});
+    field_copy(&s->to, &s->from, &only_column);
 }
 
 /* The fields have a device and a geometry of their own, as their size must not depend on the lattice. */
@@ -81,9 +83,10 @@ double measure_memory_limit(qv_context *context, double seconds)
     double limit = 0;
     if (!qv_context_create(outer->comm.mpi, &options, &large)) {
         struct pool pool = {.device = &large->domain.device};
-        struct streams s = {spinor_field_create(&pool, &large->layout, DOUBLE, 1),
-                            .to = spinor_field_create(&pool, &large->layout, DOUBLE, 1)};
-        field_zero(&s.from, &(struct columns){1, {0}});
+        const struct space half = space_on(spinor_space(&large->layout), EVEN_SITES);
+        struct streams s = {.from = field_create(&pool, half, DOUBLE, 1),
+                            .to = field_create(&pool, half, DOUBLE, 1)};
+        field_zero(&s.from, &only_column); /* which gives it pages of its own */
         const struct rate copying = measure_rate(large, seconds / 2, copy_stream, &s);
         const struct rate reading = measure_rate(large, seconds / 2, read_stream, &s);
         limit = fmax(copying.bytes / copying.seconds, reading.bytes / reading.seconds);

@@ -1,6 +1,6 @@
 /* quiver-bench scaling: solves on the first 1, 2, 4, ... ranks of one launch, while the others sleep. */
 #include "apps/bench/benchmarks.h"
-#include "dslash/hop.h"
+#include "dslash/fermion.h"
 
 #include <unistd.h>
 

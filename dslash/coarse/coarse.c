@@ -1,7 +1,6 @@
 #include "dslash/coarse/coarse.h"
 
 #include "dslash/coarse/coarse_kernels.h"
-#include "lib/fields/algebra.h"
 
 #include <assert.h>
 
@@ -12,168 +11,225 @@ static const struct coarse_kernels *kernels_for(const struct field *field)
     return directory[field->precision][field_target(field)];
 }
 
-static int sites_of(const struct layout *layout)
+static const struct coarse *coarse_of(const struct fermion *fermion)
 {
-    return layout->geometry.volume / 2;
+    return (const struct coarse *)fermion;
 }
 
-/* The items that hold so many places. */
-static int items_for(const struct layout *layout, int places)
+/* Of one parity. */
+static int sites_of(const struct space *space)
 {
-    const int lanes = target_lanes(layout->pool.device->target);
-    return (places + lanes - 1) / lanes;
+    return space->layout->geometry.volume / 2;
 }
 
-struct field coarse_field_create(struct pool *pool, const struct layout *layout, int spinors, int columns)
+static int rows_of(const struct space *space)
 {
-    struct field field = field_of_items(pool, layout, SINGLE, 2 * SPINOR,
-                                        items_for(layout, sites_of(layout) * spinors), columns);
-    for (int first = 0; first < columns; first += MAX_COLUMNS) {
-        struct field part = field_from_column(&field, first);
-        const struct columns all =
-            first_columns(columns - first < MAX_COLUMNS ? columns - first : MAX_COLUMNS);
-        field_zero(&part, &all);
-    }
-    return field;
+    return space->record * space->site_records;
 }
 
-void coarse_create(struct dirac *coarse, struct domain *domain, const struct layout *layout, int spinors,
-                   enum precision precision)
+static int lanes_of(const struct space *space)
 {
-    *coarse = (struct dirac){
-        domain, layout, {.device = &domain->device}, .precision = precision, .spinors = spinors};
-    const int items = sites_of(layout) * items_for(layout, SPINOR * spinors),
-              words = record_words(precision, SPINOR);
-    for (int parity = 0; parity < 2; parity++) {
-        coarse->links[parity] =
-            field_of_items(&coarse->pool, layout, precision, words, items, DIRECTIONS * spinors);
-        coarse->blocks[parity] = field_of_items(&coarse->pool, layout, precision, words, items, spinors);
-        coarse->inverse_blocks[parity] =
-            field_of_items(&coarse->pool, layout, precision, words, items, spinors);
-    }
+    return target_lanes(space->layout->pool.device->target);
 }
 
-static void collect(const struct field *matrices, int record, const struct field *from, int spinors)
+static int strips_of(const struct space *space)
 {
-    struct collect_args args = {
-        .from = from->view, matrices->view, spinors, items_for(from->layout, SPINOR * spinors), record};
-    field_launch(matrices, &kernels_for(matrices)->collect, &args.launch, &(struct columns){1, {0}}, NULL);
+    return (rows_of(space) + lanes_of(space) - 1) / lanes_of(space);
 }
 
-void coarse_set_link(struct dirac *coarse, int parity, int direction, int spinor, const struct field *columns)
+/* ---- Hops ---- */
+
+static struct hopper *coarse_hopper(const struct fermion *fermion, struct pool *pool, int max_columns)
 {
-    collect(&coarse->links[parity], direction * coarse->spinors + spinor, columns, coarse->spinors);
+    struct hopper *hopper = hopper_with_halo(pool, fermion, 2 * rows_of(&fermion->space), max_columns);
+    if (!hopper)
+        return NULL;
+    /* A hop has one parity, so both use the same memory. */
+    hopper->sum = fermion_field(pool, fermion, EVEN_SITES, max_columns);
+    hopper->sum.space.sites = ALL_SITES;
+    hopper->sum.part[ODD] = hopper->sum.part[EVEN];
+    return hopper;
 }
 
-/* Without a matrix, the result is only set to unit columns. */
-static void eliminate(struct field *result, const struct field *matrix, int spinors, int width, int first)
+/* For a product with `count` of each site's matrices, which it also counts. */
+static struct dense_args dense_args_of(const struct fermion *fermion, const struct field *matrices,
+                                       int parity, int count, const struct columns *columns)
 {
-    struct square_args args = {
-        {.count = sites_of(result->layout) * SPINOR / width, .columns = first_columns(1)},
-        view_of(matrix),
-        result->view,
-        spinors,
-        width,
-        first};
-    const struct launch_options options = {.precision = SINGLE};
-    device_launch(result->layout->pool.device, &kernels_for(result)->unit_columns, &args.launch, &options);
-    if (matrix)
-        device_launch(result->layout->pool.device, &kernels_for(result)->eliminate, &args.launch, &options);
-}
-
-static void collect_square(const struct field *matrices, const struct field *columns, int spinors)
-{
-    for (int spinor = 0; spinor < spinors; spinor++) {
-        const struct field part = field_from_column(columns, spinor * SPINOR);
-        collect(matrices, spinor, &part, spinors);
-    }
-}
-
-void coarse_set_site_term(struct dirac *coarse, int parity, struct field *columns, struct field *room)
-{
-    collect_square(&coarse->blocks[parity], columns, coarse->spinors);
-    eliminate(room, columns, coarse->spinors, SPINOR, 0);
-    collect_square(&coarse->inverse_blocks[parity], room, coarse->spinors);
-}
-
-void coarse_unit_columns(struct field *field, int spinors, int first)
-{
-    eliminate(field, NULL, spinors, SPINOR, first);
-}
-
-void coarse_orthonormal_factor(struct field *factor, struct field *gram, int spinors)
-{
-    eliminate(factor, gram, spinors, SPINOR / 2, 0);
-}
-
-/* out = factor matrices in + y_factor y, for `count` of each site's matrices. */
-static struct dense_args dense_args_of(const struct dirac *coarse, const struct field *matrices, int count,
-                                       const struct columns *columns)
-{
-    const int rows = SPINOR * coarse->spinors, sites = sites_of(coarse->layout);
-    struct device *device = &coarse->domain->device;
+    const struct space *space = &fermion->space;
+    const int rows = rows_of(space), sites = sites_of(space);
+    struct device *device = &fermion->domain->device;
     device->flops += 8.0 * rows * rows * count * sites * columns->count;
-    device->bytes += column_bytes(matrices) * coarse->spinors * count + 16.0 * rows * sites * columns->count;
-    return (struct dense_args){{.count = matrices->view.items, .columns = *columns},
-                               .matrices = matrices->view,
-                               .spinors = coarse->spinors,
-                               .strips = items_for(coarse->layout, rows),
+    device->bytes +=
+        column_bytes(matrices) * space->site_records * count + 16.0 * rows * sites * columns->count;
+    return (struct dense_args){.launch = {.count = field_items(matrices), .columns = *columns},
+                               .matrices = view_of(matrices, parity),
+                               .spinors = space->site_records,
+                               .strips = strips_of(space),
                                .sites = sites,
                                .count = count};
 }
 
-/* out = sign (K in + addend) */
-static void apply_links(struct hopper *hopper, const struct hop *hop, struct field *out, float sign,
+/* out = +-(K in + addend), where K has `count` directions from `first` on. */
+static void apply_links(struct hopper *hopper, const struct hop *hop, int first, int count,
                         const struct columns *columns)
 {
-    const struct dirac *coarse = hopper->dirac;
     const struct stencil *stencil = hopper->halo.stencil;
-    const struct field *links = &coarse->links[hop->parity];
-    struct dense_args args = dense_args_of(coarse, links, hop->one_direction ? 1 : DIRECTIONS, columns);
-    struct coarse_pack_args pack = {
-        .in = hop->in->view, .spinors = coarse->spinors, .face_source = stencil->face_source[hop->parity]};
-    args.out = out->view;
-    args.in = hop->in->view;
-    args.y = view_of(hop->addend);
-    args.factor = args.y_factor = sign;
-    args.first = hop->direction;
+    const struct field *links = &coarse_of(hopper->fermion)->links;
+    struct dense_args args = dense_args_of(hopper->fermion, links, hop->parity, count, columns);
+    args.out = view_of(hop->out, hop->parity);
+    args.in = view_of(hop->in, !hop->parity);
+    args.y = view_of(hop->addend, hop->parity);
+    args.factor = args.y_factor = hop->negated ? -1 : 1;
+    args.first = first;
     args.neighbour = stencil->neighbour[hop->parity];
+
+    struct coarse_pack_args pack = {
+        .in = args.in, .spinors = args.spinors, .face_source = stencil->face_source[hop->parity]};
     for (int direction = 0; direction < DIRECTIONS; direction++) {
         args.ghosts[direction] = halo_ghosts(&hopper->halo, direction, columns->count).data;
         args.ghost_count[direction] = hopper->halo.faces[direction].items;
         pack.faces[direction] = halo_packed(&hopper->halo, direction, columns->count).data;
         pack.face_first[direction + 1] = stencil->face_first[direction + 1];
     }
-    halo_run(&hopper->halo, &(struct stencil_pass){&kernels_for(links)->dense,
-                                                   &kernels_for(links)->pack,
-                                                   &args.launch,
-                                                   &pack.launch,
-                                                   {.precision = coarse->precision},
-                                                   hop->parity,
-                                                   args.strips,
-                                                   coarse->spinors});
+    halo_run(&hopper->halo, &(struct stencil_pass){.kernel = &kernels_for(links)->dense,
+                                                   .pack = &kernels_for(links)->pack,
+                                                   .arguments = &args.launch,
+                                                   .pack_arguments = &pack.launch,
+                                                   .options = {.precision = links->precision},
+                                                   .parity = hop->parity,
+                                                   .items_per_site = args.strips,
+                                                   .pack_items_per_site = args.spinors});
+}
+
+/* out = sign (matrices in - y) */
+static void apply_blocks(const struct hopper *hopper, const struct hop *hop, const struct field *matrices,
+                         float sign, const struct field *in, const struct field *y,
+                         const struct columns *columns)
+{
+    struct dense_args args = dense_args_of(hopper->fermion, matrices, hop->parity, 1, columns);
+    args.out = view_of(hop->out, hop->parity);
+    args.in = view_of(in, hop->parity);
+    args.y = view_of(y, hop->parity);
+    args.factor = sign;
+    args.y_factor = -sign;
+    assert(!args.out.data || args.out.data != args.in.data);
+    device_launch(field_device(matrices), &kernels_for(matrices)->dense, &args.launch,
+                  &(struct launch_options){.precision = matrices->precision});
 }
 
 /* A row of the site term needs all rows of the sum, so that is a second pass. */
-void coarse_hop(struct hopper *hopper, const struct hop *hop, const struct columns *columns)
+static void coarse_hop(struct hopper *hopper, const struct hop *hop, const struct columns *columns)
 {
-    assert(!hop->adjoint && !hop->sums && (hop->term != NO_SITE_TERM || !hop->x));
-    const struct dirac *coarse = hopper->dirac;
-    const float sign = hop->negated ? -1 : 1;
-    const bool inverse = hop->term == INVERSE_ON_SUM;
-    if (hop->in)
-        apply_links(hopper, hop, hop->term ? &hopper->sum : hop->out, hop->term ? 1 : sign, columns);
-    if (!hop->term)
+    const struct coarse *coarse = coarse_of(hopper->fermion);
+    assert(!hop->adjoint && !hop->sums);
+    if (hop->term == NO_SITE_TERM) {
+        assert(hop->in && !hop->x);
+        apply_links(hopper, hop, 0, DIRECTIONS, columns);
         return;
+    }
+
     const struct field *sum = hop->in ? &hopper->sum : hop->addend;
-    const struct field *matrices = &(inverse ? coarse->inverse_blocks : coarse->blocks)[hop->parity];
-    assert(hop->out != (inverse ? sum : hop->x));
-    struct dense_args args = dense_args_of(coarse, matrices, 1, columns);
-    args.out = hop->out->view;
-    args.in = view_of(inverse ? sum : hop->x);
-    args.y = view_of(inverse ? hop->x : sum);
-    args.factor = inverse ? sign : -sign;
-    args.y_factor = -args.factor;
-    device_launch(&coarse->domain->device, &kernels_for(matrices)->dense, &args.launch,
-                  &(struct launch_options){.precision = coarse->precision});
+    const struct hop to_sum = {
+        .parity = hop->parity, .out = &hopper->sum, .in = hop->in, .addend = hop->addend};
+    if (hop->in)
+        apply_links(hopper, &to_sum, 0, DIRECTIONS, columns);
+
+    const float sign = hop->negated ? -1 : 1;
+    if (hop->term == INVERSE_ON_SUM)
+        apply_blocks(hopper, hop, &coarse->inverse_blocks, sign, sum, hop->x, columns);
+    else
+        apply_blocks(hopper, hop, &coarse->blocks, -sign, hop->x, sum, columns);
+}
+
+static void coarse_one_direction(struct hopper *hopper, const struct hop *hop, int direction,
+                                 const struct columns *columns)
+{
+    apply_links(hopper, hop, direction, 1, columns);
+}
+
+/* ---- Set-up ---- */
+
+struct coarse *coarse_create(struct pool *pool, struct domain *domain, struct space space,
+                             enum precision matrix_precision)
+{
+    static const struct fermion_ops ops = {
+        .hopper = coarse_hopper, .hop = coarse_hop, .one_direction = coarse_one_direction};
+    struct coarse *coarse = pool_take_object(pool, sizeof *coarse, NULL);
+    if (!coarse)
+        return NULL;
+    coarse->fermion = (struct fermion){.ops = &ops, .domain = domain, .space = space, .precision = SINGLE};
+
+    struct space rows = space;
+    rows.site_records = strips_of(&space) * lanes_of(&space);
+    coarse->links = field_create(pool, rows, matrix_precision, DIRECTIONS * space.site_records);
+    coarse->blocks = field_create(pool, rows, matrix_precision, space.site_records);
+    coarse->inverse_blocks = field_create(pool, rows, matrix_precision, space.site_records);
+    return coarse;
+}
+
+/* The first twelve columns of `from` become the record `record` of each row. */
+static void collect(const struct field *matrices, int record, const struct field *from)
+{
+    const struct columns one = first_columns(1);
+    FOR_EACH_PARITY(parity, &from->space) {
+        struct collect_args args = {.from = view_of(from, parity),
+                                    .matrices = view_of(matrices, parity),
+                                    .spinors = from->space.site_records,
+                                    .strips = strips_of(&from->space),
+                                    .record = record};
+        field_launch(matrices, &kernels_for(matrices)->collect, &args.launch, &one, NULL);
+    }
+}
+
+void coarse_set_link(struct coarse *coarse, int direction, int spinor, const struct field *columns)
+{
+    collect(&coarse->links, direction * coarse->fermion.space.site_records + spinor, columns);
+}
+
+static void collect_square(const struct field *matrices, const struct field *columns)
+{
+    for (int spinor = 0; spinor < columns->space.site_records; spinor++) {
+        const struct field part = field_from_column(columns, spinor * SPINOR);
+        collect(matrices, spinor, &part);
+    }
+}
+
+/* Runs a kernel on each of the square matrices of struct square_args. */
+static void run_on_squares(const struct kernel *kernel, struct field *result, const struct field *matrix,
+                           int width, int first)
+{
+    FOR_EACH_PARITY(parity, &result->space) {
+        struct square_args args = {
+            .launch = {.count = sites_of(&result->space) * SPINOR / width, .columns = first_columns(1)},
+            .matrix = view_of(matrix, parity),
+            .result = view_of(result, parity),
+            .spinors = result->space.site_records,
+            .width = width,
+            .first = first};
+        device_launch(field_device(result), kernel, &args.launch,
+                      &(struct launch_options){.precision = SINGLE});
+    }
+}
+
+static void eliminate(struct field *result, struct field *matrix, int width)
+{
+    run_on_squares(&kernels_for(result)->unit_columns, result, NULL, width, 0);
+    run_on_squares(&kernels_for(result)->eliminate, result, matrix, width, 0);
+}
+
+void coarse_set_site_term(struct coarse *coarse, struct field *columns, struct field *room)
+{
+    collect_square(&coarse->blocks, columns);
+    eliminate(room, columns, SPINOR);
+    collect_square(&coarse->inverse_blocks, room);
+}
+
+void coarse_unit_columns(struct field *field, int first)
+{
+    run_on_squares(&kernels_for(field)->unit_columns, field, NULL, SPINOR, first);
+}
+
+void coarse_orthonormal_factor(struct field *factor, struct field *gram)
+{
+    eliminate(factor, gram, SPINOR / 2);
 }

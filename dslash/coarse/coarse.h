@@ -2,36 +2,40 @@
  *
  * A coarse site has six numbers of each chirality for every six null vectors, and keeps them as so many
  * spinors. So a coarse field is an ordinary single-precision field, whose lanes and items count through the
- * sites' spinors, and all algebra and transfers serve it. Its places past the last site stay zero. Kernels
- * run along a matrix's rows, and use each entry for all columns. A struct dirac with `spinors` is such an
- * operator, for dslash/hop.h; it has no adjoint and makes no sums. */
+ * sites' spinors, and all algebra serves it. Kernels run along a matrix's rows, and use each entry for all
+ * columns.
+ *
+ * Its hops have no adjoint and make no sums, and their `out` is not the field that the site term acts on. */
 #ifndef DSLASH_COARSE_COARSE_H
 #define DSLASH_COARSE_COARSE_H
 
-#include "dslash/hop.h"
+#include "dslash/fermion.h"
 
-/* Zero. `layout` has one lane. */
-struct field coarse_field_create(struct pool *pool, const struct layout *layout, int spinors, int columns);
+/* A matrix is stored in records of twelve entries of a row. An item is a strip of a site's rows, one in each
+ * lane, and a column is a spinor's worth of the matrix's columns. */
+struct coarse {
+    struct fermion fermion;
+    struct field links; /* the columns count through the directions too */
+    struct field blocks, inverse_blocks;
+};
 
-/* Room for the matrices, in single or half precision. */
-void coarse_create(struct dirac *coarse, struct domain *domain, const struct layout *layout, int spinors,
-                   enum precision precision);
+/* Takes the room for matrices in single or half precision, which the next two functions then fill. The
+ * space's layout has one lane. NULL after any failure, which is this rank's alone. */
+struct coarse *coarse_create(struct pool *pool, struct domain *domain, struct space space,
+                             enum precision matrix_precision);
 
 /* Sets twelve columns of each site's link: those that act on the neighbour's spinor `spinor`. */
-void coarse_set_link(struct dirac *coarse, int parity, int direction, int spinor,
-                     const struct field *columns);
+void coarse_set_link(struct coarse *coarse, int direction, int spinor, const struct field *columns);
 
-/* Sets A from a field with all of its columns, and A^-1. Both fields are overwritten. */
-void coarse_set_site_term(struct dirac *coarse, int parity, struct field *columns, struct field *room);
+/* Sets A from a field with all of its columns, and A^-1. `room` is like that field, and both are overwritten.
+ */
+void coarse_set_site_term(struct coarse *coarse, struct field *columns, struct field *room);
 
 /* At each site, column c becomes the unit vector first + c. */
-void coarse_unit_columns(struct field *field, int spinors, int first);
+void coarse_unit_columns(struct field *field, int first);
 
 /* For each site and chirality `gram` holds a Gram matrix G, and is overwritten; `factor` becomes the upper
  * triangular C with C^+ G C = 1. */
-void coarse_orthonormal_factor(struct field *factor, struct field *gram, int spinors);
-
-/* For dslash/hop.c. */
-void coarse_hop(struct hopper *hopper, const struct hop *hop, const struct columns *columns);
+void coarse_orthonormal_factor(struct field *factor, struct field *gram);
 
 #endif

@@ -1,12 +1,10 @@
-/* Arguments of the kernels behind dslash/hop.h. */
+/* Arguments of the kernels behind dslash/wilson/hop.h. */
 #ifndef DSLASH_WILSON_HOP_KERNELS_H
 #define DSLASH_WILSON_HOP_KERNELS_H
 
 #include "dslash/wilson/link_format.h"
 #include "lib/fields/algebra_kernels.h"
 #include "lib/fields/neighbour.h"
-
-enum { SUM_OUT_X = SUM_PROBE + 2 };
 
 /* H + i twist gamma5, where H is `blocks` (a column for each chirality) or, without them, `diagonal`. */
 struct site_factor {

@@ -43,7 +43,7 @@ static void bind_name(const struct binding *binding, struct task *task)
         status_fail(job->xml.status, MACHINE_FAILED, "out of host memory for the job's names");
 }
 
-void require_stage(const struct job *job, const struct task *task, enum operand n, enum stage stage)
+void require_stage(const struct job *job, const struct task *task, enum operand n, enum object_stage stage)
 {
     static const char *const names[] = {[SOURCE] = "a source",
                                         [PROPAGATOR] = "a propagator whose sink is yet to be smeared",

@@ -16,7 +16,7 @@ struct binding {
 };
 
 /* For those hooks: fails unless the record of the task's operand n tells of that stage. */
-void require_stage(const struct job *job, const struct task *task, enum operand n, enum stage stage);
+void require_stage(const struct job *job, const struct task *task, enum operand n, enum object_stage stage);
 
 /* Sets the rest of each task, after check_files. It reads the headers of the input files. Collective. */
 int job_bind(struct job *job, struct comm *comm);

@@ -7,7 +7,7 @@
 #include "physics/quarks/sources.h"
 
 /* A propagator's shape without a record that we understand is UNDESCRIBED. */
-enum stage { GAUGE_FIELD, UNDESCRIBED, SOURCE, PROPAGATOR, SINK_SMEARED };
+enum object_stage { GAUGE_FIELD, UNDESCRIBED, SOURCE, PROPAGATOR, SINK_SMEARED };
 
 /* By enum profile. */
 #define SOURCE_TYPES "POINT_SOURCE", "SHELL_SOURCE", "WALL_SOURCE", "QUIVER_NOISE_SOURCE"
@@ -21,7 +21,7 @@ struct ending {
 };
 
 struct provenance {
-    enum stage stage;
+    enum object_stage stage;
     struct ending source, sink;
     struct frame frame;
     int columns;     /* that may be other than zero; they come first */

@@ -7,6 +7,16 @@
 /* Direction 2 mu steps forward along mu, and 2 mu + 1 backward. */
 enum { DIRECTIONS = 8 };
 
+INLINE int axis_of(int direction)
+{
+    return direction / 2;
+}
+
+INLINE bool is_backward(int direction)
+{
+    return direction & 1;
+}
+
 enum parity { EVEN = 0, ODD = 1 };
 
 /* Keep a rank's site numbers, with two flag bits, in an int, and the lattice's in 64 bits. */

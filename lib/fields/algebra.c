@@ -15,25 +15,34 @@ void set_coefficients(dcomplex *to, const double complex *from, const struct col
         to[c] = from ? dcomplex_of(creal(from[c]), cimag(from[c])) : dcomplex_of(1, 0);
 }
 
+static void count_combination(const struct field *model, const struct combination *c,
+                              const struct columns *columns)
+{
+    const int number_flops =
+        (c->a ? 6 : 0) + (c->b ? 6 : 0) + (c->y ? 2 : 0) + (c->sums ? 4 : 0) + (c->probe ? 8 : 0);
+    const double probe_bytes = c->probe && field_columns(c->probe) > 1 ? column_bytes(c->probe) : 0;
+    field_count_work(model, columns, model->space.record * number_flops,
+                     column_bytes(c->out) + column_bytes(c->x) + column_bytes(c->y) + probe_bytes);
+}
+
 void field_combine(const struct combination *combination, const struct columns *columns)
 {
     const struct combination *c = combination;
     const struct field *model = c->out ? c->out : c->x;
     assert(model);
-    struct combine_args args = {.out = view_of(c->out),
-                                .x = view_of(c->x),
-                                .y = view_of(c->y),
-                                .probe = view_of(c->probe),
-                                .gamma5 = c->gamma5};
-    args.streaming = c->out != c->x && c->out != c->y && outgrows_caches(c->out, columns);
+    struct combine_args args = {.negates_second_half = c->negates_second_half};
     set_coefficients(args.a, c->a, columns);
     set_coefficients(args.b, c->b, columns);
-    field_launch(model, &kernels_for(model)->combine, &args.launch, columns, c->sums);
-
-    const int flops = SPINOR * (6 * !!c->a + 6 * !!c->b + 2 * !!c->y + 4 * !!c->sums + 8 * !!c->probe);
-    const double probe_bytes = c->probe && c->probe->view.columns > 1 ? column_bytes(c->probe) : 0;
-    field_count_work(model, columns, flops,
-                     column_bytes(c->out) + column_bytes(c->x) + column_bytes(c->y) + probe_bytes);
+    FOR_EACH_PARITY(parity, &model->space) {
+        args.out = view_of(c->out, parity);
+        args.x = view_of(c->x, parity);
+        args.y = view_of(c->y, parity);
+        args.probe = view_of(c->probe, parity);
+        const bool is_in_place = args.out.data == args.x.data || args.out.data == args.y.data;
+        args.streaming = !is_in_place && outgrows_caches(c->out, columns);
+        field_launch(model, &kernels_for(model)->combine, &args.launch, columns, c->sums);
+        count_combination(model, c, columns);
+    }
 }
 
 void field_zero(struct field *field, const struct columns *columns)
@@ -41,34 +50,55 @@ void field_zero(struct field *field, const struct columns *columns)
     field_combine(&(struct combination){.out = field}, columns);
 }
 
-void field_noise(struct field *field, int parity, const struct columns *columns)
+void field_copy(struct field *out, const struct field *in, const struct columns *columns)
 {
-    struct noise_args args = {.out = field->view,
-                              field->layout->geometry,
-                              layout_stencil(field->layout, field->precision)->site[parity]};
-    field_launch(field, &kernels_for(field)->noise, &args.launch, columns, NULL);
+    field_combine(&(struct combination){.out = out, .x = in}, columns);
 }
 
-static void convert(const struct kernel *kernel, const struct field *wide, const double *factor,
-                    const struct field *narrow, const struct columns *columns)
+void field_subtract(struct field *out, const struct field *x, const struct field *y, struct sums *sums,
+                    const struct columns *columns)
 {
-    struct convert_args args = {
-        .wide = wide->view, .narrow = narrow->view, .streaming = outgrows_caches(narrow, columns)};
+    double complex minus_one[MAX_COLUMNS];
+    FOR_EACH_COLUMN(c, columns)
+        minus_one[c] = -1;
+    field_combine(&(struct combination){.out = out, .x = x, .b = minus_one, .y = y, .sums = sums}, columns);
+}
+
+void field_noise(struct field *field, const struct columns *columns)
+{
+    const struct layout *layout = field->space.layout;
+    FOR_EACH_PARITY(parity, &field->space) {
+        struct noise_args args = {.out = view_of(field, parity),
+                                  .geometry = layout->geometry,
+                                  .site = layout_stencil(layout, field->precision)->site[parity]};
+        field_launch(field, &kernels_for(field)->noise, &args.launch, columns, NULL);
+    }
+}
+
+/* Each number of the narrow field takes `flops`, and both fields are moved `passes` times. */
+static void convert(const struct kernel *kernel, const struct field *wide, const double *factor,
+                    const struct field *narrow, int flops, int passes, const struct columns *columns)
+{
+    struct convert_args args = {.streaming = outgrows_caches(narrow, columns)};
     FOR_EACH_COLUMN(c, columns)
         args.factor[c] = factor ? factor[c] : 1;
-    field_launch(narrow, kernel, &args.launch, columns, NULL);
+    FOR_EACH_PARITY(parity, &narrow->space) {
+        args.wide = view_of(wide, parity);
+        args.narrow = view_of(narrow, parity);
+        field_launch(narrow, kernel, &args.launch, columns, NULL);
+        field_count_work(narrow, columns, flops * narrow->space.record,
+                         passes * (column_bytes(wide) + column_bytes(narrow)));
+    }
 }
 
 void field_narrow(struct field *out, const double *factor, const struct field *in,
                   const struct columns *columns)
 {
-    convert(&kernels_for(out)->narrow, in, factor, out, columns);
-    field_count_work(out, columns, 2 * SPINOR, column_bytes(out) + column_bytes(in));
+    convert(&kernels_for(out)->narrow, in, factor, out, 2, 1, columns);
 }
 
 void field_absorb(struct field *total, const double *factor, struct field *part,
                   const struct columns *columns)
 {
-    convert(&kernels_for(part)->absorb, total, factor, part, columns);
-    field_count_work(part, columns, 4 * SPINOR, 2 * (column_bytes(total) + column_bytes(part)));
+    convert(&kernels_for(part)->absorb, total, factor, part, 4, 2, columns);
 }

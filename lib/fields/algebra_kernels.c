@@ -14,7 +14,7 @@ INLINE void combine_item(const struct combine_args *a, struct work work)
             add_multiple(v, cplx_splat(a->a[column]), a->x, work.item, serving(a->x, column));
         if (a->y.data)
             add_multiple(v, cplx_splat(a->b[column]), a->y, work.item, column);
-        if (a->gamma5) {
+        if (a->negates_second_half) {
             UNROLL
             for (int i = SPINOR / 2; i < SPINOR; i++)
                 v[i] = cscale(splat(-1), v[i]);

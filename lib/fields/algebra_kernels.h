@@ -7,14 +7,14 @@
 #include "lib/device/launch.h"
 
 /* Places in a column's sums. An inner product takes two. */
-enum { SUM_NORM2 = 0, SUM_PROBE = 1 };
+enum { SUM_NORM2 = 0, SUM_PROBE = 1, SUM_OUT_X = 3 };
 
 struct combine_args {
     struct launch launch;
     struct view out, x, y, probe;
     bool streaming;
     dcomplex a[MAX_COLUMNS], b[MAX_COLUMNS];
-    bool gamma5;
+    bool negates_second_half;
 };
 
 struct convert_args {

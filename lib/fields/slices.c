@@ -24,7 +24,7 @@ void slices_create(struct slices *slices, struct pool *pool, const struct layout
 static struct slice_args arguments_for(const struct slices *slices, const struct field *field, int parity)
 {
     const struct geometry *geometry = &slices->layout->geometry;
-    return (struct slice_args){.field = field->view,
+    return (struct slice_args){.field = view_of(field, parity),
                                .site = layout_stencil(slices->layout, DOUBLE)->site[parity],
                                .extent = {XYZT(geometry->local)},
                                .direction = slices->direction,
@@ -47,12 +47,10 @@ static void fetch_parts(const struct slices *slices, const struct columns *colum
     }
 }
 
-void slices_add_squares(const struct slices *slices, double *squares, const double *factor,
-                        const struct field *field, int parity, const struct columns *columns)
+static void add_squares_on(const struct slices *slices, double *squares, const double *factor,
+                           const struct field *field, int parity, const struct columns *columns)
 {
-    struct device *device = slices->layout->pool.device;
-    if (device_skips_work(device))
-        return;
+    struct device *device = field_device(field);
     struct slice_args args = arguments_for(slices, field, parity);
     FOR_EACH_COLUMN(c, columns)
         args.factor[c] = factor[c];
@@ -71,7 +69,16 @@ void slices_add_squares(const struct slices *slices, double *squares, const doub
     }
 }
 
-void slices_keep(const struct slices *slices, struct field *field, int parity, const bool *kept,
+void slices_add_squares(const struct slices *slices, double *squares, const double *factor,
+                        const struct field *field, const struct columns *columns)
+{
+    if (device_skips_work(field_device(field)))
+        return;
+    FOR_EACH_PARITY(parity, &field->space)
+        add_squares_on(slices, squares, factor, field, parity, columns);
+}
+
+void slices_keep(const struct slices *slices, struct field *field, const bool *kept,
                  const struct columns *columns)
 {
     struct device *device = slices->layout->pool.device;
@@ -82,7 +89,9 @@ void slices_keep(const struct slices *slices, struct field *field, int parity, c
             slices->host_kept[c * slices->local_count + t] = kept[c * slices->count + slices->first + t];
     device_transfer(device, TO_DEVICE, slices->kept, slices->host_kept,
                     sizeof(int) * slices->columns * slices->local_count);
-    struct slice_args args = arguments_for(slices, field, parity);
-    field_launch(field, &kernels[device->target]->clear_slices, &args.launch, columns, NULL);
-    field_count_work(field, columns, 2 * SPINOR, 2 * column_bytes(field));
+    FOR_EACH_PARITY(parity, &field->space) {
+        struct slice_args args = arguments_for(slices, field, parity);
+        field_launch(field, &kernels[device->target]->clear_slices, &args.launch, columns, NULL);
+        field_count_work(field, columns, 2 * SPINOR, 2 * column_bytes(field));
+    }
 }

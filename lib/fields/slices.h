@@ -22,10 +22,10 @@ void slices_create(struct slices *slices, struct pool *pool, const struct layout
 /* Adds this rank's part of |factor[column] field|^2 to squares[column][slice of the lattice], and waits for
  * that. The order of the sum depends on the rank's box alone. */
 void slices_add_squares(const struct slices *slices, double *squares, const double *factor,
-                        const struct field *field, int parity, const struct columns *columns);
+                        const struct field *field, const struct columns *columns);
 
 /* Zeroes the field except where kept[column][slice of the lattice]. */
-void slices_keep(const struct slices *slices, struct field *field, int parity, const bool *kept,
+void slices_keep(const struct slices *slices, struct field *field, const bool *kept,
                  const struct columns *columns);
 
 #endif

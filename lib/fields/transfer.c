@@ -6,27 +6,28 @@
 DECLARE_KERNELS(transfer_kernels, double);
 static const struct transfer_kernels *const kernels[TARGETS] = KERNELS_BY_TARGET(transfer_kernels, double);
 
-static void run(const struct kernel *kernel, const struct field field[2], struct transfer_args *args,
+static void run(const struct kernel *kernel, const struct field *field, struct transfer_args *args,
                 const struct columns *columns)
 {
     for (int parity = 0; parity < 2; parity++) {
-        args->field = field[parity].view;
-        args->site = layout_stencil(field->layout, DOUBLE)->site[parity];
+        args->field = view_of(field, parity);
+        args->site = layout_stencil(field->space.layout, DOUBLE)->site[parity];
         args->parity = parity;
         if (plain_holds(&args->layout, parity))
-            field_launch(&field[parity], kernel, &args->launch, columns, NULL);
+            field_launch(field, kernel, &args->launch, columns, NULL);
     }
 }
 
 /* Kernels work on the arrays themselves, but a GPU passes host arrays one by one through a buffer. */
-static int transfer(const struct field field[2], void *const *arrays, int count,
+static int transfer(const struct field *field, void *const *arrays, int count,
                     const struct plain_layout *layout, enum copy_direction direction)
 {
-    struct device *device = field->layout->pool.device;
+    struct device *device = field_device(field);
     const struct transfer_kernels *table = kernels[device->target];
     const struct kernel *kernel = direction == TO_DEVICE ? &table->gather : &table->scatter;
-    const struct plain_layout packed = {
-        .volume = field->layout->geometry.volume, 2 * SPINOR, sizeof(double[2 * SPINOR])};
+    const struct plain_layout packed = {.volume = field->space.layout->geometry.volume,
+                                        .numbers = 2 * SPINOR,
+                                        .stride = sizeof(double[2 * SPINOR])};
     struct transfer_args args = {.layout = layout ? *layout : packed};
     if (!device_is_gpu(device) || args.layout.on_gpu) {
         const struct columns columns = first_columns(count);
@@ -54,18 +55,18 @@ static int transfer(const struct field field[2], void *const *arrays, int count,
     return device->status->code;
 }
 
-int field_import(struct field field[2], const void *const *arrays, int count,
-                 const struct plain_layout *layout)
+int field_import(struct field *field, const void *const *arrays, int count, const struct plain_layout *layout)
 {
     const struct columns columns = first_columns(count);
-    for (int parity = 0; layout && parity < 2; parity++)
+    for (int parity = 0; layout && parity < 2; parity++) {
+        struct field part = field_on(field, parity);
         if (!plain_holds(layout, parity))
-            field_zero(&field[parity], &columns);
+            field_zero(&part, &columns);
+    }
     return transfer(field, (void *const *)arrays, count, layout, TO_DEVICE);
 }
 
-int field_export(void *const *arrays, const struct field field[2], int count,
-                 const struct plain_layout *layout)
+int field_export(void *const *arrays, const struct field *field, int count, const struct plain_layout *layout)
 {
     return transfer(field, arrays, count, layout, TO_HOST);
 }

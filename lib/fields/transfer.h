@@ -8,9 +8,9 @@
 /* Each array is one column, with records of [spin][colour][re, im]. A NULL layout is packed doubles on the
  * host, with x fastest. `field` has both parities, and one that the arrays lack is imported as zero. Both
  * return when the arrays are free to be used; they are not collective. */
-int field_import(struct field field[2], const void *const *arrays, int count,
+int field_import(struct field *field, const void *const *arrays, int count,
                  const struct plain_layout *layout);
-int field_export(void *const *arrays, const struct field field[2], int count,
+int field_export(void *const *arrays, const struct field *field, int count,
                  const struct plain_layout *layout);
 
 #endif

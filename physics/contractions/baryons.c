@@ -154,14 +154,14 @@ static void correlate(dcomplex *out, struct spectrum *spectrum, const struct con
     for (int n = 0; n < DIQUARKS * ORDERS; n++) {
         const int *order = orders[n % ORDERS];
         list_traces(&args, spectrum, n / ORDERS, n % ORDERS,
-                    c->quarks[0]->view.data == c->quarks[1]->view.data, reversed);
+                    c->quarks[0].part[EVEN].data == c->quarks[1].part[EVEN].data, reversed);
         for (int parity = 0; parity < 2 && args.traces; parity++) {
             args.out = densities_of(c, spectrum->baryon_count, parity);
-            args.a = c->quarks[order[0]][parity].view;
-            args.b = c->quarks[order[1]][parity].view;
-            args.c = c->quarks[order[2]][parity].view;
-            field_launch(&c->quarks[0][parity], &contraction_kernels_of(c->domain)->baryons, &args.launch,
-                         &one, NULL);
+            args.a = view_of(&c->quarks[order[0]], parity);
+            args.b = view_of(&c->quarks[order[1]], parity);
+            args.c = view_of(&c->quarks[order[2]], parity);
+            field_launch(&c->quarks[0], &contraction_kernels_of(c->domain)->baryons, &args.launch, &one,
+                         NULL);
         }
         args.begins &= !args.traces;
     }

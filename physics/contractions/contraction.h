@@ -9,15 +9,15 @@ struct contraction {
     const struct spectrum_plan *plan;
     struct domain *domain;
     struct pool pool;
-    struct field quarks[2][2]; /* first and second, by parity; they may be the same */
-    dcomplex *densities;       /* on the device, with room for BARYONS channels */
-    dcomplex *spare;           /* on the host, with room for all baryons' correlators */
+    struct field quarks[2]; /* first and second; they may be the same */
+    dcomplex *densities;    /* on the device, with room for BARYONS channels */
+    dcomplex *spare;        /* on the host, with room for all baryons' correlators */
 };
 
 static inline struct densities densities_of(const struct contraction *c, int channels, int parity)
 {
     return (struct densities){c->densities, channels,
-                              layout_stencil(c->quarks[0]->layout, DOUBLE)->site[parity]};
+                              layout_stencil(c->quarks[0].space.layout, DOUBLE)->site[parity]};
 }
 
 void contract_mesons(struct spectrum *spectrum, const struct contraction *c);

@@ -11,10 +11,9 @@ static void correlate(dcomplex *out, struct momenta *momenta, const struct contr
     const struct columns columns = first_columns(channels);
     for (int parity = 0; parity < 2; parity++) {
         args->out = densities_of(c, channels, parity);
-        args->quark = quark[parity].view;
-        args->antiquark = antiquark[parity].view;
-        field_launch(&quark[parity], &contraction_kernels_of(c->domain)->mesons, &args->launch, &columns,
-                     NULL);
+        args->quark = view_of(quark, parity);
+        args->antiquark = view_of(antiquark, parity);
+        field_launch(quark, &contraction_kernels_of(c->domain)->mesons, &args->launch, &columns, NULL);
     }
     momenta_project(momenta, out, c->densities, channels);
 }
@@ -24,7 +23,7 @@ void contract_mesons(struct spectrum *spectrum, const struct contraction *c)
     struct meson_args args = {0};
     for (int n = 0; n < MESONS; n++)
         args.sink[n] = args.source[n] = n;
-    correlate(spectrum->mesons, &spectrum->momenta, c, &args, MESONS, c->quarks[0], c->quarks[1]);
+    correlate(spectrum->mesons, &spectrum->momenta, c, &args, MESONS, &c->quarks[0], &c->quarks[1]);
 }
 
 /* Which of the two propagators is transported one step forward. */
@@ -60,11 +59,11 @@ void contract_currents(struct spectrum *spectrum, struct contraction *c, const s
     struct domain *domain = c->domain;
     struct transporter transporter;
     struct momenta at_rest;
-    struct field ahead[2];
-    transporter_create(&transporter, gauge, (double[]){1, 1, 1, 1}, SPINOR, domain, c->quarks[0]->layout);
+
+    transporter_create(&transporter, gauge, (double[]){1, 1, 1, 1}, SPINOR, domain,
+                       c->quarks[0].space.layout);
     momenta_create(&at_rest, &c->pool, 0, NULL, &c->plan->frame, domain);
-    for (int parity = 0; parity < 2; parity++)
-        ahead[parity] = field_like(&c->pool, c->quarks[0], SPINOR);
+    struct field ahead = field_like(&c->pool, &c->quarks[0], SPINOR);
     const int slices = spectrum->slices, directions = comm_agree(&domain->comm) || domain->device.dry ? 0 : 4;
     for (int mu = 0; mu < directions; mu++) {
         struct current_term terms[MAX_TERMS];
@@ -76,9 +75,9 @@ void contract_currents(struct spectrum *spectrum, struct contraction *c, const s
         }
         for (enum moved moved = QUARK; moved <= NEITHER; moved++) {
             if (moved != NEITHER)
-                transport_forward(&transporter, ahead, c->quarks[moved], mu);
-            correlate(c->spare, &at_rest, c, &args, count, moved == QUARK ? ahead : c->quarks[0],
-                      moved == ANTIQUARK ? ahead : c->quarks[1]);
+                transport_forward(&transporter, &ahead, &c->quarks[moved], mu);
+            correlate(c->spare, &at_rest, c, &args, count, moved == QUARK ? &ahead : &c->quarks[0],
+                      moved == ANTIQUARK ? &ahead : &c->quarks[1]);
             for (int n = 0; n < count * slices; n++)
                 spectrum->currents[terms[n / slices].current * slices + n % slices] +=
                     terms[n / slices].weight[moved] * c->spare[n].re;

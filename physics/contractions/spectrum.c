@@ -25,9 +25,8 @@ static void take_room(struct spectrum *spectrum, struct pool *pool, struct contr
 static void bring_quark(struct contraction *c, int n, const struct propagator *quark,
                         const struct layout *layout)
 {
-    for (int parity = 0; parity < 2; parity++)
-        c->quarks[n][parity] = spinor_field_create(&c->pool, layout, DOUBLE, SPINOR);
-    field_import(c->quarks[n], (const void *const *)quark->column, SPINOR, NULL);
+    c->quarks[n] = field_create(&c->pool, spinor_space(layout), DOUBLE, SPINOR);
+    field_import(&c->quarks[n], (const void *const *)quark->column, SPINOR, NULL);
 }
 
 int measure_spectrum(struct spectrum *spectrum, struct pool *pool, const struct spectrum_plan *plan,
@@ -39,7 +38,7 @@ int measure_spectrum(struct spectrum *spectrum, struct pool *pool, const struct 
     take_room(spectrum, pool, &c);
     bring_quark(&c, 0, first, layout);
     if (second == first)
-        memcpy(c.quarks[1], c.quarks[0], sizeof c.quarks[0]);
+        c.quarks[1] = c.quarks[0];
     else
         bring_quark(&c, 1, second, layout);
     if (!comm_agree(&domain->comm)) {

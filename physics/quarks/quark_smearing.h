@@ -3,13 +3,14 @@
 #ifndef PHYSICS_QUARKS_QUARK_SMEARING_H
 #define PHYSICS_QUARKS_QUARK_SMEARING_H
 
-#include "dslash/hop.h"
+#include "dslash/wilson/wilson.h"
 
 /* Wilson's hop plus its adjoint has no spin structure: it is hopping_mu U_mu(x) v(x + mu) for a step forward.
  * It points into itself, so it must not move. */
 struct transporter {
-    struct dirac dirac;
-    struct hopper hopper;
+    struct pool pool;
+    const struct fermion *fermion;
+    struct hopper *hopper;
 };
 
 /* Collective. Destroy it even if this fails. */
@@ -18,8 +19,7 @@ int transporter_create(struct transporter *transporter, const struct gauge *gaug
 void transporter_destroy(struct transporter *transporter);
 
 /* Collective. out(x) = hopping_mu U_mu(x) in(x + mu), in all columns. */
-void transport_forward(struct transporter *transporter, struct field out[2], const struct field in[2],
-                       int mu);
+void transport_forward(struct transporter *transporter, struct field *out, const struct field *in, int mu);
 
 /* (1 + width^2 / (4 steps) Laplacian)^steps */
 struct gaussian {

@@ -1,94 +1,67 @@
 #include "solvers/krylov/gmres.h"
 
-#include "solvers/krylov/gmres_kernels.h"
-
-NARROW_KERNEL_DIRECTORY(directory, gmres_kernels);
+#include "lib/fields/basis.h"
 
 /* The vectors of the basis are not normalised, which would take a pass, but scaled to stay near this norm. */
 #define BASIS_NORM 0x1p20
 
+/* With the basis normalised, N z_j is the sum of h[j][i] v_i. Givens rotations make h triangular as it grows,
+ * and turn g = (|r|, 0, ...) alike; the correction's weights y then solve h y = g. */
 struct gmres_column {
     int steps;
     double norm[MAX_GMRES_LENGTH + 1]; /* of the basis */
-    /* The Hessenberg matrix by columns and the right-hand side, both after the Givens rotations. */
     double complex h[MAX_GMRES_LENGTH][MAX_GMRES_LENGTH + 1], g[MAX_GMRES_LENGTH + 1];
     double complex cosine[MAX_GMRES_LENGTH], sine[MAX_GMRES_LENGTH];
-    double complex coefficient[MAX_GMRES_LENGTH + 1]; /* for add_terms */
 };
 
-void gmres_create(struct gmres *gmres, struct pool *pool, struct schur *schur,
+void gmres_create(struct gmres *gmres, struct pool *pool, struct linear *linear,
                   struct preconditioner preconditioner, int length, int max_columns)
 {
-    *gmres = (struct gmres){schur, preconditioner, .length = length};
+    *gmres = (struct gmres){.linear = linear, .preconditioner = preconditioner, .length = length};
     for (int j = 0; j <= length; j++)
-        gmres->basis[j] = operand_create(pool, schur->hopper.dirac, max_columns);
+        gmres->basis[j] = linear_field(pool, linear, max_columns);
     for (int j = 0; j < length; j++)
         gmres->directions[j] =
-            preconditioner.apply ? operand_create(pool, schur->hopper.dirac, max_columns) : gmres->basis[j];
+            preconditioner.apply ? linear_field(pool, linear, max_columns) : gmres->basis[j];
     gmres->column = pool_take(pool, HOST_MEMORY, max_columns * sizeof *gmres->column);
 }
 
-static struct domain *domain_of(const struct gmres *gmres)
-{
-    return gmres->schur->hopper.dirac->domain;
-}
-
-/* out = keep out + the sum of `count` terms times each column's coefficients. A NULL `keep` does not read
- * `out`. */
-static void add_terms(const struct gmres *gmres, struct field *out, const double *keep,
-                      const struct field *terms, int count, struct sums *sums, const struct columns *columns)
-{
-    struct terms_args args = {.out = out->view};
-    for (int done = 0, pass = 0; done < count || !pass; pass++) {
-        args.count = pass || keep;
-        args.terms[0] = out->view;
-        FOR_EACH_COLUMN(c, columns)
-            args.coefficients[0][c] = dcomplex_of(keep && !pass ? keep[c] : 1, 0);
-        for (; args.count < TERMS_AT_ONCE && done < count; args.count++, done++) {
-            args.terms[args.count] = terms[done].view;
-            FOR_EACH_COLUMN(c, columns)
-                args.coefficients[args.count][c] = dcomplex_of(creal(gmres->column[c].coefficient[done]),
-                                                               cimag(gmres->column[c].coefficient[done]));
-        }
-        field_launch(out, &directory[out->precision][field_target(out)]->terms, &args.launch, columns,
-                     done == count ? sums : NULL);
-        field_count_work(out, columns, 8 * SPINOR * args.count, (args.count + 1) * column_bytes(out));
-    }
-}
-
-/* Classical Gram-Schmidt makes basis[j + 1] orthogonal to the others, and fills in column j of h. */
+/* Classical Gram-Schmidt makes w = basis[j + 1] orthogonal to the others, and fills in column j of h. */
 static int orthogonalise(struct gmres *gmres, int j, const struct columns *columns)
 {
+    struct domain *domain = gmres->linear->domain;
     struct field *w = &gmres->basis[j + 1];
-    struct sums products[MAX_GMRES_LENGTH / PRODUCTS_AT_ONCE], norms = {0};
-    const int sets = j / PRODUCTS_AT_ONCE + 1;
-    for (int set = 0; set < sets; set++) {
-        struct products_args args = {.w = w->view};
-        for (int i = set * PRODUCTS_AT_ONCE; i <= j && args.count < PRODUCTS_AT_ONCE; i++)
-            args.basis[args.count++] = gmres->basis[i].view;
-        products[set] = (struct sums){0};
-        field_launch(w, &directory[w->precision][field_target(w)]->products, &args.launch, columns,
-                     &products[set]);
-        field_count_work(w, columns, 8 * SPINOR * args.count, (args.count + 1) * column_bytes(w));
-    }
-    if (domain_sum(domain_of(gmres), products, sets))
-        return domain_of(gmres)->status->code;
+
+    /* v_i^+ w */
+    struct sums products[PRODUCT_SETS(MAX_GMRES_LENGTH)];
+    basis_project(products, gmres->basis, j + 1, w, columns);
+    if (domain_sum(domain, products, PRODUCT_SETS(j + 1)))
+        return domain->status->code;
 
     double scale[MAX_COLUMNS];
+    double complex weights[MAX_GMRES_LENGTH][MAX_COLUMNS];
     FOR_EACH_COLUMN(c, columns) {
         struct gmres_column *column = &gmres->column[c];
         scale[c] = BASIS_NORM / column->norm[j];
         for (int i = 0; i <= j; i++) {
-            const double complex product =
-                complex_sum(&products[i / PRODUCTS_AT_ONCE], c, 2 * (i % PRODUCTS_AT_ONCE));
+            const double complex product = basis_product(products, i, c);
             column->h[j][i] = product / (column->norm[i] * column->norm[j]);
-            column->coefficient[i] = is_finite(product) ? -BASIS_NORM * column->h[j][i] / column->norm[i] : 0;
+            weights[i][c] = is_finite(product) ? -BASIS_NORM * column->h[j][i] / column->norm[i] : 0;
         }
     }
-    add_terms(gmres, w, scale, gmres->basis, j + 1, &norms, columns);
-    const int code = domain_sum(domain_of(gmres), &norms, 1);
+
+    /* w = BASIS_NORM (w / |v_j| - the sum of h[j][i] v_i / |v_i|), with |w|^2 */
+    struct sums of_w = {0};
+    basis_add(&(struct expansion){.out = w,
+                                  .keep = scale,
+                                  .basis = gmres->basis,
+                                  .count = j + 1,
+                                  .weights = weights,
+                                  .sums = &of_w},
+              columns);
+    const int code = domain_sum(domain, &of_w, 1);
     FOR_EACH_COLUMN(c, columns) {
-        gmres->column[c].norm[j + 1] = sqrt(norms.of[c][0]);
+        gmres->column[c].norm[j + 1] = sqrt(of_w.of[c][SUM_NORM2]);
         gmres->column[c].h[j][j + 1] = gmres->column[c].norm[j + 1] / BASIS_NORM;
     }
     return code;
@@ -115,95 +88,127 @@ static bool rotate(struct gmres_column *column, int j)
     return true;
 }
 
-static void solve_triangle(struct gmres_column *column)
+/* Solves h y = g for the column c, and sets weights[j][c] = y_j / |v_j|. */
+static void solve_triangle(double complex (*weights)[MAX_COLUMNS], struct gmres_column *column, int c)
 {
     for (int j = column->steps - 1; j >= 0; j--) {
         const double complex y = column->g[j] / column->h[j][j];
         for (int i = 0; i < j; i++)
             column->g[i] -= y * column->h[j][i];
-        column->coefficient[j] = y / column->norm[j];
+        weights[j][c] = y / column->norm[j];
     }
 }
 
-/* Columns that took the same number of steps go together, as none may read a direction that it
- * never wrote. */
+/* Columns that took the same number of steps go together, as none may read a direction that it never wrote.
+ */
 static void form_corrections(const struct gmres *gmres, struct field *x, bool adding,
                              const struct columns *columns)
 {
     double ones[MAX_COLUMNS];
+    double complex weights[MAX_GMRES_LENGTH][MAX_COLUMNS];
+    FOR_EACH_COLUMN(c, columns) {
+        ones[c] = 1;
+        solve_triangle(weights, &gmres->column[c], c);
+    }
     for (int steps = 0; steps <= gmres->length; steps++) {
         struct columns alike = {0};
-        FOR_EACH_COLUMN(c, columns) {
-            ones[c] = 1;
-            if (gmres->column[c].steps == steps) {
-                solve_triangle(&gmres->column[c]);
+        FOR_EACH_COLUMN(c, columns)
+            if (gmres->column[c].steps == steps)
                 columns_add(&alike, c);
-            }
-        }
-        add_terms(gmres, x, adding ? ones : NULL, gmres->directions, steps, NULL, &alike);
+        if (alike.count)
+            basis_add(&(struct expansion){.out = x,
+                                          .keep = adding ? ones : NULL,
+                                          .basis = gmres->directions,
+                                          .count = steps,
+                                          .weights = weights},
+                      &alike);
     }
 }
 
-int gmres_cycle(struct gmres *gmres, struct field *x, bool adding, struct gmres_goal *goals,
-                const struct columns *columns)
+/* Measures v_0, and lists the columns that have a residual to lower. */
+static int begin_cycle(struct gmres *gmres, struct columns *running, const struct columns *columns)
 {
     struct sums sums = {0};
-    struct columns running = {0};
-    field_combine(&(struct combination){.x = gmres->basis, .sums = &sums}, columns);
-    if (domain_sum(domain_of(gmres), &sums, 1))
-        return domain_of(gmres)->status->code;
+    field_combine(&(struct combination){.x = &gmres->basis[0], .sums = &sums}, columns);
+    const int code = domain_sum(gmres->linear->domain, &sums, 1);
     FOR_EACH_COLUMN(c, columns) {
+        if (code)
+            break;
         struct gmres_column *column = &gmres->column[c];
         column->steps = 0;
         column->g[0] = column->norm[0] = sqrt(sums.of[c][SUM_NORM2]);
         if (column->norm[0] > 0 && column->norm[0] < INFINITY)
-            columns_add(&running, c);
+            columns_add(running, c);
     }
+    return code;
+}
+
+static int step(struct gmres *gmres, int j, const struct columns *columns)
+{
+    const struct preconditioner *preconditioner = &gmres->preconditioner;
+    if (preconditioner->apply)
+        preconditioner->apply(preconditioner->self, &gmres->directions[j], &gmres->basis[j], columns);
+    linear_apply(gmres->linear, &(struct product){.out = &gmres->basis[j + 1], .in = &gmres->directions[j]},
+                 columns);
+    return orthogonalise(gmres, j, columns);
+}
+
+int gmres_cycle(struct gmres *gmres, struct field *x, bool adding, struct inner_goal *goals,
+                const struct columns *columns)
+{
+    const struct domain *domain = gmres->linear->domain;
+    struct columns running = {0};
+    if (begin_cycle(gmres, &running, columns))
+        return domain->status->code;
+
     for (int j = 0; j < gmres->length && running.count; j++) {
         const struct columns stepping = running;
-        if (gmres->preconditioner.apply)
-            gmres->preconditioner.apply(gmres->preconditioner.self, &gmres->directions[j], &gmres->basis[j],
-                                        &stepping);
-        schur_apply(gmres->schur, &(struct product){&gmres->basis[j + 1], .in = &gmres->directions[j]},
-                    &stepping);
-        if (orthogonalise(gmres, j, &stepping))
-            return domain_of(gmres)->status->code;
+        if (step(gmres, j, &stepping))
+            return domain->status->code;
         running.count = 0;
         FOR_EACH_COLUMN(c, &stepping) {
             struct gmres_column *column = &gmres->column[c];
             goals[c].iterations--;
-            if (rotate(column, j) && goals[c].iterations > 0 && !domain_of(gmres)->cancels &&
-                cabs(column->g[j + 1]) > goals[c].reduction * column->norm[0])
+            if (!rotate(column, j) || goals[c].iterations <= 0 || domain->cancels)
+                continue;
+            if (cabs(column->g[j + 1]) > goals[c].reduction * column->norm[0])
                 columns_add(&running, c);
         }
     }
-    FOR_EACH_COLUMN(c, columns)
-        goals[c].reduction *= gmres->column[c].norm[0] / cabs(gmres->column[c].g[gmres->column[c].steps]);
+
+    FOR_EACH_COLUMN(c, columns) {
+        const struct gmres_column *column = &gmres->column[c];
+        goals[c].reduction *= column->norm[0] / cabs(column->g[column->steps]);
+    }
     form_corrections(gmres, x, adding, columns);
     return SUCCESS;
 }
 
-int gmres_solve(struct gmres *gmres, struct field *x, const struct field *b, struct gmres_goal goal,
+int gmres_solve(struct gmres *gmres, struct field *x, const struct field *b, struct inner_goal goal,
                 const struct columns *columns)
 {
-    struct gmres_goal goals[MAX_COLUMNS];
-    double complex minus_one[MAX_COLUMNS];
-    FOR_EACH_COLUMN(c, columns) {
+    struct field *r = &gmres->basis[0];
+    struct inner_goal goals[MAX_COLUMNS];
+    FOR_EACH_COLUMN(c, columns)
         goals[c] = goal;
-        minus_one[c] = -1;
-    }
-    field_combine(&(struct combination){gmres->basis, .x = b}, columns);
+    field_copy(r, b, columns);
+
     struct columns running = *columns;
-    for (bool again = false; running.count; again = true) {
+    for (int cycle = 0; running.count; cycle++) {
         const struct columns cycled = running;
-        if (gmres_cycle(gmres, x, again, goals, &cycled))
-            return domain_of(gmres)->status->code;
+        if (gmres_cycle(gmres, x, cycle > 0, goals, &cycled))
+            return gmres->linear->domain->status->code;
+
         running.count = 0;
-        FOR_EACH_COLUMN(c, &cycled)
-            if (gmres->column[c].steps == gmres->length && goals[c].reduction < 1 && goals[c].iterations > 0)
+        FOR_EACH_COLUMN(c, &cycled) {
+            const bool ran_out_of_room = gmres->column[c].steps == gmres->length;
+            if (ran_out_of_room && goals[c].reduction < 1 && goals[c].iterations > 0)
                 columns_add(&running, c);
-        schur_apply(gmres->schur, &(struct product){gmres->basis, .in = x}, &running);
-        field_combine(&(struct combination){gmres->basis, NULL, minus_one, b, .y = gmres->basis}, &running);
+        }
+
+        /* r = b - N x */
+        linear_apply(gmres->linear, &(struct product){.out = r, .in = x}, &running);
+        field_subtract(r, b, r, NULL, &running);
     }
     return SUCCESS;
 }

@@ -1,7 +1,5 @@
 #include "solvers/krylov/krylov.h"
 
-KERNEL_DIRECTORY(kernels, krylov_kernels);
-
 /* Falls of the residual from its largest value. The first makes an update due; the second nears the accuracy
  * of 16 bits, and cannot wait for the batch. */
 #define DUE_FALL 0.1
@@ -10,109 +8,130 @@ KERNEL_DIRECTORY(kernels, krylov_kernels);
 /* A residual that never falls is still checked this often. */
 enum { LONGEST_RUN = 25 * UPDATE_PERIOD, LONGEST_PATIENT_RUN = 5 * LONGEST_RUN };
 
-void krylov_create(struct krylov *krylov, struct pool *pool, const struct krylov_method *method,
-                   const struct dirac *dirac, int parity, enum form form, int max_columns)
+static void begin(struct inner *inner, const struct columns *columns)
 {
-    krylov->method = method;
-    krylov->domain = dirac->domain;
-    schur_create(&krylov->schur, pool, dirac, parity, form, max_columns);
-    for (int part = 0; part < schur_parts(&krylov->schur); part++) {
-        krylov->x[part] = spinor_field_create(pool, dirac->layout,
-                                              dirac->precision == DOUBLE ? DOUBLE : SINGLE, max_columns);
-        struct field *vectors[] = {krylov->r, krylov->p, krylov->v, krylov->t};
-        for (int i = 0; i < COUNT_OF(vectors); i++)
-            vectors[i][part] = operand_create(pool, dirac, max_columns);
+    struct krylov *krylov = (struct krylov *)inner;
+    FOR_EACH_COLUMN(c, columns) {
+        inner->state[c] = (struct inner_state){.is_paused = true, .restarts = true};
+        krylov->column[c] = (struct krylov_column){0};
     }
-    if (method->uses_shadow) {
-        krylov->shadow = spinor_field_create(pool, dirac->layout, dirac->precision, 1);
-        /* A point source is a poor shadow vector: the residual soon vanishes on its site. */
-        field_noise(&krylov->shadow, parity, &(struct columns){1, {0}});
-    } else { /* krylov_resume reads p, also before there is a direction */
-        const struct columns all = first_columns(max_columns);
-        schur_combine(&krylov->schur, (struct combination){.out = krylov->p}, &all);
-    }
+    field_zero(&inner->correction, columns);
 }
 
-void krylov_destroy(struct krylov *krylov)
+static int resume(struct inner *inner, const struct inner_goal *goals, const struct columns *columns)
 {
-    schur_destroy(&krylov->schur);
-}
+    struct krylov *krylov = (struct krylov *)inner;
+    const struct field *r = &inner->residual;
+    const struct field *probe = krylov->recurrence->has_shadow ? &krylov->shadow : &krylov->p;
 
-int krylov_resume(struct krylov *krylov, const double *reduction, const struct columns *columns)
-{
+    /* |r|^2 and probe^+ r */
     struct sums sums = {0};
-    const struct field *probe = krylov->method->uses_shadow ? &krylov->shadow : krylov->p;
-    schur_combine(&krylov->schur, (struct combination){.x = krylov->r, .probe = probe, .sums = &sums},
-                  columns);
-    if (domain_sum(krylov->domain, &sums, 1))
-        return krylov->domain->status->code;
+    field_combine(&(struct combination){.x = r, .probe = probe, .sums = &sums}, columns);
+    if (domain_sum(inner->linear->domain, &sums, 1))
+        return inner->linear->domain->status->code;
 
     double complex a[MAX_COLUMNS], b[MAX_COLUMNS];
     struct columns restarting = {0}, continuing = {0};
     FOR_EACH_COLUMN(c, columns) {
         struct krylov_column *column = &krylov->column[c];
+        struct inner_state *state = &inner->state[c];
         const double norm2 = sums.of[c][SUM_NORM2];
-        column->restarts |= !(norm2 < 4 * column->norm2);
-        column->norm2 = column->max_norm2 = norm2;
-        column->goal_norm2 = norm2 * reduction[c] * reduction[c];
+        const bool has_drifted = !(norm2 < 4 * column->norm2); /* the true residual, from the iterated one */
+        column->norm2 = column->first_norm2 = column->max_norm2 = norm2;
+        column->goal_norm2 = norm2 * goals[c].reduction * goals[c].reduction;
         column->steps = 0;
-        column->paused = false;
-        krylov->method->redirect(column, complex_sum(&sums, c, SUM_PROBE), &a[c], &b[c]);
-        column->restarts |= !is_finite(a[c]) || !is_finite(b[c]);
-        columns_add(column->restarts ? &restarting : &continuing, c);
+        krylov->recurrence->redirect(column, complex_sum(&sums, c, SUM_PROBE), &a[c], &b[c]);
+
+        state->is_paused = false;
+        state->iterations_left = goals[c].iterations;
+        state->fall = 1;
+        state->restarts |= has_drifted || !is_finite(a[c]) || !is_finite(b[c]);
+        columns_add(state->restarts ? &restarting : &continuing, c);
     }
-    schur_combine(&krylov->schur, (struct combination){krylov->p, .x = krylov->r}, &restarting);
-    schur_combine(&krylov->schur, (struct combination){krylov->p, a, b, krylov->r, .y = krylov->p},
+
+    /* p = r, or p = a r + b p */
+    field_copy(&krylov->p, r, &restarting);
+    field_combine(&(struct combination){.out = &krylov->p, .a = a, .x = r, .b = b, .y = &krylov->p},
                   &continuing);
     return SUCCESS;
 }
 
-void krylov_break_down(struct krylov_column *column)
+static int run(struct inner *inner, const struct columns *columns)
 {
-    column->paused = column->restarts = true;
+    struct krylov *krylov = (struct krylov *)inner;
+    struct domain *domain = inner->linear->domain;
+    struct columns running = *columns;
+    for (int n = 0; n < UPDATE_PERIOD && running.count; n++) {
+        const struct columns stepping = running;
+        device_mark(&domain->device, "iteration");
+        const int code = krylov->recurrence->step(krylov, &stepping);
+        device_mark(&domain->device, NULL);
+        if (code)
+            return code;
+
+        running.count = 0;
+        FOR_EACH_COLUMN(c, &stepping) {
+            struct inner_state *state = &inner->state[c];
+            state->iterations_left--;
+            state->is_paused |= state->iterations_left <= 0 || domain->cancels;
+            if (!state->is_paused)
+                columns_add(&running, c);
+        }
+    }
+    return SUCCESS;
 }
 
-static bool is_due(const struct krylov_column *column)
+struct krylov *krylov_create(struct pool *pool, const struct recurrence *recurrence, struct linear *linear,
+                             int max_columns)
+{
+    static const struct inner_ops ops = {.begin = begin, .resume = resume, .run = run};
+    struct krylov *krylov = pool_take_object(pool, sizeof *krylov, NULL);
+    if (!krylov)
+        return NULL;
+
+    /* The correction gathers many small terms, which 16 bits would lose. */
+    const enum precision sum_precision = linear->precision == DOUBLE ? DOUBLE : SINGLE;
+    krylov->inner = (struct inner){.ops = &ops, .linear = linear};
+    krylov->inner.correction = field_create(pool, linear->space, sum_precision, max_columns);
+    krylov->inner.residual = linear_field(pool, linear, max_columns);
+    krylov->recurrence = recurrence;
+    krylov->p =
+        field_of_zeros(pool, linear->space, linear->precision, max_columns); /* resume may read it first */
+    krylov->v = linear_field(pool, linear, max_columns);
+    return krylov;
+}
+
+void krylov_break_down(struct krylov *krylov, int column)
+{
+    krylov->inner.state[column].is_paused = true;
+    krylov->inner.state[column].restarts = true;
+}
+
+static bool is_due(const struct krylov_column *column, bool is_patient)
 {
     const double fall = sqrt(column->norm2 / column->max_norm2);
     if (column->norm2 <= column->goal_norm2 || fall < URGENT_FALL)
         return true;
-    if (column->is_patient)
+    if (is_patient)
         return column->steps >= LONGEST_PATIENT_RUN;
     return (column->steps % UPDATE_PERIOD == 0 && fall < DUE_FALL) || column->steps >= LONGEST_RUN;
 }
 
-void advance_vectors(struct advance_args *args, const struct field *x, const struct field *r,
-                     const struct field *p, const struct columns *columns)
+void krylov_advance(struct krylov *krylov, struct advance *advance, const struct columns *columns)
 {
-    const bool stabilised = args->t.data != NULL;
-    args->x = x->view;
-    args->r = r->view;
-    args->p = p->view;
-    field_launch(p, &kernels[p->precision][field_target(p)]->advance, &args->launch, columns, NULL);
-    field_count_work(p, columns, SPINOR * (stabilised ? 40 : 8),
-                     2 * column_bytes(x) + (stabilised ? 6 : 3) * column_bytes(p));
-}
-
-void krylov_advance(struct krylov *krylov, const struct advance *advance)
-{
-    const struct columns *columns = &advance->columns;
-    const bool stabilised = krylov->method->uses_shadow;
-    struct advance_args args = {.t = view_of(stabilised ? krylov->t : NULL),
-                                .v = view_of(stabilised ? krylov->v : NULL)};
-    double complex beta[MAX_COLUMNS];
     FOR_EACH_COLUMN(c, columns) {
         struct krylov_column *column = &krylov->column[c];
+        struct inner_state *state = &krylov->inner.state[c];
         column->steps++;
         column->max_norm2 = fmax(column->max_norm2, column->norm2);
-        column->restarts = !is_finite(column->beta);
-        column->paused = column->restarts || is_due(column);
-        beta[c] = column->paused ? 1 : column->beta;
-        args.renewal[c] = !column->paused;
+        state->fall = sqrt(column->norm2 / column->first_norm2);
+        state->restarts = !is_finite(column->beta);
+        state->is_paused = state->restarts || is_due(column, state->is_patient);
+        advance->beta[c] = state->is_paused ? 1 : column->beta;
+        advance->renewal[c] = state->is_paused ? 0 : 1;
     }
-    set_coefficients(args.alpha, advance->alpha, columns);
-    set_coefficients(args.omega, advance->omega, columns);
-    set_coefficients(args.beta, beta, columns);
-    for (int part = 0; part < schur_parts(&krylov->schur); part++)
-        advance_vectors(&args, &krylov->x[part], &krylov->r[part], &krylov->p[part], columns);
+    advance->x = &krylov->inner.correction;
+    advance->r = &krylov->inner.residual;
+    advance->p = &krylov->p;
+    field_advance(advance, columns);
 }

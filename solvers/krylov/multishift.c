@@ -8,51 +8,52 @@
 /* The iterated residuals aim this far below the tolerances, to leave room for rounding. */
 #define AIM 0.7
 
-/* The state of one run. A shift's residual is zeta r. */
-struct recursion {
-    struct multishift *multishift;
-    struct problem *problem;
-    struct shifted_vectors *vectors;
-    struct columns running;
-    double smallest;                             /* shift */
-    double scale;                                /* of the vectors against the problem's */
-    double norm2;                                /* of r */
-    double alpha, beta;                          /* of the last step */
-    double zeta[MAX_COLUMNS], fall[MAX_COLUMNS]; /* the second is zeta over its last value */
+/* The vectors in one precision. */
+struct vectors {
+    struct linear *linear;
+    struct field r, p, v;    /* of CG on N */
+    struct field directions; /* p_shift */
 };
 
-static void create_vectors(struct shifted_vectors *vectors, struct pool *pool, const struct dirac *dirac,
-                           enum form form, int max_shifts)
+struct multishift {
+    struct vectors wide, narrow;
+    struct field corrections; /* to x, in single precision */
+};
+
+/* The state of one run. */
+struct recursion {
+    struct multishift *multishift;
+    struct shifted_problem *problem;
+    struct vectors *vectors;
+    struct columns running;
+    double scale;       /* of the vectors against the problem's */
+    double norm2;       /* of r */
+    double alpha, beta; /* of the last step */
+    double zeta[MAX_COLUMNS], fall[MAX_COLUMNS];
+};
+
+static struct vectors vectors_for(struct pool *pool, struct linear *linear, int max_shifts)
 {
-    schur_create(&vectors->schur, pool, dirac, ODD, form, 1);
-    for (int part = 0; part < schur_parts(&vectors->schur); part++) {
-        struct field *own[] = {vectors->r, vectors->p, vectors->t, vectors->v};
-        for (int n = 0; n < COUNT_OF(own); n++)
-            own[n][part] = operand_create(pool, dirac, 1);
-        vectors->directions[part] = operand_create(pool, dirac, max_shifts);
+    struct vectors vectors = {.linear = linear};
+    vectors.r = linear_field(pool, linear, 1);
+    vectors.p = linear_field(pool, linear, 1);
+    vectors.v = linear_field(pool, linear, 1);
+    vectors.directions = linear_field(pool, linear, max_shifts);
+    return vectors;
+}
+
+struct multishift *multishift_of(struct pool *pool, struct linear *wide, struct linear *narrow,
+                                 int max_shifts)
+{
+    struct multishift *multishift = pool_take_object(pool, sizeof *multishift, NULL);
+    if (!multishift)
+        return NULL;
+    multishift->wide = vectors_for(pool, wide, max_shifts);
+    if (narrow) {
+        multishift->narrow = vectors_for(pool, narrow, max_shifts);
+        multishift->corrections = linear_field(pool, narrow, max_shifts);
     }
-}
-
-void multishift_create(struct multishift *multishift, const struct dirac *exact, enum form form, bool mixed,
-                       int max_shifts)
-{
-    struct multishift *m = multishift;
-    *m = (struct multishift){.pool.device = exact->pool.device, .mixed = mixed};
-    create_vectors(&m->wide, &m->pool, exact, form, max_shifts);
-    if (!mixed)
-        return;
-    dirac_narrow(&m->inner, exact, SINGLE, true);
-    create_vectors(&m->narrow, &m->pool, &m->inner, form, max_shifts);
-    for (int part = 0; part < schur_parts(&m->narrow.schur); part++)
-        m->corrections[part] = operand_create(&m->pool, &m->inner, max_shifts);
-}
-
-void multishift_destroy(struct multishift *multishift)
-{
-    schur_destroy(&multishift->wide.schur);
-    schur_destroy(&multishift->narrow.schur);
-    dirac_destroy(&multishift->inner);
-    pool_release(&multishift->pool);
+    return multishift;
 }
 
 static bool is_narrow(const struct recursion *state)
@@ -62,57 +63,54 @@ static bool is_narrow(const struct recursion *state)
 
 static double residual_of(const struct recursion *state, int column)
 {
-    return state->zeta[column] * sqrt(state->norm2) / state->scale / state->problem->source_norm[column];
+    return state->zeta[column] * sqrt(state->norm2) / state->scale / state->problem->source_norm;
 }
 
 static void go_narrow(struct recursion *state, const struct columns *columns)
 {
     struct multishift *m = state->multishift;
     const struct columns one = first_columns(1);
-    double scales[MAX_COLUMNS];
     state->scale = INNER_NORM / sqrt(state->norm2);
     state->norm2 = INNER_NORM * INNER_NORM;
     state->vectors = &m->narrow;
+
+    double scales[MAX_COLUMNS];
     for (int c = 0; c < MAX_COLUMNS; c++)
         scales[c] = state->scale;
-    for (int part = 0; part < schur_parts(&m->wide.schur); part++) {
-        field_narrow(&m->narrow.r[part], scales, &m->wide.r[part], &one);
-        field_narrow(&m->narrow.p[part], scales, &m->wide.p[part], &one);
-        field_narrow(&m->narrow.directions[part], scales, &m->wide.directions[part], &state->running);
-        field_zero(&m->corrections[part], columns);
-    }
+    field_narrow(&m->narrow.r, scales, &m->wide.r, &one);
+    field_narrow(&m->narrow.p, scales, &m->wide.p, &one);
+    field_narrow(&m->narrow.directions, scales, &m->wide.directions, &state->running);
+    field_zero(&m->corrections, columns);
 }
 
 static void absorb_corrections(const struct recursion *state, const struct columns *columns)
 {
-    struct field *x = state->problem->x + first_parity(state->problem);
+    if (!is_narrow(state))
+        return;
     double unscale[MAX_COLUMNS];
     FOR_EACH_COLUMN(c, columns)
         unscale[c] = 1 / state->scale;
-    for (int part = 0; is_narrow(state) && part < schur_parts(&state->vectors->schur); part++)
-        field_absorb(&x[part], unscale, &state->multishift->corrections[part], columns);
+    field_absorb(state->problem->x, unscale, &state->multishift->corrections, columns);
 }
 
-/* Every shift's solution and direction follow the smallest one's new alpha, beta and r. */
+/* Every shift's solution and direction follow CG's new alpha, beta and r. */
 static void advance_shifts(struct recursion *state, double alpha, double beta)
 {
-    struct shifted_vectors *v = state->vectors;
-    struct problem *problem = state->problem;
-    const struct field *x =
-        is_narrow(state) ? state->multishift->corrections : problem->x + first_parity(problem);
-    struct advance_args args = {0};
+    struct shifted_problem *problem = state->problem;
+    struct advance advance = {.x = is_narrow(state) ? &state->multishift->corrections : problem->x,
+                              .r = &state->vectors->r,
+                              .p = &state->vectors->directions};
     FOR_EACH_COLUMN(c, &state->running) {
-        const double fall = 1 / (1 + alpha * (problem->shift[c] - state->smallest) +
-                                 alpha * state->beta / state->alpha * (1 - state->fall[c]));
+        const double fall =
+            1 / (1 + alpha * problem->shift[c] + alpha * state->beta / state->alpha * (1 - state->fall[c]));
         state->fall[c] = fall;
         state->zeta[c] *= fall;
-        args.alpha[c].re = alpha * fall;
-        args.beta[c].re = beta * fall * fall;
-        args.renewal[c] = state->zeta[c];
-        problem->result[c].iterations++;
+        advance.alpha[c] = alpha * fall;
+        advance.beta[c] = beta * fall * fall;
+        advance.renewal[c] = state->zeta[c];
+        problem->iterations[c]++;
     }
-    for (int part = 0; part < schur_parts(&v->schur); part++)
-        advance_vectors(&args, &x[part], &v->r[part], &v->directions[part], &state->running);
+    field_advance(&advance, &state->running);
     state->alpha = alpha;
     state->beta = beta;
 }
@@ -120,17 +118,22 @@ static void advance_shifts(struct recursion *state, double alpha, double beta)
 /* Numbers that cease to be finite end the run, and leave x as it was. */
 static int step(struct recursion *state)
 {
-    struct shifted_vectors *v = state->vectors;
-    struct domain *domain = v->schur.hopper.dirac->domain;
+    struct vectors *cg = state->vectors;
+    struct domain *domain = cg->linear->domain;
     const struct columns one = first_columns(1);
+
+    /* v = N p, with p^+ v */
     double curvature;
-    struct sums of_r = {0};
-    if (schur_apply_normal(&v->schur, &curvature, v->v, v->t, v->p, &state->smallest, &one))
+    if (cg->linear->apply_positive(cg->linear, &cg->v, &cg->p, &curvature, &one))
         return domain->status->code;
     const double alpha = state->norm2 / curvature;
-    schur_combine(&v->schur,
-                  (struct combination){v->r, NULL, &(double complex){-alpha}, v->r, v->v, .sums = &of_r},
-                  &one);
+
+    /* r -= alpha v, with |r|^2 */
+    struct sums of_r = {0};
+    field_combine(
+        &(struct combination){
+            .out = &cg->r, .x = &cg->r, .b = &(double complex){-alpha}, .y = &cg->v, .sums = &of_r},
+        &one);
     if (domain_sum(domain, &of_r, 1))
         return domain->status->code;
     const double norm2 = of_r.of[0][SUM_NORM2], beta = norm2 / state->norm2;
@@ -139,8 +142,10 @@ static int step(struct recursion *state)
         return SUCCESS;
     }
     state->norm2 = norm2;
-    schur_combine(&v->schur, (struct combination){v->p, NULL, &(double complex){beta}, v->r, .y = v->p},
-                  &one);
+
+    /* p = r + beta p */
+    field_combine(
+        &(struct combination){.out = &cg->p, .x = &cg->r, .b = &(double complex){beta}, .y = &cg->p}, &one);
     advance_shifts(state, alpha, beta);
     return SUCCESS;
 }
@@ -148,13 +153,13 @@ static int step(struct recursion *state)
 /* Drops the shifts that are done. Returns how far the slowest of the others still has to fall. */
 static double drop_finished(struct recursion *state)
 {
-    const struct problem *problem = state->problem;
+    const struct shifted_problem *problem = state->problem;
     const struct columns before = state->running;
     double farthest = 0;
     state->running.count = 0;
     FOR_EACH_COLUMN(c, &before) {
         const double distance = residual_of(state, c) / (AIM * problem->tolerance[c]);
-        if (distance > 1 && problem->result[c].iterations < problem->max_iterations) {
+        if (distance > 1 && problem->iterations[c] < problem->max_iterations) {
             columns_add(&state->running, c);
             farthest = fmax(farthest, distance);
         }
@@ -162,41 +167,53 @@ static double drop_finished(struct recursion *state)
     return farthest;
 }
 
-int multishift_run(struct multishift *multishift, struct problem *problem, const struct columns *columns)
+static void report(const struct recursion *state, int iterations)
 {
-    struct shifted_vectors *wide = &multishift->wide;
-    struct domain *domain = wide->schur.hopper.dirac->domain;
-    const struct field *b = problem->b + first_parity(problem);
+    double largest = 0;
+    FOR_EACH_COLUMN(c, &state->running)
+        largest = fmax(largest, residual_of(state, c));
+    state->problem->report(state->problem->user, iterations, largest);
+}
+
+int multishift_run(struct multishift *multishift, struct shifted_problem *problem,
+                   const struct columns *columns)
+{
+    struct vectors *wide = &multishift->wide;
+    struct domain *domain = wide->linear->domain;
     const struct columns one = first_columns(1);
-    struct recursion state = {multishift, problem, wide, *columns, INFINITY, 1, .alpha = 1};
-    state.norm2 = problem->source_norm[0] * problem->source_norm[0];
+    struct recursion state = {.multishift = multishift,
+                              .problem = problem,
+                              .vectors = wide,
+                              .running = *columns,
+                              .scale = 1,
+                              .norm2 = problem->source_norm * problem->source_norm,
+                              .alpha = 1};
     FOR_EACH_COLUMN(c, columns) {
-        state.smallest = fmin(state.smallest, problem->shift[c]);
         state.zeta[c] = state.fall[c] = 1;
+        problem->iterations[c] = 0;
     }
-    schur_combine(&wide->schur, (struct combination){wide->r, .x = b}, &one);
-    schur_combine(&wide->schur, (struct combination){wide->p, .x = b}, &one);
-    schur_combine(&wide->schur, (struct combination){wide->directions, .x = b}, columns);
+    field_copy(&wide->r, problem->b, &one);
+    field_copy(&wide->p, problem->b, &one);
+    field_copy(&wide->directions, problem->b, columns);
 
     device_mark(&domain->device, "multi-shift CG");
-    int code = SUCCESS, iterations = 0;
-    for (double distance, absorbed_at = INFINITY;
-         !code && !domain->cancels && (distance = drop_finished(&state)) > 0; iterations++) {
-        if (multishift->mixed && !is_narrow(&state) && distance < SINGLE_RANGE)
+    int code = SUCCESS;
+    double absorbed_at = INFINITY;
+    for (int iterations = 0; !code && !domain->cancels; iterations++) {
+        const double distance = drop_finished(&state);
+        if (!state.running.count)
+            break;
+        if (multishift->narrow.linear && !is_narrow(&state) && distance < SINGLE_RANGE)
             go_narrow(&state, columns);
         if (distance < 0.1 * absorbed_at) { /* small terms would be lost in a large sum */
             absorb_corrections(&state, &state.running);
             absorbed_at = distance;
         }
-        if (iterations % UPDATE_PERIOD == 0) {
-            double largest = 0;
-            FOR_EACH_COLUMN(c, &state.running)
-                largest = fmax(largest, residual_of(&state, c));
-            problem_report(problem, domain, iterations, largest);
-        }
+        if (iterations % UPDATE_PERIOD == 0)
+            report(&state, iterations);
         code = step(&state);
     }
     absorb_corrections(&state, columns);
     device_mark(&domain->device, NULL);
-    return !code && domain->cancels ? problem_cancel(domain) : code;
+    return code;
 }

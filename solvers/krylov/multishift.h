@@ -1,36 +1,41 @@
-/* Multi-shift CG (Jegerlehner, hep-lat/9612014): (N^+ N + shift) x = b for all shifts, from the products
- * that the smallest one needs.
+/* Multi-shift CG (Jegerlehner, hep-lat/9612014): (N + shift) x = b for several shifts, from the products that
+ * CG needs for the positive map N alone. Each shift is a column of x, and its residual stays parallel to CG's
+ * r:
  *
- * A reliable update would part the shifts' residuals, which must stay parallel. So it begins in double
- * precision, and goes over to single when the rest of the way is short enough for that. It leaves the
- * verdicts to a stage of plain CG, which checks each shift and refines those that have just missed. */
+ *   fall = 1 / (1 + alpha shift + alpha (the old beta / the old alpha) (1 - the old fall))
+ *   zeta *= fall                     its residual is zeta r
+ *   x += alpha fall p_shift
+ *   p_shift = zeta r + beta fall^2 p_shift
+ *
+ * A reliable update would part the residuals. So it begins in double precision, and goes over to single when
+ * the rest of the way is short enough for that. It measures no true residual: the caller checks each shift,
+ * and refines those that have just missed. */
 #ifndef SOLVERS_KRYLOV_MULTISHIFT_H
 #define SOLVERS_KRYLOV_MULTISHIFT_H
 
-#include "solvers/problem.h"
+#include "dslash/linear.h"
 
-/* The vectors in one precision, each with the operator's parts. */
-struct shifted_vectors {
-    struct schur schur;
-    struct field r[2], p[2], t[2], v[2]; /* of the smallest shift */
-    struct field directions[2];          /* a column for each shift */
+/* `wide` is in double precision, and `narrow` is NULL or the same map in single. Both are for one column.
+ * NULL after any failure, which is this rank's alone. */
+struct multishift *multishift_of(struct pool *pool, struct linear *wide, struct linear *narrow,
+                                 int max_shifts);
+
+struct shifted_problem {
+    struct field *x;       /* zero before */
+    const struct field *b; /* one column */
+    double source_norm;
+    double shift[MAX_COLUMNS], tolerance[MAX_COLUMNS]; /* no shift is negative */
+    int max_iterations;
+    /* Called every few iterations, with the largest residual over |b|. */
+    void (*report)(void *user, int iterations, double residual);
+    void *user;
+
+    int iterations[MAX_COLUMNS]; /* the result */
 };
 
-/* It points into itself, so it must not move. */
-struct multishift {
-    struct pool pool;
-    struct dirac inner;
-    bool mixed;
-    struct shifted_vectors wide, narrow;
-    struct field corrections[2]; /* in single precision */
-};
-
-/* Failures are this rank's alone, to be agreed on by the caller. */
-void multishift_create(struct multishift *multishift, const struct dirac *exact, enum form form, bool mixed,
-                       int max_shifts);
-void multishift_destroy(struct multishift *multishift);
-
-/* Collective. Brings the listed columns of x from zero to near their tolerances. */
-int multishift_run(struct multishift *multishift, struct problem *problem, const struct columns *columns);
+/* Collective. Brings the listed columns of x near to their tolerances, or stops at a cancellation (struct
+ * domain). */
+int multishift_run(struct multishift *multishift, struct shifted_problem *problem,
+                   const struct columns *columns);
 
 #endif

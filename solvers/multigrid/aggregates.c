@@ -1,27 +1,33 @@
-#include "solvers/multigrid/cells.h"
+#include "solvers/multigrid/aggregates.h"
+
+#include "dslash/coarse/coarse.h"
 
 NARROW_KERNEL_DIRECTORY(directory, aggregate_kernels);
 
-void aggregates_create(struct aggregates *aggregates, const struct field *model, int fine_spinors,
-                       const int block[4], int vectors)
+static struct geometry coarsened(struct geometry geometry, const int block[4])
 {
-    struct pool *pool = &aggregates->pool;
-    struct geometry geometry = model->layout->geometry;
-    *aggregates = (struct aggregates){{.device = model->layout->pool.device},
-                                      .block = {XYZT(block)},
-                                      .spinors = vectors / VECTORS_PER_SPINOR};
     for (int mu = 0; mu < 4; mu++) {
         geometry.global[mu] /= block[mu];
         geometry.local[mu] /= block[mu];
         geometry.origin[mu] /= block[mu];
     }
     geometry.volume = (int)box_volume(geometry.local);
+    return geometry;
+}
+
+void aggregates_create(struct aggregates *aggregates, struct space fine, enum precision precision,
+                       const int block[4], int vectors)
+{
+    struct pool *pool = &aggregates->pool;
+    const struct geometry geometry = coarsened(fine.layout->geometry, block);
+    *aggregates = (struct aggregates){.pool = {.device = fine.layout->pool.device}};
     layout_create_with_lanes(&aggregates->layout, pool->device, &geometry, 1);
-    for (int parity = 0; parity < 2; parity++)
-        aggregates->vectors[parity] = field_like(pool, model, vectors);
-    cells_create(aggregates, fine_spinors);
-    aggregates->shares = field_of_items(pool, &aggregates->layout, SINGLE, 2 * SPINOR,
-                                        aggregates->cell_count * aggregates->spinors, MAX_COLUMNS);
+    aggregates->space = spinor_space(&aggregates->layout);
+    aggregates->space.site_records = vectors / VECTORS_PER_SPINOR;
+    aggregates->vectors = field_create(pool, fine, precision, vectors);
+    cells_create(&aggregates->cells, pool, &aggregates->vectors, &aggregates->layout, block);
+    aggregates->shares = view_create(pool, SINGLE, record_words(SINGLE, SPINOR),
+                                     aggregates->cells.count * aggregates->space.site_records, MAX_COLUMNS);
 }
 
 void aggregates_destroy(struct aggregates *aggregates)
@@ -30,83 +36,108 @@ void aggregates_destroy(struct aggregates *aggregates)
     layout_destroy(&aggregates->layout);
 }
 
-/* One parity of a restriction or a prolongation, with the given vectors for P. */
-static void transfer(const struct aggregates *aggregates, struct aggregate_args args,
-                     const struct field *vectors, const struct field coarse[2], bool restricting)
+/* One passage between the levels, with the given vectors for P. */
+struct passage {
+    const struct aggregates *aggregates;
+    const struct field *vectors, *fine, *coarse;
+    int part;
+};
+
+/* For one parity of the finer level, whose work it also counts. */
+static struct aggregate_args arguments_of(const struct passage *p, int parity, const struct columns *columns)
 {
-    struct device *device = aggregates->pool.device;
-    const struct aggregate_kernels *kernels = directory[vectors->precision][device->target];
-    const int shares = aggregates->shares.view.items, count = aggregates->spinors * VECTORS_PER_SPINOR;
-    args.vectors = vectors->view;
-    args.shares = aggregates->shares.view;
-    args.coarse[EVEN] = coarse[EVEN].view;
-    args.coarse[ODD] = coarse[ODD].view;
-    args.spinors = aggregates->spinors;
-    args.coarse_sites = aggregates->layout.geometry.volume / 2;
-    args.launch.count = shares;
-    device_launch(device, restricting ? &kernels->project : &kernels->spread, &args.launch,
-                  &(struct launch_options){.precision = SINGLE, .chunk_items = aggregates->spinors});
-    args.launch.count = restricting ? 2 * args.coarse_sites * args.spinors : vectors->view.items;
-    device_launch(device, restricting ? &kernels->gather : &kernels->expand, &args.launch,
-                  &(struct launch_options){.precision = SINGLE});
-    field_count_work(vectors, &args.launch.columns, 8 * SPINOR * count,
-                     column_bytes(vectors) * (1 + (double)count / args.launch.columns.count));
+    const struct aggregates *aggregates = p->aggregates;
+    const int spinors = aggregates->space.site_records, count = spinors * VECTORS_PER_SPINOR;
+    field_count_work(p->vectors, columns, 8 * SPINOR * count,
+                     column_bytes(p->vectors) * (1 + (double)count / columns->count));
+    return (struct aggregate_args){.launch = {.columns = *columns},
+                                   .fine = view_of(p->fine, parity),
+                                   .vectors = view_of(p->vectors, parity),
+                                   .shares = aggregates->shares,
+                                   .coarse = {view_of(p->coarse, EVEN), view_of(p->coarse, ODD)},
+                                   .cells = aggregates->cells.of[parity][p->part],
+                                   .spinors = spinors,
+                                   .coarse_sites = aggregates->layout.geometry.volume / 2};
 }
 
-static void restrict_with(const struct aggregates *aggregates, const struct field *const vectors[2],
-                          struct field coarse[2], const struct field *const fine[2], int part,
-                          const struct columns *columns)
+static void launch(const struct passage *p, const struct kernel *kernel, struct aggregate_args *args,
+                   int items, int chunk_items)
 {
-    for (int parity = !fine[EVEN]; parity < 2; parity++)
-        transfer(aggregates,
-                 (struct aggregate_args){{.columns = *columns},
-                                         fine[parity]->view,
-                                         .cells = aggregates->cells[parity][part],
-                                         .adding = parity && fine[EVEN]},
-                 vectors[parity], coarse, true);
+    args->launch.count = items;
+    device_launch(field_device(p->vectors), kernel, &args->launch,
+                  &(struct launch_options){.precision = SINGLE, .chunk_items = chunk_items});
 }
 
-static void prolong_with(const struct aggregates *aggregates, const struct field *vectors, struct field *fine,
-                         int parity, const struct field coarse[2], const struct columns *columns)
+static const struct aggregate_kernels *kernels_for(const struct passage *p)
 {
-    transfer(aggregates,
-             (struct aggregate_args){
-                 {.columns = *columns}, fine->view, .cells = aggregates->cells[parity][WHOLE_AGGREGATE]},
-             vectors, coarse, false);
+    return directory[p->vectors->precision][field_target(p->vectors)];
 }
 
-void restrict_field(const struct aggregates *aggregates, struct field coarse[2], const struct field *even,
-                    const struct field *odd, int part, const struct columns *columns)
+static void pass_down(const struct passage *p, const struct columns *columns)
 {
-    restrict_with(aggregates, (const struct field *[]){&aggregates->vectors[EVEN], &aggregates->vectors[ODD]},
-                  coarse, (const struct field *[]){even, odd}, part, columns);
+    bool has_begun = false;
+    FOR_EACH_PARITY(parity, &p->fine->space) {
+        struct aggregate_args args = arguments_of(p, parity, columns);
+        args.adding = has_begun;
+        launch(p, &kernels_for(p)->project, &args, args.shares.items, args.spinors);
+        launch(p, &kernels_for(p)->gather, &args, 2 * args.coarse_sites * args.spinors, 0);
+        has_begun = true;
+    }
 }
 
-void prolong_field(const struct aggregates *aggregates, struct field *fine, int parity,
-                   const struct field coarse[2], const struct columns *columns)
+static void pass_up(const struct passage *p, const struct columns *columns)
 {
-    prolong_with(aggregates, &aggregates->vectors[parity], fine, parity, coarse, columns);
+    FOR_EACH_PARITY(parity, &p->fine->space) {
+        struct aggregate_args args = arguments_of(p, parity, columns);
+        launch(p, &kernels_for(p)->spread, &args, args.shares.items, args.spinors);
+        launch(p, &kernels_for(p)->expand, &args, field_items(p->vectors), 0);
+    }
 }
 
-/* Cholesky's method, V C with C^+ (V^+ V) C = 1, squares the condition number, so it is done twice. */
-void aggregates_set_vectors(struct aggregates *aggregates, const struct field *even, const struct field *odd,
-                            struct field room[2])
+void restrict_field(const struct aggregates *aggregates, struct field *coarse, const struct field *fine,
+                    int part, const struct columns *columns)
 {
-    const struct columns all = first_columns(aggregates->spinors * VECTORS_PER_SPINOR);
+    pass_down(&(struct passage){.aggregates = aggregates,
+                                .vectors = &aggregates->vectors,
+                                .fine = fine,
+                                .coarse = coarse,
+                                .part = part},
+              columns);
+}
+
+void prolong_field(const struct aggregates *aggregates, struct field *fine, const struct field *coarse,
+                   const struct columns *columns)
+{
+    pass_up(&(struct passage){.aggregates = aggregates,
+                              .vectors = &aggregates->vectors,
+                              .fine = fine,
+                              .coarse = coarse,
+                              .part = WHOLE_AGGREGATE},
+            columns);
+}
+
+/* Cholesky's method in each aggregate and chirality: out = V C, with C^+ (V^+ V) C = 1. */
+static void orthonormalise(const struct aggregates *aggregates, struct field *out, const struct field *v)
+{
+    const struct columns all = first_columns(field_columns(&aggregates->vectors));
     struct pool scratch = {.device = aggregates->pool.device};
-    struct field gram[2], factor[2];
-    for (int parity = 0; parity < 2; parity++) {
-        gram[parity] = coarse_field_create(&scratch, &aggregates->layout, aggregates->spinors, all.count);
-        factor[parity] = coarse_field_create(&scratch, &aggregates->layout, aggregates->spinors, all.count);
-    }
-    for (int pass = 0; pass < 2; pass++) {
-        const struct field *const from[2] = {pass ? &room[EVEN] : even, pass ? &room[ODD] : odd};
-        restrict_with(aggregates, from, gram, from, WHOLE_AGGREGATE, &all);
-        for (int parity = 0; parity < 2; parity++)
-            coarse_orthonormal_factor(&factor[parity], &gram[parity], aggregates->spinors);
-        for (int parity = 0; parity < 2; parity++)
-            prolong_with(aggregates, from[parity], pass ? &aggregates->vectors[parity] : &room[parity],
-                         parity, factor, &all);
-    }
+    struct field gram = field_create(&scratch, aggregates->space, SINGLE, all.count);
+    struct field factor = field_create(&scratch, aggregates->space, SINGLE, all.count);
+    pass_down(
+        &(struct passage){
+            .aggregates = aggregates, .vectors = v, .fine = v, .coarse = &gram, .part = WHOLE_AGGREGATE},
+        &all);
+    coarse_orthonormal_factor(&factor, &gram);
+    pass_up(
+        &(struct passage){
+            .aggregates = aggregates, .vectors = v, .fine = out, .coarse = &factor, .part = WHOLE_AGGREGATE},
+        &all);
     pool_release(&scratch);
+}
+
+/* That method squares the condition number, so it is done twice. */
+void aggregates_set_vectors(struct aggregates *aggregates, const struct field *from, struct field *room)
+{
+    orthonormalise(aggregates, room, from);
+    orthonormalise(aggregates, &aggregates->vectors, room);
 }

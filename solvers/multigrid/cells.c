@@ -4,8 +4,9 @@
 
 /* What the tables of one parity are made from, on the host. */
 struct draft {
-    const struct aggregates *aggregates;
-    const struct geometry *geometry;
+    const struct geometry *geometry, *coarse;
+    const int *block;
+    int count;                 /* of cells */
     int lanes, items, spinors; /* of a fine site */
     /* Of a cell, and their number along a sub-lattice. With cells[0] = 0 each item is a cell. */
     int extent[4], cells[4];
@@ -27,16 +28,23 @@ static bool locate(const struct draft *draft, int place, int x[4])
     return true;
 }
 
+static bool is_in_part(const struct draft *draft, const int x[4], int part)
+{
+    if (part == WHOLE_AGGREGATE)
+        return true;
+    const int mu = axis_of(part);
+    return x[mu] % draft->block[mu] == (is_backward(part) ? 0 : draft->block[mu] - 1);
+}
+
+/* -1 if the place takes no part. */
 static int aggregate_of(const struct draft *draft, int place, int part)
 {
-    const int *block = draft->aggregates->block, mu = part / 2;
     int x[4];
-    if (!locate(draft, place, x) ||
-        (part != WHOLE_AGGREGATE && x[mu] % block[mu] != (part & 1 ? 0 : block[mu] - 1)))
+    if (!locate(draft, place, x) || !is_in_part(draft, x, part))
         return -1;
-    for (int nu = 0; nu < 4; nu++)
-        x[nu] /= block[nu];
-    return draft->aggregate_at[box_index(draft->aggregates->layout.geometry.local, x)];
+    for (int mu = 0; mu < 4; mu++)
+        x[mu] /= draft->block[mu];
+    return draft->aggregate_at[box_index(draft->coarse->local, x)];
 }
 
 static int cell_of(const struct draft *draft, int item)
@@ -64,7 +72,7 @@ static void list_by_key(int *first, int *list, int keys, const int *key, int cou
 
 static void fill_cells(const struct cells *cells, const struct draft *draft, int part)
 {
-    const int count = draft->aggregates->cell_count;
+    const int count = draft->count;
     memset(cells->aggregate, -1, (size_t)count * draft->lanes * sizeof(int));
     for (int item = 0; item < draft->items; item++) {
         cells->cell_of[item] = -1;
@@ -77,18 +85,18 @@ static void fill_cells(const struct cells *cells, const struct draft *draft, int
         }
     }
     list_by_key(cells->first_item, cells->items, count, cells->cell_of, draft->items);
-    list_by_key(cells->first_member, cells->members, draft->aggregates->layout.geometry.volume,
-                cells->aggregate, count * draft->lanes);
+    list_by_key(cells->first_member, cells->members, draft->coarse->volume, cells->aggregate,
+                count * draft->lanes);
 }
 
 static void make_cells(struct cells *cells, struct pool *pool, const struct draft *draft, int part)
 {
     struct pool scratch = {.device = pool->device};
-    const size_t count = draft->aggregates->cell_count, places = count * draft->lanes;
+    const size_t count = draft->count, places = count * draft->lanes;
     int **tables[] = {&cells->first_item, &cells->items,        &cells->cell_of,
                       &cells->aggregate,  &cells->first_member, &cells->members};
-    const size_t entries[] = {
-        count + 1, draft->items, draft->items, places, draft->aggregates->layout.geometry.volume + 1, places};
+    const size_t entries[] = {count + 1, draft->items, draft->items, places, draft->coarse->volume + 1,
+                              places};
     for (int n = 0; n < COUNT_OF(tables); n++)
         *tables[n] = pool_take(pool_for_draft(pool, &scratch), HOST_MEMORY, entries[n] * sizeof(int));
     if (!device_skips_work(pool->device))
@@ -99,20 +107,32 @@ static void make_cells(struct cells *cells, struct pool *pool, const struct draf
 }
 
 /* No lane's aggregate changes within a box whose extents divide both the block's and the sub-lattice's. The
- * lanes of a coarse field have no such order. */
-void cells_create(struct aggregates *aggregates, int fine_spinors)
+ * lanes of a coarse field hold no sub-lattices, so there each item is a cell. */
+static void shape_cells(struct draft *draft, const struct stencil *stencil)
 {
-    const struct field *fine = aggregates->vectors;
-    const struct layout *coarse = &aggregates->layout;
-    struct pool scratch = {.device = aggregates->pool.device};
-    struct draft draft = {aggregates, &fine->layout->geometry, target_lanes(field_target(fine)),
-                          fine->view.items, .spinors = fine_spinors ? fine_spinors : 1};
-    for (int mu = 0; mu < 4 && (!fine_spinors || draft.lanes == 1); mu++) {
-        const int extent = layout_stencil(fine->layout, SINGLE)->extent[mu];
-        draft.extent[mu] = common_divisor(extent, aggregates->block[mu]);
-        draft.cells[mu] = extent / draft.extent[mu];
+    draft->count = draft->items;
+    if (stencil->lanes != draft->lanes)
+        return;
+    for (int mu = 0; mu < 4; mu++) {
+        draft->extent[mu] = common_divisor(stencil->extent[mu], draft->block[mu]);
+        draft->cells[mu] = stencil->extent[mu] / draft->extent[mu];
     }
-    aggregates->cell_count = draft.cells[0] ? (int)box_volume(draft.cells) : draft.items;
+    draft->count = (int)box_volume(draft->cells);
+}
+
+void cells_create(struct cell_tables *tables, struct pool *pool, const struct field *fine,
+                  const struct layout *coarse, const int block[4])
+{
+    const struct layout *layout = fine->space.layout;
+    struct pool scratch = {.device = pool->device};
+    struct draft draft = {.geometry = &layout->geometry,
+                          .coarse = &coarse->geometry,
+                          .block = block,
+                          .lanes = target_lanes(field_target(fine)),
+                          .items = field_items(fine),
+                          .spinors = fine->space.site_records};
+    shape_cells(&draft, layout_stencil(layout, SINGLE));
+    tables->count = draft.count;
 
     const int half = coarse->geometry.volume / 2;
     draft.aggregate_at = pool_take(&scratch, HOST_MEMORY, 2 * (size_t)half * sizeof(int));
@@ -122,9 +142,9 @@ void cells_create(struct aggregates *aggregates, int fine_spinors)
             draft.aggregate_at[site[item]] = parity * half + item;
     }
     for (int parity = 0; parity < 2; parity++) {
-        draft.site = layout_sites_on_host(&scratch, fine->layout, parity);
+        draft.site = layout_sites_on_host(&scratch, layout, parity);
         for (int part = 0; part <= WHOLE_AGGREGATE; part++)
-            make_cells(&aggregates->cells[parity][part], &aggregates->pool, &draft, part);
+            make_cells(&tables->of[parity][part], pool, &draft, part);
     }
     pool_release(&scratch);
 }

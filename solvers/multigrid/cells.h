@@ -1,10 +1,21 @@
-/* The tables of struct cells. */
+/* Makes the tables of struct cells. */
 #ifndef SOLVERS_MULTIGRID_CELLS_H
 #define SOLVERS_MULTIGRID_CELLS_H
 
-#include "solvers/multigrid/aggregates.h"
+#include "lib/fields/field.h"
+#include "solvers/multigrid/aggregate_kernels.h"
 
-/* Fills in the cells and their number, given the block, the coarser layout and the room for P. */
-void cells_create(struct aggregates *aggregates, int fine_spinors);
+/* The sites of an aggregate that a restriction takes: those whose neighbour in a direction is outside, or
+ * all. */
+enum { WHOLE_AGGREGATE = DIRECTIONS };
+
+struct cell_tables {
+    int count;
+    struct cells of[2][WHOLE_AGGREGATE + 1]; /* by the finer level's parity, and the part of an aggregate */
+};
+
+/* `fine` is any field of the finer level. Failures are this rank's alone. */
+void cells_create(struct cell_tables *tables, struct pool *pool, const struct field *fine,
+                  const struct layout *coarse, const int block[4]);
 
 #endif

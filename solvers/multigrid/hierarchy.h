@@ -7,46 +7,47 @@
 #ifndef SOLVERS_MULTIGRID_HIERARCHY_H
 #define SOLVERS_MULTIGRID_HIERARCHY_H
 
+#include "dslash/coarse/coarse.h"
 #include "solvers/krylov/gmres.h"
 #include "solvers/multigrid/aggregates.h"
 #include "solvers/multigrid/plan.h"
+#include "solvers/schwarz/schwarz.h"
 
 struct level {
     const struct multigrid_plan *plan;
     struct schur *schur;
     const struct aggregates *aggregates; /* NULL on the last level */
-    struct schwarz *schwarz;             /* NULL: Gauss-Seidel smooths */
+    struct schwarz *schwarz;             /* the smoother, or NULL for so many sweeps of Gauss-Seidel: */
+    int sweeps;
+
     /* Not on the finest level: */
-    struct dirac dirac;
-    struct schur own_schur;
+    struct coarse *coarse;
     struct gmres gmres;
-    struct field b[2], x[2], odd_source;
+    struct field b, x, odd_source;
 };
 
-/* It points into itself, so it must not move. */
 struct hierarchy {
     struct level levels[MAX_LEVELS];
-    struct schwarz schwarz;
 };
 
 /* Takes the memory; the coarse operators are yet to be computed. `finest` is asymmetric, on the odd sites and
- * in the plan's precision. All arguments must outlive the hierarchy. Failures are this rank's alone. */
-void hierarchy_create(struct hierarchy *hierarchy, struct pool *pool, struct schur *finest,
-                      const struct multigrid_plan *plan, const struct aggregates *aggregates,
-                      int max_columns);
-void hierarchy_destroy(struct hierarchy *hierarchy);
+ * in the plan's precision. All arguments must outlive the hierarchy. NULL after any failure, which is this
+ * rank's alone. */
+struct hierarchy *hierarchy_of(struct pool *pool, struct schur *finest, const struct multigrid_plan *plan,
+                               const struct aggregates *aggregates, int max_columns);
 
-/* Work space for the set-up, by level and parity. It is taken once, since fresh pages are dear. */
+/* Work space for the set-up, by level. It is taken once, since fresh pages are dear. */
 struct setup_room {
-    struct field of[MAX_LEVELS - 1][2];
+    struct field of[MAX_LEVELS - 1];
 };
 
+/* Empty for a hierarchy that is NULL. */
 struct setup_room hierarchy_room(const struct hierarchy *hierarchy, struct pool *pool);
 
 /* Collective. Computes the coarse operators. */
 int hierarchy_coarsen(struct hierarchy *hierarchy, const struct setup_room *room);
 
-/* The cycle from a level, as a struct preconditioner's function. */
+/* The cycle from a level, as a struct preconditioner's function. Both fields have the odd sites alone. */
 void level_cycle(void *level, struct field *z, const struct field *r, const struct columns *columns);
 
 #endif

@@ -1,15 +1,18 @@
 #include "solvers/multigrid/null_space.h"
 
-/* Sweeps that turn noise into the first test vectors; and the rounds of an update that has some already. */
-enum { FIRST_SWEEPS = 40, REFRESH_ROUNDS = 1 };
+/* Sweeps that turn noise into the first test vectors, and those between two normalisations. */
+enum { FIRST_SWEEPS = 40, SWEEPS_PER_NORM = 5 };
 
+/* The rounds of an update that has test vectors already. */
+enum { REFRESH_ROUNDS = 1 };
+
+/* The state of one update. */
 struct setup {
     struct null_space *space;
+    struct domain *domain;
     struct columns all;
-    struct pool pool;
-    struct dirac dirac;
-    struct schur schur;
-    struct hierarchy hierarchy;
+    struct schur *schur;
+    struct hierarchy *hierarchy;
     struct setup_room room;
 };
 
@@ -18,111 +21,119 @@ void null_space_release(struct null_space *space)
     for (int n = 0; n < MAX_LEVELS - 1; n++)
         aggregates_destroy(&space->aggregates[n]);
     pool_release(&space->pool);
-    *space = (struct null_space){space->plan, .generation = space->generation};
+    *space = (struct null_space){.plan = space->plan, .generation = space->generation};
 }
 
-static void allocate(struct null_space *space, const struct dirac *dirac)
+static void allocate(struct null_space *space, const struct fermion *exact)
 {
     const struct multigrid_plan *plan = &space->plan;
     struct aggregates *aggregates = space->aggregates;
-    struct pool scratch = {.device = dirac->pool.device};
-    space->pool.device = dirac->pool.device;
-    space->tests = operand_create(&space->pool, dirac, plan->vectors);
-    aggregates_create(aggregates, &space->tests, 0, plan->block[0], plan->vectors);
-    if (plan->levels > 2) {
-        const struct field model = coarse_field_create(&scratch, &aggregates->layout, aggregates->spinors, 1);
-        aggregates_create(aggregates + 1, &model, aggregates->spinors, plan->block[1], plan->vectors);
-    }
-    pool_release(&scratch);
+    space->pool.device = &exact->domain->device;
+    space->tests =
+        field_create(&space->pool, space_on(exact->space, ODD_SITES), plan->precision, plan->vectors);
+    aggregates_create(&aggregates[0], exact->space, plan->precision, plan->block[0], plan->vectors);
+    if (plan->levels > 2)
+        aggregates_create(&aggregates[1], aggregates[0].space, SINGLE, plan->block[1], plan->vectors);
 }
 
 /* tests = from, scaled to components near 1. */
 static int normalise(struct setup *setup, const struct field *from)
 {
-    struct domain *domain = setup->dirac.domain;
+    struct domain *domain = setup->domain;
     struct sums sums = {0};
-    double complex factor[MAX_COLUMNS];
     field_combine(&(struct combination){.x = from, .sums = &sums}, &setup->all);
     if (domain_sum(domain, &sums, 1))
         return domain->status->code;
+
+    double complex factor[MAX_COLUMNS];
     FOR_EACH_COLUMN(c, &setup->all)
         factor[c] = sqrt((double)box_volume(domain->geometry.global) / sums.of[c][SUM_NORM2]);
-    field_combine(&(struct combination){&setup->space->tests, factor, .x = from}, &setup->all);
+    field_combine(&(struct combination){.out = &setup->space->tests, .a = factor, .x = from}, &setup->all);
     return SUCCESS;
 }
 
-/* A test vector's even sites are those on which M maps it to zero. */
-static const struct field *even_sites(struct setup *setup, struct field *room)
+static int start_from_noise(struct setup *setup)
 {
-    hop_apply(&setup->schur.hopper, &(struct hop){EVEN, room, &setup->space->tests, .term = INVERSE_ON_SUM},
-              &setup->all);
-    return room;
+    struct field *tests = &setup->space->tests;
+    field_noise(tests, &setup->all);
+    for (int sweep = 1; sweep <= FIRST_SWEEPS; sweep++) {
+        schur_relax(setup->schur, tests, tests, NULL, &setup->all);
+        if (sweep % SWEEPS_PER_NORM == 0 && normalise(setup, tests))
+            return setup->domain->status->code;
+    }
+    return SUCCESS;
+}
+
+/* The test vectors on all sites. Their even sites go into those of `room`, and are A^-1 K tests, so that M
+ * maps them to zero there. */
+static struct field whole_tests(struct setup *setup, struct field *room)
+{
+    const struct field *tests = &setup->space->tests;
+    hop_apply(setup->schur->hopper,
+              &(struct hop){.parity = EVEN, .out = room, .in = tests, .term = INVERSE_ON_SUM}, &setup->all);
+    return field_joined(room, tests);
 }
 
 /* The second level's test vectors are the restrictions of the first's. */
 static int make_aggregates(struct setup *setup)
 {
-    struct null_space *space = setup->space;
-    struct level *levels = setup->hierarchy.levels;
-    aggregates_set_vectors(space->aggregates, even_sites(setup, &space->aggregates->vectors[EVEN]),
-                           &space->tests, setup->room.of[0]);
-    if (space->plan.levels > 2) {
-        restrict_field(space->aggregates, levels[1].b, even_sites(setup, setup->room.of[0]), &space->tests,
-                       WHOLE_AGGREGATE, &setup->all);
-        aggregates_set_vectors(space->aggregates + 1, &levels[1].b[EVEN], &levels[1].b[ODD],
-                               setup->room.of[1]);
+    struct aggregates *aggregates = setup->space->aggregates;
+    struct field *rooms = setup->room.of;
+    const struct field tests = whole_tests(setup, &aggregates[0].vectors);
+    aggregates_set_vectors(&aggregates[0], &tests, &rooms[0]);
+    if (setup->space->plan.levels > 2) {
+        const struct field again = whole_tests(setup, &rooms[0]); /* P has taken the place of the first */
+        struct field *coarse_tests = &setup->hierarchy->levels[1].b;
+        restrict_field(&aggregates[0], coarse_tests, &again, WHOLE_AGGREGATE, &setup->all);
+        aggregates_set_vectors(&aggregates[1], coarse_tests, &rooms[1]);
     }
-    return comm_agree(&setup->dirac.domain->comm);
+    return comm_agree(&setup->domain->comm);
 }
 
 /* Inverse iteration, with the cycle that the vectors so far make. */
 static int improve(struct setup *setup)
 {
-    if (hierarchy_coarsen(&setup->hierarchy, &setup->room))
-        return setup->dirac.domain->status->code;
-    level_cycle(setup->hierarchy.levels, setup->room.of[0], &setup->space->tests, &setup->all);
-    return normalise(setup, setup->room.of[0]) ? setup->dirac.domain->status->code : make_aggregates(setup);
+    struct field better = field_on(&setup->room.of[0], ODD_SITES);
+    if (hierarchy_coarsen(setup->hierarchy, &setup->room))
+        return setup->domain->status->code;
+    level_cycle(&setup->hierarchy->levels[0], &better, &setup->space->tests, &setup->all);
+    if (normalise(setup, &better))
+        return setup->domain->status->code;
+    return make_aggregates(setup);
 }
 
-static int run(struct setup *setup, bool from_noise)
+static int run(struct setup *setup)
 {
-    struct field *tests = &setup->space->tests;
-    int code = SUCCESS;
-    if (from_noise)
-        field_noise(tests, ODD, &setup->all);
-    for (int sweep = 1; from_noise && sweep <= FIRST_SWEEPS && !code; sweep++) {
-        schur_relax(&setup->schur, tests, tests, NULL, false, &setup->all);
-        if (sweep % 5 == 0)
-            code = normalise(setup, tests);
-    }
-    code = code ? code : make_aggregates(setup);
-    const int rounds = from_noise ? setup->space->plan.setup_rounds : REFRESH_ROUNDS;
+    const bool has_vectors = setup->space->ready;
+    const int rounds = has_vectors ? REFRESH_ROUNDS : setup->space->plan.setup_rounds;
+    if (!has_vectors && start_from_noise(setup))
+        return setup->domain->status->code;
+    int code = make_aggregates(setup);
     for (int round = 0; round < rounds && !code; round++)
         code = improve(setup);
     return code;
 }
 
-int null_space_update(struct null_space *space, const struct dirac *exact)
+int null_space_update(struct null_space *space, const struct fermion *exact)
 {
     struct domain *domain = exact->domain;
     const struct multigrid_plan *plan = &space->plan;
-    struct setup setup = {space, first_columns(plan->vectors), .pool.device = &domain->device};
-    const bool fresh = !space->pool.device;
+    const bool was_empty = !space->pool.device;
+    struct pool scratch = {.device = &domain->device};
+    struct setup setup = {.space = space, .domain = domain, .all = first_columns(plan->vectors)};
     device_mark(&domain->device, "multigrid set-up");
-    dirac_narrow(&setup.dirac, exact, plan->precision, true);
-    if (fresh)
-        allocate(space, &setup.dirac);
-    schur_create(&setup.schur, &setup.pool, &setup.dirac, ODD, ASYMMETRIC, plan->vectors);
-    hierarchy_create(&setup.hierarchy, &setup.pool, &setup.schur, plan, space->aggregates, plan->vectors);
-    setup.room = hierarchy_room(&setup.hierarchy, &setup.pool);
-    const bool allocated = !comm_agree(&domain->comm);
-    space->ready = allocated && !run(&setup, !space->ready);
+    if (was_empty)
+        allocate(space, exact);
+    const struct fermion *narrow = fermion_narrow(&scratch, exact, plan->precision, true);
+    setup.schur = schur_of(&scratch, narrow, ASYMMETRIC, ODD, plan->vectors);
+    setup.hierarchy = hierarchy_of(&scratch, setup.schur, plan, space->aggregates, plan->vectors);
+    setup.room = hierarchy_room(setup.hierarchy, &scratch);
+
+    const bool has_memory = !comm_agree(&domain->comm);
+    space->ready = has_memory && !run(&setup);
     space->generation++;
-    hierarchy_destroy(&setup.hierarchy);
-    schur_destroy(&setup.schur);
-    dirac_destroy(&setup.dirac);
-    pool_release(&setup.pool);
-    if (fresh && !allocated)
+    pool_release(&scratch);
+    if (was_empty && !has_memory)
         null_space_release(space);
     device_mark(&domain->device, NULL);
     return domain->status->code;

@@ -18,7 +18,7 @@ struct null_space {
 
 /* Collective. Finds the test vectors for this operator or, if there are some, improves them for it. After a
  * failure the null space is not ready, but keeps its memory. */
-int null_space_update(struct null_space *space, const struct dirac *exact);
+int null_space_update(struct null_space *space, const struct fermion *exact);
 
 /* Leaves it empty. */
 void null_space_release(struct null_space *space);

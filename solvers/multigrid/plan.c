@@ -2,26 +2,35 @@
 
 #include "solvers/multigrid/aggregates.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Of the blocks that leave even extents, the one nearest to `edge`^4 in its edges and, above all, in its
- * volume. */
+/* How far a block is from `edge`^4 in its edges and, above all, in its volume. Infinite unless it leaves even
+ * extents. */
+static double misfit_of(const int block[4], const int local[4], int edge)
+{
+    double misfit = 0, volume = 0;
+    for (int mu = 0; mu < 4; mu++) {
+        const double ratio = log((double)block[mu] / edge);
+        misfit += local[mu] % (2 * block[mu]) ? INFINITY : ratio * ratio;
+        volume += ratio;
+    }
+    return misfit + volume * volume;
+}
+
 static void choose_block(int block[4], const int local[4], int edge)
 {
     const int limits[4] = {4 * edge, 4 * edge, 4 * edge, 4 * edge};
     double least = INFINITY;
     for (int n = 0; n < box_volume(limits); n++) {
         int trial[4];
-        double misfit = 0, volume = 0;
         box_coordinates(limits, n, trial);
-        for (int mu = 0; mu < 4; mu++) {
-            const double ratio = log((double)++trial[mu] / edge);
-            misfit += local[mu] % (2 * trial[mu]) ? INFINITY : ratio * ratio;
-            volume += ratio;
-        }
-        if (misfit + volume * volume < least + 1e-9) {
-            least = misfit + volume * volume;
+        for (int mu = 0; mu < 4; mu++)
+            trial[mu]++;
+        const double misfit = misfit_of(trial, local, edge);
+        if (misfit < least + 1e-9) {
+            least = misfit;
             memcpy(block, trial, sizeof trial);
         }
     }
@@ -58,12 +67,11 @@ static int complete_vectors(struct multigrid_plan *plan, const struct domain *do
     plan->vectors = asked ? asked : most;
     if (plan->vectors > 0 && plan->vectors <= most && plan->vectors % VECTORS_PER_SPINOR == 0)
         return SUCCESS;
-    return status_fail(
-        status, BAD_INPUT,
-        "the number of null vectors is %d, but must be a multiple of 6 up to %d; %d would do", asked, most,
-        asked > most ? most
-        : asked < 1  ? VECTORS_PER_SPINOR
-                     : (asked + VECTORS_PER_SPINOR - 1) / VECTORS_PER_SPINOR * VECTORS_PER_SPINOR);
+    const int within_range = asked > most ? most : asked < 1 ? 1 : asked;
+    const int would_do = (within_range + VECTORS_PER_SPINOR - 1) / VECTORS_PER_SPINOR * VECTORS_PER_SPINOR;
+    return status_fail(status, BAD_INPUT,
+                       "the number of null vectors is %d, but must be a multiple of 6 up to %d; %d would do",
+                       asked, most, would_do);
 }
 
 static int complete_levels(struct multigrid_plan *plan, int local[4], struct status *status)

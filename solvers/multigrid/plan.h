@@ -2,7 +2,7 @@
 #ifndef SOLVERS_MULTIGRID_PLAN_H
 #define SOLVERS_MULTIGRID_PLAN_H
 
-#include "solvers/schwarz/schwarz.h"
+#include "solvers/schwarz/plan.h"
 
 enum { MAX_LEVELS = 3 };
 

@@ -10,34 +10,12 @@
 #define SOLVERS_SCHWARZ_SCHWARZ_H
 
 #include "dslash/schur.h"
+#include "solvers/schwarz/plan.h"
 
-/* Zeros are left to schwarz_complete_plan. */
-struct schwarz_plan {
-    int block[4];
-    int cycles, steps; /* over both colours, and in a block */
-};
-
-/* Fills in what is not given, or BAD_INPUT with a block that would work. */
-int schwarz_complete_plan(struct schwarz_plan *plan, const struct domain *domain, struct status *status);
-
-/* It points into itself, so it must not move. */
-struct schwarz {
-    struct schwarz_plan plan;
-    struct schur *whole;
-    struct field residual;
-    struct layout layout; /* of one group */
-    int vectors;          /* of blocks in a group */
-    int first_group[3];   /* by colour */
-    struct block_group *groups;
-    struct schur inside;
-    struct field x, r, t;
-};
-
-/* `whole` is an asymmetric operator in single or half precision. Failures are this rank's alone, to be agreed
- * on by the caller. */
-void schwarz_create(struct schwarz *schwarz, struct pool *pool, struct schur *whole,
-                    const struct schwarz_plan *plan, int max_columns);
-void schwarz_destroy(struct schwarz *schwarz);
+/* `whole` is an asymmetric form in single or half precision. NULL after any failure, which is this rank's
+ * alone. */
+struct schwarz *schwarz_of(struct pool *pool, struct schur *whole, const struct schwarz_plan *plan,
+                           int max_columns);
 
 /* Collective. Improves z, or without `from_z` starts from zero. */
 void schwarz_apply(struct schwarz *schwarz, struct field *z, bool from_z, const struct field *r,

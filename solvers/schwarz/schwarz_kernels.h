@@ -4,16 +4,6 @@
 
 #include "lib/device/launch.h"
 
-/* Copies records of any kind, word for word, between a whole field and the blocks. */
-struct regroup_args {
-    struct launch launch;
-    struct view blocks, whole;
-    int words;
-    const int
-        *place; /* in `whole`, by item and lane of `blocks`; -1 in a lane without a block, which gets zeros */
-    const int *cuts; /* NULL, or by item: a bit for each column that gets zeros */
-};
-
 /* With t = S r and alpha = t^+ r / t^+ t in each block:  x += alpha r;  r -= alpha t.
  * An item is a vector of blocks in one column, and slots are not used: all sums of a block are
  * one thread's. */
@@ -27,7 +17,7 @@ struct minimise_args {
 };
 
 struct schwarz_kernels {
-    struct kernel to_blocks, from_blocks, minimise;
+    struct kernel minimise;
 };
 
 #endif

@@ -12,7 +12,7 @@ SOURCE = Path(__file__).parents[2]
 HOT_KERNELS = {
     "dslash/wilson/hop_kernels.c": ["hop", "pack"],
     "lib/fields/algebra_kernels.c": ["combine"],
-    "solvers/krylov/krylov_kernels.c": ["advance"],
+    "lib/fields/advance_kernels.c": ["advance"],
 }
 
 

@@ -42,6 +42,7 @@ int run_equation_tests(void);
 int run_file_tests(void);
 int run_grid_tests(void);
 int run_halo_tests(void);
+int run_krylov_tests(void);
 int run_multigrid_tests(void);
 int run_operator_tests(void);
 int run_placement_tests(void);

@@ -161,7 +161,9 @@ bool rig_open_with(struct rig *rig, const struct domain_options *options)
 {
     const struct grid_request *split = &options->grid;
     const char *target = options->backend;
-    *rig = (struct rig){.status = {.log = keep_warning, .log_user = rig}, .pool.device = &rig->domain.device};
+    *rig = (struct rig){.status = {.log = keep_warning, .log_user = rig},
+                        .pool.device = &rig->domain.device,
+                        .operator_pool.device = &rig->domain.device};
     set_case("%s on %d %d %d %d, grid %d %d %d %d, self-halos %u", target, XYZT(split->lattice),
              XYZT(split->grid), split->self_halos);
     if (domain_open(&rig->domain, MPI_COMM_WORLD, options, &rig->status)) {
@@ -188,36 +190,35 @@ void rig_set_links(struct rig *rig, const struct reference *reference)
 void rig_set_operator(struct rig *rig, const struct reference *reference, const struct action *action)
 {
     rig_set_links(rig, reference);
-    dirac_destroy(&rig->dirac);
-    dirac_create(&rig->dirac, &rig->domain, &rig->layout, &rig->gauge, action, NULL);
+    pool_release(&rig->operator_pool);
+    rig->action = *action;
+    rig->fermion = wilson_create(&rig->operator_pool, &rig->domain, &rig->layout, &rig->gauge, action, NULL);
     assert_string_equal(rig->status.message, "");
+}
+
+const struct fermion *rig_narrow(struct rig *rig, enum precision precision, bool compress)
+{
+    return fermion_narrow(&rig->operator_pool, rig->fermion, precision, compress);
 }
 
 void rig_close(struct rig *rig)
 {
-    dirac_destroy(&rig->dirac);
     pool_release(&rig->pool);
+    pool_release(&rig->operator_pool);
     layout_destroy(&rig->layout);
     domain_close(&rig->domain);
     assert_true(on_every_rank(rig->domain.device.host_use.now + rig->domain.device.gpu_use.now == 0));
 }
 
-static struct whole whole_create(struct pool *pool, const struct layout *layout, enum precision precision,
-                                 int columns)
+struct field rig_field(struct rig *rig, enum precision precision, int columns)
 {
-    return (struct whole){{spinor_field_create(pool, layout, precision, columns),
-                           spinor_field_create(pool, layout, precision, columns)}};
+    return field_create(&rig->pool, spinor_space(&rig->layout), precision, columns);
 }
 
-struct whole rig_field(struct rig *rig, enum precision precision, int columns)
-{
-    return whole_create(&rig->pool, &rig->layout, precision, columns);
-}
-
-void rig_put(struct rig *rig, struct whole *field, const spinor *const *columns)
+void rig_put(struct rig *rig, struct field *field, const spinor *const *columns)
 {
     const struct geometry *geometry = &rig->domain.geometry;
-    const struct columns all = first_columns(field->parity->view.columns);
+    const struct columns all = first_columns(field_columns(field));
     struct pool scratch = {.device = &rig->domain.device};
     const void *arrays[MAX_COLUMNS];
     FOR_EACH_COLUMN(c, &all) {
@@ -226,14 +227,13 @@ void rig_put(struct rig *rig, struct whole *field, const spinor *const *columns)
             local[site] = columns[c][global_site(geometry, site)];
         arrays[c] = local;
     }
-    struct whole wide = whole_create(&scratch, &rig->layout, DOUBLE, all.count);
-    field_import(wide.parity, arrays, all.count, NULL);
-    for (int parity = 0; parity < 2; parity++)
-        field_narrow(&field->parity[parity], NULL, &wide.parity[parity], &all);
+    struct field wide = field_create(&scratch, spinor_space(&rig->layout), DOUBLE, all.count);
+    field_import(&wide, arrays, all.count, NULL);
+    field_narrow(field, NULL, &wide, &all);
     pool_release(&scratch);
 }
 
-spinor *rig_get(struct rig *rig, const struct whole *field, int column)
+spinor *rig_get(struct rig *rig, const struct field *field, int column)
 {
     const struct geometry *geometry = &rig->domain.geometry;
     spinor *local = zeros(geometry->volume, sizeof *local),
@@ -242,7 +242,7 @@ spinor *rig_get(struct rig *rig, const struct whole *field, int column)
     spinor *unwanted = zeros(geometry->volume, sizeof *unwanted);
     for (int c = 0; c <= column; c++)
         arrays[c] = c == column ? local : unwanted;
-    field_export(arrays, field->parity, column + 1, NULL);
+    field_export(arrays, field, column + 1, NULL);
     for (int site = 0; site < geometry->volume; site++)
         whole[global_site(geometry, site)] = local[site];
     free(local);
@@ -252,14 +252,14 @@ spinor *rig_get(struct rig *rig, const struct whole *field, int column)
 
 /* 16-bit fields leave only through a solver's single-precision sum, so their bytes are decoded here, by the
  * description in lib/device/storage.h. */
-static void widen_half(struct rig *rig, struct field *single, const struct field *half)
+static void widen_half(struct rig *rig, struct view single, struct view half)
 {
     struct device *device = &rig->domain.device;
-    const int items = half->view.items, columns = half->view.columns, lanes = target_lanes(device->target);
+    const int items = half.items, columns = half.columns, lanes = target_lanes(device->target);
     const size_t records = (size_t)items * columns * lanes;
     int32_t *words = zeros(records, 13 * sizeof *words);
     float *reals = zeros(records, 24 * sizeof *reals);
-    device_transfer(device, TO_HOST, words, half->view.data, records * 13 * sizeof *words);
+    device_transfer(device, TO_HOST, words, half.data, records * 13 * sizeof *words);
     for (size_t n = 0; n < records; n++) {
         const size_t item = n % items, column = n / items, vector = n / lanes, lane = n % lanes;
         const bool gpu = device->target == TARGET_CUDA;
@@ -274,34 +274,28 @@ static void widen_half(struct rig *rig, struct field *single, const struct field
                 unit * (i % 2 ? 65536.0F * (float)(int16_t)word : (float)word);
         }
     }
-    device_transfer(device, TO_DEVICE, single->view.data, reals, records * 24 * sizeof *reals);
+    device_transfer(device, TO_DEVICE, single.data, reals, records * 24 * sizeof *reals);
     free(words);
     free(reals);
 }
 
-spinor *rig_apply(struct rig *rig, const struct dirac *dirac, const spinor *in, bool adjoint)
+spinor *rig_apply(struct rig *rig, const struct fermion *fermion, const spinor *in, bool adjoint)
 {
     const struct columns active = {2, {0, 2}}, all = first_columns(3);
     struct pool scratch = {.device = &rig->domain.device};
-    struct whole from = whole_create(&scratch, &rig->layout, dirac->precision, 3);
-    struct whole to = whole_create(&scratch, &rig->layout, dirac->precision, 3);
-    struct whole wide = whole_create(&scratch, &rig->layout, DOUBLE, 3);
-    struct field single = spinor_field_create(&scratch, &rig->layout, SINGLE, 3);
-    struct hopper hopper;
-    hopper_create(&hopper, &scratch, dirac, 3);
+    struct field from = field_create(&scratch, spinor_space(&rig->layout), fermion->precision, 3);
+    struct field to = field_create(&scratch, spinor_space(&rig->layout), fermion->precision, 3);
+    struct field wide = field_create(&scratch, spinor_space(&rig->layout), DOUBLE, 3);
+    struct field single = field_create(&scratch, spinor_space(&rig->layout), SINGLE, 3);
+    struct hopper *hopper = hopper_of(&scratch, fermion, 3);
     rig_put(rig, &from, (const spinor *[]){NULL, NULL, in});
-    for (int parity = 0; parity < 2; parity++) /* widen_half copies the idle column too */
-        field_zero(&to.parity[parity], &(struct columns){1, {1}});
-    hop_whole_operator(&hopper, to.parity, from.parity, adjoint, NULL, &active);
-    for (int parity = 0; parity < 2; parity++) {
-        field_zero(&wide.parity[parity], &all);
-        if (dirac->precision == HALF)
-            widen_half(rig, &single, &to.parity[parity]);
-        field_absorb(&wide.parity[parity], NULL, dirac->precision == HALF ? &single : &to.parity[parity],
-                     &active);
-    }
+    field_zero(&to, &(struct columns){1, {1}}); /* widen_half copies the idle column too */
+    hop_whole_operator(hopper, &to, &from, adjoint, NULL, &active);
+    for (int parity = 0; parity < 2 && fermion->precision == HALF; parity++)
+        widen_half(rig, view_of(&single, parity), view_of(&to, parity));
+    field_zero(&wide, &all);
+    field_absorb(&wide, NULL, fermion->precision == HALF ? &single : &to, &active);
     spinor *out = rig_get(rig, &wide, 2);
-    hopper_destroy(&hopper);
     pool_release(&scratch);
     comm_agree(&rig->domain.comm);
     assert_string_equal(rig->status.message, "");

@@ -4,7 +4,7 @@
 #define TESTS_RIG_H
 
 #include "comms/gauge_halo.h"
-#include "dslash/hop.h"
+#include "dslash/wilson/wilson.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/reference.h"
 
@@ -54,7 +54,9 @@ struct rig {
     struct layout layout;
     struct pool pool;
     struct gauge gauge;
-    struct dirac dirac;
+    struct pool operator_pool; /* also for copies of the operator */
+    struct action action;
+    const struct fermion *fermion;
 };
 
 /* False, with nothing to close, if the local lattice cannot fill the target's lanes. Asserts that this target
@@ -63,21 +65,17 @@ bool rig_open(struct rig *rig, const char *target, const struct grid_request *sp
 bool rig_open_with(struct rig *rig, const struct domain_options *options);
 void rig_set_links(struct rig *rig, const struct reference *reference);
 void rig_set_operator(struct rig *rig, const struct reference *reference, const struct action *action);
+const struct fermion *rig_narrow(struct rig *rig, enum precision precision, bool compress);
 void rig_close(struct rig *rig);
 
-/* A field with both parities. */
-struct whole {
-    struct field parity[2];
-};
-
-struct whole rig_field(struct rig *rig, enum precision precision, int columns);
-void rig_put(struct rig *rig, struct whole *field, const spinor *const *columns);
+struct field rig_field(struct rig *rig, enum precision precision, int columns);
+void rig_put(struct rig *rig, struct field *field, const spinor *const *columns);
 
 /* A column of a double-precision field, for free(). */
-spinor *rig_get(struct rig *rig, const struct whole *field, int column);
+spinor *rig_get(struct rig *rig, const struct field *field, int column);
 
-/* M in or M^+ in through `dirac`, in its precision, for free(). It is the last of three columns, of which the
- * middle one sits out. */
-spinor *rig_apply(struct rig *rig, const struct dirac *dirac, const spinor *in, bool adjoint);
+/* M in or M^+ in through `fermion`, in its precision, for free(). It is the last of three columns, of which
+ * the middle one sits out. */
+spinor *rig_apply(struct rig *rig, const struct fermion *fermion, const spinor *in, bool adjoint);
 
 #endif

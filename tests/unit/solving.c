@@ -2,32 +2,35 @@
 
 #include <stdlib.h>
 
-struct stage_plan numbered_plan(int number, int columns)
+struct plan numbered_plan(int number, int columns)
 {
-    return (struct stage_plan){number % 2 ? &cg_method : &bicgstab_method, number / 2, true, ODD,
-                               .max_columns = columns};
+    return (struct plan){.method = number % 2 ? CG : BICGSTAB,
+                         .precision = number / 2,
+                         .compress_links = true,
+                         .parity = ODD,
+                         .max_columns = columns};
 }
 
 void trial_run(struct trial *trial, struct rig *rig)
 {
     const int columns = trial->plan.max_columns;
     trial->tolerance = trial->tolerance != 0 ? trial->tolerance : 1e-11;
-    struct whole x = rig_field(rig, DOUBLE, columns), b = rig_field(rig, DOUBLE, columns);
+    struct field x = rig_field(rig, DOUBLE, columns), b = rig_field(rig, DOUBLE, columns);
     rig_put(rig, &b, trial->sources);
     rig_put(rig, &x, trial->guesses ? trial->guesses : trial->sources);
-    struct problem problem = {x.parity, b.parity,
-                              .max_iterations = trial->max_iterations ? trial->max_iterations : 10000};
+    struct problem problem = {
+        .x = &x, .b = &b, .max_iterations = trial->max_iterations ? trial->max_iterations : 10000};
     struct columns all = first_columns(columns);
     FOR_EACH_COLUMN(c, &all)
         problem.tolerance[c] = trial->tolerance;
-    struct solver solver;
-    trial->code = solver_create(&solver, &rig->dirac, &trial->plan);
+    struct ladder ladder;
+    trial->code = ladder_create(&ladder, rig->fermion, &trial->plan);
     trial->global_sums = -rig->domain.comm.global_sums;
     if (!trial->code && !problem_begin(&problem, &rig->domain, &all, trial->guesses != NULL))
-        solver_improve(&solver, &problem, &all);
+        ladder_improve(&ladder, &problem, &all);
     trial->code = problem_finish(&problem, &rig->domain, columns);
     trial->global_sums += rig->domain.comm.global_sums;
-    solver_destroy(&solver);
+    ladder_destroy(&ladder);
 
     const struct status outcome = rig->status;
     status_clear(&rig->status);
@@ -46,7 +49,7 @@ void trial_confirm(const struct trial *trial, const struct rig *rig, const struc
         assert_int_equal(trial->result[c].verdict, CONVERGED);
         if (!trial->sources[c])
             continue;
-        spinor *product = reference_product(reference, &rig->dirac.action, trial->solutions[c]);
+        spinor *product = reference_product(reference, &rig->action, trial->solutions[c]);
         const double residual = distance(reference, product, 1, trial->sources[c]);
         assert_below(residual, trial->tolerance + 1e-15);
         assert_below(fabs(residual - trial->result[c].residual), 1e-3 * residual + 2e-15);

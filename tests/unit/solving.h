@@ -2,15 +2,15 @@
 #ifndef TESTS_SOLVING_H
 #define TESTS_SOLVING_H
 
-#include "solvers/solver.h"
+#include "solvers/ladder.h"
 #include "tests/unit/rig.h"
 
 /* Both methods in each precision. */
 enum { PLANS = 2 * PRECISIONS };
-struct stage_plan numbered_plan(int number, int columns);
+struct plan numbered_plan(int number, int columns);
 
 struct trial {
-    struct stage_plan plan;
+    struct plan plan;
     const spinor *const *sources; /* plan.max_columns of them; NULL is zero */
     const spinor *const *guesses; /* or NULL */
     double tolerance;             /* 0: 1e-11 */

@@ -23,15 +23,16 @@ static void check_sums(const int lattice[4])
             assert_non_null(strstr(target, "avx")); /* whose lanes a ragged lattice does not fill */
             continue;
         }
-        struct whole x = rig_field(&rig, DOUBLE, 2), y = rig_field(&rig, DOUBLE, 2);
+        struct field x = rig_field(&rig, DOUBLE, 2), y = rig_field(&rig, DOUBLE, 2);
         rig_put(&rig, &x, (const spinor *[]){b, a});
         rig_put(&rig, &y, (const spinor *[]){a, b});
         struct sums sums[2] = {0};
-        for (int n = 0; n < 4; n++) {
-            rig.domain.device.threads = 1 + 2 * (n / 2);
-            field_combine(&(struct combination){NULL, (double complex[]){1, 2 * I}, NULL, &x.parity[n % 2],
-                                                &y.parity[n % 2], &y.parity[n % 2], .sums = &sums[n / 2]},
-                          n / 2 ? &(struct columns){1, {1}} : &(struct columns){2, {0, 1}});
+        for (int n = 0; n < 2; n++) {
+            rig.domain.device.threads = 1 + 2 * n;
+            field_combine(
+                &(struct combination){
+                    .a = (double complex[]){1, 2 * I}, .x = &x, .y = &y, .probe = &y, .sums = &sums[n]},
+                n ? &(struct columns){1, {1}} : &(struct columns){2, {0, 1}});
         }
         domain_sum(&rig.domain, sums, 2);
         assert_string_equal(rig.status.message, "");
@@ -72,17 +73,15 @@ static void sixteen_bits_keep_the_tails_of_a_propagator(void **state)
     FOR_EACH_TARGET(target)
     {
         struct rig rig;
-        struct dirac half;
+
         assert_true(rig_open(&rig, target, &split));
         rig_set_operator(&rig, &reference, &action);
-        dirac_narrow(&half, &rig.dirac, HALF, false);
-        spinor *out = rig_apply(&rig, &half, in, false);
+        spinor *out = rig_apply(&rig, rig_narrow(&rig, HALF, false), in, false);
         for (int i = 0; i < SPINOR; i++)
             assert_true(out->e[i / 3][i % 3] == 0);
         for (int site = 1; site < reference.volume; site++)
             assert_below(distance(&one_site, out + site, 5, in + site), 5e-5);
         free(out);
-        dirac_destroy(&half);
         rig_close(&rig);
     }
     free(reference.links), free(in);
@@ -123,9 +122,9 @@ static void zeros_replace_what_a_field_held(void **state)
     {
         struct rig rig;
         assert_true(rig_open(&rig, target, &split));
-        struct whole field = rig_field(&rig, DOUBLE, 1);
+        struct field field = rig_field(&rig, DOUBLE, 1);
         rig_put(&rig, &field, &dense);
-        field_import(field.parity, (const void *[]){nothing}, 1, NULL);
+        field_import(&field, (const void *[]){nothing}, 1, NULL);
         spinor *found = rig_get(&rig, &field, 0);
         assert_memory_equal(found, nothing, shape.volume * sizeof *found);
         free(found);

@@ -38,7 +38,7 @@ static void halos_give_the_same_bits_in_every_transport_and_order(void **state)
                 SUCCESS);
             rig.domain.overlap = n % 3;
             set_case("%s, transport %d, overlap %d", target, rig.domain.transport, rig.domain.overlap);
-            spinor *product = rig_apply(&rig, &rig.dirac, sources[0], false);
+            spinor *product = rig_apply(&rig, rig.fermion, sources[0], false);
             assert_below(distance(&reference, product, 1, wanted), 1e-15);
             free(product);
 
@@ -103,7 +103,7 @@ static void halos_are_right_after_placement(void **state)
         assert_true(on_every_rank(place == (placement == PLACEMENT_IN_ORDER ? world_rank : grouped)));
         assert_int_equal(rig.domain.nodes, world_size > 1 ? 2 : 1);
         rig_set_operator(&rig, &reference, &action);
-        spinor *product = rig_apply(&rig, &rig.dirac, in, false);
+        spinor *product = rig_apply(&rig, rig.fermion, in, false);
         assert_below(distance(&reference, product, 1, wanted), 1e-15);
         free(product);
 

@@ -16,29 +16,22 @@ static void complete(struct null_space *space, struct rig *rig)
 }
 
 /* a^+ b on both parities, in the last of `columns`. */
-static double complex product_of(struct rig *rig, const struct field a[2], const struct field b[2],
+static double complex product_of(struct rig *rig, const struct field *a, const struct field *b,
                                  const struct columns *columns)
 {
     struct sums sums = {0};
-    for (int parity = 0; parity < 2; parity++)
-        field_combine(&(struct combination){.x = &b[parity], .probe = &a[parity], .sums = &sums}, columns);
+    field_combine(&(struct combination){.x = b, .probe = a, .sums = &sums}, columns);
     assert_int_equal(domain_sum(&rig->domain, &sums, 1), SUCCESS);
     return complex_sum(&sums, columns->index[columns->count - 1], SUM_PROBE);
 }
 
 /* The largest |a - b| / |b| of any column. */
-static double difference_of(struct rig *rig, const struct field a[2], const struct field b[2],
+static double difference_of(struct rig *rig, const struct field *a, const struct field *b,
                             const struct columns *columns)
 {
     struct sums sums[2] = {0};
-    double complex minus_one[MAX_COLUMNS];
-    FOR_EACH_COLUMN(c, columns)
-        minus_one[c] = -1;
-    for (int parity = 0; parity < 2; parity++) {
-        field_combine(&(struct combination){NULL, NULL, minus_one, &a[parity], &b[parity], .sums = &sums[0]},
-                      columns);
-        field_combine(&(struct combination){.x = &b[parity], .sums = &sums[1]}, columns);
-    }
+    field_subtract(NULL, a, b, &sums[0], columns);
+    field_combine(&(struct combination){.x = b, .sums = &sums[1]}, columns);
     assert_int_equal(domain_sum(&rig->domain, sums, 2), SUCCESS);
     double worst = 0;
     FOR_EACH_COLUMN(c, columns) {
@@ -51,44 +44,48 @@ static double difference_of(struct rig *rig, const struct field a[2], const stru
 /* Ten active columns take each of the coarse kernel's paths. */
 enum { WIDTH = 11 };
 
-static struct whole operand_of(struct rig *rig, const struct dirac *dirac)
+static struct field operand_of(struct rig *rig, const struct fermion *fermion)
 {
-    return (struct whole){
-        {operand_create(&rig->pool, dirac, WIDTH), operand_create(&rig->pool, dirac, WIDTH)}};
+    return fermion_field(&rig->pool, fermion, ALL_SITES, WIDTH);
 }
 
 /* Checks the level below `level` with the restriction of v, which it returns. */
-static struct whole check_level(struct rig *rig, struct level *level, const struct whole *v, double accuracy)
+static struct field check_level(struct rig *rig, struct level *level, const struct field *v, double accuracy)
 {
     const struct columns active = {10, {0, 1, 2, 4, 5, 6, 7, 8, 9, 10}};
     const struct aggregates *p = level->aggregates;
-    struct hopper *fine = &level->schur->hopper, *coarse = &level[1].schur->hopper;
-    struct whole e = operand_of(rig, coarse->dirac), found = operand_of(rig, coarse->dirac),
-                 wanted = operand_of(rig, coarse->dirac);
-    struct whole pe = operand_of(rig, fine->dirac), dpe = operand_of(rig, fine->dirac);
-    restrict_field(p, e.parity, &v->parity[EVEN], &v->parity[ODD], WHOLE_AGGREGATE, &active);
-    for (int parity = 0; parity < 2; parity++)
-        prolong_field(p, &pe.parity[parity], parity, e.parity, &active);
-    assert_below(
-        cabs(product_of(rig, v->parity, pe.parity, &active) / product_of(rig, e.parity, e.parity, &active) -
-             1),
-        accuracy);
-    restrict_field(p, found.parity, &pe.parity[EVEN], &pe.parity[ODD], WHOLE_AGGREGATE, &active);
-    assert_below(difference_of(rig, found.parity, e.parity, &active), accuracy);
+    struct hopper *fine = level->schur->hopper, *coarse = level[1].schur->hopper;
+    struct field e = operand_of(rig, coarse->fermion), found = operand_of(rig, coarse->fermion),
+                 wanted = operand_of(rig, coarse->fermion);
+    struct field pe = operand_of(rig, fine->fermion), dpe = operand_of(rig, fine->fermion);
+    restrict_field(p, &e, v, WHOLE_AGGREGATE, &active);
+    prolong_field(p, &pe, &e, &active);
+    assert_below(cabs(product_of(rig, v, &pe, &active) / product_of(rig, &e, &e, &active) - 1), accuracy);
 
-    hop_whole_operator(fine, dpe.parity, pe.parity, false, NULL, &active);
-    restrict_field(p, wanted.parity, &dpe.parity[EVEN], &dpe.parity[ODD], WHOLE_AGGREGATE, &active);
-    hop_whole_operator(coarse, found.parity, e.parity, false, NULL, &active);
-    assert_below(difference_of(rig, found.parity, wanted.parity, &active), accuracy);
+    restrict_field(p, &found, &pe, WHOLE_AGGREGATE, &active);
+    assert_below(difference_of(rig, &found, &e, &active), accuracy);
 
-    for (int parity = 0; parity < 2; parity++) { /* A^-1 (K e + M e) = e */
+    hop_whole_operator(fine, &dpe, &pe, false, NULL, &active);
+    restrict_field(p, &wanted, &dpe, WHOLE_AGGREGATE, &active);
+    hop_whole_operator(coarse, &found, &e, false, NULL, &active);
+    assert_below(difference_of(rig, &found, &wanted, &active), accuracy);
+
+    for (int parity = 0; parity < 2; parity++) /* A^-1 (K e + M e) = e */
         hop_apply(coarse,
-                  &(struct hop){parity, &wanted.parity[parity], &e.parity[!parity], &found.parity[parity],
-                                .term = INVERSE_ON_SUM},
+                  &(struct hop){
+                      .parity = parity, .out = &wanted, .in = &e, .addend = &found, .term = INVERSE_ON_SUM},
                   &active);
-    }
-    assert_below(difference_of(rig, wanted.parity, e.parity, &active), accuracy);
+    assert_below(difference_of(rig, &wanted, &e, &active), accuracy);
     return e;
+}
+
+/* Other noise than field_noise makes, which would lie in the span of the vectors. */
+static struct field with_parities_swapped(struct field field)
+{
+    const struct view even = field.part[EVEN];
+    field.part[EVEN] = field.part[ODD];
+    field.part[ODD] = even;
+    return field;
 }
 
 /* The vectors are noise: the identities hold for any. */
@@ -97,34 +94,26 @@ static void check_galerkin(struct rig *rig, struct multigrid_plan plan)
     const struct columns all = first_columns(plan.vectors), some = first_columns(WIDTH);
     struct null_space space = {.plan = plan};
     struct aggregates *aggregates = space.aggregates;
-    struct dirac dirac;
-    struct schur schur;
-    struct hierarchy hierarchy;
     complete(&space, rig);
-    dirac_narrow(&dirac, &rig->dirac, plan.precision, true);
-    schur_create(&schur, &rig->pool, &dirac, ODD, ASYMMETRIC, WIDTH);
-    struct whole noise = rig_field(rig, plan.precision, MAX_COLUMNS), v = operand_of(rig, &dirac);
-    aggregates_create(aggregates, noise.parity, 0, plan.block[0], plan.vectors);
-    const struct field model = coarse_field_create(&rig->pool, &aggregates->layout, aggregates->spinors, 1);
-    aggregates_create(aggregates + 1, &model, aggregates->spinors, plan.block[1], plan.vectors);
-    hierarchy_create(&hierarchy, &rig->pool, &schur, &space.plan, aggregates, MAX_COLUMNS);
-    struct setup_room room = hierarchy_room(&hierarchy, &rig->pool);
-    struct field *b = hierarchy.levels[1].b;
+    const struct fermion *narrow = rig_narrow(rig, plan.precision, true);
+    struct schur *schur = schur_of(&rig->pool, narrow, ASYMMETRIC, ODD, WIDTH);
+    struct field noise = rig_field(rig, plan.precision, MAX_COLUMNS), v = operand_of(rig, narrow);
+    const struct field other_noise = with_parities_swapped(noise);
+    aggregates_create(aggregates, narrow->space, plan.precision, plan.block[0], plan.vectors);
+    aggregates_create(aggregates + 1, aggregates->space, SINGLE, plan.block[1], plan.vectors);
+    struct hierarchy *hierarchy = hierarchy_of(&rig->pool, schur, &space.plan, aggregates, MAX_COLUMNS);
+    struct setup_room room = hierarchy_room(hierarchy, &rig->pool);
+    struct field *b = &hierarchy->levels[1].b;
+    field_noise(&noise, &all);
+    aggregates_set_vectors(aggregates, &noise, &room.of[0]);
+    restrict_field(aggregates, b, &other_noise, WHOLE_AGGREGATE, &all);
+    aggregates_set_vectors(aggregates + 1, b, &room.of[1]);
+    assert_int_equal(hierarchy_coarsen(hierarchy, &room), SUCCESS);
 
-    for (int parity = 0; parity < 2; parity++)
-        field_noise(&noise.parity[parity], parity, &all);
-    aggregates_set_vectors(aggregates, &noise.parity[EVEN], &noise.parity[ODD], room.of[0]);
-    restrict_field(aggregates, b, &noise.parity[ODD], &noise.parity[EVEN], WHOLE_AGGREGATE, &all);
-    aggregates_set_vectors(aggregates + 1, &b[EVEN], &b[ODD], room.of[1]);
-    assert_int_equal(hierarchy_coarsen(&hierarchy, &room), SUCCESS);
-
-    for (int parity = 0; parity < 2; parity++)
-        field_noise(&v.parity[parity], !parity, &some);
+    field_noise(&v, &some);
+    v = with_parities_swapped(v);
     for (int n = 0; n < 2; n++)
-        v = check_level(rig, &hierarchy.levels[n], &v, plan.precision == HALF ? 2e-4 : 1e-5);
-    hierarchy_destroy(&hierarchy);
-    schur_destroy(&schur);
-    dirac_destroy(&dirac);
+        v = check_level(rig, &hierarchy->levels[n], &v, plan.precision == HALF ? 2e-4 : 1e-5);
     null_space_release(&space);
 }
 
@@ -174,6 +163,18 @@ static int bicgstab_iterations(struct rig *rig, const struct reference *referenc
     return iterations;
 }
 
+/* With Schwarz if there is no null space. */
+static struct plan preconditioned_plan(enum precision precision, int columns, struct null_space *space)
+{
+    return (struct plan){.method = FLEXIBLE_GMRES,
+                         .preconditioning = space ? MULTIGRID : SCHWARZ,
+                         .null_space = space,
+                         .precision = precision,
+                         .compress_links = true,
+                         .parity = ODD,
+                         .max_columns = columns};
+}
+
 static void multigrid_and_schwarz_solve_in_few_iterations(void **state)
 {
     (void)state;
@@ -194,11 +195,10 @@ static void multigrid_and_schwarz_solve_in_few_iterations(void **state)
             struct null_space space = {
                 .plan = {precision, .vectors = 6, .setup_rounds = 1,
                          .smoother = n % 2 ? SMOOTHER_GAUSS_SEIDEL : SMOOTHER_SCHWARZ}};
-            struct trial batch = {{NULL, precision, true, ODD, 3, .space = n < 2 ? &space : NULL},
-                                  sources,
+            struct trial batch = {preconditioned_plan(precision, 3, n < 2 ? &space : NULL), sources,
                                   .tolerance = 1e-9},
                          alone = batch;
-            set_case("%s, %s in %s", target, stage_method_name(&batch.plan), precision_name(precision));
+            set_case("%s, %s in %s", target, plan_name(&batch.plan), precision_name(precision));
             complete(&space, &rig);
             schwarz_complete_plan(&batch.plan.schwarz, &rig.domain, &rig.status);
             const int iterations = solve_and_confirm(&rig, &reference, &batch);
@@ -242,8 +242,7 @@ static void slow_awkward_lattices_and_actions_need_no_parameters(void **state)
             struct null_space space = {.plan = {HALF, .vectors = n == 1 ? 18 : 6}};
             complete(&space, &rig);
             for (int multigrid = 0; multigrid < 2; multigrid++) {
-                struct trial trial = {{NULL, HALF, true, ODD, 1, .space = multigrid ? &space : NULL},
-                                      &source,
+                struct trial trial = {preconditioned_plan(HALF, 1, multigrid ? &space : NULL), &source,
                                       .tolerance = 1e-8};
                 schwarz_complete_plan(&trial.plan.schwarz, &rig.domain, &rig.status);
                 assert_below(solve_and_confirm(&rig, &reference, &trial),
@@ -265,21 +264,17 @@ static void a_schwarz_cycle_talks_only_for_its_residuals(void **state)
     const struct columns one = first_columns(1);
     struct reference reference = reference_create(split.lattice, RANDOM_LINKS, 106);
     struct rig rig;
-    struct dirac dirac;
-    struct flexible flexible = {0};
+
     assert_true(rig_open(&rig, tested_targets[0], &split));
     rig_set_operator(&rig, &reference, &action);
-    dirac_narrow(&dirac, &rig.dirac, HALF, true);
-    assert_int_equal(
-        flexible_create(&flexible, &rig.pool, &dirac, NULL, &(struct schwarz_plan){{2, 2, 2, 2}, 1, 9}, 1),
-        SUCCESS);
-    field_noise(flexible.gmres.basis, ODD, &one);
+    struct schur *schur = schur_of(&rig.pool, rig_narrow(&rig, HALF, true), ASYMMETRIC, ODD, 1);
+    struct schwarz *schwarz = schwarz_of(&rig.pool, schur, &(struct schwarz_plan){{2, 2, 2, 2}, 1, 9}, 1);
+    struct field r = linear_field(&rig.pool, &schur->linear, 1), z = field_like(&rig.pool, &r, 1);
+    field_noise(&r, &one);
     const struct comm before = rig.domain.comm;
-    schwarz_apply(&flexible.schwarz, &flexible.x, false, flexible.gmres.basis, &one);
+    schwarz_apply(schwarz, &z, false, &r, &one);
     assert_int_equal(rig.domain.comm.global_sums, before.global_sums);
     assert_int_equal(rig.domain.comm.exchanges - before.exchanges, 2);
-    flexible_destroy(&flexible);
-    dirac_destroy(&dirac);
     rig_close(&rig);
     free(reference.links);
 }

@@ -34,14 +34,12 @@ static void check_formats(struct rig *rig, const struct expectation *e, int turn
     rig_set_operator(rig, &e->reference, &e->action);
     for (enum precision precision = 0; precision < PRECISIONS; precision++) {
         /* Whole links have their turn with the actions that cannot be compressed. */
-        struct dirac dirac;
-        dirac_narrow(&dirac, &rig->dirac, precision, true);
-        assert_int_equal(dirac.two_rows, e->two_rows[precision]);
+        const struct fermion *narrow = rig_narrow(rig, precision, true);
+        assert_int_equal(narrow->link_reals, e->two_rows[precision] ? 12 : 18);
         const bool adjoint = (turn + precision) % 2;
-        spinor *out = rig_apply(rig, &dirac, e->in, adjoint);
+        spinor *out = rig_apply(rig, narrow, e->in, adjoint);
         assert_below(distance(&e->reference, out, 1, e->out[adjoint]), accuracy[precision]);
         free(out);
-        dirac_destroy(&dirac);
     }
 }
 
@@ -123,13 +121,11 @@ static void antiperiodic_time_split_in_both_link_formats(void **state)
         assert_true(rig_open(&rig, target, &split));
         rig_set_operator(&rig, &e.reference, &e.action);
         for (int format = 0; format < 2 * PRECISIONS; format++) {
-            struct dirac dirac;
-            dirac_narrow(&dirac, &rig.dirac, format / 2, format % 2);
-            assert_int_equal(dirac.two_rows, format % 2);
-            spinor *out = rig_apply(&rig, &dirac, e.in, false);
+            const struct fermion *narrow = rig_narrow(&rig, format / 2, format % 2);
+            assert_int_equal(narrow->link_reals, format % 2 ? 12 : 18);
+            spinor *out = rig_apply(&rig, narrow, e.in, false);
             assert_below(distance(&e.reference, out, 1, e.out[0]), accuracy[format / 2]);
             free(out);
-            dirac_destroy(&dirac);
         }
         rig_close(&rig);
     }

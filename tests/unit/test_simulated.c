@@ -24,23 +24,23 @@ static double norm_after_four_hops(enum transport transport, enum simulated_wait
     struct reference reference = reference_create(lattice, RANDOM_LINKS, 80);
     const spinor *plain = random_spinors(&reference, 81);
     struct rig rig;
-    struct schur schur;
+
     struct sums sums = {0};
     assert_true(rig_open(&rig, "cuda", &split));
     transport_choose(&rig.domain, &rig.layout, transport);
     assert_int_equal(rig.domain.transport, transport);
     rig_set_operator(&rig, &reference, &action);
-    struct whole v = rig_field(&rig, DOUBLE, 1);
+    struct field v = rig_field(&rig, DOUBLE, 1);
     rig_put(&rig, &v, &plain);
-    schur_create(&schur, &rig.pool, &rig.dirac, ODD, SYMMETRIC, 1);
+    struct schur *schur = schur_of(&rig.pool, rig.fermion, SYMMETRIC, ODD, 1);
+    struct field w = linear_field(&rig.pool, &schur->linear, 1);
 
     simulated.seed = seed;
     simulated.removed_wait = removed;
-    schur_apply(&schur, &(struct product){&v.parity[0], .in = &v.parity[1]}, &one);
-    schur_apply(&schur, &(struct product){&v.parity[1], &v.parity[0], .sums = &sums}, &one);
+    linear_apply(&schur->linear, &(struct product){.out = &w, .in = &v}, &one);
+    linear_apply(&schur->linear, &(struct product){.out = &v, .in = &w, .sums = &sums}, &one);
     assert_int_equal(domain_sum(&rig.domain, &sums, 1), SUCCESS);
     simulated.removed_wait = NO_WAIT_REMOVED;
-    schur_destroy(&schur);
     rig_close(&rig);
     free(reference.links), free((void *)plain);
     return sums.of[0][SUM_NORM2];
@@ -124,24 +124,23 @@ static void the_orders_of_halos_are_compared_in_one_block_shape(void **state)
     const struct columns one = first_columns(1);
     struct reference reference = reference_create(lattice, UNIT_LINKS, 85);
     struct rig rig;
-    struct hopper hopper;
+
     assert_true(rig_open(&rig, "cuda", &split));
     rig_set_operator(&rig, &reference, &action);
-    struct whole v = rig_field(&rig, DOUBLE, 1);
-    field_zero(&v.parity[ODD], &one);
-    hopper_create(&hopper, &rig.pool, &rig.dirac, 1);
+    struct field v = rig_field(&rig, DOUBLE, 1);
+    field_zero(&v, &one);
+    struct hopper *hopper = hopper_of(&rig.pool, rig.fermion, 1);
     unsigned widths[2] = {0, 0}; /* of untimed and of timed passes */
-    while (hopper.halo.trial.choice == OVERLAP_AUTO) {
-        const bool is_timed = overlap_is_timed(&hopper.halo.trial);
+    while (hopper->halo.trial.choice == OVERLAP_AUTO) {
+        const bool is_timed = overlap_is_timed(&hopper->halo.trial);
         simulated.block_widths = 0;
         /* Each is another variant, with a search of its own. */
-        const struct field *x = hopper.halo.trial.passes % 4 ? NULL : &v.parity[ODD];
-        hop_apply(&hopper, &(struct hop){EVEN, &v.parity[EVEN], &v.parity[ODD], .x = x}, &one);
+        const struct field *x = hopper->halo.trial.passes % 4 ? NULL : &v;
+        hop_apply(hopper, &(struct hop){.parity = EVEN, .out = &v, .in = &v, .x = x}, &one);
         widths[is_timed] |= simulated.block_widths;
     }
     assert_true(__builtin_popcount(widths[false]) > 1);
     assert_int_equal(__builtin_popcount(widths[true]), 1);
-    hopper_destroy(&hopper);
     rig_close(&rig);
     free(reference.links);
 }
@@ -180,7 +179,7 @@ static void tenants_share_a_gpus_memory_and_take_turns_to_upload(void **state)
                               rig.domain.device.gpu_room == 80 * 0x1p30 / tenants));
     rig_set_links(&rig, &reference);
     usleep(world_rank < 2 ? 50000 : 0);
-    assert_int_equal(dirac_create(&rig.dirac, &rig.domain, &rig.layout, &rig.gauge, &action, NULL), SUCCESS);
+    assert_non_null(wilson_create(&rig.pool, &rig.domain, &rig.layout, &rig.gauge, &action, NULL));
     double *uploads = zeros(world_size, sizeof *uploads);
     MPI_Allgather(&simulated.last_upload_at, 1, MPI_DOUBLE, uploads, 1, MPI_DOUBLE, MPI_COMM_WORLD);
     for (int rank = 2; rank < world_size; rank++)

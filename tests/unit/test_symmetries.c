@@ -42,9 +42,9 @@ static void gauge_covariance(void **state)
         struct rig rig;
         assert_true(rig_open(&rig, target, &split));
         rig_set_operator(&rig, &u, &action);
-        spinor *out = rig_apply(&rig, &rig.dirac, in, false), *wanted = rotated(&g, out);
+        spinor *out = rig_apply(&rig, rig.fermion, in, false), *wanted = rotated(&g, out);
         rig_set_operator(&rig, &transformed, &action);
-        spinor *found = rig_apply(&rig, &rig.dirac, rotated_in, false);
+        spinor *found = rig_apply(&rig, rig.fermion, rotated_in, false);
         assert_below(distance(&u, found, 1, wanted), 1e-14);
         assert_below(0.5, distance(&u, found, 1, out));
         free(out), free(wanted), free(found);
@@ -68,7 +68,7 @@ static void gamma5_hermiticity(void **state)
         struct rig rig;
         assert_true(rig_open(&rig, target, &split));
         rig_set_operator(&rig, &u, &action);
-        spinor *ma = rig_apply(&rig, &rig.dirac, a, false), *mb = rig_apply(&rig, &rig.dirac, b, false);
+        spinor *ma = rig_apply(&rig, rig.fermion, a, false), *mb = rig_apply(&rig, rig.fermion, b, false);
         assert_below(cabs(inner(&u, a5, mb) / inner(&u, ma, b5) - 1), 1e-12);
         assert_below(1e-3, cabs(inner(&u, a, mb) / inner(&u, ma, b) - 1));
         free(ma), free(mb);
@@ -113,7 +113,7 @@ static void free_plane_waves(void **state)
         struct rig rig;
         assert_true(rig_open(&rig, target, &split));
         rig_set_operator(&rig, &u, &action);
-        spinor *out = rig_apply(&rig, &rig.dirac, in, false);
+        spinor *out = rig_apply(&rig, rig.fermion, in, false);
         assert_below(distance(&u, out, 1, wanted), 1e-14);
         free(out);
         rig_close(&rig);
@@ -136,24 +136,23 @@ static void both_even_odd_forms_have_their_adjoints(void **state)
         struct rig rig;
         assert_true(rig_open(&rig, target, &split));
         rig_set_operator(&rig, &u, &action);
-        struct whole a = rig_field(&rig, DOUBLE, 1), b = rig_field(&rig, DOUBLE, 1),
+        struct field a = rig_field(&rig, DOUBLE, 1), b = rig_field(&rig, DOUBLE, 1),
                      out = rig_field(&rig, DOUBLE, 1);
         rig_put(&rig, &a, &plain_a);
         rig_put(&rig, &b, &plain_b);
         for (int form = 0; form < 4; form++) {
-            const int p = form % 2;
-            struct schur schur;
+            struct schur *schur = schur_of(&rig.pool, rig.fermion, ASYMMETRIC + form / 2, form % 2, 1);
             struct sums sums[2] = {0};
-            schur_create(&schur, &rig.pool, &rig.dirac, p, ASYMMETRIC + form / 2, 1);
-            schur_apply(&schur, &(struct product){out.parity, &a.parity[p], &b.parity[p], false, &sums[0]},
-                        &one);
-            schur_apply(&schur, &(struct product){out.parity, &b.parity[p], &a.parity[p], true, &sums[1]},
-                        &one);
+            linear_apply(&schur->linear,
+                         &(struct product){.out = &out, .in = &a, .probe = &b, .sums = &sums[0]}, &one);
+            linear_apply(
+                &schur->linear,
+                &(struct product){.out = &out, .in = &b, .probe = &a, .adjoint = true, .sums = &sums[1]},
+                &one);
             assert_int_equal(domain_sum(&rig.domain, sums, 2), SUCCESS);
             assert_below(
                 cabs(complex_sum(&sums[0], 0, SUM_PROBE) / conj(complex_sum(&sums[1], 0, SUM_PROBE)) - 1),
                 1e-12);
-            schur_destroy(&schur);
         }
         rig_close(&rig);
     }
@@ -173,27 +172,22 @@ static void an_indefinite_site_term_is_inverted(void **state)
     {
         for (int twisted = 0; twisted < 2; twisted++) {
             struct rig rig;
-            struct hopper hopper;
+
             struct action action = clover_action(-4, 1.5);
             action.twist = 0.3 * twisted;
             assert_true(rig_open(&rig, target, &split));
             rig_set_operator(&rig, &u, &action);
-            hopper_create(&hopper, &rig.pool, &rig.dirac, 1);
-            struct whole v = rig_field(&rig, DOUBLE, 1);
+            struct hopper *hopper = hopper_of(&rig.pool, rig.fermion, 1);
+            struct field v = rig_field(&rig, DOUBLE, 1);
             rig_put(&rig, &v, &plain);
             for (int p = 0; p < 2; p++) {
-                hop_apply(
-                    &hopper,
-                    &(struct hop){p, &v.parity[p], .x = &v.parity[p], .term = TERM_ON_X, .negated = true},
-                    &one);
-                hop_apply(&hopper,
-                          &(struct hop){p, &v.parity[p], .addend = &v.parity[p], .term = INVERSE_ON_SUM},
+                multiply_by_site_term(hopper, &v, p, &one);
+                hop_apply(hopper, &(struct hop){.parity = p, .out = &v, .addend = &v, .term = INVERSE_ON_SUM},
                           &one);
             }
             spinor *out = rig_get(&rig, &v, 0);
             assert_below(distance(&u, out, 1, plain), 1e-11);
             free(out);
-            hopper_destroy(&hopper);
             rig_close(&rig);
         }
     }

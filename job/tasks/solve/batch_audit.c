@@ -1,6 +1,6 @@
 #include "job/tasks/solve/batch_audit.h"
 
-#include "api/solver.h"
+#include "api/choices.h"
 
 /* Of the workshop's fields. The residual takes the source's place. */
 static int audit_fields(struct workshop *w, const struct task *solve, struct leniency leniency,
@@ -9,12 +9,15 @@ static int audit_fields(struct workshop *w, const struct task *solve, struct len
     const struct solving *s = &w->solving;
     qv_solver_options options = solve_spec_of(solve)->solver;
     options.tolerance *= leniency.takes_slack ? fmax(1, solve_spec_of(solve)->slack) : 1;
-    const struct audit audit = {.tolerance = options.tolerance,
-                                .slice_direction = slice_direction_of(&options, s->op),
-                                .slice_bound = slice_bound_of(&options),
+    const struct solver_options chosen =
+        solver_options_of(&options, s->op->time_direction, &w->context->domain);
+    const struct audit audit = {.tolerance = chosen.tolerance,
+                                .slice_direction = chosen.slice_direction,
+                                .slice_bound = chosen.slice_bound,
                                 .epsilon = leniency.epsilon};
     const struct columns columns = first_columns(s->width);
-    return audit_solutions(findings, &audit, &s->op->dirac, s->solution->parity, s->source->parity, &columns);
+    return audit_solutions(findings, &audit, s->op->fermion, &s->solution->field, &s->source->field,
+                           &columns);
 }
 
 int audit_batch(struct workshop *w, const struct task *solve, int first, struct leniency leniency,

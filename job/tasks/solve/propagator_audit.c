@@ -1,6 +1,6 @@
 #include "job/tasks/solve/propagator_audit.h"
 
-#include "api/solver.h"
+#include "api/choices.h"
 #include "job/plan/doubts.h"
 #include "job/tasks/solve/batch_audit.h"
 #include "job/tasks/solve/batches.h"

@@ -1,4 +1,4 @@
-#include "solvers/krylov/gmres_kernels.h"
+#include "lib/fields/basis_kernels.h"
 
 #include "lib/device/kernel.h"
 
@@ -39,4 +39,4 @@ INLINE void terms_item(const struct terms_args *a, struct work work)
 KERNEL(products, products_item, struct products_args, 2 * PRODUCTS_AT_ONCE)
 KERNEL(terms, terms_item, struct terms_args, 1)
 
-KERNEL_TABLE(gmres_kernels) = {ENTRY(products), ENTRY(terms)};
+KERNEL_TABLE(basis_kernels) = {ENTRY(products), ENTRY(terms)};

@@ -1,4 +1,4 @@
-#include "solvers/krylov/krylov_kernels.h"
+#include "lib/fields/advance_kernels.h"
 
 #include "lib/device/kernel.h"
 
@@ -35,4 +35,4 @@ INLINE void advance_item(const struct advance_args *a, struct work work)
 
 KERNEL(advance, advance_item, struct advance_args, 0)
 
-KERNEL_TABLE(krylov_kernels) = {ENTRY(advance)};
+KERNEL_TABLE(advance_kernels) = {ENTRY(advance)};

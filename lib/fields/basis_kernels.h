@@ -1,6 +1,6 @@
-/* Arguments of GMRES's kernels, which take several vectors of its basis in one pass. */
-#ifndef SOLVERS_KRYLOV_GMRES_KERNELS_H
-#define SOLVERS_KRYLOV_GMRES_KERNELS_H
+/* Arguments of the kernels behind lib/fields/basis.h, which take several vectors in one pass. */
+#ifndef LIB_FIELDS_BASIS_KERNELS_H
+#define LIB_FIELDS_BASIS_KERNELS_H
 
 #include "lib/base/su3.h"
 #include "lib/device/launch.h"
@@ -22,7 +22,7 @@ struct terms_args {
     dcomplex coefficients[TERMS_AT_ONCE][MAX_COLUMNS];
 };
 
-struct gmres_kernels {
+struct basis_kernels {
     struct kernel products, terms;
 };
 

@@ -1,0 +1,106 @@
+/* The operator of an action, M = A - K, stored in one precision. The site term A keeps the parity of a site,
+ * and the hopping term K changes it. This is all that solvers know of an action.
+ *
+ * Every function that makes an object takes it from a pool, and returns NULL after any failure. Such a
+ * failure is this rank's alone, to be agreed on by the caller. */
+#ifndef DSLASH_FERMION_H
+#define DSLASH_FERMION_H
+
+#include "comms/halo.h"
+#include "lib/fields/algebra.h"
+#include "lib/fields/blocks.h"
+
+/* The first member of each action's own struct. It does not change once it is made. */
+struct fermion {
+    const struct fermion_ops *ops;
+    struct domain *domain;
+    struct space space;       /* of the fields that it acts on, with all sites */
+    enum precision precision; /* of those fields */
+    int link_reals;           /* that it stores of each link, for reports */
+
+    /* What the judges of a solution need. A coarse operator has none of it. */
+    double norm_bound;        /* about the most that M lengthens a vector by */
+    double diagonal;          /* a number that A is near to */
+    bool is_gamma5_hermitian; /* M^+ = gamma5 M gamma5 */
+    bool has_open_time;       /* the first and the last time slice are cut off, and have no equations */
+    /* [mu][t], on the host: 1 if anything hops between the lattice's slices t and t + 1 across mu, else 0. */
+    const double *joints[4];
+};
+
+/* An operator with the work space for hops on a batch. */
+struct hopper {
+    const struct fermion *fermion;
+    struct halo halo;
+    struct field sum; /* for an action whose hop takes several passes */
+};
+
+enum site_term {
+    NO_SITE_TERM,   /* out = s - x */
+    INVERSE_ON_SUM, /* out = A^-1 s - x */
+    TERM_ON_X,      /* out = s - A x */
+};
+
+/* One pass over the sites of a parity: s = K in + addend, and then the site term. `in` is read on the other
+ * parity, and all the rest on `parity`. Any field may be NULL, but for the x of TERM_ON_X. `out` may be any
+ * of the others.
+ *
+ * Sums are this rank's part: SUM_NORM2 = |out|^2 and, with a probe and an x, SUM_PROBE = probe^+ out and
+ * SUM_OUT_X = out^+ x. */
+struct hop {
+    int parity;
+    struct field *out;
+    const struct field *in, *addend, *x, *probe;
+    enum site_term term;
+    bool negated; /* out, before its sums */
+    bool adjoint; /* of K and of A */
+    struct sums *sums;
+};
+
+struct fermion_ops {
+    struct hopper *(*hopper)(const struct fermion *, struct pool *, int max_columns);
+    void (*hop)(struct hopper *, const struct hop *, const struct columns *);
+
+    /* A copy of an operator in double precision, for inner iterations. With `compress` it stores fewer
+     * numbers of each link, if that loses nothing in this precision. It may share memory with the original.
+     */
+    const struct fermion *(*narrow)(const struct fermion *, struct pool *, enum precision, bool compress);
+
+    /* The rest may be NULL, and then a method that needs it is refused. */
+
+    /* For Schwarz: a narrow operator on blocks, with no hop between them. Its hops need not serve TERM_ON_X.
+     */
+    const struct fermion *(*on_blocks)(const struct fermion *, struct pool *, const struct blocks *);
+
+    /* For multigrid: out = the part of K in that comes from `direction`, plus the addend. */
+    void (*one_direction)(struct hopper *, const struct hop *, int direction, const struct columns *);
+
+    /* For multigrid, whose memory is counted first: an operator of the same sizes, in a domain that is dry.
+     */
+    const struct fermion *(*stand_in)(const struct fermion *, struct pool *, struct domain *,
+                                      const struct layout *);
+
+    /* For the normal equations in two steps: out = gamma5 in, on the sites of `out`. */
+    void (*gamma5)(struct field *out, const struct field *in, const struct columns *);
+};
+
+/* A field that the operator acts on, on some of its sites. */
+struct field fermion_field(struct pool *pool, const struct fermion *fermion, enum sites sites, int columns);
+
+const struct fermion *fermion_narrow(struct pool *pool, const struct fermion *exact, enum precision precision,
+                                     bool compress);
+
+struct hopper *hopper_of(struct pool *pool, const struct fermion *fermion, int max_columns);
+
+/* For actions: a hopper whose faces have `words` words to a site. */
+struct hopper *hopper_with_halo(struct pool *pool, const struct fermion *fermion, int words, int max_columns);
+
+/* Collective if there is an `in`. */
+void hop_apply(struct hopper *hopper, const struct hop *hop, const struct columns *columns);
+void hop_one_direction(struct hopper *hopper, const struct hop *hop, int direction,
+                       const struct columns *columns);
+
+/* Collective. out = M in, or M^+ in, on all sites. `out` is not `in`. Sums are NULL, or as above. */
+void hop_whole_operator(struct hopper *hopper, struct field *out, const struct field *in, bool adjoint,
+                        struct sums *sums, const struct columns *columns);
+
+#endif

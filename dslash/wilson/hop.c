@@ -1,0 +1,138 @@
+#include "dslash/wilson/hop.h"
+
+#include "dslash/wilson/stored.h"
+
+/* Flops per site and column, as they are customarily counted. */
+enum { HOP_FLOPS = 1320, CLOVER_FLOPS = 504 };
+
+/* Faces travel spin-projected. */
+struct hopper *wilson_hopper(const struct fermion *fermion, struct pool *pool, int max_columns)
+{
+    return hopper_with_halo(pool, fermion, record_words(fermion->precision, HALF_SPINOR), max_columns);
+}
+
+/* Writes the hop's site term as a product of commuting factors, and returns their number:
+ *
+ *   A = H + i t gamma5,   A^-1 = (H - i t gamma5) (H^2 + t^2)^-1 */
+static int list_site_factors(struct site_factor *factors, const struct wilson *wilson, const struct hop *hop)
+{
+    const double diagonal = wilson->fermion.diagonal;
+    const double twist = hop->adjoint ? -wilson->action.twist : wilson->action.twist;
+    const struct view blocks = view_of(&wilson->blocks, hop->parity);
+    if (hop->term == NO_SITE_TERM)
+        return 0;
+    if (hop->term == TERM_ON_X) {
+        factors[0] = (struct site_factor){.blocks = blocks, .diagonal = diagonal, .twist = twist};
+        return 1;
+    }
+    if (!wilson->has_clover) { /* H is a number */
+        const double square = diagonal * diagonal + twist * twist;
+        factors[0] = (struct site_factor){.diagonal = diagonal / square, .twist = -twist / square};
+        return 1;
+    }
+    int count = 0;
+    if (twist != 0)
+        factors[count++] = (struct site_factor){.blocks = blocks, .twist = -twist};
+    factors[count++] = (struct site_factor){.blocks = view_of(&wilson->inverse_blocks, hop->parity)};
+    return count;
+}
+
+static struct hop_args arguments_of(const struct hopper *hopper, const struct hop *hop,
+                                    const struct columns *columns)
+{
+    const struct wilson *wilson = wilson_of(hopper->fermion);
+    const struct stencil *stencil = hopper->halo.stencil;
+    struct hop_args args = {.launch = {.count = stencil->items, .columns = *columns},
+                            .out = view_of(hop->out, hop->parity),
+                            .in = view_of(hop->in, !hop->parity),
+                            .addend = view_of(hop->addend, hop->parity),
+                            .x = view_of(hop->x, hop->parity),
+                            .probe = view_of(hop->probe, hop->parity),
+                            .links = wilson_links(wilson, hop->parity),
+                            .neighbour = stencil->neighbour[hop->parity],
+                            .fresh = stencil->fresh[hop->parity],
+                            .orders = &stencil->orders,
+                            .adjoint = hop->adjoint,
+                            .factors_on_x = hop->term == TERM_ON_X,
+                            .negated = hop->negated};
+    const bool is_in_place = args.out.data == args.addend.data || args.out.data == args.x.data;
+    args.streaming = !is_in_place && outgrows_caches(hop->out, columns);
+    args.factors = list_site_factors(args.factor, wilson, hop);
+    return args;
+}
+
+/* Matrices are read once for all columns. */
+static void count_work(const struct wilson *wilson, const struct hop *hop, int directions, int factors,
+                       const struct columns *columns)
+{
+    const int number_flops =
+        (hop->addend ? 2 : 0) + (hop->x ? 2 : 0) + (hop->sums ? 4 : 0) + (hop->probe ? 16 : 0);
+    const int flops = HOP_FLOPS * directions / DIRECTIONS + SPINOR * number_flops +
+                      factors * (wilson->has_clover ? CLOVER_FLOPS : 2 * SPINOR);
+    const double shared_bytes = column_bytes(hop->probe) + directions * column_bytes(&wilson->links) +
+                                factors * 2 * column_bytes(&wilson->blocks);
+    const double own_bytes =
+        column_bytes(hop->out) + column_bytes(hop->in) + column_bytes(hop->addend) + column_bytes(hop->x);
+    field_count_work(&wilson->links, columns, flops, own_bytes + shared_bytes / columns->count);
+}
+
+/* A number for each set of the kernel's run-time branches: see struct launch_options. */
+static int variant_of(const struct wilson *wilson, const struct hop *hop)
+{
+    return 1 + (hop->sums ? 1 : 0) + (hop->x ? 2 : 0) + (hop->addend ? 4 : 0) + 8 * (int)hop->term +
+           (wilson->two_rows ? 32 : 0);
+}
+
+static void run_with_halos(struct hopper *hopper, const struct kernel *kernel, struct hop_args *args,
+                           const struct hop *hop)
+{
+    const struct wilson *wilson = wilson_of(hopper->fermion);
+    const struct stencil *stencil = hopper->halo.stencil;
+    struct pack_args pack = {.in = args->in,
+                             .face_source = stencil->face_source[hop->parity],
+                             .orders = &stencil->orders,
+                             .adjoint = args->adjoint};
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        args->ghosts[direction] = halo_ghosts(&hopper->halo, direction, args->launch.columns.count);
+        pack.faces[direction] = halo_packed(&hopper->halo, direction, args->launch.columns.count);
+        pack.face_first[direction + 1] = stencil->face_first[direction + 1];
+    }
+    const struct stencil_pass pass = {.kernel = kernel,
+                                      .pack = &wilson_kernels(wilson)->pack,
+                                      .arguments = &args->launch,
+                                      .pack_arguments = &pack.launch,
+                                      .options = {.precision = wilson->fermion.precision,
+                                                  .variant = variant_of(wilson, hop),
+                                                  .sums = hop->sums},
+                                      .parity = hop->parity,
+                                      .items_per_site = 1,
+                                      .pack_items_per_site = 1};
+    halo_run(&hopper->halo, &pass);
+}
+
+void wilson_hop(struct hopper *hopper, const struct hop *hop, const struct columns *columns)
+{
+    const struct wilson *wilson = wilson_of(hopper->fermion);
+    const struct hop_kernels *kernels = wilson_kernels(wilson);
+    const struct kernel *kernel = columns->count > 1 ? &kernels->hop_batch : &kernels->hop;
+    struct device *device = &wilson->fermion.domain->device;
+    struct hop_args args = arguments_of(hopper, hop, columns);
+    count_work(wilson, hop, hop->in ? DIRECTIONS : 0, args.factors, columns);
+    if (hop->in) {
+        device->hopped_sites += (int64_t)columns->count * wilson->fermion.space.layout->geometry.volume;
+        run_with_halos(hopper, kernel, &args, hop);
+    } else {
+        device_launch(device, kernel, &args.launch,
+                      &(struct launch_options){.precision = wilson->fermion.precision, .sums = hop->sums});
+    }
+}
+
+void wilson_one_direction(struct hopper *hopper, const struct hop *hop, int direction,
+                          const struct columns *columns)
+{
+    const struct wilson *wilson = wilson_of(hopper->fermion);
+    struct hop_args args = arguments_of(hopper, hop, columns);
+    args.direction = direction;
+    count_work(wilson, hop, 1, 0, columns);
+    run_with_halos(hopper, &wilson_kernels(wilson)->one_direction, &args, hop);
+}

@@ -1,0 +1,133 @@
+#include "dslash/wilson/setup.h"
+
+#include "dslash/wilson/setup_kernels.h"
+
+DECLARE_KERNELS(setup_kernels, double);
+static const struct setup_kernels *const setup_directory[TARGETS] = KERNELS_BY_TARGET(setup_kernels, double);
+
+static void run_setup(struct wilson *wilson, const struct gauge *gauge, const struct given_site_term *given,
+                      struct sums *link_sums, struct sums *clover_sums)
+{
+    const struct setup_kernels *kernels = setup_directory[wilson->fermion.domain->device.target];
+    const struct action *action = &wilson->action;
+    const struct columns directions = first_columns(DIRECTIONS), chiralities = first_columns(2),
+                         one = first_columns(1);
+    struct pool scratch = {.device = &wilson->fermion.domain->device};
+    struct setup_args args = {.gauge = *gauge, .action = *action};
+    args.gauge.links = pool_mirror(&scratch, gauge->links, gauge_bytes(&gauge->geometry));
+    if (given) {
+        args.site_term_layout = given->layout;
+        args.site_term = given->layout.on_gpu
+                             ? (void *)given->array
+                             : pool_mirror(&scratch, (void *)given->array, plain_span(&given->layout));
+    }
+    for (int mu = 0; mu < 4; mu++)
+        args.link_factor[mu] = dscale(action->hopping_in_links ? 0.5 : action->hopping[mu] / 2,
+                                      dcomplex_of(cos(action->phase[mu]), sin(action->phase[mu])));
+    for (int parity = 0; parity < 2; parity++) {
+        args.site = layout_stencil(wilson->fermion.space.layout, DOUBLE)->site[parity];
+        args.parity = parity;
+        args.links = view_of(&wilson->links, parity);
+        args.blocks = view_of(&wilson->blocks, parity);
+        args.inverse_blocks = view_of(&wilson->inverse_blocks, parity);
+        field_launch(&wilson->links, &kernels->links, &args.launch, &directions, link_sums);
+        if (wilson->has_clover) {
+            field_launch(&wilson->blocks, &kernels->clover, &args.launch, &one, NULL);
+            field_launch(&wilson->blocks, &kernels->invert_clover, &args.launch, &chiralities, clover_sums);
+        }
+    }
+    pool_release(&scratch);
+}
+
+/* Of the links along mu that leave this rank's slice t. The first one mostly tells. */
+static bool has_nonzero_link(const struct gauge *gauge, int mu, int t)
+{
+    const int *extent = gauge->geometry.local, stride = box_stride(extent, mu);
+    for (int start = t * stride; start < gauge->geometry.volume; start += stride * extent[mu])
+        for (int site = start; site < start + stride; site++)
+            if (su3_overlap(gauge_links_of(gauge, site)[mu], gauge_links_of(gauge, site)[mu]) != 0)
+                return true;
+    return false;
+}
+
+static bool action_cuts(const struct action *action, int mu, int t, int slices)
+{
+    const bool touches_open_boundary = action->open_time && mu == 3 && (t == 0 || t >= slices - 2);
+    return touches_open_boundary || (t == slices - 1 && action->boundary[mu] == 0);
+}
+
+/* Collective. */
+static void find_joints(double *const joints[4], const struct wilson *wilson, const struct gauge *gauge)
+{
+    const struct geometry *geometry = &gauge->geometry;
+    for (int mu = 0; mu < 4; mu++) {
+        for (int t = 0; t < geometry->local[mu]; t++) {
+            const int slice = geometry->origin[mu] + t;
+            joints[mu][slice] = !action_cuts(&wilson->action, mu, slice, geometry->global[mu]) &&
+                                has_nonzero_link(gauge, mu, t);
+        }
+        comm_max(&wilson->fermion.domain->comm, joints[mu], geometry->global[mu]);
+    }
+}
+
+/* The sum of one place over all columns. */
+static double total_of(const struct sums *sums, int index)
+{
+    double total = 0;
+    for (int column = 0; column < MAX_COLUMNS; column++)
+        total += sums->of[column][index];
+    return total;
+}
+
+static int refuse_faults(const struct wilson *wilson, bool is_given, const struct sums *link_sums,
+                         const struct sums *clover_sums)
+{
+    struct status *status = wilson->fermion.domain->status;
+    const double unusable_links = total_of(link_sums, SUM_NOT_FINITE) / 2; /* both ends store a link */
+    if (unusable_links > 0)
+        return status_fail(status, BAD_INPUT, "%.0f of the links hold NaN or infinity", unusable_links);
+
+    const bool is_singular = wilson->has_clover
+                                 ? total_of(clover_sums, SUM_SINGULAR) > 0
+                                 : hypot(wilson->fermion.diagonal, wilson->action.twist) < 1e-15;
+    if (is_singular && is_given)
+        return status_fail(status, BAD_INPUT, "the given site term is singular, or holds NaN");
+    if (is_singular)
+        return status_fail(status, BAD_INPUT,
+                           "the site term is singular at mass %g, so there is no even-odd operator",
+                           wilson->action.mass);
+    return SUCCESS;
+}
+
+int wilson_set_up(struct wilson *wilson, struct pool *pool, const struct gauge *gauge,
+                  const struct given_site_term *given)
+{
+    struct domain *domain = wilson->fermion.domain;
+    double *joints[4];
+    wilson_allocate(wilson, pool);
+    for (int mu = 0; mu < 4; mu++) {
+        joints[mu] = pool_take(pool, HOST_MEMORY, domain->geometry.global[mu] * sizeof(double));
+        wilson->fermion.joints[mu] = joints[mu];
+    }
+
+    struct sums sums[2] = {0}, *link_sums = &sums[0], *clover_sums = &sums[1];
+    device_mark(&domain->device, "operator set-up");
+    tenants_await_turn(&domain->tenants);
+    run_setup(wilson, gauge, given, link_sums, clover_sums);
+    tenants_pass_turn(&domain->tenants);
+    device_mark(&domain->device, NULL);
+    if (domain_sum(domain, sums, 2) || refuse_faults(wilson, given, link_sums, clover_sums))
+        return domain->status->code;
+
+    /* A dry run has seen no links, and reckons with what takes more: whole ones in a lower precision, and in
+     * double a copy of two rows, where whole ones would be shared. */
+    if (domain->device.dry) {
+        wilson->two_rows_suffice[DOUBLE] = true;
+        return SUCCESS;
+    }
+    wilson->two_rows_suffice[DOUBLE] = total_of(link_sums, SUM_INEXACT_IN_DOUBLE) == 0;
+    wilson->two_rows_suffice[SINGLE] = total_of(link_sums, SUM_INEXACT_IN_SINGLE) == 0;
+    wilson->two_rows_suffice[HALF] = wilson->two_rows_suffice[SINGLE];
+    find_joints(joints, wilson, gauge);
+    return SUCCESS;
+}

@@ -1,0 +1,41 @@
+/* What kind of vector a field is: on which sites it lives, and how many numbers each has. */
+#ifndef LIB_FIELDS_SPACE_H
+#define LIB_FIELDS_SPACE_H
+
+#include "lib/device/record_sizes.h"
+#include "lib/fields/layout.h"
+
+/* A parity serves as its own sites. */
+enum sites { EVEN_SITES = EVEN, ODD_SITES = ODD, ALL_SITES };
+
+struct space {
+    const struct layout *layout;
+    int record; /* complex numbers that a kernel holds at once, as in lib/device/record_sizes.h */
+    /* Records of a site: 1, or the spinors of a coarse site. They extend the index of an item; where the
+     * layout has one lane and the device more, they fill those lanes too. */
+    int site_records;
+    enum sites sites;
+};
+
+static inline struct space spinor_space(const struct layout *layout)
+{
+    return (struct space){.layout = layout, .record = SPINOR, .site_records = 1, .sites = ALL_SITES};
+}
+
+/* The same space on other sites. */
+static inline struct space space_on(struct space space, enum sites sites)
+{
+    space.sites = sites;
+    return space;
+}
+
+static inline bool space_holds(const struct space *space, int parity)
+{
+    return space->sites == ALL_SITES || (int)space->sites == parity;
+}
+
+#define FOR_EACH_PARITY(parity, space)                                                                       \
+    for (int(parity) = space_holds(space, EVEN) ? EVEN : ODD; (parity) <= ODD && space_holds(space, parity); \
+         (parity)++)
+
+#endif

@@ -1,0 +1,131 @@
+#include "solvers/equations.h"
+
+#include <float.h>
+#include <string.h>
+
+void equations_create(struct equations *equations, struct pool *pool, const struct fermion *exact,
+                      const struct plan *plan)
+{
+    const enum form form = inner_form(plan);
+    *equations = (struct equations){.parity = plan->parity, .are_normal = plan->is_normal};
+    equations->residual = fermion_field(pool, exact, sites_of_form(form, plan->parity), plan->max_columns);
+    if (plan->has_slices)
+        slice_meter_create(&equations->meter, pool, exact, plan->slice_direction, plan->max_columns);
+    if (plan->method != CG) {
+        equations->hopper = hopper_of(pool, exact, plan->max_columns);
+        return;
+    }
+
+    equations->schur = schur_of(pool, exact, form, plan->parity, plan->max_columns);
+    if (!equations->schur)
+        return;
+    equations->hopper = equations->schur->hopper;
+    equations->normal = normal_of(pool, &equations->schur->linear, equations->residual);
+    equations->normal_residual = field_like(pool, &equations->residual, plan->max_columns);
+}
+
+/* out = b - N x on one parity, where x is complete. `out` may be NULL for M itself. */
+static int measure_on(const struct equations *equations, const struct problem *problem, int parity,
+                      struct field *out, double *residual, const struct columns *columns)
+{
+    const struct field *x = problem->x, *b = problem->b;
+    struct sums sums = {0};
+    if (problem->form == SYMMETRIC) {
+        /* out = (A^-1 K x - x) + b */
+        hop_apply(equations->hopper,
+                  &(struct hop){.parity = parity, .out = out, .in = x, .x = x, .term = INVERSE_ON_SUM},
+                  columns);
+        field_combine(&(struct combination){.out = out, .x = out, .y = b, .sums = &sums}, columns);
+    } else {
+        /* out = K x + b - A x */
+        hop_apply(
+            equations->hopper,
+            &(struct hop){
+                .parity = parity, .out = out, .in = x, .addend = b, .x = x, .term = TERM_ON_X, .sums = &sums},
+            columns);
+    }
+    const int code = domain_sum(equations->hopper->fermion->domain, &sums, 1);
+    FOR_EACH_COLUMN(c, columns)
+        residual[c] = sqrt(sums.of[c][SUM_NORM2]) / problem->source_norm[c];
+    return code;
+}
+
+static int measure_normal(struct equations *equations, const struct problem *problem, double *residual,
+                          const struct columns *columns)
+{
+    memcpy(equations->normal->shift, problem->shift, sizeof problem->shift);
+    const int code = normal_residual(equations->normal, &equations->normal_residual, residual, problem->x,
+                                     problem->b, columns);
+    FOR_EACH_COLUMN(c, columns)
+        residual[c] /= problem->source_norm[c];
+    return code;
+}
+
+int equations_measure(struct equations *equations, const struct problem *problem, double *residual,
+                      const struct columns *columns)
+{
+    if (equations->are_normal)
+        return measure_normal(equations, problem, residual, columns);
+
+    /* x_q = A_q^-1 (K x_p + b_q) */
+    hop_apply(equations->hopper,
+              &(struct hop){.parity = !equations->parity,
+                            .out = problem->x,
+                            .in = problem->x,
+                            .addend = problem->form == WHOLE ? problem->b : NULL,
+                            .term = INVERSE_ON_SUM},
+              columns);
+    return measure_on(equations, problem, equations->parity, &equations->residual, residual, columns);
+}
+
+void equations_measure_slices(struct equations *equations, const struct problem *problem,
+                              struct slice_finding *findings, const struct columns *columns)
+{
+    struct slice_meter *meter = &equations->meter;
+    struct columns unfinished = {0};
+    slice_meter_measure(meter, problem->form, &equations->residual, problem->x, problem->source_norm,
+                        columns);
+    FOR_EACH_COLUMN(c, columns) {
+        findings[c] = slice_meter_judge(meter, c, problem->slice_bound, DBL_EPSILON);
+        if (findings[c].misses)
+            columns_add(&unfinished, c);
+    }
+    slices_keep(&meter->slices, &equations->residual, meter->is_open, &unfinished);
+}
+
+bool equations_reach_other_parity(const struct equations *equations, const struct problem *problem)
+{
+    return problem->form == WHOLE && !equations->are_normal;
+}
+
+int equations_measure_other_parity(struct equations *equations, const struct problem *problem,
+                                   double *residual, const struct columns *columns)
+{
+    return measure_on(equations, problem, !equations->parity, NULL, residual, columns);
+}
+
+void equations_hand_over(struct equations *equations, const struct problem *problem,
+                         const struct inner_parts *parts, const double *scale, const struct columns *columns)
+{
+    struct field *inner = &parts->inner->residual, *r = &equations->residual;
+    if (equations->are_normal) {
+        memcpy(parts->normal->shift, problem->shift, sizeof problem->shift);
+        field_narrow(inner, scale, &equations->normal_residual, columns);
+        return;
+    }
+
+    if (problem->form == SYMMETRIC) /* now it is that of the asymmetric form, as in the other problems */
+        multiply_by_site_term(equations->hopper, r, equations->parity, columns);
+    if (!parts->normal) {
+        field_narrow(inner, scale, r, columns);
+        schur_adopt_residual(parts->schur, inner, columns);
+        return;
+    }
+
+    /* CG gets N^+ r. That is small where r is slow to converge, and the errors of low precision would swamp
+     * it, so it is formed in double. */
+    schur_adopt_residual(equations->schur, r, columns);
+    linear_apply(&equations->schur->linear,
+                 &(struct product){.out = &equations->normal_residual, .in = r, .adjoint = true}, columns);
+    field_narrow(inner, scale, &equations->normal_residual, columns);
+}
