@@ -86,12 +86,12 @@ static void a_warp_waits_for_all_lanes_that_have_not_ended(void **state)
         assert_int_equal((unsigned)out[n], votes);
 }
 
-static int misplaced_after_reversal(void)
+static int misplaced_after_reversal(int first_number)
 {
     int misplaced = 0;
     for (int n = 0; n < THREADS; n++)
-        misplaced +=
-            out[n] != 1000 + n / SPECIMEN_WIDTH * SPECIMEN_WIDTH + SPECIMEN_WIDTH - 1 - n % SPECIMEN_WIDTH;
+        misplaced += out[n] != first_number + n / SPECIMEN_WIDTH * SPECIMEN_WIDTH + SPECIMEN_WIDTH - 1 -
+                                   n % SPECIMEN_WIDTH;
     return misplaced;
 }
 
@@ -99,13 +99,15 @@ static void shared_memory_needs_its_barrier(void **state)
 {
     (void)state;
     assert_string_equal(launch(specimens->reverse, args), "");
-    assert_int_equal(misplaced_after_reversal(), 0);
-    args.is_careless = true;
-    const char *found = launch(specimens->reverse, args);
+    assert_int_equal(misplaced_after_reversal(1000), 0);
+    struct specimen_args careless = args;
+    careless.is_careless = true;
+    careless.in += THREADS; /* or a block might find its numbers still in shared memory */
+    const char *found = launch(specimens->reverse, careless);
     if (kernels_are_traced())
         assert_contains(found, "shared memory");
     else
-        assert_int_equal(misplaced_after_reversal(), THREADS / 2);
+        assert_int_equal(misplaced_after_reversal(1000 + THREADS), THREADS / 2);
 }
 
 static void the_seed_orders_the_blocks(void **state)
