@@ -3,7 +3,7 @@
 #define API_HANDLES_H
 
 #include "api/choices.h"
-#include "comms/gauge_halo.h"
+#include "lib/fields/gauge.h"
 #include "lib/fields/plain.h"
 
 struct qv_context {

@@ -45,7 +45,7 @@ struct request {
 struct field_on_ranks {
     struct domain domain;
     struct pool pool;
-    struct gauge gauge;
+    struct host_gauge gauge;
     struct gauge_averages averages;
 };
 
@@ -55,7 +55,7 @@ static int open_field(struct field_on_ranks *f, struct program *program, const i
     const struct domain_options options = {{{XYZT(lattice)}, .any_extent = any_extent}, .backend = "scalar"};
     f->pool = (struct pool){.device = &f->domain.device};
     if (!domain_open(&f->domain, program->comm.mpi, &options, &program->status))
-        f->gauge = gauge_create(&f->pool, &f->domain);
+        f->gauge = host_gauge_create(&f->pool, &f->domain);
     return comm_agree(&program->comm);
 }
 
@@ -138,7 +138,7 @@ static int thermalise(struct console *console, struct field_on_ranks *f, const s
     start_unit(&f->gauge, &f->domain);
     for (int sweep = 0; sweep < chain->sweeps; sweep++) {
         heatbath_sweep(&f->gauge, &f->domain, chain, sweep);
-        if (measure_gauge(&f->averages, &f->gauge, &f->domain))
+        if (measure_host_gauge(&f->averages, &f->gauge, &f->domain))
             return f->domain.status->code;
         sum += sweep >= first_measured ? f->averages.plaquette : 0;
         if ((sweep + 1) % ((chain->sweeps + LINES - 1) / LINES) == 0)

@@ -1,51 +1,88 @@
 #include "comms/gauge_halo.h"
 
-struct gauge gauge_create(struct pool *pool, const struct domain *domain)
+#include "comms/gauge_halo_kernels.h"
+#include "lib/device/record_sizes.h"
+
+DECLARE_KERNELS(gauge_halo_kernels, double);
+static const struct gauge_halo_kernels *const directory[TARGETS] =
+    KERNELS_BY_TARGET(gauge_halo_kernels, double);
+
+void link_faces_create(struct link_faces *faces, struct pool *pool, struct domain *domain,
+                       const struct layout *layout, const int items[DIRECTIONS], int columns)
 {
-    return (struct gauge){pool_take(pool, HOST_MEMORY, gauge_bytes(&domain->geometry)), domain->geometry};
+    faces->stencil = *layout_stencil(layout, DOUBLE);
+    for (int direction = 0; direction < DIRECTIONS; direction++)
+        faces->stencil.face_first[direction + 1] = faces->stencil.face_first[direction] + items[direction];
+    halo_create(&faces->halo, pool, domain, &faces->stencil, 2 * LINK, sizeof(double), columns);
 }
 
-/* The slice at coordinate `at` of direction mu, with the margins of the other directions. */
-static MPI_Datatype slice_type(const struct geometry *geometry, int mu, int at)
+/* The axes take turns, and each passes on the margins of the earlier ones. That fills the corners. */
+static struct margin_args margin_in(const struct gauge *gauge, int direction)
 {
-    int whole[4], part[4], start[4] = {0};
-    for (int nu = 0; nu < 4; nu++)
-        whole[nu] = part[nu] = gauge_extent(geometry, nu);
-    part[mu] = 1;
-    start[mu] = at;
-    MPI_Datatype site, slice;
-    MPI_Type_contiguous(4 * sizeof(su3), MPI_BYTE, &site);
-    MPI_Type_create_subarray(4, whole, part, start, MPI_ORDER_FORTRAN, site, &slice);
-    MPI_Type_commit(&slice);
-    MPI_Type_free(&site);
-    return slice;
+    const int mu = axis_of(direction);
+    struct margin_args args = {.gauge = *gauge, .direction = direction, .extent = {XYZT(gauge->extent)}};
+    for (int earlier = 0; earlier < mu; earlier++) {
+        args.first[earlier] = -gauge->margin[earlier];
+        args.extent[earlier] += 2 * gauge->margin[earlier];
+    }
+    args.first[mu] = is_backward(direction) ? -gauge->margin[mu] : gauge->extent[mu];
+    args.extent[mu] = gauge->margin[mu];
+    args.launch.count = (int)box_volume(args.extent);
+    return args;
 }
 
-/* Each direction passes on the margins of the earlier ones, which fills the corners. */
-void gauge_fill_margins(struct gauge *gauge, const struct domain *domain)
+void gauge_halo_create(struct gauge_halo *halo, struct pool *pool, struct domain *domain,
+                       const struct gauge *model)
 {
-    const struct geometry *geometry = &gauge->geometry;
-    for (int direction = 0; direction < DIRECTIONS && !domain->device.dry; direction++) {
-        const int mu = direction / 2, last = geometry->local[mu], backward = direction & 1;
-        if (!geometry->split[mu])
-            continue;
-        MPI_Datatype sent = slice_type(geometry, mu, backward ? last : 1);
-        MPI_Datatype received = slice_type(geometry, mu, backward ? 0 : last + 1);
-        const int tag = DIRECTIONS + direction;
-        MPI_Sendrecv(gauge->links, 1, sent, grid_neighbour(geometry, direction ^ 1), tag, gauge->links, 1,
-                     received, grid_neighbour(geometry, direction), tag, domain->comm.mpi, MPI_STATUS_IGNORE);
-        MPI_Type_free(&sent);
-        MPI_Type_free(&received);
+    for (int mu = 0; mu < 4; mu++) {
+        int items[DIRECTIONS] = {0};
+        items[2 * mu] = items[2 * mu + 1] = margin_in(model, 2 * mu).launch.count;
+        link_faces_create(&halo->across[mu], pool, domain, model->layout, items, 4);
     }
 }
 
-void take_from_next_rank(su3 *matrices, int count, int mu, const struct domain *domain)
+void gauge_halo_destroy(struct gauge_halo *halo)
 {
-    const int tag = DIRECTIONS + 2 * mu;
-    MPI_Datatype matrix;
-    MPI_Type_contiguous(sizeof(su3), MPI_BYTE, &matrix);
-    MPI_Type_commit(&matrix);
-    MPI_Sendrecv_replace(matrices, count, matrix, grid_neighbour(&domain->geometry, 2 * mu + 1), tag,
-                         grid_neighbour(&domain->geometry, 2 * mu), tag, domain->comm.mpi, MPI_STATUS_IGNORE);
-    MPI_Type_free(&matrix);
+    for (int mu = 0; mu < 4; mu++)
+        halo_destroy(&halo->across[mu].halo);
+}
+
+static void run_on_margin(const struct kernel *kernel, const struct gauge *gauge, int direction,
+                          struct view face, const struct columns *links)
+{
+    struct margin_args args = margin_in(gauge, direction);
+    args.launch.columns = *links;
+    args.face = face;
+    gauge_launch_items(gauge, kernel, &args.launch, NULL);
+}
+
+void gauge_halo_fill(struct gauge_halo *halo, struct gauge *gauge, const struct columns *directions)
+{
+    const struct device *device = gauge_device(gauge);
+    const struct gauge_halo_kernels *kernels = directory[device->target];
+    for (int mu = 0; mu < 4; mu++) {
+        struct halo *faces = &halo->across[mu].halo;
+        if (!gauge->margin[mu] || !directions->count || device->dry)
+            continue;
+        for (int side = 2 * mu; side <= 2 * mu + 1; side++)
+            run_on_margin(&kernels->pack_margin, gauge, side, halo_packed(faces, side, directions->count),
+                          directions);
+        halo_exchange(faces, directions->count);
+        for (int side = 2 * mu; side <= 2 * mu + 1; side++)
+            run_on_margin(&kernels->unpack_margin, gauge, side, halo_ghosts(faces, side, directions->count),
+                          directions);
+    }
+}
+
+int gauge_fill_margins(struct gauge *gauge, struct domain *domain)
+{
+    const struct columns all = first_columns(4);
+    struct pool scratch = {.device = &domain->device};
+    struct gauge_halo halo;
+    gauge_halo_create(&halo, &scratch, domain, gauge);
+    if (!comm_agree(&domain->comm))
+        gauge_halo_fill(&halo, gauge, &all);
+    gauge_halo_destroy(&halo);
+    pool_release(&scratch);
+    return comm_agree(&domain->comm);
 }

@@ -10,7 +10,7 @@
 
 static void decode_links(const struct site_format *format, int site, char *bytes)
 {
-    su3 *links = gauge_links_of(format->field, site);
+    su3 *links = host_links_of(format->field, site);
     const int reals = format->reals / 4;
     for (int mu = 0; mu < 4; mu++) {
         decode_reals((double *)&links[mu], bytes + mu * site_bytes(format) / 4, reals, format->encoding);
@@ -21,12 +21,12 @@ static void decode_links(const struct site_format *format, int site, char *bytes
 
 static void encode_links(const struct site_format *format, int site, char *bytes)
 {
-    encode_reals(bytes, (const double *)gauge_links_of(format->field, site), format->reals, format->encoding);
+    encode_reals(bytes, (const double *)host_links_of(format->field, site), format->reals, format->encoding);
 }
 
 /* Whatever Quiver has stored can be read again. The checksum shows that the links are still those, unless the
  * stamp says that they were in SU(3): then another program has kept the stamp and changed the links. */
-static int check_su3(const struct gauge *gauge, const struct field_file *input,
+static int check_su3(const struct host_gauge *gauge, const struct field_file *input,
                      const struct field_header *header, struct domain *domain)
 {
     const struct stray_links strays = find_stray_links(gauge, SU3_TOLERANCE, domain);
@@ -71,7 +71,7 @@ static void check_averages(const struct gauge_averages *averages, const char *pa
     check_average("link trace", header->link_trace, averages->link, path, header, status);
 }
 
-int gauge_file_read(struct gauge *gauge, struct gauge_averages *averages, const struct field_file *input,
+int gauge_file_read(struct host_gauge *gauge, struct gauge_averages *averages, const struct field_file *input,
                     const struct field_header *header, struct domain *domain)
 {
     struct status *status = domain->status;
@@ -82,8 +82,8 @@ int gauge_file_read(struct gauge *gauge, struct gauge_averages *averages, const 
             : field_file_read((struct site_format){.convert = decode_links, .field = gauge}, input, header,
                               domain))
         return status_locate(status, "%s", input->path);
-    gauge_fill_margins(gauge, domain);
-    if (!measure_gauge(averages, gauge, domain) && !isfinite(averages->plaquette))
+    host_gauge_fill_margins(gauge, domain);
+    if (!measure_host_gauge(averages, gauge, domain) && !isfinite(averages->plaquette))
         status_fail(status, BAD_INPUT, "its links hold NaN or infinity");
     if (!status->code && (input->admits_any_links || !check_su3(gauge, input, header, domain)))
         check_averages(averages, input->path, header, status);
@@ -93,7 +93,7 @@ int gauge_file_read(struct gauge *gauge, struct gauge_averages *averages, const 
     return status_locate(status, "%s", input->path);
 }
 
-int gauge_file_write(const struct gauge *gauge, const struct gauge_averages *averages,
+int gauge_file_write(const struct host_gauge *gauge, const struct gauge_averages *averages,
                      const struct field_file *output, const char *description, struct domain *domain)
 {
     const bool wide = output->precision == DOUBLE;
@@ -108,7 +108,7 @@ int gauge_file_write(const struct gauge *gauge, const struct gauge_averages *ave
     /* Some readers hold a header's averages to nine digits, so they must be those of the stored links. */
     struct gauge_averages stored = *averages;
     if (!wide && file.format != LIME_FORMAT)
-        measure_gauge_in_single(&stored, gauge, domain);
+        measure_host_gauge_in_single(&stored, gauge, domain);
     if (comm_agree(&domain->comm))
         return status_locate(domain->status, "%s", file.path);
     if (file.format == NERSC_FORMAT)

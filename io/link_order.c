@@ -58,13 +58,14 @@ static bool choose_reading(struct reading *reading, int choice)
 }
 
 /* The adjoint stands for the transpose, since conjugating all links keeps the plaquette. */
-static su3 link_as_read(const struct gauge *gauge, const struct reading *reading, int at, int mu)
+static su3 link_as_read(const struct host_gauge *gauge, const struct reading *reading, int at, int mu)
 {
-    const su3 link = *gauge_link(gauge, at, reading->entry[mu]);
+    const su3 link = *host_link(gauge, at, reading->entry[mu]);
     return reading->is_transposed ? su3_adjoint(link) : link;
 }
 
-static double plaquette_as_read(const struct gauge *gauge, const struct reading *reading, struct comm *comm)
+static double plaquette_as_read(const struct host_gauge *gauge, const struct reading *reading,
+                                struct comm *comm)
 {
     const struct geometry *geometry = &gauge->geometry;
     double sum = 0;
@@ -74,7 +75,7 @@ static double plaquette_as_read(const struct gauge *gauge, const struct reading 
         const int site = local_site(geometry, x);
         if (site < 0)
             continue;
-        const struct gauge_site s = gauge_locate(geometry, site);
+        const struct host_site s = host_locate(geometry, site);
         for (int mu = 0; mu < 4; mu++)
             for (int nu = 0; nu < mu; nu++)
                 sum += su3_overlap(su3_mul(link_as_read(gauge, reading, s.at, mu),
@@ -88,17 +89,17 @@ static double plaquette_as_read(const struct gauge *gauge, const struct reading 
 
 /* An array with the axes (direction, t, z, y, x) has the shape of ours if x has four sites. For that reading:
  * U_mu at the site after x along `step`, or at x if that is -1; zero if another rank has it. */
-static su3 link_with_direction_first(const struct gauge *gauge, const int lattice[4], const int x[4],
+static su3 link_with_direction_first(const struct host_gauge *gauge, const int lattice[4], const int x[4],
                                      int step, int mu)
 {
     int y[4];
     for (int nu = 0; nu < 4; nu++)
         y[nu] = (x[nu] + (nu == step)) % lattice[nu];
     const int site = local_site(&gauge->geometry, (int[]){y[1], y[2], y[3], mu});
-    return site < 0 ? su3_diagonal(0) : gauge_links_of(gauge, site)[y[0]];
+    return site < 0 ? su3_diagonal(0) : host_links_of(gauge, site)[y[0]];
 }
 
-static double plaquette_with_direction_first(const struct gauge *gauge, struct comm *comm)
+static double plaquette_with_direction_first(const struct host_gauge *gauge, struct comm *comm)
 {
     const int *global = gauge->geometry.global, lattice[4] = {4, global[0], global[1], global[2]};
     double sum = 0;
@@ -129,7 +130,7 @@ static void describe(char *text, size_t size, const struct reading *reading)
                  reading->is_transposed ? ", and rows and columns changed places" : "");
 }
 
-int check_order_of_axes(const struct gauge *gauge, struct domain *domain)
+int check_order_of_axes(const struct host_gauge *gauge, struct domain *domain)
 {
     const int *lattice = gauge->geometry.global;
     struct reading best = {.entry = {0, 1, 2, 3}}, trial;

@@ -3,7 +3,7 @@
 #ifndef IO_LINK_ORDER_H
 #define IO_LINK_ORDER_H
 
-#include "comms/gauge_halo.h"
+#include "comms/host_gauge.h"
 
 enum { SAMPLED_SITES = 512 };
 
@@ -16,6 +16,6 @@ bool is_clearly_smoother(double plaquette, double other, const int lattice[4]);
 
 /* Collective, for links from an array that does not name its axes. The margins must be filled. Fails if they
  * seem to have another order than (t, z, y, x, direction x y z t, row, column). */
-int check_order_of_axes(const struct gauge *gauge, struct domain *domain);
+int check_order_of_axes(const struct host_gauge *gauge, struct domain *domain);
 
 #endif

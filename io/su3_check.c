@@ -28,14 +28,14 @@ static double squared_distance_from_su3(const su3 *u)
 }
 
 /* Collective. */
-static bool is_open(const struct gauge *gauge, int mu, const struct comm *comm)
+static bool is_open(const struct host_gauge *gauge, int mu, const struct comm *comm)
 {
     const struct geometry *geometry = &gauge->geometry;
     const int extent = geometry->local[mu], stride = box_stride(geometry->local, mu);
     const int sites = geometry->origin[mu] + extent == geometry->global[mu] ? geometry->volume / extent : 0;
     bool are_zero = true;
     for (int n = 0; n < sites && are_zero; n++) {
-        const su3 link = gauge_links_of(gauge, n % stride + (n / stride * extent + extent - 1) * stride)[mu];
+        const su3 link = host_links_of(gauge, n % stride + (n / stride * extent + extent - 1) * stride)[mu];
         are_zero = su3_overlap(link, link) == 0;
     }
     return comm_all(comm, are_zero);
@@ -61,7 +61,7 @@ static void describe(struct stray_links *strays, double tolerance, double distan
              tolerance, distance, "xyzt"[first % 4], XYZT(x));
 }
 
-struct stray_links find_stray_links(const struct gauge *gauge, double tolerance, struct domain *domain)
+struct stray_links find_stray_links(const struct host_gauge *gauge, double tolerance, struct domain *domain)
 {
     const struct geometry *geometry = &gauge->geometry;
     bool open[4];
@@ -72,7 +72,7 @@ struct stray_links find_stray_links(const struct gauge *gauge, double tolerance,
 #pragma omp parallel for num_threads(domain->device.threads) reduction(+ : count) reduction(min : first) \
     reduction(max : largest2)
     for (int site = 0; site < geometry->volume; site++) {
-        const su3 *links = gauge_links_of(gauge, site);
+        const su3 *links = host_links_of(gauge, site);
         for (int mu = 0; mu < 4; mu++) {
             const double distance2 = squared_distance_from_su3(&links[mu]);
             if (distance2 <= tolerance * tolerance || (open[mu] && is_on_last_slice(geometry, site, mu)))

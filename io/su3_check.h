@@ -3,7 +3,7 @@
 #ifndef IO_SU3_CHECK_H
 #define IO_SU3_CHECK_H
 
-#include "comms/gauge_halo.h"
+#include "comms/host_gauge.h"
 
 /* Real files of 32 bits are off by up to 1e-6. */
 #define SU3_TOLERANCE 1e-5
@@ -16,6 +16,6 @@ struct stray_links {
 /* Collective. A link's distance from SU(3) is the largest error in the lengths of its first two rows, in
  * their scalar product, and in an entry of its third row, which must be conj(row 0 x row 1). The links of an
  * open boundary do not count: those are all U_mu on the last slice in a direction mu, and all zero. */
-struct stray_links find_stray_links(const struct gauge *gauge, double tolerance, struct domain *domain);
+struct stray_links find_stray_links(const struct host_gauge *gauge, double tolerance, struct domain *domain);
 
 #endif

@@ -1,4 +1,5 @@
 #include "apps/bench/benchmarks.h"
+#include "comms/host_gauge.h"
 #include "dslash/gamma.h"
 #include "dslash/schur.h"
 #include "dslash/wilson/stored.h"
@@ -15,9 +16,10 @@ struct fields {
 };
 
 /* (K v)(site) for the random field v, on plain links. */
-static void plain_hop(dcomplex out[SPINOR], const struct gauge *gauge, const struct action *action, int site)
+static void plain_hop(dcomplex out[SPINOR], const struct host_gauge *gauge, const struct action *action,
+                      int site)
 {
-    const struct gauge_site s = gauge_locate(&gauge->geometry, site);
+    const struct host_site s = host_locate(&gauge->geometry, site);
     for (int direction = 0; direction < DIRECTIONS; direction++) {
         const int mu = direction / 2, sign = direction & 1 ? -1 : 1, extent = gauge->geometry.global[mu];
         int x[4];
@@ -25,8 +27,8 @@ static void plain_hop(dcomplex out[SPINOR], const struct gauge *gauge, const str
         x[mu] += sign;
         const double weight = x[mu] < 0 || x[mu] == extent ? action->boundary[mu] / 2 : 0.5;
         x[mu] = (x[mu] + extent) % extent;
-        const su3 u = sign > 0 ? *gauge_link(gauge, s.at, mu)
-                               : su3_adjoint(*gauge_link(gauge, s.at + s.backward[mu], mu));
+        const su3 u = sign > 0 ? *host_link(gauge, s.at, mu)
+                               : su3_adjoint(*host_link(gauge, s.at + s.backward[mu], mu));
         dcomplex v[SPINOR];
         random_spinor(v, box_index(gauge->geometry.global, x), 0);
         for (int n = 0; n < 3 * SPINOR; n++) {
@@ -40,7 +42,7 @@ static void plain_hop(dcomplex out[SPINOR], const struct gauge *gauge, const str
 }
 
 /* wide = the random field or, with a gauge field, its hop. */
-static void fill_wide(struct fields *f, const struct gauge *gauge, const struct action *action)
+static void fill_wide(struct fields *f, const struct host_gauge *gauge, const struct action *action)
 {
     const struct domain *domain = &f->context->domain;
     struct pool scratch = {.device = f->pool.device};
@@ -121,7 +123,11 @@ static void time_and_verify(struct bench_row rows[2], struct fields *f, const qv
 
     rows[0] = (struct bench_row){
         .name = "hop", .rate = measure_rate(f->context, seconds, hop_both_ways, f), .sites = 2 * sites};
-    fill_wide(f, &gauge->links, &wilson_of(op->fermion)->action);
+    struct pool scratch = {.device = f->pool.device};
+    struct host_gauge links = host_gauge_create(&scratch, &f->context->domain);
+    if (!gauge_download(&links, &gauge->links, &f->context->domain))
+        fill_wide(f, &links, &wilson_of(op->fermion)->action);
+    pool_release(&scratch);
     rows[0].error = error_of(f, &f->out, &f->wide);
 }
 

@@ -1,15 +1,15 @@
 #include "apps/bench/benchmarks.h"
+#include "comms/host_gauge.h"
 #include "lib/base/noise.h"
 
 enum { LINK_SEED = 1, SPINOR_SEED = 2 };
 
-void fill_random_links(qv_gauge *gauge)
+static void draw_links(struct host_gauge *gauge, const struct domain *domain)
 {
-    const struct domain *domain = &gauge->context->domain;
 #pragma omp parallel for num_threads(domain->device.threads)
     for (int site = 0; site < domain->geometry.volume; site++) {
         struct noise noise = noise_stream(LINK_SEED, global_site(&domain->geometry, site), 0);
-        su3 *links = gauge_links_of(&gauge->links, site);
+        su3 *links = host_links_of(gauge, site);
         for (int mu = 0; mu < 4; mu++) {
             su3 u = su3_diagonal(1);
             for (int i = 0; i < 2 * LINK; i++)
@@ -17,7 +17,17 @@ void fill_random_links(qv_gauge *gauge)
             links[mu] = su3_reunitarise(u);
         }
     }
-    gauge_fill_margins(&gauge->links, domain);
+}
+
+void fill_random_links(qv_gauge *gauge)
+{
+    struct domain *domain = &gauge->context->domain;
+    struct pool scratch = {.device = &domain->device};
+    struct host_gauge on_host = host_gauge_create(&scratch, domain);
+    if (!device_skips_work(&domain->device))
+        draw_links(&on_host, domain);
+    gauge_upload(&gauge->links, &on_host, domain);
+    pool_release(&scratch);
 }
 
 int bench_operator(qv_context *context, const struct bench_setting *setting, qv_gauge **gauge,

@@ -53,11 +53,6 @@ INLINE void set_hermitian_part(cplx *block, const block6 *m)
     }
 }
 
-INLINE real cnorm2(cplx z)
-{
-    return z.re * z.re + z.im * z.im;
-}
-
 INLINE void swap_where(bits mask, cplx *a, cplx *b)
 {
     const bits re = (bits_of(a->re) ^ bits_of(b->re)) & mask, im = (bits_of(a->im) ^ bits_of(b->im)) & mask;

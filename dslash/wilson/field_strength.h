@@ -1,86 +1,34 @@
-/* For kernel files in double precision: the clover leaves at an item's sites, from plain links. */
+/* For kernel files in double precision: the field strength, from the clover leaves around a site. */
 #ifndef DSLASH_WILSON_FIELD_STRENGTH_H
 #define DSLASH_WILSON_FIELD_STRENGTH_H
+#include "lib/fields/gauge_links.h"
 
-#include "lib/device/storage.h"
-#include "lib/fields/gauge.h"
-
-/* Functions that a kernel calls many times are kept whole, or it would outgrow the instruction cache. */
-#ifdef __CUDACC__
-#define SUBROUTINE static __device__ __noinline__
-#else
-#define SUBROUTINE static __attribute__((noinline))
-#endif
-
-struct leaves {
-    const struct gauge *gauge;
-    struct gauge_site site[LANES];
-    /* The square of the boundary factor on the link in each direction: a leaf that crosses a boundary does so
-     * twice. Phases cancel. */
-    real weight[DIRECTIONS];
-};
-
-/* u = the link from x + offset one step along mu, forward or back by `sign`, and the offset moves with it.
- * The step is between x and its neighbour on `side`, as far as mu goes. */
-SUBROUTINE void walk(cplx *u, const struct leaves *leaves, int *offset, int mu, int sign, int side)
+/* The plaquette that leaves x by a step of `a` along mu, and then turns by a step of `b` along nu. */
+INLINE colour_matrix clover_leaf(const struct gauge *gauge, struct gauge_site x, int mu, int a, int nu, int b)
 {
-    for (int lane = 0; lane < LANES; lane++) {
-        const struct gauge_site *s = &leaves->site[lane];
-        const int step = side > 0 ? s->forward[mu] : s->backward[mu], from = s->at + offset[lane];
-        offset[lane] += sign == side ? step : -step;
-        const su3 *link = gauge_link(leaves->gauge, sign > 0 ? from : s->at + offset[lane], mu);
-        UNROLL
-        for (int i = 0; i < LINK; i++) {
-            LANE(u[i].re, lane) = link->e[i / 3][i % 3].re;
-            LANE(u[i].im, lane) = link->e[i / 3][i % 3].im;
-        }
-    }
-    if (sign < 0) {
-        cplx adjoint[LINK];
-        UNROLL
-        for (int i = 0; i < LINK; i++)
-            adjoint[i] = cplx_of(u[i % 3 * 3 + i / 3].re, -u[i % 3 * 3 + i / 3].im);
-        UNROLL
-        for (int i = 0; i < LINK; i++)
-            u[i] = adjoint[i];
-    }
+    const colour_matrix one_way =
+        matrix_mul(load_step(gauge, x, mu, a), load_step(gauge, gauge_step(x, mu, a), nu, b));
+    const colour_matrix other_way =
+        matrix_mul(load_step(gauge, x, nu, b), load_step(gauge, gauge_step(x, nu, b), mu, a));
+    return matrix_mul(one_way, matrix_adjoint(other_way));
 }
 
-/* a = a b */
-SUBROUTINE void multiply_links(cplx *a, const cplx *b)
+/* F = (Q - Q^+) / 8, where Q is the sum of the four leaves. One that turns the other way counts with the
+ * opposite sign. Each also has the weights of the two directions in which it extends. */
+INLINE colour_matrix field_strength(const struct gauge *gauge, struct gauge_site x, int mu, int nu,
+                                    const real weight[DIRECTIONS])
 {
-    UNROLL
-    for (int row = 0; row < LINK; row += 3) {
-        const cplx left[3] = {a[row], a[row + 1], a[row + 2]};
-        UNROLL
-        for (int j = 0; j < 3; j++)
-            a[row + j] = cmul_add(cmul_add(cmul(left[0], b[j]), left[1], b[3 + j]), left[2], b[6 + j]);
-    }
-}
-
-/* F = (Q - Q^+) / 8. A leaf that turns the other way counts with the opposite sign. */
-INLINE void field_strength(cplx *f, const struct leaves *leaves, int mu, int nu)
-{
-    for (int i = 0; i < LINK; i++)
-        f[i] = cplx_zero();
-    for (int leaf = 0; leaf < 4; leaf++) {
-        const int a = leaf & 1 ? -1 : 1, b = leaf & 2 ? -1 : 1;
-        int offset[LANES] = {0};
-        cplx loop[LINK], u[LINK];
-        walk(loop, leaves, offset, mu, a, a);
-        for (int side = 1; side < 4; side++) {
-            const int quadrant = side & 1 ? b : a;
-            walk(u, leaves, offset, side & 1 ? nu : mu, side < 2 ? quadrant : -quadrant, quadrant);
-            multiply_links(loop, u);
-        }
-        const real weight =
-            0.125 * a * b * leaves->weight[2 * mu + (a < 0)] * leaves->weight[2 * nu + (b < 0)];
-        UNROLL
-        for (int i = 0; i < LINK; i++) {
-            const cplx mirror = loop[i % 3 * 3 + i / 3];
-            f[i] = cadd(f[i], cscale(weight, cplx_of(loop[i].re - mirror.re, loop[i].im + mirror.im)));
+    colour_matrix q = matrix_diagonal(0);
+    NO_UNROLL
+    for (int second = 2 * nu; second <= 2 * nu + 1; second++) {
+        NO_UNROLL
+        for (int first = 2 * mu; first <= 2 * mu + 1; first++) {
+            const int a = sign_of(first), b = sign_of(second);
+            q = matrix_combine(splat(1), q, (scalar)(a * b) * weight[first] * weight[second],
+                               clover_leaf(gauge, x, mu, a, nu, b));
         }
     }
+    return matrix_combine(splat(0.125), q, splat(-0.125), matrix_adjoint(q));
 }
 
 #endif

@@ -13,8 +13,8 @@ static void run_setup(struct wilson *wilson, const struct gauge *gauge, const st
     const struct columns directions = first_columns(DIRECTIONS), chiralities = first_columns(2),
                          one = first_columns(1);
     struct pool scratch = {.device = &wilson->fermion.domain->device};
-    struct setup_args args = {.gauge = *gauge, .action = *action};
-    args.gauge.links = pool_mirror(&scratch, gauge->links, gauge_bytes(&gauge->geometry));
+    struct setup_args args = {
+        .gauge = *gauge, .geometry = wilson->fermion.domain->geometry, .action = *action};
     if (given) {
         args.site_term_layout = given->layout;
         args.site_term = given->layout.on_gpu
@@ -39,17 +39,6 @@ static void run_setup(struct wilson *wilson, const struct gauge *gauge, const st
     pool_release(&scratch);
 }
 
-/* Of the links along mu that leave this rank's slice t. The first one mostly tells. */
-static bool has_nonzero_link(const struct gauge *gauge, int mu, int t)
-{
-    const int *extent = gauge->geometry.local, stride = box_stride(extent, mu);
-    for (int start = t * stride; start < gauge->geometry.volume; start += stride * extent[mu])
-        for (int site = start; site < start + stride; site++)
-            if (su3_overlap(gauge_links_of(gauge, site)[mu], gauge_links_of(gauge, site)[mu]) != 0)
-                return true;
-    return false;
-}
-
 static bool action_cuts(const struct action *action, int mu, int t, int slices)
 {
     const bool touches_open_boundary = action->open_time && mu == 3 && (t == 0 || t >= slices - 2);
@@ -57,17 +46,20 @@ static bool action_cuts(const struct action *action, int mu, int t, int slices)
 }
 
 /* Collective. */
-static void find_joints(double *const joints[4], const struct wilson *wilson, const struct gauge *gauge)
+static int find_joints(double *const joints[4], const struct wilson *wilson, const struct gauge *gauge)
 {
-    const struct geometry *geometry = &gauge->geometry;
+    struct domain *domain = wilson->fermion.domain;
+    gauge_mark_linked_slices(joints, gauge);
+    if (comm_agree(&domain->comm) || domain->device.dry)
+        return domain->status->code;
     for (int mu = 0; mu < 4; mu++) {
-        for (int t = 0; t < geometry->local[mu]; t++) {
-            const int slice = geometry->origin[mu] + t;
-            joints[mu][slice] = !action_cuts(&wilson->action, mu, slice, geometry->global[mu]) &&
-                                has_nonzero_link(gauge, mu, t);
-        }
-        comm_max(&wilson->fermion.domain->comm, joints[mu], geometry->global[mu]);
+        const int slices = domain->geometry.global[mu];
+        comm_max(&domain->comm, joints[mu], slices);
+        for (int t = 0; t < slices; t++)
+            if (action_cuts(&wilson->action, mu, t, slices))
+                joints[mu][t] = 0;
     }
+    return SUCCESS;
 }
 
 /* The sum of one place over all columns. */
@@ -116,7 +108,8 @@ int wilson_set_up(struct wilson *wilson, struct pool *pool, const struct gauge *
     run_setup(wilson, gauge, given, link_sums, clover_sums);
     tenants_pass_turn(&domain->tenants);
     device_mark(&domain->device, NULL);
-    if (domain_sum(domain, sums, 2) || refuse_faults(wilson, given, link_sums, clover_sums))
+    if (domain_sum(domain, sums, 2) || refuse_faults(wilson, given, link_sums, clover_sums) ||
+        find_joints(joints, wilson, gauge))
         return domain->status->code;
 
     /* A dry run has seen no links, and reckons with what takes more: whole ones in a lower precision, and in
@@ -128,6 +121,5 @@ int wilson_set_up(struct wilson *wilson, struct pool *pool, const struct gauge *
     wilson->two_rows_suffice[DOUBLE] = total_of(link_sums, SUM_INEXACT_IN_DOUBLE) == 0;
     wilson->two_rows_suffice[SINGLE] = total_of(link_sums, SUM_INEXACT_IN_SINGLE) == 0;
     wilson->two_rows_suffice[HALF] = wilson->two_rows_suffice[SINGLE];
-    find_joints(joints, wilson, gauge);
     return SUCCESS;
 }

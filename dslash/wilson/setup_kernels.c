@@ -5,72 +5,86 @@
 #include "dslash/wilson/field_strength.h"
 #include "lib/device/kernel.h"
 
-/* The boundary factor on the link that leaves a site in `direction`. */
-INLINE double boundary_factor(const struct setup_args *a, int site, int direction)
+INLINE struct gauge_site site_of(const struct setup_args *a, int item)
 {
-    const int mu = direction / 2;
-    int x[4];
-    global_coordinates(&a->gauge.geometry, site, x);
-    return x[mu] == (direction & 1 ? 0 : a->gauge.geometry.global[mu] - 1) ? a->action.boundary[mu] : 1;
+    return gauge_site_of_local(&a->gauge, a->site[item * LANES]);
+}
+
+/* On the whole lattice. */
+INLINE int coordinate_of(const struct setup_args *a, struct gauge_site x, int lane, int mu)
+{
+    return a->geometry.origin[mu] + gauge_coordinate(&a->gauge, x, lane, mu);
+}
+
+/* The boundary factor on the link that leaves x in `direction`. */
+INLINE real boundary_factor(const struct setup_args *a, struct gauge_site x, int direction)
+{
+    const int mu = axis_of(direction);
+    const int edge = is_backward(direction) ? 0 : a->geometry.global[mu] - 1;
+    real factor = splat(1);
+    for (int lane = 0; lane < LANES; lane++)
+        if (coordinate_of(a, x, lane, mu) == edge)
+            LANE(factor, lane) = a->action.boundary[mu];
+    return factor;
 }
 
 /* In slices, from the nearer of t = 0 and T - 1. */
-INLINE int depth_in_time(const struct setup_args *a, int site, int step)
+INLINE int depth_in_time(const struct setup_args *a, struct gauge_site x, int lane)
 {
-    int x[4];
-    global_coordinates(&a->gauge.geometry, site, x);
-    const int t = x[3] + step, to_last = a->gauge.geometry.global[3] - 1 - t;
+    const int t = coordinate_of(a, x, lane, 3), to_last = a->geometry.global[3] - 1 - t;
     return t < to_last ? t : to_last;
 }
 
-INLINE su3 hop_link(const struct setup_args *a, int site, int direction)
+/* The link from x to its neighbour, with every factor of the hop. */
+INLINE colour_matrix hop_link(const struct setup_args *a, struct gauge_site x, int direction)
 {
-    const int mu = direction / 2;
-    const struct gauge_site s = gauge_locate(&a->gauge.geometry, site);
-    const int step = mu < 3 ? 0 : direction & 1 ? -1 : 1;
-    const bool cut =
-        a->action.open_time && (depth_in_time(a, site, 0) < 1 || depth_in_time(a, site, step) < 1);
-    const dcomplex factor = dscale(cut ? 0 : boundary_factor(a, site, direction), a->link_factor[mu]);
-    su3 u = *gauge_link(&a->gauge, s.at + (direction & 1 ? s.backward[mu] : 0), mu);
-    UNROLL
-    for (int i = 0; i < LINK; i++)
-        u.e[i / 3][i % 3] = dmul(factor, u.e[i / 3][i % 3]);
-    return direction & 1 ? su3_adjoint(u) : u;
+    const int mu = axis_of(direction), step = sign_of(direction);
+    real weight = boundary_factor(a, x, direction);
+    for (int lane = 0; a->action.open_time && lane < LANES; lane++)
+        if (depth_in_time(a, x, lane) < 1 || depth_in_time(a, gauge_step(x, mu, step), lane) < 1)
+            LANE(weight, lane) = 0;
+    const cplx forward_factor = cscale(weight, cplx_splat(a->link_factor[mu]));
+    const cplx factor = step > 0 ? forward_factor : cconj(forward_factor);
+    colour_matrix u = load_step(&a->gauge, x, mu, step);
+    FOR_EACH_ENTRY(i, j)
+        u.e[i][j] = cmul(factor, u.e[i][j]);
+    return u;
+}
+
+/* 1 in the lanes where value > limit, and 0 in the others */
+INLINE real one_if_above(real value, double limit)
+{
+    return choose(where_greater(value, splat(limit)), splat(1), splat(0));
 }
 
 /* The squared error of two-row storage (dslash/wilson/links.h) on u / size, whose entries must also stay
  * within 1. */
-INLINE double two_row_error2(su3 link, double size)
+INLINE real two_row_error2(colour_matrix link, double size)
 {
-    const su3 u = su3_combine(size != 0 ? 1 / size : 0, link, 0, link), rebuilt = su3_with_third_row(u);
-    double as_positive = 0, as_negative = 0, excess = 0;
+    const colour_matrix u = matrix_scale(splat(size != 0 ? 1 / size : 0), link),
+                        rebuilt = matrix_with_third_row(u);
+    real as_positive = splat(0), as_negative = splat(0), excess = splat(0);
     UNROLL
     for (int i = 0; i < 3; i++) {
-        as_positive += dnorm2(dsub(u.e[2][i], rebuilt.e[2][i]));
-        as_negative += dnorm2(dadd(u.e[2][i], rebuilt.e[2][i]));
-        excess += (dnorm2(u.e[0][i]) > 1.00001) + (dnorm2(u.e[1][i]) > 1.00001);
+        as_positive += cnorm2(csub(u.e[2][i], rebuilt.e[2][i]));
+        as_negative += cnorm2(cadd(u.e[2][i], rebuilt.e[2][i]));
+        excess += one_if_above(cnorm2(u.e[0][i]), 1.00001) + one_if_above(cnorm2(u.e[1][i]), 1.00001);
     }
-    return excess + (as_positive < as_negative ? as_positive : as_negative);
+    return excess + choose(where_greater(as_negative, as_positive), as_positive, as_negative);
 }
 
 INLINE void links_item(const struct setup_args *a, struct work work)
 {
+    const struct gauge_site x = site_of(a, work.item);
     for (int direction = work.first_slot; direction < work.end_slot; direction++) {
+        const colour_matrix u = hop_link(a, x, direction);
+        store_matrix(a->links, work.item, direction, u, true);
+        const real error2 = two_row_error2(u, a->action.hopping[axis_of(direction)] / 2);
+        const bits is_finite = where_greater(splat(INFINITY), error2); /* NaN is not */
         wide *sums = sums_of(work, direction);
-        cplx stored[LINK];
-        for (int lane = 0; lane < LANES; lane++) {
-            const su3 u = hop_link(a, a->site[work.item * LANES + lane], direction);
-            UNROLL
-            for (int i = 0; i < LINK; i++) {
-                LANE(stored[i].re, lane) = u.e[i / 3][i % 3].re;
-                LANE(stored[i].im, lane) = u.e[i / 3][i % 3].im;
-            }
-            const double error2 = two_row_error2(u, a->action.hopping[direction / 2] / 2);
-            LANE(sums[SUM_INEXACT_IN_DOUBLE], lane) += error2 > 1e-14 * 1e-14;
-            LANE(sums[SUM_INEXACT_IN_SINGLE], lane) += error2 > 2e-6 * 2e-6;
-            LANE(sums[SUM_NOT_FINITE], lane) += error2 - error2 != 0;
-        }
-        store_record(a->links, work.item, direction, stored, LINK, true);
+        sums[SUM_INEXACT_IN_DOUBLE] += one_if_above(error2, 1e-14 * 1e-14);
+        sums[SUM_INEXACT_IN_SINGLE] += one_if_above(error2, 2e-6 * 2e-6);
+        sums[SUM_NOT_FINITE] += choose(is_finite, splat(0), splat(1));
     }
 }
 
@@ -86,7 +100,7 @@ INLINE void add_to_block(cplx *block, int row, int column, cplx term)
 }
 
 /* blocks -= coefficient gamma_mu gamma_nu F / 2 */
-INLINE void add_plane(cplx blocks[2][CLOVER_BLOCK], real coefficient, int mu, int nu, const cplx *f)
+INLINE void add_plane(cplx blocks[2][CLOVER_BLOCK], real coefficient, int mu, int nu, colour_matrix f)
 {
     for (int spin = 0; spin < 4; spin++) {
         const int between = gamma_partner(mu, spin), other = gamma_partner(nu, between);
@@ -97,7 +111,7 @@ INLINE void add_plane(cplx blocks[2][CLOVER_BLOCK], real coefficient, int mu, in
             UNROLL
             for (int column = 0; column < 3; column++)
                 add_to_block(blocks[spin / 2], spin % 2 * 3 + row, other % 2 * 3 + column,
-                             cmul(factor, f[3 * row + column]));
+                             cmul(factor, f.e[row][column]));
         }
     }
 }
@@ -107,32 +121,29 @@ INLINE void add_plane(cplx blocks[2][CLOVER_BLOCK], real coefficient, int mu, in
 INLINE void site_blocks(cplx blocks[2][CLOVER_BLOCK], const struct setup_args *a, int item)
 {
     const struct action *action = &a->action;
-    struct leaves leaves;
+    const struct gauge_site x = site_of(a, item);
     real diagonal = splat(1), has_leaves = splat(0);
-    leaves.gauge = &a->gauge;
     for (int lane = 0; lane < LANES; lane++) {
-        const int site = a->site[item * LANES + lane];
-        const int depth = action->open_time ? depth_in_time(a, site, 0) : 2;
+        const int depth = action->open_time ? depth_in_time(a, x, lane) : 2;
         if (depth > 0) {
             LANE(diagonal, lane) = action_diagonal(action) + (depth == 1 ? action->edge_shift : 0);
             LANE(has_leaves, lane) = 1;
         }
-        leaves.site[lane] = gauge_locate(&a->gauge.geometry, site);
-        UNROLL
-        for (int direction = 0; direction < DIRECTIONS; direction++) {
-            const double factor = boundary_factor(a, site, direction);
-            LANE(leaves.weight[direction], lane) = factor * factor;
-        }
+    }
+    real leaf_weight[DIRECTIONS]; /* a leaf that crosses a boundary does so twice, and phases cancel */
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        const real factor = boundary_factor(a, x, direction);
+        leaf_weight[direction] = factor * factor;
     }
     for (int n = 0; n < CLOVER_BLOCK; n++)
         blocks[0][n] = blocks[1][n] = n < below_diagonal(1, 0) ? cplx_of(diagonal, diagonal) : cplx_zero();
 
+    NO_UNROLL
     for (int mu = 0; mu < 4; mu++) {
-        for (int nu = mu + 1; nu < 4; nu++) {
-            cplx f[LINK];
-            field_strength(f, &leaves, mu, nu);
-            add_plane(blocks, action->clover[mu][nu] * has_leaves, mu, nu, f);
-        }
+        NO_UNROLL
+        for (int nu = mu + 1; nu < 4; nu++)
+            add_plane(blocks, action->clover[mu][nu] * has_leaves, mu, nu,
+                      field_strength(&a->gauge, x, mu, nu, leaf_weight));
     }
 }
 

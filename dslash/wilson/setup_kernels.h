@@ -1,9 +1,9 @@
-/* Arguments of the kernels that make an operator from plain links. They exist in double precision only. */
+/* Arguments of the kernels that make an operator from a gauge field. They exist in double precision only. */
 #ifndef DSLASH_WILSON_SETUP_KERNELS_H
 #define DSLASH_WILSON_SETUP_KERNELS_H
 
 #include "dslash/wilson/action.h"
-#include "lib/device/launch.h"
+#include "lib/base/su3.h"
 #include "lib/fields/gauge.h"
 #include "lib/fields/plain.h"
 
@@ -18,6 +18,7 @@ enum { SUM_SINGULAR };
 struct setup_args {
     struct launch launch;
     struct gauge gauge;
+    struct geometry geometry;
     struct action action;
     dcomplex link_factor[4]; /* hopping exp(i phase) / 2 */
     const int *site;

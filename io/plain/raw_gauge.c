@@ -103,7 +103,7 @@ int read_raw_header(struct field_header *header, FILE *file, int64_t file_size, 
 
 static void decode_ddalphaamg(const struct site_format *format, int site, char *bytes)
 {
-    su3 *links = gauge_links_of(format->field, site);
+    su3 *links = host_links_of(format->field, site);
     for (int n = 0; n < 4; n++)
         decode_reals((double *)&links[direction(DDALPHAAMG_FORMAT, n)], bytes + n * sizeof(su3), 18,
                      ENCODING);
@@ -124,20 +124,20 @@ static struct geometry in_openqcd_order(const struct geometry *geometry)
 
 static void decode_openqcd(const struct site_format *format, int pair, char *bytes)
 {
-    const struct gauge *gauge = format->field;
+    const struct host_gauge *gauge = format->field;
     int p[4];
     box_coordinates(format->geometry->local, pair, p);
     const int x[4] = {p[2], p[1], 2 * p[0] + (p[1] + p[2] + p[3] + 1) % 2, p[3]};
-    const struct gauge_site s = gauge_locate(&gauge->geometry, (int)box_index(gauge->geometry.local, x));
+    const struct host_site s = host_locate(&gauge->geometry, (int)box_index(gauge->geometry.local, x));
     for (int n = 0; n < 8; n++) {
         const int mu = direction(OPENQCD_FORMAT, n / 2);
-        decode_reals((double *)gauge_link(gauge, s.at + n % 2 * s.backward[mu], mu), bytes + n * sizeof(su3),
+        decode_reals((double *)host_link(gauge, s.at + n % 2 * s.backward[mu], mu), bytes + n * sizeof(su3),
                      18, ENCODING);
     }
 }
 
 /* The links that leave the even sites of a box's last slice were read by the next rank, into its margin. */
-static void fetch_last_links(struct gauge *gauge, int mu, struct domain *domain)
+static void fetch_last_links(struct host_gauge *gauge, int mu, struct domain *domain)
 {
     const struct geometry *geometry = &gauge->geometry;
     const int extent = geometry->local[mu], stride = box_stride(geometry->local, mu),
@@ -146,8 +146,8 @@ static void fetch_last_links(struct gauge *gauge, int mu, struct domain *domain)
     su3 *face = pool_take(&scratch, HOST_MEMORY, count * sizeof *face);
     if (!comm_agree(&domain->comm)) {
         for (int n = 0; n < count; n++) {
-            const struct gauge_site s = gauge_locate(geometry, n % stride + n / stride * stride * extent);
-            face[n] = *gauge_link(gauge, s.at + s.backward[mu], mu);
+            const struct host_site s = host_locate(geometry, n % stride + n / stride * stride * extent);
+            face[n] = *host_link(gauge, s.at + s.backward[mu], mu);
         }
         take_from_next_rank(face, count, mu, domain);
         for (int n = 0; n < count; n++) {
@@ -155,14 +155,14 @@ static void fetch_last_links(struct gauge *gauge, int mu, struct domain *domain)
             const int site = n % stride + (n / stride * extent + extent - 1) * stride;
             box_coordinates(geometry->local, site, x);
             if (parity_of(x) == EVEN)
-                gauge_links_of(gauge, site)[mu] = face[n];
+                host_links_of(gauge, site)[mu] = face[n];
         }
     }
     pool_release(&scratch);
 }
 
-int read_raw_links(struct gauge *gauge, const struct field_file *input, const struct field_header *header,
-                   struct domain *domain)
+int read_raw_links(struct host_gauge *gauge, const struct field_file *input,
+                   const struct field_header *header, struct domain *domain)
 {
     if (header->format == DDALPHAAMG_FORMAT)
         return field_file_read((struct site_format){.convert = decode_ddalphaamg, .field = gauge}, input,

@@ -7,7 +7,7 @@
 #ifndef IO_PLAIN_RAW_GAUGE_H
 #define IO_PLAIN_RAW_GAUGE_H
 
-#include "comms/gauge_halo.h"
+#include "comms/host_gauge.h"
 #include "io/field_file.h"
 
 bool raw_header_is_plausible(const char start[SIGNATURE_BYTES]);
@@ -20,7 +20,7 @@ int read_raw_header(struct field_header *header, FILE *file, int64_t file_size, 
 bool has_schroedinger_boundaries(const struct field_header *header, double periodic_plaquette);
 
 /* Collective. The margins are left to be filled. */
-int read_raw_links(struct gauge *gauge, const struct field_file *input, const struct field_header *header,
-                   struct domain *domain);
+int read_raw_links(struct host_gauge *gauge, const struct field_file *input,
+                   const struct field_header *header, struct domain *domain);
 
 #endif

@@ -50,27 +50,47 @@ static void record_gauge(const struct job *job, struct task *task)
     task->origin = task;
 }
 
-static void fill_gauge(struct workshop *w, const struct task *task, struct object *object)
+/* Collective. Only a file gives `averages`. */
+static int read_or_generate(struct workshop *w, const struct task *task, struct host_gauge *links,
+                            struct gauge_averages *averages)
 {
     const struct gauge_spec *spec = gauge_spec_of(task);
     struct domain *domain = &w->context->domain;
-    struct gauge *links = &object->gauge->links;
-    struct gauge_averages averages = {0};
-    if (spec->origin == GAUGE_FILE && !is_dry(w) && load_links(w, task, &averages))
-        return;
+    if (spec->origin == GAUGE_FILE)
+        load_links(w, task, links, averages);
     if (spec->origin == GAUGE_WEAK_FIELD)
         start_weak_field(links, domain, spec->chain.seed);
     if (spec->origin == GAUGE_DISORDERED)
         start_disordered(links, domain, spec->chain.seed);
-    if (spec->origin == GAUGE_HEATBATH && !is_dry(w)) {
+    if (spec->origin == GAUGE_HEATBATH) {
         console_print(w->console, "heatbath: %d sweeps at beta %g\n", spec->chain.sweeps, spec->chain.beta);
         heatbath_generate(links, domain, &spec->chain);
     }
-    if (agreed(w->context))
-        return;
-    if (spec->reunitarise)
-        reunitarise_links(links, domain);
-    observe_links(w, object, spec->origin == GAUGE_FILE && !spec->reunitarise ? &averages : NULL);
+    return agreed(w->context);
+}
+
+/* All links but unit ones begin on the host, and cross to the device once. */
+static void fill_gauge(struct workshop *w, const struct task *task, struct object *object)
+{
+    const struct gauge_spec *spec = gauge_spec_of(task);
+    struct domain *domain = &w->context->domain;
+    struct gauge_averages averages = {0};
+    if (spec->origin == GAUGE_UNIT) {
+        object->fingerprint = fingerprint_of_unit_links();
+    } else {
+        struct pool scratch = {.device = &domain->device};
+        struct host_gauge links = host_gauge_create(&scratch, domain);
+        if (has_result(w) && !read_or_generate(w, task, &links, &averages)) {
+            if (spec->reunitarise)
+                reunitarise_links(&links, domain);
+            object->fingerprint = take_fingerprint(&links, domain);
+        }
+        if (!agreed(w->context))
+            gauge_upload(&object->gauge->links, &links, domain);
+        pool_release(&scratch);
+    }
+    if (!agreed(w->context))
+        observe_links(w, object, spec->origin == GAUGE_FILE && !spec->reunitarise ? &averages : NULL);
 }
 
 static void make_gauge(struct workshop *w, const struct task *task, xmlNode *entry)

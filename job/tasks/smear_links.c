@@ -78,8 +78,7 @@ static void make_smeared_links(struct workshop *w, const struct task *task, xmlN
     struct object *object = object_of(w, task);
     timers_switch(w->timers, SMEARING);
     if (task->holder == task && !qv_gauge_create(w->context, &object->gauge) &&
-        !smear_links(&object->gauge->links, links_of(w, task), task->parameters, &w->context->domain,
-                     &w->context->layout))
+        !smear_links(&object->gauge->links, links_of(w, task), task->parameters, &w->context->domain))
         observe_links(w, object, NULL);
     if (has_result(w) && !isfinite(object->facts.averages.plaquette))
         status_fail(&w->context->status, BAD_INPUT, "the smeared links hold NaN or infinity");

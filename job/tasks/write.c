@@ -68,6 +68,8 @@ static bool fits_single_precision(struct workshop *w, const struct task *maker)
 
 static void write_object(struct workshop *w, const struct task *task, xmlNode *entry)
 {
+    if (is_dry(w) && !task->file.is_propagator)
+        write_links(w, object_of(w, task->operand[LINKS]), &task->file, NULL);
     if (is_dry(w))
         return;
     struct field_file file = task->file;

@@ -5,7 +5,6 @@
 #include "job/workshop/transfers.h"
 #include "job/workshop/verify.h"
 #include "job/xml/xml_memory.h"
-#include "physics/gauge/fingerprint.h"
 
 #include <stdlib.h>
 
@@ -62,8 +61,7 @@ static void confirm_claims(struct workshop *w, const struct task *task)
 static void identify_gauge(struct workshop *w, const struct task *task)
 {
     const struct object *object = object_of(w, task);
-    const struct fingerprint fingerprint = take_fingerprint(&object->gauge->links, &w->context->domain);
-    check_field(w->job, task, object->facts.averages.plaquette, fingerprint.text);
+    check_field(w->job, task, object->facts.averages.plaquette, object->fingerprint.text);
 }
 
 /* Makes the task's object or file, or verifies it, and fills in its entry of the report. */

@@ -14,12 +14,13 @@ static int inspect(struct workshop *w, struct field_header *header, const struct
     return field_file_inspect(header, file, w->job->lattice, &w->context->domain.comm);
 }
 
-int load_links(struct workshop *w, const struct task *task, struct gauge_averages *averages)
+int load_links(struct workshop *w, const struct task *task, struct host_gauge *links,
+               struct gauge_averages *averages)
 {
     struct field_header header;
     const double began = wall_seconds();
-    if (!inspect(w, &header, &task->file) && !gauge_file_read(&object_of(w, task)->gauge->links, averages,
-                                                              &task->file, &header, &w->context->domain))
+    if (!inspect(w, &header, &task->file) &&
+        !gauge_file_read(links, averages, &task->file, &header, &w->context->domain))
         w->stop.read_rate = (double)header.bytes / (wall_seconds() - began);
     field_header_release(&header);
     return w->context->status.code;
@@ -51,6 +52,17 @@ char *record_to_write(const struct workshop *w, const struct task *maker)
     return record;
 }
 
+void write_links(struct workshop *w, const struct object *object, const struct field_file *file,
+                 const char *record)
+{
+    struct domain *domain = &w->context->domain;
+    struct pool scratch = {.device = &domain->device};
+    struct host_gauge links = host_gauge_create(&scratch, domain);
+    if (!gauge_download(&links, &object->gauge->links, domain) && !is_dry(w))
+        gauge_file_write(&links, &object->facts.averages, file, record, domain);
+    pool_release(&scratch);
+}
+
 void write_field(struct workshop *w, const struct field_file *file, const struct task *maker,
                  const struct task *source)
 {
@@ -63,7 +75,7 @@ void write_field(struct workshop *w, const struct field_file *file, const struct
         propagator_file_write(&object->propagator, source ? &object_of(w, source)->propagator : NULL, file,
                               record, domain);
     else if (!domain->status->code)
-        gauge_file_write(&object->gauge->links, &object->facts.averages, file, record, domain);
+        write_links(w, object, file, record);
     xmlFree(record);
     w->stop.write_rate = field_file_bytes(file, w->job->lattice) / (wall_seconds() - began);
     if (!domain->status->code)

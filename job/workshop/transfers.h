@@ -5,7 +5,8 @@
 #include "job/workshop/workshop.h"
 
 /* A job can wait long for its turn, so these look at the header again. The second leaves it, released. */
-int load_links(struct workshop *w, const struct task *task, struct gauge_averages *averages);
+int load_links(struct workshop *w, const struct task *task, struct host_gauge *links,
+               struct gauge_averages *averages);
 int load_propagator(struct workshop *w, const struct propagator *propagator, const struct field_file *file,
                     struct field_header *header);
 
@@ -14,6 +15,10 @@ int load_source(struct workshop *w, const struct propagator *source, const struc
 
 /* The whole record of an object, for xmlFree, unless a failure stands. */
 char *record_to_write(const struct workshop *w, const struct task *maker);
+
+/* Writes a gauge field by way of a copy on the host, which a dry run only counts. */
+void write_links(struct workshop *w, const struct object *object, const struct field_file *file,
+                 const char *record);
 
 /* Writes the object of `maker`. `source` is NULL but for a USQCD file. */
 void write_field(struct workshop *w, const struct field_file *file, const struct task *maker,

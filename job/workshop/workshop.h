@@ -6,11 +6,13 @@
 #include "job/outputs/claims.h"
 #include "job/report/console.h"
 #include "job/stop.h"
+#include "physics/gauge/fingerprint.h"
 
 /* What a task made: links, or a source or a propagator. */
 struct object {
     qv_gauge *gauge;
     struct gauge_facts facts;
+    struct fingerprint fingerprint; /* of links that were not smeared here */
     struct pool pool;
     struct propagator propagator;
     bool is_forgiven; /* its solve has missed the tolerance */

@@ -17,6 +17,17 @@ INLINE bool is_backward(int direction)
     return direction & 1;
 }
 
+/* 1 or -1 */
+INLINE int sign_of(int direction)
+{
+    return is_backward(direction) ? -1 : 1;
+}
+
+INLINE int opposite_of(int direction)
+{
+    return direction ^ 1;
+}
+
 enum parity { EVEN = 0, ODD = 1 };
 
 /* Keep a rank's site numbers, with two flag bits, in an int, and the lattice's in 64 bits. */

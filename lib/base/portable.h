@@ -21,6 +21,13 @@
 #endif
 #endif
 
+/* For a short loop with a long body. */
+#if defined(__CUDACC__) || defined(__clang__)
+#define NO_UNROLL _Pragma("unroll 1")
+#else
+#define NO_UNROLL _Pragma("GCC unroll 1")
+#endif
+
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 #endif

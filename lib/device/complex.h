@@ -25,6 +25,22 @@ INLINE cplx cplx_zero(void)
     return cplx_of(splat(0), splat(0));
 }
 
+INLINE cplx cconj(cplx a)
+{
+    return cplx_of(a.re, -a.im);
+}
+
+INLINE real cnorm2(cplx a)
+{
+    return a.re * a.re + a.im * a.im;
+}
+
+/* See choose(). */
+INLINE cplx cchoose(bits mask, cplx a, cplx b)
+{
+    return cplx_of(choose(mask, a.re, b.re), choose(mask, a.im, b.im));
+}
+
 INLINE cplx cscale(real factor, cplx a)
 {
     return cplx_of(factor * a.re, factor * a.im);
@@ -33,6 +49,11 @@ INLINE cplx cscale(real factor, cplx a)
 INLINE cplx cadd(cplx a, cplx b)
 {
     return cplx_of(a.re + b.re, a.im + b.im);
+}
+
+INLINE cplx csub(cplx a, cplx b)
+{
+    return cplx_of(a.re - b.re, a.im - b.im);
 }
 
 INLINE cplx cmul(cplx a, cplx b)

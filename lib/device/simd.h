@@ -83,6 +83,35 @@ INLINE bits where_greater(real a, real b)
 #endif
 }
 
+/* a in the lanes where the mask is set, and b in the others */
+INLINE real choose(bits mask, real a, real b)
+{
+#if TARGET_LANES > 1
+    return (real)((mask & (bits)a) | (~mask & (bits)b));
+#else
+    return mask ? a : b;
+#endif
+}
+
+INLINE bool in_any_lane(bits mask)
+{
+    scalar_bits any = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        any |= LANE(mask, lane);
+    return any != 0;
+}
+
+INLINE real square_root(real value)
+{
+#if defined(INTRINSIC) && STORAGE_BITS == 64
+    return INTRINSIC(sqrt_pd)(value);
+#else
+    for (int lane = 0; lane < LANES; lane++)
+        LANE(value, lane) = (scalar)sqrt((double)LANE(value, lane));
+    return value;
+#endif
+}
+
 /* The 32-bit words of `value` in the given order. A double is two words. */
 INLINE real permute(real value, const int32_t *order)
 {

@@ -1,72 +1,58 @@
-/* A gauge field in plain site-major order. In each split direction the box has a margin of one site, corners
- * included, so paths around a site need no message. U_mu(x) joins x to x + mu. */
+/* Gauge fields, in device memory and double precision. U_mu(x) joins x to x + mu.
+ *
+ * As in other fields, an item holds the same site of each lane's sub-lattice (lib/fields/layout.h). It has
+ * four columns, one for each direction, whose records are links. In a split direction each sub-lattice has a
+ * margin, corners included, so paths around a site need no message. comms/gauge_halo.h fills the margins, and
+ * kernels reach links through lib/fields/gauge_links.h. */
 #ifndef LIB_FIELDS_GAUGE_H
 #define LIB_FIELDS_GAUGE_H
-
 #include "lib/base/geometry.h"
-#include "lib/base/su3.h"
+#include "lib/device/launch.h"
+#include "lib/fields/neighbour.h"
 
+struct device;
+struct layout;
+struct pool;
+struct sums;
+
+/* Kernels take it by value, and do not follow `layout`. */
 struct gauge {
-    su3 *links; /* [site with margins][mu] */
-    struct geometry geometry;
+    struct view links;
+    const struct layout *layout;
+    int box[4];                       /* the rank's extents */
+    int extent[4];                    /* of a sub-lattice, without margins */
+    int margin[4];                    /* sites at either end: 1 in a split direction, else 0 */
+    bool is_cut[4];                   /* into several sub-lattices */
+    int16_t origin[MAX_LANES / 2][4]; /* of each lane's sub-lattice, within the rank's box */
+    const struct lane_orders *orders; /* on the host, as only a CPU has lanes */
 };
 
-/* A site's place in `links` and the offsets to its neighbours. Offsets of different directions add. */
-struct gauge_site {
-    int at, forward[4], backward[4];
-};
+/* The links are undefined. */
+struct gauge gauge_create(struct pool *pool, const struct layout *layout);
 
-INLINE int gauge_extent(const struct geometry *geometry, int mu)
-{
-    return geometry->local[mu] + (geometry->split[mu] ? 2 : 0);
-}
+/* Room for a matrix in each lane of so many items, in one column. */
+struct view link_buffer_create(struct pool *pool, const struct gauge *model, int items);
 
-INLINE size_t gauge_bytes(const struct geometry *geometry)
-{
-    size_t bytes = 4 * sizeof(su3);
-    for (int mu = 0; mu < 4; mu++)
-        bytes *= (size_t)gauge_extent(geometry, mu);
-    return bytes;
-}
+/* These two cover the margins too. */
+void gauge_set_unit(struct gauge *gauge);
+void gauge_copy(struct gauge *to, const struct gauge *from, const struct columns *directions);
 
-INLINE struct gauge_site gauge_locate(const struct geometry *geometry, int site)
-{
-    struct gauge_site s;
-    int x[4], stride = 1;
-    box_coordinates(geometry->local, site, x);
-    s.at = 0;
-    UNROLL
-    for (int mu = 0; mu < 4; mu++) {
-        const bool wraps = !geometry->split[mu];
-        const int last = geometry->local[mu] - 1;
-        s.at += (x[mu] + !wraps) * stride;
-        s.forward[mu] = wraps && x[mu] == last ? -last * stride : stride;
-        s.backward[mu] = wraps && x[mu] == 0 ? last * stride : -stride;
-        stride *= gauge_extent(geometry, mu);
-    }
-    return s;
-}
+struct device *gauge_device(const struct gauge *gauge);
+int gauge_lanes(const struct gauge *gauge);
 
-INLINE su3 *gauge_link(const struct gauge *gauge, int at, int mu)
-{
-    return &gauge->links[4 * (size_t)at + mu];
-}
+/* The sites of a sub-lattice, without margins. */
+int gauge_sites(const struct gauge *gauge);
 
-/* The four links of a local site. */
-INLINE su3 *gauge_links_of(const struct gauge *gauge, int site)
-{
-    return gauge_link(gauge, gauge_locate(&gauge->geometry, site).at, 0);
-}
+/* Runs a kernel on all of these sites, in the compute stream: see gauge_site_of_item. `sums` may be NULL. */
+void gauge_launch(const struct gauge *gauge, const struct kernel *kernel, struct launch *arguments,
+                  const struct columns *columns, struct sums *sums);
 
-/* sum + the paths from a site to its neighbour along mu by way of +nu and of -nu. Their steps along mu are
- * links of the field `along`, and the others of `side`; both are ordered as a gauge field's links. */
-INLINE su3 add_staples(su3 sum, const su3 *along, const su3 *side, const struct gauge_site *s, int mu, int nu)
-{
-    const su3 *from = side + 4 * (size_t)s->at + nu, *to = from + 4 * s->forward[mu];
-    const su3 *middle = along + 4 * (size_t)s->at + mu;
-    const int up = 4 * s->forward[nu], down = 4 * s->backward[nu];
-    sum = su3_combine(1, sum, 1, su3_mul(su3_mul(*from, middle[up]), su3_adjoint(*to)));
-    return su3_combine(1, sum, 1, su3_mul(su3_mul(su3_adjoint(from[down]), middle[down]), to[down]));
-}
+/* The same on the items and columns that `arguments` names already. */
+void gauge_launch_items(const struct gauge *gauge, const struct kernel *kernel, struct launch *arguments,
+                        struct sums *sums);
+
+/* Sets is_linked[mu][t] to 1 if this rank has a U_mu that is not zero on the lattice's slice t across mu. The
+ * other entries stay as they are. It waits for the device. */
+void gauge_mark_linked_slices(double *const is_linked[4], const struct gauge *gauge);
 
 #endif

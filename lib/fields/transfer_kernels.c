@@ -13,10 +13,7 @@ INLINE bool is_zero(const real *words)
     UNROLL
     for (int w = 1; w < 2 * SPINOR; w++)
         any |= bits_of(words[w]);
-    scalar_bits in_any_lane = 0;
-    for (int lane = 0; lane < LANES; lane++)
-        in_any_lane |= LANE(any, lane);
-    return !in_any_lane;
+    return !in_any_lane(any);
 }
 
 /* A CPU writes no zeros over zeros, so most pages of a point source never take memory or bandwidth. A GPU's

@@ -17,7 +17,7 @@ static int below(int limit, struct noise *noise)
 }
 
 /* The entry on a site that the noise picks, or 0 if another rank has that site. */
-static double sample(const struct gauge *gauge, int mu, int entry, struct noise *noise)
+static double sample(const struct host_gauge *gauge, int mu, int entry, struct noise *noise)
 {
     const struct geometry *geometry = &gauge->geometry;
     int x[4];
@@ -26,11 +26,11 @@ static double sample(const struct gauge *gauge, int mu, int entry, struct noise 
         x[nu] = below(geometry->global[nu], noise) - geometry->origin[nu];
         is_here &= x[nu] >= 0 && x[nu] < geometry->local[nu];
     }
-    return is_here ? ((const double *)&gauge_links_of(gauge, (int)box_index(geometry->local, x))[mu])[entry]
+    return is_here ? ((const double *)&host_links_of(gauge, (int)box_index(geometry->local, x))[mu])[entry]
                    : 0;
 }
 
-struct fingerprint take_fingerprint(const struct gauge *gauge, struct domain *domain)
+struct fingerprint take_fingerprint(const struct host_gauge *gauge, struct domain *domain)
 {
     double differences[BITS];
     for (int bit = 0; bit < BITS; bit++) {
@@ -47,6 +47,14 @@ struct fingerprint take_fingerprint(const struct gauge *gauge, struct domain *do
             digit = 2 * digit + (differences[bit] > LEAST_DIFFERENCE);
         fingerprint.text[n] = digits[digit];
     }
+    return fingerprint;
+}
+
+/* No entry is larger on one site than on another. */
+struct fingerprint fingerprint_of_unit_links(void)
+{
+    struct fingerprint fingerprint = {""};
+    memset(fingerprint.text, digits[0], FINGERPRINT_DIGITS);
     return fingerprint;
 }
 

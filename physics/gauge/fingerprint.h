@@ -3,8 +3,7 @@
 #ifndef PHYSICS_GAUGE_FINGERPRINT_H
 #define PHYSICS_GAUGE_FINGERPRINT_H
 
-#include "comms/domain.h"
-#include "lib/fields/gauge.h"
+#include "comms/host_gauge.h"
 
 enum { FINGERPRINT_DIGITS = 256 };
 
@@ -15,7 +14,9 @@ struct fingerprint {
 };
 
 /* Collective. It is the same on any ranks. */
-struct fingerprint take_fingerprint(const struct gauge *gauge, struct domain *domain);
+struct fingerprint take_fingerprint(const struct host_gauge *gauge, struct domain *domain);
+
+struct fingerprint fingerprint_of_unit_links(void);
 
 bool is_fingerprint(const char *text);
 

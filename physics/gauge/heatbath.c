@@ -49,17 +49,27 @@ static su3 updated_link(su3 u, su3 staples, double beta, struct noise *noise)
     return noise ? su3_reunitarise(u) : u;
 }
 
-static su3 staple_sum(const struct gauge *gauge, const struct gauge_site *s, int mu)
+/* The paths from x to x + mu by way of +nu and of -nu, for each other nu. */
+static su3 staple_sum(const struct host_gauge *gauge, const struct host_site *s, int mu)
 {
     su3 sum = su3_diagonal(0);
-    for (int nu = 0; nu < 4; nu++)
-        if (nu != mu)
-            sum = add_staples(sum, gauge->links, gauge->links, s, mu, nu);
+    for (int nu = 0; nu < 4; nu++) {
+        if (nu == mu)
+            continue;
+        const int x = s->at, y = x + s->backward[nu], ahead = s->forward[mu];
+        /* U_nu(x) U_mu(x + nu) U_nu(x + mu)^+ */
+        su3 path = su3_mul(*host_link(gauge, x, nu), *host_link(gauge, x + s->forward[nu], mu));
+        sum = su3_combine(1, sum, 1, su3_mul(path, su3_adjoint(*host_link(gauge, x + ahead, nu))));
+        /* U_nu(y)^+ U_mu(y) U_nu(y + mu), with y = x - nu */
+        path = su3_mul(su3_adjoint(*host_link(gauge, y, nu)), *host_link(gauge, y, mu));
+        sum = su3_combine(1, sum, 1, su3_mul(path, *host_link(gauge, y + ahead, nu)));
+    }
     return sum;
 }
 
 /* The links of one direction and parity share no plaquette, so they are updated together. */
-void heatbath_sweep(struct gauge *gauge, const struct domain *domain, const struct heatbath *chain, int sweep)
+void heatbath_sweep(struct host_gauge *gauge, const struct domain *domain, const struct heatbath *chain,
+                    int sweep)
 {
     const struct geometry *geometry = &gauge->geometry;
     for (int n = 0; n < 8 * (1 + RELAXATION_PASSES); n++) {
@@ -70,16 +80,16 @@ void heatbath_sweep(struct gauge *gauge, const struct domain *domain, const stru
             global_coordinates(geometry, site, x);
             if (parity_of(x) != parity)
                 continue;
-            const struct gauge_site s = gauge_locate(geometry, site);
+            const struct host_site s = host_locate(geometry, site);
             struct noise noise = noise_stream(chain->seed, box_index(geometry->global, x), 4 * sweep + mu);
-            su3 *link = gauge_link(gauge, s.at, mu);
+            su3 *link = host_link(gauge, s.at, mu);
             *link = updated_link(*link, staple_sum(gauge, &s, mu), chain->beta, pass == 0 ? &noise : NULL);
         }
-        gauge_fill_margins(gauge, domain);
+        host_gauge_fill_margins(gauge, domain);
     }
 }
 
-void heatbath_generate(struct gauge *gauge, const struct domain *domain, const struct heatbath *chain)
+void heatbath_generate(struct host_gauge *gauge, const struct domain *domain, const struct heatbath *chain)
 {
     start_unit(gauge, domain);
     for (int sweep = 0; sweep < chain->sweeps && !domain->device.dry; sweep++)

@@ -2,7 +2,7 @@
 #ifndef PHYSICS_GAUGE_HEATBATH_H
 #define PHYSICS_GAUGE_HEATBATH_H
 
-#include "comms/gauge_halo.h"
+#include "comms/host_gauge.h"
 
 enum { MAX_SWEEPS = 1000000 };
 
@@ -14,10 +14,10 @@ struct heatbath {
 
 /* Collective. One heatbath pass and three of over-relaxation; each sweep of a chain needs its own number. The
  * result is the same for any ranks and threads. The extents must be even, and the margins filled. */
-void heatbath_sweep(struct gauge *gauge, const struct domain *domain, const struct heatbath *chain,
+void heatbath_sweep(struct host_gauge *gauge, const struct domain *domain, const struct heatbath *chain,
                     int sweep);
 
 /* Collective. The chain's sweeps, from unit links. */
-void heatbath_generate(struct gauge *gauge, const struct domain *domain, const struct heatbath *chain);
+void heatbath_generate(struct host_gauge *gauge, const struct domain *domain, const struct heatbath *chain);
 
 #endif

@@ -1,85 +1,88 @@
 #include "physics/gauge/link_kernels.h"
 
 #include "lib/device/kernel.h"
-#include "physics/gauge/su2.h"
+#include "lib/fields/gauge_links.h"
 
-INLINE int site_of(const struct link_args *a, struct work work, int lane)
+INLINE void stout_item(const struct stout_args *a, struct work work)
 {
-    return a->first_site + work.item * LANES + lane;
+    const struct gauge_site x = gauge_site_of_item(&a->in, work.item);
+    for (int slot = work.first_slot; slot < work.end_slot; slot++) {
+        const int mu = a->launch.columns.index[slot];
+        colour_matrix staples = matrix_diagonal(0);
+        NO_UNROLL
+        for (int other = 0; other < a->launch.columns.count; other++)
+            if (other != slot)
+                staples = add_staples(staples, &a->in, &a->in, x, mu, a->launch.columns.index[other]);
+        const colour_matrix loops = matrix_mul(staples, matrix_adjoint(load_link(&a->in, x, mu)));
+        const colour_matrix rotation =
+            matrix_exponential(matrix_scale(splat(a->rho), matrix_generator(loops)));
+        store_link(&a->out, x, mu, matrix_mul(rotation, load_link(&a->in, x, mu)));
+    }
 }
 
-INLINE size_t link_at(const struct link_args *a, const struct gauge_site *s)
+/* The element [a, b; -conj(b), conj(a)] of SU(2), acting on two rows i and j. */
+struct rotation {
+    cplx a, b;
+};
+
+/* The r with the largest Re tr(r m), or 1 if all give the same. */
+INLINE struct rotation best_rotation(const colour_matrix *m, int i, int j)
 {
-    return 4 * (size_t)s->at + a->mu;
+    const cplx a = cadd(cconj(m->e[i][i]), m->e[j][j]), b = csub(cconj(m->e[j][i]), m->e[i][j]);
+    const real norm2 = cnorm2(a) + cnorm2(b), factor = 1 / square_root(norm2);
+    const bits has_best = where_greater(norm2, splat(0));
+    const struct rotation best = {cchoose(has_best, cscale(factor, a), cplx_of(splat(1), splat(0))),
+                                  cchoose(has_best, cscale(factor, b), b)};
+    return best;
 }
 
-INLINE su3 blend_at(const struct link_args *a, const struct gauge_site *s)
+/* m = r m */
+INLINE void rotate_rows(colour_matrix *m, struct rotation r, int i, int j)
 {
-    su3 staples = su3_diagonal(0);
-    for (int nu = 0; nu < 4; nu++)
-        if (a->along[nu])
-            staples = add_staples(staples, a->along[nu], a->side[nu], s, a->mu, nu);
-    return su3_combine(a->own_weight, a->in[link_at(a, s)], a->staple_weight, staples);
-}
-
-/* Below a norm of 1/4, the series' terms beyond order 12 are under 1e-17. */
-INLINE su3 exponential(su3 a)
-{
-    enum { MAX_HALVINGS = 64 };
-    int halvings = 0;
-    for (; su3_overlap(a, a) > 1.0 / 16 && halvings < MAX_HALVINGS; halvings++)
-        a = su3_combine(0.5, a, 0, a);
-    su3 u = su3_exp_series(a, 12);
-    while (halvings--)
-        u = su3_mul(u, u);
-    return u;
-}
-
-INLINE void stout_item(const struct link_args *a, struct work work)
-{
-    for (int lane = 0; lane < LANES; lane++) {
-        const struct gauge_site s = gauge_locate(&a->geometry, site_of(a, work, lane));
-        const su3 u = a->in[link_at(a, &s)];
-        a->out[link_at(a, &s)] =
-            su3_mul(exponential(su3_generator(su3_mul(blend_at(a, &s), su3_adjoint(u)))), u);
+    UNROLL
+    for (int k = 0; k < 3; k++) {
+        const cplx upper = m->e[i][k], lower = m->e[j][k];
+        m->e[i][k] = cmul_add(cmul(r.a, upper), r.b, lower);
+        m->e[j][k] = cmul_sub(cmul(cconj(r.a), lower), cconj(r.b), upper);
     }
 }
 
 /* NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): these kernels are always launched with sums */
-INLINE void blend_item(const struct link_args *a, struct work work)
+INLINE void blend_item(const struct blend_args *a, struct work work)
 {
-    for (int lane = 0; lane < LANES; lane++) {
-        const int site = site_of(a, work, lane);
-        const struct gauge_site s = gauge_locate(&a->geometry, site);
-        const su3 u = a->in[link_at(a, &s)], blend = blend_at(a, &s);
-        a->blend[site] = blend;
-        a->out[link_at(a, &s)] = u;
-        LANE(work.sums[SUM_OVERLAP], lane) += su3_overlap(u, blend);
-    }
+    const struct gauge_site x = gauge_site_of_item(&a->in, work.item);
+    colour_matrix staples = matrix_diagonal(0);
+    NO_UNROLL
+    for (const struct staple_pair *pair = a->staples; pair < a->staples + a->pairs; pair++)
+        staples = add_staples(staples, &pair->along, &pair->side, x, a->mu, pair->nu);
+    const colour_matrix u = load_link(&a->in, x, a->mu);
+    const colour_matrix blend = matrix_combine(splat(a->own_weight), u, splat(a->staple_weight), staples);
+    store_matrix(a->blend, work.item, 0, blend, false);
+    store_link(&a->out, x, a->mu, u);
+    work.sums[SUM_OVERLAP] += matrix_overlap(u, blend);
 }
 
-INLINE void project_item(const struct link_args *a, struct work work)
+/* Each subgroup in turn makes Re tr(u blend^+) as large as it can. */
+INLINE void project_item(const struct blend_args *a, struct work work)
 {
-    for (int lane = 0; lane < LANES; lane++) {
-        const int site = site_of(a, work, lane);
-        const struct gauge_site s = gauge_locate(&a->geometry, site);
-        su3 u = a->out[link_at(a, &s)], product = su3_mul(u, su3_adjoint(a->blend[site]));
-        UNROLL
-        for (int i = 0; i < 3; i++) {
-            double size;
-            const quaternion r = best_rotation(&product, i, (i + 1) % 3, &size);
-            rotate_rows(&u, r, i, (i + 1) % 3);
-            rotate_rows(&product, r, i, (i + 1) % 3);
-        }
-        u = su3_reunitarise(u);
-        a->out[link_at(a, &s)] = u;
-        LANE(work.sums[SUM_OVERLAP], lane) += su3_overlap(u, a->blend[site]);
+    const struct gauge_site x = gauge_site_of_item(&a->out, work.item);
+    colour_matrix u = load_link(&a->out, x, a->mu);
+    colour_matrix product = matrix_mul(u, matrix_adjoint(load_matrix(a->blend, work.item, 0)));
+    UNROLL
+    for (int i = 0; i < 3; i++) {
+        const int j = (i + 1) % 3;
+        const struct rotation r = best_rotation(&product, i, j);
+        rotate_rows(&u, r, i, j);
+        rotate_rows(&product, r, i, j);
     }
+    u = matrix_reunitarise(u);
+    work.sums[SUM_OVERLAP] += matrix_overlap(u, load_matrix(a->blend, work.item, 0));
+    store_link(&a->out, x, a->mu, u);
 }
 /* NOLINTEND(clang-analyzer-core.uninitialized.Assign) */
 
-KERNEL(stout, stout_item, struct link_args, 0)
-KERNEL(blend, blend_item, struct link_args, SUM_OVERLAP + 1)
-KERNEL(project, project_item, struct link_args, SUM_OVERLAP + 1)
+KERNEL(stout, stout_item, struct stout_args, 0)
+KERNEL(blend, blend_item, struct blend_args, SUM_OVERLAP + 1)
+KERNEL(project, project_item, struct blend_args, SUM_OVERLAP + 1)
 
 KERNEL_TABLE(link_kernels) = {ENTRY(stout), ENTRY(blend), ENTRY(project)};

@@ -2,8 +2,8 @@
 #ifndef PHYSICS_GAUGE_LINK_SMEARING_H
 #define PHYSICS_GAUGE_LINK_SMEARING_H
 
-#include "comms/gauge_halo.h"
-#include "lib/fields/layout.h"
+#include "comms/domain.h"
+#include "lib/fields/gauge.h"
 
 enum link_smearing_kind { STOUT, APE, HYP };
 
@@ -27,6 +27,6 @@ struct link_smearing {
 
 /* Collective. The margins of `in` must be filled, and those of `out` will be. */
 int smear_links(struct gauge *out, const struct gauge *in, const struct link_smearing *smearing,
-                struct domain *domain, const struct layout *layout);
+                struct domain *domain);
 
 #endif

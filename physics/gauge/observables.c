@@ -1,116 +1,97 @@
 #include "physics/gauge/observables.h"
 
-/* sums[4 mu + nu] for the plane mu < nu, and sums[0] for the links. */
-enum { SUMS = 16 };
+#include "comms/gauge_halo.h"
+#include "physics/gauge/observable_kernels.h"
 
-/* Without `volatile`, gcc 12's vectoriser drops the rounding. */
-static double rounded_to_single(double value)
+DECLARE_KERNELS(observable_kernels, double);
+static const struct observable_kernels *const directory[TARGETS] =
+    KERNELS_BY_TARGET(observable_kernels, double);
+
+struct gauge_averages averages_of_sums(const struct trace_sums *sums, const int lattice[4])
 {
-    const volatile float rounded = (float)value;
-    return rounded;
-}
-
-static inline su3 link_of(const struct gauge *gauge, int at, int mu, bool in_single)
-{
-    su3 u = *gauge_link(gauge, at, mu);
-    for (int i = 0; in_single && i < 9; i++)
-        u.e[i / 3][i % 3] =
-            dcomplex_of(rounded_to_single(u.e[i / 3][i % 3].re), rounded_to_single(u.e[i / 3][i % 3].im));
-    return u;
-}
-
-static void add_site(double sums[SUMS], const struct gauge *gauge, int site, bool in_single)
-{
-    const struct gauge_site s = gauge_locate(&gauge->geometry, site);
-    for (int mu = 0; mu < 4; mu++) {
-        sums[0] += su3_trace(link_of(gauge, s.at, mu, in_single)).re;
-        for (int nu = mu + 1; nu < 4; nu++) {
-            const su3 one_way = su3_mul(link_of(gauge, s.at, mu, in_single),
-                                        link_of(gauge, s.at + s.forward[mu], nu, in_single));
-            const su3 other_way = su3_mul(link_of(gauge, s.at, nu, in_single),
-                                          link_of(gauge, s.at + s.forward[nu], mu, in_single));
-            sums[4 * mu + nu] += su3_overlap(one_way, other_way);
-        }
-    }
-}
-
-static int measure(struct gauge_averages *averages, const struct gauge *gauge, bool in_single,
-                   struct domain *domain)
-{
-    const struct geometry *geometry = &gauge->geometry;
-    const int planes = geometry->local[2] * geometry->local[3], plane_sites = geometry->volume / planes;
-    struct pool scratch = {.device = &domain->device};
-    double(*partial)[SUMS] = pool_take(&scratch, HOST_MEMORY, planes * sizeof *partial);
-    double sums[SUMS] = {0};
-    if (!comm_agree(&domain->comm) && !domain->device.dry) {
-#pragma omp parallel for num_threads(domain->device.threads)
-        for (int plane = 0; plane < planes; plane++)
-            for (int site = plane * plane_sites; site < (plane + 1) * plane_sites; site++)
-                add_site(partial[plane], gauge, site, in_single);
-        for (int n = 0; n < planes * SUMS; n++)
-            sums[n % SUMS] += partial[n / SUMS][n % SUMS];
-        comm_sum(&domain->comm, sums, SUMS);
-    }
-    pool_release(&scratch);
-
-    const double weight = 1 / (3 * (double)box_volume(geometry->global));
-    *averages = (struct gauge_averages){.link = weight * sums[0] / 4};
+    const double weight = 1 / (3 * (double)box_volume(lattice));
+    struct gauge_averages averages = {.link = weight * sums->link / 4};
     for (int mu = 0; mu < 4; mu++) {
         for (int nu = mu + 1; nu < 4; nu++) {
-            averages->plane[mu][nu] = weight * sums[4 * mu + nu];
-            *(nu == 3 ? &averages->temporal_plaquette : &averages->spatial_plaquette) +=
-                averages->plane[mu][nu] / 3;
+            averages.plane[mu][nu] = weight * sums->plane[mu][nu];
+            if (nu == 3)
+                averages.temporal_plaquette += averages.plane[mu][nu] / 3;
+            else
+                averages.spatial_plaquette += averages.plane[mu][nu] / 3;
         }
     }
-    averages->plaquette = (averages->spatial_plaquette + averages->temporal_plaquette) / 2;
-    return domain->status->code;
+    averages.plaquette = (averages.spatial_plaquette + averages.temporal_plaquette) / 2;
+    return averages;
 }
 
 int measure_gauge(struct gauge_averages *averages, const struct gauge *gauge, struct domain *domain)
 {
-    return measure(averages, gauge, false, domain);
+    const struct columns directions = first_columns(4);
+    struct plaquette_args args = {.gauge = *gauge};
+    struct sums sums = {0};
+    gauge_launch(gauge, &directory[domain->device.target]->plaquettes, &args.launch, &directions, &sums);
+    domain_sum(domain, &sums, 1);
+    struct trace_sums traces = {0};
+    for (int mu = 0; mu < 4; mu++) {
+        traces.link += sums.of[mu][SUM_LINK];
+        for (int nu = mu + 1; nu < 4; nu++)
+            traces.plane[mu][nu] = sums.of[mu][nu];
+    }
+    *averages = averages_of_sums(&traces, domain->geometry.global);
+    return domain->status->code;
 }
 
-int measure_gauge_in_single(struct gauge_averages *averages, const struct gauge *gauge, struct domain *domain)
+/* A loop crosses several sub-lattices, of this rank or others, and has a segment in each. In each round a
+ * sub-lattice puts its segment before the path that the next one has so far. In the end each has the whole
+ * loop, from its own segment on, and adds the trace to the sums of column mu. `halo` is NULL if mu is not
+ * split. */
+static void close_loops(struct line_args *args, struct halo *halo, struct sums *sums)
 {
-    return measure(averages, gauge, true, domain);
+    const struct gauge *gauge = &args->gauge;
+    const struct observable_kernels *kernels = directory[gauge_device(gauge)->target];
+    const int mu = args->launch.columns.index[0];
+    const int segments = gauge->layout->geometry.global[mu] / gauge->extent[mu];
+    gauge_launch_items(gauge, &kernels->begin_paths, &args->launch, segments == 1 ? sums : NULL);
+    for (int length = 2; length <= segments; length++) {
+        if (halo)
+            halo_exchange(halo, 1);
+        gauge_launch_items(gauge, &kernels->extend_paths, &args->launch, length == segments ? sums : NULL);
+    }
 }
 
-static su3 product_across_box(const struct gauge *gauge, int mu, int line)
+/* Collective. */
+static void sum_loops_along(int mu, struct sums *sums, const struct gauge *gauge, struct domain *domain)
 {
-    const int *local = gauge->geometry.local, stride = box_stride(local, mu);
-    const int first = line % stride + line / stride * stride * local[mu];
-    su3 product = gauge_links_of(gauge, first)[mu];
-    for (int step = 1; step < local[mu]; step++)
-        product = su3_mul(product, gauge_links_of(gauge, first + step * stride)[mu]);
-    return product;
+    const int lines = gauge_sites(gauge) / gauge->extent[mu], forward = 2 * mu;
+    const bool is_split = domain->geometry.split[mu];
+    struct pool scratch = {.device = &domain->device};
+    struct line_args args = {
+        .launch.count = lines, .gauge = *gauge, .segments = link_buffer_create(&scratch, gauge, lines)};
+    columns_add(&args.launch.columns, mu);
+
+    int face_items[DIRECTIONS] = {0};
+    face_items[forward] = is_split ? lines : 0;
+    struct link_faces faces;
+    link_faces_create(&faces, &scratch, domain, gauge->layout, face_items, 1);
+    args.passed_back =
+        is_split ? halo_packed(&faces.halo, forward, 1) : link_buffer_create(&scratch, gauge, lines);
+    args.from_ahead = is_split ? halo_ghosts(&faces.halo, forward, 1) : args.passed_back;
+
+    if (!comm_agree(&domain->comm) && !domain->device.dry)
+        close_loops(&args, is_split ? &faces.halo : NULL, sums);
+    halo_destroy(&faces.halo);
+    pool_release(&scratch);
 }
 
-/* Each round puts this rank's part of a loop before what the next rank has so far. */
 int measure_polyakov_loops(dcomplex loops[4], const struct gauge *gauge, struct domain *domain)
 {
-    const struct geometry *geometry = &gauge->geometry;
+    struct sums sums = {0};
+    for (int mu = 0; mu < 4; mu++)
+        sum_loops_along(mu, &sums, gauge, domain);
+    domain_sum(domain, &sums, 1);
     for (int mu = 0; mu < 4; mu++) {
-        const int lines = geometry->volume / geometry->local[mu];
-        struct pool scratch = {.device = &domain->device};
-        su3 *own = pool_take(&scratch, HOST_MEMORY, lines * sizeof *own);
-        su3 *loop = pool_take(&scratch, HOST_MEMORY, lines * sizeof *loop);
-        loops[mu] = dcomplex_of(0, 0);
-        if (!comm_agree(&domain->comm) && !domain->device.dry) {
-#pragma omp parallel for num_threads(domain->device.threads)
-            for (int line = 0; line < lines; line++)
-                loop[line] = own[line] = product_across_box(gauge, mu, line);
-            for (int round = 1; round < geometry->grid[mu]; round++) {
-                take_from_next_rank(loop, lines, mu, domain);
-                for (int line = 0; line < lines; line++)
-                    loop[line] = su3_mul(own[line], loop[line]);
-            }
-            for (int line = 0; line < lines; line++)
-                loops[mu] =
-                    dadd(loops[mu], dscale(1.0 / 3 / lines / domain->comm.size, su3_trace(loop[line])));
-            comm_sum(&domain->comm, &loops[mu].re, 2);
-        }
-        pool_release(&scratch);
+        const double traces = (double)box_volume(domain->geometry.global) / gauge->extent[mu];
+        loops[mu] = dscale(1 / (3 * traces), dcomplex_of(sums.of[mu][SUM_LOOP_RE], sums.of[mu][SUM_LOOP_IM]));
     }
     return domain->status->code;
 }

@@ -1,8 +1,10 @@
-/* Averages of Re tr / 3 over a gauge field, which are 1 on unit links. */
+/* Averages of Re tr / 3 over a gauge field, which are 1 on unit links. Their bits do not depend on the
+ * threads. */
 #ifndef PHYSICS_GAUGE_OBSERVABLES_H
 #define PHYSICS_GAUGE_OBSERVABLES_H
-
-#include "comms/gauge_halo.h"
+#include "comms/domain.h"
+#include "lib/base/su3.h"
+#include "lib/fields/gauge.h"
 
 struct gauge_averages {
     double plaquette, spatial_plaquette, temporal_plaquette;
@@ -10,12 +12,16 @@ struct gauge_averages {
     double link;
 };
 
-/* Collective. The margins must be filled. The bits do not depend on the threads. */
-int measure_gauge(struct gauge_averages *averages, const struct gauge *gauge, struct domain *domain);
+/* Of Re tr, over the lattice. */
+struct trace_sums {
+    double link;
+    double plane[4][4]; /* mu < nu */
+};
 
-/* The same, for the links as they would be after rounding to single precision. */
-int measure_gauge_in_single(struct gauge_averages *averages, const struct gauge *gauge,
-                            struct domain *domain);
+struct gauge_averages averages_of_sums(const struct trace_sums *sums, const int lattice[4]);
+
+/* Collective. The margins must be filled. */
+int measure_gauge(struct gauge_averages *averages, const struct gauge *gauge, struct domain *domain);
 
 /* Collective. The mean of tr / 3 of the product of the links around the lattice, for each direction. */
 int measure_polyakov_loops(dcomplex loops[4], const struct gauge *gauge, struct domain *domain);

@@ -68,7 +68,7 @@ static su3 unit_link(struct chroma_random *random)
     return su3_diagonal(1);
 }
 
-static void fill_links(struct gauge *gauge, const struct domain *domain, uint64_t seed,
+static void fill_links(struct host_gauge *gauge, const struct domain *domain, uint64_t seed,
                        su3 (*make_link)(struct chroma_random *))
 {
     const struct geometry *geometry = &gauge->geometry;
@@ -78,31 +78,31 @@ static void fill_links(struct gauge *gauge, const struct domain *domain, uint64_
 #pragma omp parallel for num_threads(domain->device.threads)
     for (int site = 0; site < geometry->volume; site++) {
         struct chroma_random random = {seed * multiplier_power(global_site(geometry, site) + 1), step};
-        su3 *links = gauge_links_of(gauge, site);
+        su3 *links = host_links_of(gauge, site);
         for (int mu = 0; mu < 4; mu++)
             links[mu] = make_link(&random);
     }
-    gauge_fill_margins(gauge, domain);
+    host_gauge_fill_margins(gauge, domain);
 }
 
-void start_unit(struct gauge *gauge, const struct domain *domain)
+void start_unit(struct host_gauge *gauge, const struct domain *domain)
 {
     fill_links(gauge, domain, 0, unit_link);
 }
 
-void start_weak_field(struct gauge *gauge, const struct domain *domain, uint64_t seed)
+void start_weak_field(struct host_gauge *gauge, const struct domain *domain, uint64_t seed)
 {
     fill_links(gauge, domain, seed, weak_link);
 }
 
-void start_disordered(struct gauge *gauge, const struct domain *domain, uint64_t seed)
+void start_disordered(struct host_gauge *gauge, const struct domain *domain, uint64_t seed)
 {
     fill_links(gauge, domain, seed, disordered_link);
 }
 
-void reunitarise_links(struct gauge *gauge, const struct domain *domain)
+void reunitarise_links(struct host_gauge *gauge, const struct domain *domain)
 {
-    const size_t count = domain->device.dry ? 0 : gauge_bytes(&gauge->geometry) / sizeof(su3);
+    const size_t count = domain->device.dry ? 0 : host_link_count(&gauge->geometry);
 #pragma omp parallel for num_threads(domain->device.threads)
     for (size_t n = 0; n < count; n++)
         gauge->links[n] = su3_reunitarise(gauge->links[n]);

@@ -3,14 +3,14 @@
 #ifndef PHYSICS_GAUGE_STARTS_H
 #define PHYSICS_GAUGE_STARTS_H
 
-#include "comms/gauge_halo.h"
+#include "comms/host_gauge.h"
 
-void start_unit(struct gauge *gauge, const struct domain *domain);
+void start_unit(struct host_gauge *gauge, const struct domain *domain);
 
 /* The fields that Chroma makes from the state of its 47-bit generator. */
-void start_weak_field(struct gauge *gauge, const struct domain *domain, uint64_t seed);
-void start_disordered(struct gauge *gauge, const struct domain *domain, uint64_t seed);
+void start_weak_field(struct host_gauge *gauge, const struct domain *domain, uint64_t seed);
+void start_disordered(struct host_gauge *gauge, const struct domain *domain, uint64_t seed);
 
-void reunitarise_links(struct gauge *gauge, const struct domain *domain);
+void reunitarise_links(struct host_gauge *gauge, const struct domain *domain);
 
 #endif

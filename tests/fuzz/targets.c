@@ -29,7 +29,7 @@ static void read_field(const struct field_file *file, const struct field_header 
         const struct propagator propagator = propagator_create(&pool, &domain);
         propagator_file_read(&propagator, file, header, &domain);
     } else {
-        struct gauge gauge = gauge_create(&pool, &domain);
+        struct host_gauge gauge = host_gauge_create(&pool, &domain);
         gauge_file_read(&gauge, &(struct gauge_averages){0}, file, header, &domain);
     }
     pool_release(&pool);

@@ -57,7 +57,7 @@ def traced_job(solver, rest='<action type="clover" mass="1" csw="1"/><source typ
 
 HADRONS = """<action type="clover" mass="1" csw="1"><links type="ape" steps="1" weight="2"/></action>
   <source type="shell" at="1 1 1 1" width="1" steps="2"><links type="stout" rho="0.1" steps="1"/></source>
-  <spectrum momentum-squared="1" currents="true"/>"""
+  <spectrum momentum-squared="1" currents="true"/><output links="links.lime"/>"""
 MULTIGRID = 'type="multigrid" vectors="6" setup-rounds="1" sweeps="1"'
 
 

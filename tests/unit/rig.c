@@ -173,7 +173,8 @@ bool rig_open_with(struct rig *rig, const struct domain_options *options)
     }
     assert_string_equal(target_name(rig->domain.device.target), target);
     layout_create(&rig->layout, &rig->domain.device, &rig->domain.geometry);
-    rig->gauge = gauge_create(&rig->pool, &rig->domain);
+    rig->host_gauge = host_gauge_create(&rig->pool, &rig->domain);
+    rig->gauge = gauge_create(&rig->pool, &rig->layout);
     assert_int_equal(comm_agree(&rig->domain.comm), SUCCESS);
     return true;
 }
@@ -182,9 +183,9 @@ void rig_set_links(struct rig *rig, const struct reference *reference)
 {
     const struct geometry *geometry = &rig->domain.geometry;
     for (int site = 0; site < geometry->volume; site++)
-        memcpy(gauge_links_of(&rig->gauge, site), &reference->links[4 * global_site(geometry, site)],
+        memcpy(host_links_of(&rig->host_gauge, site), &reference->links[4 * global_site(geometry, site)],
                4 * sizeof(matrix));
-    gauge_fill_margins(&rig->gauge, &rig->domain);
+    assert_int_equal(gauge_upload(&rig->gauge, &rig->host_gauge, &rig->domain), SUCCESS);
 }
 
 void rig_set_operator(struct rig *rig, const struct reference *reference, const struct action *action)

@@ -3,7 +3,7 @@
 #ifndef TESTS_RIG_H
 #define TESTS_RIG_H
 
-#include "comms/gauge_halo.h"
+#include "comms/host_gauge.h"
 #include "dslash/wilson/wilson.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/reference.h"
@@ -53,6 +53,7 @@ struct rig {
     struct domain domain;
     struct layout layout;
     struct pool pool;
+    struct host_gauge host_gauge;
     struct gauge gauge;
     struct pool operator_pool; /* also for copies of the operator */
     struct action action;

@@ -87,7 +87,7 @@ static bool visit(struct holder *h, bool sets)
         for (int n = 0; n < (h->file->is_propagator ? 288 : 72); n++) {
             double *number = h->file->is_propagator
                                  ? &spinor_at(h->propagator.column[n / 24], site)->re + n % 24
-                                 : (double *)gauge_links_of(&h->rig.gauge, site) + n;
+                                 : (double *)host_links_of(&h->rig.host_gauge, site) + n;
             const double random = (noise_uniform(&noise) - 0.5) / 3,
                          value = h->file->precision == SINGLE ? (float)random : random;
             *number = sets ? value : *number;
@@ -103,12 +103,12 @@ static void write_field(const struct field_file *file, const struct grid_request
     struct gauge_averages averages;
     open_holder(&h, file, split);
     visit(&h, true);
-    gauge_fill_margins(&h.rig.gauge, &h.rig.domain);
-    measure_gauge(&averages, &h.rig.gauge, &h.rig.domain);
+    host_gauge_fill_margins(&h.rig.host_gauge, &h.rig.domain);
+    measure_host_gauge(&averages, &h.rig.host_gauge, &h.rig.domain);
     assert_int_equal(file->is_propagator
                          ? propagator_file_write(&h.propagator, &h.propagator, file,
                                                  "<Propagator></Propagator>", &h.rig.domain)
-                         : gauge_file_write(&h.rig.gauge, &averages, file, "<test/>", &h.rig.domain),
+                         : gauge_file_write(&h.rig.host_gauge, &averages, file, "<test/>", &h.rig.domain),
                      SUCCESS);
     rig_close(&h.rig);
 }
@@ -122,7 +122,7 @@ static int read_field(struct holder *h, struct field_header *header)
         if (h->file->is_propagator)
             propagator_file_read(&h->propagator, h->file, header, domain);
         else
-            gauge_file_read(&h->rig.gauge, &(struct gauge_averages){0}, h->file, header, domain);
+            gauge_file_read(&h->rig.host_gauge, &(struct gauge_averages){0}, h->file, header, domain);
     }
     field_header_release(header);
     return domain->status->code;

@@ -1,5 +1,5 @@
 #include "physics/gauge/heatbath.h"
-#include "physics/gauge/observables.h"
+#include "physics/gauge/host_averages.h"
 #include "physics/gauge/starts.h"
 #include "physics/quarks/propagator.h"
 #include "tests/unit/rig.h"
@@ -9,7 +9,7 @@
 static double plaquette_of(struct rig *rig)
 {
     struct gauge_averages averages;
-    assert_int_equal(measure_gauge(&averages, &rig->gauge, &rig->domain), SUCCESS);
+    assert_int_equal(measure_host_gauge(&averages, &rig->host_gauge, &rig->domain), SUCCESS);
     return averages.plaquette;
 }
 
@@ -20,12 +20,12 @@ static void random_starts_are_chromas(void **state)
     struct rig rig;
     struct grid_request split = some_split((int[]){4, 4, 4, 8});
     assert_true(rig_open(&rig, "scalar", &split));
-    start_disordered(&rig.gauge, &rig.domain, 5 + (6 << 12) + (7 << 24) + (8ULL << 36));
+    start_disordered(&rig.host_gauge, &rig.domain, 5 + (6 << 12) + (7 << 24) + (8ULL << 36));
     assert_below(fabs(plaquette_of(&rig) - 0.0044960408185768), 1e-14);
     rig_close(&rig);
     split = some_split((int[]){6, 4, 4, 10});
     assert_true(rig_open(&rig, "scalar", &split));
-    start_weak_field(&rig.gauge, &rig.domain, 11);
+    start_weak_field(&rig.host_gauge, &rig.domain, 11);
     assert_below(fabs(plaquette_of(&rig) - 0.99470580636189), 1e-14);
     rig_close(&rig);
 }
@@ -38,7 +38,7 @@ static void the_heatbath_gives_the_same_bits_on_any_ranks(void **state)
     const struct grid_request split = some_split(lattice);
     struct rig rig;
     assert_true(rig_open(&rig, "scalar", &split));
-    heatbath_generate(&rig.gauge, &rig.domain, &chain);
+    heatbath_generate(&rig.host_gauge, &rig.domain, &chain);
 
     struct status status = {0};
     struct domain alone;
@@ -47,12 +47,12 @@ static void the_heatbath_gives_the_same_bits_on_any_ranks(void **state)
                                  &status),
                      SUCCESS);
     alone.device.threads = 1;
-    struct gauge whole = gauge_create(&rig.pool, &alone);
+    struct host_gauge whole = host_gauge_create(&rig.pool, &alone);
     heatbath_generate(&whole, &alone, &chain);
     bool same = true;
     for (int site = 0; site < rig.domain.geometry.volume; site++)
-        same &= !memcmp((char *)gauge_links_of(&rig.gauge, site),
-                        (char *)gauge_links_of(&whole, (int)global_site(&rig.domain.geometry, site)),
+        same &= !memcmp((char *)host_links_of(&rig.host_gauge, site),
+                        (char *)host_links_of(&whole, (int)global_site(&rig.domain.geometry, site)),
                         4 * sizeof(su3));
     assert_true(on_every_rank(same));
     assert_below(plaquette_of(&rig), 0.9);
@@ -72,9 +72,9 @@ static void the_heatbath_follows_the_strong_coupling_series(void **state)
     for (int beta = 0; beta <= 2; beta += 2) {
         const struct heatbath chain = {beta, 4, 7};
         double sum = 0;
-        heatbath_generate(&rig.gauge, &rig.domain, &chain);
+        heatbath_generate(&rig.host_gauge, &rig.domain, &chain);
         for (int sweep = 0; sweep < sweeps; sweep++) {
-            heatbath_sweep(&rig.gauge, &rig.domain, &chain, chain.sweeps + sweep);
+            heatbath_sweep(&rig.host_gauge, &rig.domain, &chain, chain.sweeps + sweep);
             sum += plaquette_of(&rig);
         }
         assert_below(fabs(sum / sweeps - (beta / 18.0 + beta * beta / 216.0)), 0.004);

@@ -168,7 +168,6 @@ static void tenants_share_a_gpus_memory_and_take_turns_to_upload(void **state)
 {
     (void)state;
     const int lattice[4] = {2, 2, 2, 2 * world_size};
-    const struct action action = clover_action(0.1, 1);
     struct reference reference = reference_create(lattice, UNIT_LINKS, 84);
     struct rig rig;
     simulated.gpus = 2;
@@ -177,9 +176,9 @@ static void tenants_share_a_gpus_memory_and_take_turns_to_upload(void **state)
     assert_true(on_every_rank(simulated.current_gpu == world_rank % 2 &&
                               rig.domain.tenants.count == tenants &&
                               rig.domain.device.gpu_room == 80 * 0x1p30 / tenants));
-    rig_set_links(&rig, &reference);
+    rig.domain.transport = TRANSPORT_DIRECT; /* staged margins would be the last upload */
     usleep(world_rank < 2 ? 50000 : 0);
-    assert_non_null(wilson_create(&rig.pool, &rig.domain, &rig.layout, &rig.gauge, &action, NULL));
+    rig_set_links(&rig, &reference);
     double *uploads = zeros(world_size, sizeof *uploads);
     MPI_Allgather(&simulated.last_upload_at, 1, MPI_DOUBLE, uploads, 1, MPI_DOUBLE, MPI_COMM_WORLD);
     for (int rank = 2; rank < world_size; rank++)
