@@ -111,8 +111,11 @@ void check_field(struct job *job, const struct task *gauge, double plaquette, co
     identity->lattice = job->lattice;
     identity->plaquette = plaquette;
     identity->fingerprint = xml_string(&job->xml, "%s", fingerprint);
-    for (const struct task *task = gauge + 1;
-         task < job->tasks + job->task_count && task->label[CFG_LABEL] == gauge->label[CFG_LABEL]; task++)
+    for (const struct task *task = gauge + 1; task < end_of_tasks(job); task++) {
+        /* A Chroma job may go back to an earlier field, but a campaign does not. */
+        if (!job->is_chroma && begins_field(task))
+            break;
         if (!task->is_skipped)
             check_origins(job, task);
+    }
 }

@@ -86,6 +86,11 @@ def test_another_field_is_refused(other, ranks):
     assert refusal(staged(other), ranks=ranks).endswith(f"job.xml:2: prop.lime {MISMATCH} than {other}")
 
 
+def test_another_field_is_refused_by_a_sink_on_smeared_links():
+    text = staged("b.nersc").replace(f"<sink {SHELL}/>", f"<sink {SHELL}>{STOUT.format(1)}</sink>")
+    assert refusal(text).endswith(f"job.xml:2: prop.lime {MISMATCH} than b.nersc")
+
+
 def test_the_same_field_in_another_gauge_is_refused():
     links = lime_field("a.lime").reshape(4, 2, 4, 4, 4, 3, 3)
     random = np.random.default_rng(1).normal(size=(4, 2, 4, 4, 3, 6)).view(complex)
