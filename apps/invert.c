@@ -35,28 +35,21 @@ static double take_duration(struct program *program)
 /* Takes a flag of a Chroma launch line that means nothing here, with its values. */
 static bool take_foreign_flag(struct program *program)
 {
-    static const char *const flags[] = {"-iogeom",
-                                        "-qmpgeom",
-                                        "-l",
-                                        "--chroma-l",
-                                        "-pool-max-alloc",
-                                        "-pool-max-alignment",
-                                        "-by",
-                                        "-bz",
-                                        "-c",
-                                        "-sy",
-                                        "-sz",
-                                        "-pxy",
-                                        "-pxyz",
-                                        "-minct"};
-    for (int n = 0; n < COUNT_OF(flags); n++) {
-        if (!take_flag(program, flags[n]))
-            continue;
-        if (n < 2)
+    static const char *const with_four_numbers[] = {"-iogeom", "-qmpgeom"};
+    static const char *const with_one_word[] = {
+        "-l",   "--chroma-l", "-pool-max-alloc", "-pool-max-alignment", "-by", "-bz", "-c", "-sy", "-sz",
+        "-pxy", "-pxyz",      "-minct"};
+    for (int n = 0; n < COUNT_OF(with_four_numbers); n++) {
+        if (take_flag(program, with_four_numbers[n])) {
             take_ints(program, (int[4]){0}, 4, INT_MIN, INT_MAX);
-        else
+            return true;
+        }
+    }
+    for (int n = 0; n < COUNT_OF(with_one_word); n++) {
+        if (take_flag(program, with_one_word[n])) {
             take_word(program);
-        return true;
+            return true;
+        }
     }
     return false;
 }
@@ -122,5 +115,7 @@ static void run(struct program *program)
 int main(int argc, char **argv)
 {
     stop_catch_signals();
-    return program_main(argc, argv, &(struct program_kind){"invert", usage, run, .takes_backend = true});
+    return program_main(
+        argc, argv,
+        &(struct program_kind){.name = "invert", .usage = usage, .run = run, .takes_backend = true});
 }

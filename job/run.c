@@ -31,20 +31,23 @@ struct run {
 static const char *usable_report_path(const struct job *job, const struct run_options *options,
                                       const struct comm *comm)
 {
-    const char *path = options->report_path                 ? options->report_path
-                       : job->is_chroma && !options->verify ? options->chroma_report_path
-                                                            : NULL;
+    const char *path = options->report_path;
+    if (!path && job->is_chroma && !options->verify)
+        path = options->chroma_report_path;
+    if (!path)
+        return NULL;
     struct status own = {0};
     struct comm trial = *comm;
     trial.status = &own;
-    if (path && check_report_path(job, path, &trial))
+    if (check_report_path(job, path, &trial)) {
         status_fail(comm->status, own.code, "%s", own.message);
-    if (path && options->verify && !own.code &&
-        !comm_all(comm, comm->rank || earlier_file_at(path) == NO_EARLIER_FILE)) {
+        return NULL;
+    }
+    if (options->verify && !comm_all(comm, comm->rank || earlier_file_at(path) == NO_EARLIER_FILE)) {
         status_log(comm->status, LOG_INFO, "%s stays as it is, and this run has no report", path);
         return NULL;
     }
-    return own.code ? NULL : path;
+    return path;
 }
 
 /* Rank 0 claims the outputs, and then begins the report. Of a job that has failed already, only that is
@@ -74,7 +77,7 @@ static bool only_prints(const struct run *run)
 {
     const struct job *job = &run->job;
     bool keeps = run->comm->rank == 0 && run->report_path && !is_stream(run->report_path);
-    for (const struct task *task = job->tasks; task < job->tasks + job->task_count; task++) {
+    for (const struct task *task = job->tasks; task < end_of_tasks(job); task++) {
         const bool is_before_solves = !job->is_chroma && !task->label[MASS_LABEL];
         keeps |= writes_file(task) && (!job->solve_count || !is_before_solves);
     }
@@ -86,7 +89,7 @@ static void require_place_for_results(const struct run *run)
 {
 
     const struct job *job = &run->job;
-    for (const struct task *task = job->tasks; task < job->tasks + job->task_count; task++) {
+    for (const struct task *task = job->tasks; task < end_of_tasks(job); task++) {
         const char *advice = task->type->advice_if_lost;
         if (!advice || task->file.path || run->report_path || run->options->verify)
             continue;
@@ -98,25 +101,40 @@ static void require_place_for_results(const struct run *run)
     }
 }
 
+static enum existing_outputs fate_of_outputs(const struct run_options *options)
+{
+    if (options->verify)
+        return WRITE_NOTHING;
+    if (options->resume)
+        return KEEP_EXISTING;
+    return options->overwrite ? REPLACE_EXISTING : REFUSE_EXISTING;
+}
+
+/* Whether the lattice can be shared out among the ranks. */
+static void check_grid(const struct job *job, const qv_context_options *wanted, struct comm *comm)
+{
+    const struct grid_request request = {.lattice = {XYZT(job->lattice)}, .grid = {XYZT(wanted->grid)}};
+    const int ranks = wanted->planned_ranks ? wanted->planned_ranks : comm->size;
+    grid_divide(&(struct geometry){0}, &request, 0, ranks, comm->status);
+    xml_blame(&job->xml, job->lattice_node);
+}
+
 /* Finds all that would stop the job. */
 static int prepare(struct run *run)
 {
     const struct run_options *options = run->options;
-    const qv_context_options *wanted = &options->context;
     struct job *job = &run->job;
     struct comm *comm = run->comm;
-    const enum existing_outputs existing = options->verify      ? WRITE_NOTHING
-                                           : options->resume    ? KEEP_EXISTING
-                                           : options->overwrite ? REPLACE_EXISTING
-                                                                : REFUSE_EXISTING;
-    job->is_only_checked = wanted->dry_run && !options->resume;
-    if (set_aside_unreadable_fields(job, comm) || check_files(job, existing, comm) || job_bind(job, comm) ||
-        find_saved_work(job, run->report_path, options->resume, comm))
+    job->is_only_checked = options->context.dry_run && !options->resume;
+    if (set_aside_unreadable_fields(job, comm))
         return comm->status->code;
-    const struct grid_request request = {{XYZT(job->lattice)}, .grid = {XYZT(wanted->grid)}};
-    grid_divide(&(struct geometry){0}, &request, 0,
-                wanted->planned_ranks ? wanted->planned_ranks : comm->size, comm->status);
-    xml_blame(&job->xml, job->lattice_node);
+    if (check_files(job, fate_of_outputs(options), comm))
+        return comm->status->code;
+    if (job_bind(job, comm))
+        return comm->status->code;
+    if (find_saved_work(job, run->report_path, options->resume, comm))
+        return comm->status->code;
+    check_grid(job, &options->context, comm);
     require_place_for_results(run);
     return comm_agree(comm);
 }
@@ -149,7 +167,17 @@ static void review(struct run *run)
     end_review(&run->job);
 }
 
-static void resume(struct run *run)
+static void say_what_is_left(const struct run *run)
+{
+    const struct job *job = &run->job;
+    int left = 0;
+    for (const struct task *task = job->tasks; task < end_of_tasks(job); task++)
+        left += task->type->is_costly && !task->is_skipped;
+    console_print(run->workshop.console, "resume:   %d of %d solves need no more work\n",
+                  job->solve_count - left, job->solve_count);
+}
+
+static void select_for_resuming(struct run *run)
 {
     struct job *job = &run->job;
     struct comm *comm = run->comm;
@@ -158,40 +186,54 @@ static void resume(struct run *run)
     timers_switch(run->workshop.timers, LOADING);
     if (run->report_path && comm->rank == 0)
         read_earlier_report(run);
-    if (comm_agree(comm) || keep_former_noise(job, journal, comm) ||
-        examine_earlier_work(job, overwrite, comm))
+    if (comm_agree(comm))
+        return;
+    if (keep_former_noise(job, journal, comm))
+        return;
+    if (examine_earlier_work(job, overwrite, comm))
         return;
     review(run);
-    if (clear_tails_by_entries(job, journal, comm) ||
-        plan_resumption(job, run->report_path ? journal : NULL, overwrite, comm))
+    if (clear_tails_by_entries(job, journal, comm))
+        return;
+    if (plan_resumption(job, run->report_path ? journal : NULL, overwrite, comm))
         return;
     job_settle(job);
-    int left = 0;
-    for (const struct task *task = job->tasks; task < job->tasks + job->task_count; task++)
-        left += task->type->is_costly && !task->is_skipped;
-    console_print(run->workshop.console, "resume:   %d of %d solves need no more work\n",
-                  job->solve_count - left, job->solve_count);
+    say_what_is_left(run);
     timers_switch(run->workshop.timers, STARTING);
+}
+
+static void select_for_verifying(struct run *run)
+{
+    if (keep_former_noise(&run->job, &run->report.earlier, run->comm))
+        return;
+    if (plan_verification(&run->job))
+        return;
+    job_settle(&run->job);
+}
+
+/* A dry run only warns, since it may plan for another machine. */
+static void require_space(const struct run *run)
+{
+    struct status *status = run->comm->status;
+    const bool is_dry_run = run->options->context.dry_run;
+    check_space(&run->job, !is_dry_run, run->comm);
+    if (status->code && is_dry_run) {
+        status_log(status, LOG_WARNING, "%s", status->message);
+        status_clear(status);
+    }
 }
 
 /* Chooses the tasks that run, and checks that their outputs will fit. */
 static int select_tasks(struct run *run)
 {
-    const struct run_options *options = run->options;
-    struct comm *comm = run->comm;
-    if (options->resume)
-        resume(run);
-    else if (!options->verify ||
-             (!keep_former_noise(&run->job, &run->report.earlier, comm) && !plan_verification(&run->job)))
-        job_settle(&run->job);
+    if (run->options->resume)
+        select_for_resuming(run);
+    else if (run->options->verify)
+        select_for_verifying(run);
     find_sequels(&run->job);
-    if (!comm_agree(comm) && check_space(&run->job, !options->context.dry_run, comm) &&
-        options->context.dry_run) {
-        status_log(comm->status, LOG_WARNING, "%s",
-                   comm->status->message); /* it may plan for another machine */
-        status_clear(comm->status);
-    }
-    return comm->status->code;
+    if (!comm_agree(run->comm))
+        require_space(run);
+    return run->comm->status->code;
 }
 
 static void clear_the_way(const struct run *run)
@@ -206,8 +248,13 @@ static void carry_out(struct run *run)
 {
     const struct run_options *options = run->options;
     struct comm *comm = run->comm;
-    if (comm_agree(comm) || prepare(run) || select_tasks(run) ||
-        budget_memory(&run->workshop, &options->context, comm))
+    if (comm_agree(comm))
+        return;
+    if (prepare(run))
+        return;
+    if (select_tasks(run))
+        return;
+    if (budget_memory(&run->workshop, &options->context, comm))
         return;
     if (!options->context.dry_run) {
         if (comm->rank == 0 && !options->verify)
@@ -232,10 +279,11 @@ static void say_success(const struct run *run)
 {
     const struct job *job = &run->job;
     console_timers(run->workshop.console, run->workshop.timers);
-    console_print(run->workshop.console, "%sQUIVER: ran successfully\n",
-                  !job->is_chroma                                             ? ""
-                  : xml_is(xmlDocGetRootElement(job->xml.document), "lalibe") ? "LALIBE: ran successfully\n"
-                                                                              : "CHROMA: ran successfully\n");
+    if (job->is_chroma) {
+        const bool is_lalibe = xml_is(xmlDocGetRootElement(job->xml.document), "lalibe");
+        console_print(run->workshop.console, "%s: ran successfully\n", is_lalibe ? "LALIBE" : "CHROMA");
+    }
+    console_print(run->workshop.console, "QUIVER: ran successfully\n");
 }
 
 int run_job(const struct run_options *options, struct comm *comm, struct console *console,

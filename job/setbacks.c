@@ -18,7 +18,7 @@ void set_aside(struct job *job, const struct task *task, struct status *status)
     const char *name = task->label[CFG_LABEL];
     status_clear(status);
     status_log(status, LOG_WARNING, "%s; the job goes on without the gauge field %s", cause.message, name);
-    if (!all->count++) {
+    if (!all->count) {
         all->first_cause = xml_string(&job->xml, "%s", cause.message);
         all->names = name;
     } else if (strlen(all->names) < MOST_LISTED_BYTES) {
@@ -26,6 +26,7 @@ void set_aside(struct job *job, const struct task *task, struct status *status)
     } else {
         all->unlisted++;
     }
+    all->count++;
     all->has_bad_input |= cause.code == BAD_INPUT;
 }
 
@@ -54,22 +55,35 @@ static int inspect_inputs(const struct job *job, const struct task *first, const
     return comm->status->code;
 }
 
+/* The task behind those of the gauge field that `first` begins. */
+static struct task *end_of_field(const struct job *job, struct task *first)
+{
+    struct task *end = first + 1;
+    while (end < end_of_tasks(job) && !begins_field(end))
+        end++;
+    return end;
+}
+
 int set_aside_unreadable_fields(struct job *job, struct comm *comm)
 {
-    struct task *kept = job->tasks, *const all_end = job->tasks + job->task_count;
     if (job->field_count < 2)
         return SUCCESS;
-    for (struct task *first = job->tasks, *end; first < all_end && !comm_agree(comm); first = end) {
-        int solves = 0;
-        for (end = first + 1; end < all_end && !begins_field(end); end++)
-            solves += end->type->is_costly;
+    struct task *first = job->tasks;
+    int kept = 0;
+    while (first < end_of_tasks(job) && !comm_agree(comm)) {
+        struct task *end = end_of_field(job, first);
         if (inspect_inputs(job, first, end, comm) == BAD_INPUT) {
             set_aside(job, first, comm->status);
-            job->solve_count -= solves;
+            for (const struct task *task = first; task < end; task++)
+                job->solve_count -= task->type->is_costly;
         } else {
-            kept = (struct task *)memmove(kept, first, (end - first) * sizeof *first) + (end - first);
+            memmove(job->tasks + kept, first, (end - first) * sizeof *first);
+            kept += (int)(end - first);
         }
+        first = end;
     }
-    job->task_count = (int)(kept - job->tasks);
-    return job->task_count || comm->status->code ? comm_agree(comm) : conclude_setbacks(job, comm->status);
+    job->task_count = kept;
+    if (!kept && !comm->status->code)
+        return conclude_setbacks(job, comm->status);
+    return comm_agree(comm);
 }

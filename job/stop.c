@@ -17,8 +17,10 @@
 static const struct {
     int number;
     const char *name;
-} signals[] = {{SIGUSR1, "SIGUSR1"}, {SIGUSR2, "SIGUSR2"}, {SIGTERM, "SIGTERM"}, {SIGINT, "SIGINT"},
-               {SIGHUP, "SIGHUP"},   {SIGXCPU, "SIGXCPU"}, {SIGPIPE, "SIGPIPE"}};
+} signals[] = {{.number = SIGUSR1, .name = "SIGUSR1"}, {.number = SIGUSR2, .name = "SIGUSR2"},
+               {.number = SIGTERM, .name = "SIGTERM"}, {.number = SIGINT, .name = "SIGINT"},
+               {.number = SIGHUP, .name = "SIGHUP"},   {.number = SIGXCPU, .name = "SIGXCPU"},
+               {.number = SIGPIPE, .name = "SIGPIPE"}};
 
 static volatile sig_atomic_t received; /* the first signal */
 
@@ -49,9 +51,11 @@ void stop_catch_signals(void)
 
 double stop_saving_seconds(const struct stop *stop)
 {
-    const double rate = stop->write_rate  ? stop->write_rate
-                        : stop->read_rate ? WRITING_OVER_READING * stop->read_rate
-                                          : ASSUMED_BYTES_PER_SECOND;
+    double rate = ASSUMED_BYTES_PER_SECOND;
+    if (stop->write_rate)
+        rate = stop->write_rate;
+    else if (stop->read_rate)
+        rate = WRITING_OVER_READING * stop->read_rate;
     return stop->bytes_to_save / rate;
 }
 
@@ -65,17 +69,26 @@ bool stop_is_due(struct stop *stop)
     return received || (is_late && stop->has_progress);
 }
 
+/* NULL for 0. */
+static const char *name_of_signal(int number)
+{
+    for (int n = 0; n < COUNT_OF(signals); n++)
+        if (signals[n].number == number)
+            return signals[n].name;
+    return NULL;
+}
+
 int stop_now(const struct stop *stop, struct comm *comm)
 {
-    double found[] = {received, stop->seconds && wall_seconds() - stop->began > stop->seconds};
+    enum { SIGNAL, IS_OVERDUE };
+    double found[] = {
+        [SIGNAL] = received, [IS_OVERDUE] = stop->seconds && wall_seconds() - stop->began > stop->seconds};
     comm_max(comm, found, COUNT_OF(found));
-    const char *name = NULL;
-    for (int n = 0; n < COUNT_OF(signals); n++)
-        name = signals[n].number == found[0] ? signals[n].name : name;
+    const char *name = name_of_signal((int)found[SIGNAL]);
     if (!name)
         return status_fail(comm->status, CANCELLED,
                            "stopped early for the time limit; --resume goes on from here");
-    if (found[1] && !stop->has_progress)
+    if (found[IS_OVERDUE] && !stop->has_progress)
         return status_fail(
             comm->status, BAD_INPUT,
             "stopped on %s, and the time limit of %g s had passed before any work that could be "
@@ -86,25 +99,33 @@ int stop_now(const struct stop *stop, struct comm *comm)
 
 double parse_duration(const char *text)
 {
+    enum { MOST_NUMBERS = 4, MOST_DIGITS = 9 };
     static const struct {
         const char *separators;
-        double units[4];
-    } forms[] = {{":", {60, 1}}, {"::", {3600, 60, 1}}, {"-::", {86400, 3600, 60, 1}}};
-    double seconds = 0, numbers[4] = {0};
-    if (parse_reals(text, &seconds, 1))
-        return fmax(seconds, 0);
-    char separators[5] = "";
-    for (int n = 0; n < 4 && (!n || separators[n - 1]); n++) {
+        double units[MOST_NUMBERS]; /* in seconds */
+    } forms[] = {{.separators = ":", .units = {60, 1}},
+                 {.separators = "::", .units = {3600, 60, 1}},
+                 {.separators = "-::", .units = {86400, 3600, 60, 1}}};
+    double plain;
+    if (parse_reals(text, &plain, 1))
+        return fmax(plain, 0);
+
+    double numbers[MOST_NUMBERS] = {0};
+    char separators[MOST_NUMBERS + 1] = "";
+    for (int n = 0; n < MOST_NUMBERS; n++) {
         const size_t digits = strspn(text, "0123456789");
-        if (!digits || digits > 9)
+        if (!digits || digits > MOST_DIGITS)
             return 0;
         numbers[n] = (double)strtol(text, NULL, 10);
         separators[n] = text[digits];
+        if (!separators[n])
+            break;
         text += digits + 1;
     }
-    seconds = 0;
+    double seconds = 0;
     for (int form = 0; form < COUNT_OF(forms); form++)
-        for (size_t n = 0; !strcmp(separators, forms[form].separators) && n <= strlen(separators); n++)
-            seconds += numbers[n] * forms[form].units[n];
+        if (!strcmp(separators, forms[form].separators))
+            for (int n = 0; n < MOST_NUMBERS; n++)
+                seconds += numbers[n] * forms[form].units[n];
     return seconds;
 }

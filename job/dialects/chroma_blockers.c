@@ -31,7 +31,7 @@ bool chroma_set_aside(const struct xml_input *in)
 
 static bool has_solve_for_plug_in(const struct xml_input *job, const xmlNode *root)
 {
-    const struct xml_input in = {.path = "", .document = job->document, .status = &(struct status){0}};
+    const struct xml_input in = XML_QUIET_INPUT(job->document);
     const xmlNode *node = root;
     while (node && !(xml_is(node, "FermAct") && plug_in_serves(&in, node->parent)))
         node = xml_next_within(root, node, true);

@@ -103,13 +103,13 @@ static void read_plaquette(struct job *job, struct task *task)
     const struct xml_input *in = &job->xml;
     chroma_version(in, parameters_of(in, task), 2, 2);
     const xmlNode *state = chroma_optional(in, parameters_of(in, task), "GaugeState");
-    const int links = state ? chroma_choice(in, xml_required(in, state, "Name"),
-                                            (const char *[]){"PERIODIC_GAUGE_STATE", "SIMPLE_GAUGE_STATE",
-                                                             "STOUT_GAUGE_STATE", NULL})
-                            : PERIODIC;
+    const int links =
+        state ? chroma_choice(in, xml_required(in, state, "Name"),
+                              NAMES("PERIODIC_GAUGE_STATE", "SIMPLE_GAUGE_STATE", "STOUT_GAUGE_STATE"))
+              : PERIODIC;
     if (links != PERIODIC)
         chroma_choice(in, xml_required(in, chroma_optional(in, state, "GaugeBC"), "Name"),
-                      (const char *[]){"PERIODIC_GAUGEBC", NULL});
+                      NAMES("PERIODIC_GAUGEBC"));
     if (links == SMEARED)
         read_chroma_stout_state(in, state, &task->link_smearing);
     read_xml_file(in, task);

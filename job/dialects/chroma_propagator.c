@@ -56,10 +56,9 @@ static bool read_boundary(const struct xml_input *in, const xmlNode *parent, con
 {
     enum { PERIODIC, SIMPLE, TWISTED };
     const xmlNode *group = chroma_optional(in, parent, "FermionBC");
-    const int kind =
-        group ? chroma_choice(in, xml_required(in, group, "FermBC"),
-                              (const char *[]){"PERIODIC_FERMBC", "SIMPLE_FERMBC", "TWISTED_FERMBC", NULL})
-              : SIMPLE;
+    const int kind = group ? chroma_choice(in, xml_required(in, group, "FermBC"),
+                                           NAMES("PERIODIC_FERMBC", "SIMPLE_FERMBC", "TWISTED_FERMBC"))
+                           : SIMPLE;
     read_signs(in,
                kind == PERIODIC  ? NULL
                : apart && !group ? apart

@@ -61,7 +61,7 @@ void read_chroma_link_smearing(const struct xml_input *in, const xmlNode *group,
                                struct link_smearing *smearing)
 {
     const int type = chroma_choice(in, xml_required(in, group, "LinkSmearingType"),
-                                   (const char *[]){"NONE", "STOUT_SMEAR", "APE_SMEAR", "HYP_SMEAR", NULL});
+                                   NAMES("NONE", "STOUT_SMEAR", "APE_SMEAR", "HYP_SMEAR"));
     if (!type)
         return;
     smearing->kind = type - 1;
@@ -94,8 +94,7 @@ void read_chroma_stout_state(const struct xml_input *in, const xmlNode *group, s
 static void read_gaussian(const struct xml_input *in, const xmlNode *group, bool is_flat,
                           struct source *source)
 {
-    if (!chroma_choice(in, xml_required(in, group, "wvf_kind"),
-                       (const char *[]){"NONE", "GAUGE_INV_GAUSSIAN", NULL}))
+    if (!chroma_choice(in, xml_required(in, group, "wvf_kind"), NAMES("NONE", "GAUGE_INV_GAUSSIAN")))
         return;
     struct gaussian *gaussian = &source->smearing;
     xml_reals(in, xml_required(in, group, "wvf_param"), &gaussian->width, 1);
@@ -125,7 +124,7 @@ struct ending_tags {
 static void read_flat(const struct xml_input *in, const xmlNode *group, const struct ending_tags *tags,
                       struct task *task, struct source *source)
 {
-    chroma_choice(in, xml_required(in, group, "wave_state"), (const char *[]){"S_WAVE", NULL});
+    chroma_choice(in, xml_required(in, group, "wave_state"), NAMES("S_WAVE"));
     if (source->profile != SHELL)
         return;
     const xmlNode *shell = xml_required(in, group, tags->flat_shell);
@@ -149,7 +148,7 @@ static void read_nested(const struct xml_input *in, const xmlNode *group, struct
     if (version == 1 && profile != WALL)
         require_zero(in, chroma_optional(in, group, "disp_length"));
     if (chroma_choice(in, xml_required(in, displacement, "DisplacementType"),
-                      (const char *[]){"NONE", "SIMPLE_DISPLACEMENT", NULL}))
+                      NAMES("NONE", "SIMPLE_DISPLACEMENT")))
         require_zero(in, xml_required(in, displacement, "disp_length"));
     chroma_pass_over(version > 1 ? displacement : group, NAMES("disp_dir"));
     if (profile == POINT)

@@ -29,7 +29,7 @@ static bool says_nothing(const xmlNode *element)
 {
     if (xml_is(element, "annotation") || xml_is(element, "version") || xml_is(element, "nrow"))
         return true;
-    const struct xml_input in = {.path = "", .document = element->doc, .status = &(struct status){0}};
+    const struct xml_input in = XML_QUIET_INPUT(element->doc);
     return xml_is(element, "Displacement") &&
            !strcmp(xml_text(&in, xml_optional(&in, element, "DisplacementType")), "NONE");
 }

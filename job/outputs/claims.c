@@ -198,7 +198,8 @@ static bool outwait(const struct group *group, const struct rival *rival, double
         const struct rival now = read_claim(group, rival->claim);
         if (!now.file || now.touched != rival->touched)
             return !now.file;
-        sleep(wall_seconds() - since > GRACE_SECONDS);
+        if (wall_seconds() - since > GRACE_SECONDS)
+            sleep(1);
     }
     return !unlink(within(group->files->folder, rival->claim).text) || errno == ENOENT;
 }

@@ -27,7 +27,7 @@ static const char *loss_to_report(const struct job *job, const char *path)
     const struct file_identity report = file_identity_of(path);
     if (is_file(job->xml.path, &report))
         return "the job itself";
-    for (const struct task *task = job->tasks; task < job->tasks + job->task_count; task++)
+    for (const struct task *task = job->tasks; task < end_of_tasks(job); task++)
         if (is_file(task->file.path, &report) || is_file(task->xml_file, &report))
             return use_by(task);
     const enum earlier_file found = earlier_file_at(path);
@@ -74,6 +74,14 @@ static const struct task *enter(struct ledger *ledger, const struct task *task, 
     return earlier;
 }
 
+/* Whether a task may read what an earlier one writes. */
+static bool may_read_back(const struct job *job, const struct task *reader, const struct task *writer)
+{
+    const bool agree_on_hdf5 = (writer->file.format == HDF5_FORMAT) == (reader->file.format == HDF5_FORMAT);
+    return job->is_chroma && writer->type->stores_operand && agree_on_hdf5 &&
+           writer->file.is_propagator == reader->file.is_propagator;
+}
+
 static void check_input(struct ledger *ledger, const struct task *task, struct finding *finding)
 {
     const struct job *job = ledger->job;
@@ -82,66 +90,86 @@ static void check_input(struct ledger *ledger, const struct task *task, struct f
         writer = enter(ledger, task, task->file.path, task->file.dataset);
     if (!writer || reads_file(writer))
         return;
-    if (!job->is_chroma || !writer->type->stores_operand ||
-        (writer->file.format == HDF5_FORMAT) != (task->file.format == HDF5_FORMAT) ||
-        writer->file.is_propagator != task->file.is_propagator)
+    if (!may_read_back(job, task, writer))
         xml_fail(&job->xml, writer->node, "the output %s would replace %s", task->file.path, use_by(task));
     finding->writer = (int)(writer - job->tasks);
 }
 
-static bool may_take_task_report(const char *path)
+/* What holds for all outputs. `clash` is an earlier task that uses the same place, or NULL. Only Chroma
+ * replaces files without asking. */
+static int check_place(const struct ledger *ledger, const struct task *task, const char *path,
+                       const struct task *clash)
 {
-    const enum earlier_file found = earlier_file_at(path);
-    return found == NO_EARLIER_FILE || found == TASK_REPORT;
+    const struct xml_input *in = &ledger->job->xml;
+    if (clash)
+        return xml_fail(in, task->node, "the output %s would replace %s%s", path, use_by(clash),
+                        clash->node == task->node ? "; put {cfg}, {mass} or {source} into its name" : "");
+    if (is_same_file(path, in->path))
+        return xml_fail(in, task->node, "the output %s would replace the job itself", path);
+    const char *obstacle = ledger->existing == WRITE_NOTHING ? NULL : obstacle_to_writing(path);
+    if (obstacle)
+        return xml_fail(in, task->node, "cannot write %s: %s", path, obstacle);
+    if (!ledger->job->is_chroma && ledger->existing == REFUSE_EXISTING && has_contents(path))
+        return xml_fail(in, task->node, "%s exists; --overwrite replaces it, and --resume keeps it", path);
+    return in->status->code;
 }
 
-/* Chroma replaces files without asking, but lalibe adds to those that exist. Returns whether the file is
- * extended. */
-static bool check_output(struct ledger *ledger, const struct task *task, const char *path)
+static void check_task_report(struct ledger *ledger, const struct task *task)
+{
+    const struct xml_input *in = &ledger->job->xml;
+    const char *path = task->xml_file;
+    if (check_place(ledger, task, path, enter(ledger, task, path, NULL)))
+        return;
+    const enum earlier_file found = earlier_file_at(path);
+    if (is_field_file(path))
+        xml_fail(in, task->node, "the output %s would replace a gauge field or a propagator", path);
+    else if (ledger->existing != WRITE_NOTHING && found != NO_EARLIER_FILE && found != TASK_REPORT)
+        xml_fail(in, task->node, "the output %s would replace a file that is no task's report", path);
+}
+
+/* For an output that shares an HDF5 file which exists. lalibe adds to such a file, and a short job does if it
+ * keeps what is there. Returns whether this one does. */
+static bool check_addition(const struct ledger *ledger, const struct task *task)
 {
     const struct job *job = ledger->job;
     const struct xml_input *in = &job->xml;
-    const struct task *earlier = enter(ledger, task, path, NULL);
-    const bool shares = path == task->file.path && task->shares_file && (!earlier || earlier->shares_file),
-               exists = has_contents(path);
-    const struct task *clash = shares ? enter(ledger, task, path, task->file.dataset) : earlier;
-    const char *obstacle = ledger->existing == WRITE_NOTHING ? NULL : obstacle_to_writing(path);
-    const bool keeps = ledger->existing >= KEEP_EXISTING;
-    if (clash || is_same_file(path, in->path))
-        xml_fail(in, task->node, "the output %s would replace %s%s", path,
-                 clash ? use_by(clash) : "the job itself",
-                 clash && clash->node == task->node ? "; put {cfg}, {mass} or {source} into its name" : "");
-    else if (obstacle)
-        xml_fail(in, task->node, "cannot write %s: %s", path, obstacle);
-    else if (exists && !job->is_chroma && ledger->existing == REFUSE_EXISTING)
-        xml_fail(in, task->node, "%s exists; --overwrite replaces it, and --resume keeps it", path);
-    else if (exists && path == task->xml_file && is_field_file(path))
-        xml_fail(in, task->node, "the output %s would replace a gauge field or a propagator", path);
-    else if (path == task->xml_file && ledger->existing != WRITE_NOTHING && !may_take_task_report(path))
-        xml_fail(in, task->node, "the output %s would replace a file that is no task's report", path);
-    else if (exists && shares && ledger->existing != WRITE_NOTHING && h5_is_in_use(path, WRITING))
+    const char *path = task->file.path;
+    const bool keeps = ledger->existing == KEEP_EXISTING || ledger->existing == WRITE_NOTHING;
+    if (ledger->existing != WRITE_NOTHING && h5_is_in_use(path, WRITING)) {
         xml_fail(in, task->node, "cannot add to %s: another program has it open for writing", path);
-    else if (exists && shares && job->is_chroma && !keeps && hdf5_holds(&task->file, in->status))
+    } else if (job->is_chroma && !keeps && hdf5_holds(&task->file, in->status)) {
         xml_fail(in, task->node, "%s holds \"%s\" already", path, task->file.dataset);
-    else if (in->status->code) {
+    } else if (in->status->code) { /* HDF5 could not look into it */
         status_locate(in->status, "%s", path);
         xml_blame(in, task->node);
     }
-    return shares && (earlier || (exists && (job->is_chroma || (keeps && hdf5_opens(path)))));
+    return job->is_chroma || (keeps && hdf5_opens(path));
+}
+
+static void check_output(struct ledger *ledger, const struct task *task, struct finding *finding)
+{
+    const char *path = task->file.path;
+    const struct task *earlier = enter(ledger, task, path, NULL);
+    const bool shares = task->shares_file && (!earlier || earlier->shares_file);
+    const struct task *clash = shares ? enter(ledger, task, path, task->file.dataset) : earlier;
+    if (check_place(ledger, task, path, clash) || !shares)
+        return;
+    const bool extends_old_file = has_contents(path) && check_addition(ledger, task);
+    finding->extends = earlier || extends_old_file;
 }
 
 int check_files(struct job *job, enum existing_outputs existing, struct comm *comm)
 {
-    struct ledger ledger = {job, xmlHashCreate(0), existing};
+    struct ledger ledger = {.job = job, .users = xmlHashCreate(0), .existing = existing};
     struct finding *findings = allocate_handle(comm->status, job->task_count * sizeof *findings);
     for (int n = 0; comm->rank == 0 && n < job->task_count && !comm->status->code; n++) {
         const struct task *task = &job->tasks[n];
         if (reads_file(task))
             check_input(&ledger, task, &findings[n]);
-        else if (task->file.path)
-            findings[n].extends = check_output(&ledger, task, task->file.path);
+        else if (writes_file(task))
+            check_output(&ledger, task, &findings[n]);
         if (task->xml_file && !task->continues)
-            check_output(&ledger, task, task->xml_file);
+            check_task_report(&ledger, task);
     }
     if (!comm_agree(comm))
         comm_broadcast(comm, findings, job->task_count * sizeof *findings);

@@ -49,29 +49,32 @@ static struct key_text text_of(uint64_t key)
  * end. */
 static struct span next_entry(const char **at, const char *end, uint64_t *key)
 {
-    const char *unclaimed = *at;
-    for (const char *found = *at; (found = memmem(found, end - found, OPENING, strlen(OPENING))) &&
-                                  (size_t)(end - found) >= sizeof(struct mark);
-         unclaimed = found++) {
+    const char *unclaimed = *at, *found = memmem(*at, end - *at, OPENING, strlen(OPENING));
+    while (found && (size_t)(end - found) >= sizeof(struct mark)) {
         const struct mark *mark = (const struct mark *)found;
         const uint64_t bytes = number_in(mark->bytes, sizeof mark->bytes);
         *key = number_in(mark->key, sizeof mark->key);
-        if (bytes <= (size_t)(found - unclaimed) &&
-            !memcmp(mark, mark_of(*key, found - bytes, bytes).text, sizeof *mark)) {
+        const bool has_room = bytes <= (size_t)(found - unclaimed);
+        if (has_room && !memcmp(mark, mark_of(*key, found - bytes, bytes).text, sizeof *mark)) {
             *at = found + sizeof *mark;
-            return (struct span){found - bytes, bytes + sizeof *mark};
+            return (struct span){.start = found - bytes, .size = bytes + sizeof *mark};
         }
+        unclaimed = found;
+        found = memmem(found + 1, end - (found + 1), OPENING, strlen(OPENING));
     }
     return (struct span){0};
 }
 
 void journal_scan(struct journal *journal, struct span text)
 {
+    if (!journal->marks)
+        journal->marks = xmlHashCreate(0);
+    const char *at = text.start;
     uint64_t key;
-    journal->marks = journal->marks ? journal->marks : xmlHashCreate(0);
-    for (const char *at = text.start; next_entry(&at, text.start + text.size, &key).start;)
-        xmlHashUpdateEntry(journal->marks, BAD_CAST text_of(key).text, (void *)(at - sizeof(struct mark)),
-                           NULL);
+    while (next_entry(&at, text.start + text.size, &key).start) {
+        const char *mark = at - sizeof(struct mark);
+        xmlHashUpdateEntry(journal->marks, BAD_CAST text_of(key).text, (void *)mark, NULL);
+    }
 }
 
 void journal_read(struct journal *journal, const char *path, struct status *status)
@@ -80,12 +83,14 @@ void journal_read(struct journal *journal, const char *path, struct status *stat
     if (stat(path, &facts) || !S_ISREG(facts.st_mode) || !facts.st_size)
         return;
     const int descriptor = open(path, O_RDONLY);
-    const struct span text = {mmap(NULL, facts.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0),
-                              facts.st_size};
-    if (text.start == MAP_FAILED)
+    const struct span text = {.start = mmap(NULL, facts.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0),
+                              .size = facts.st_size};
+    if (text.start == MAP_FAILED) {
         status_fail(status, MACHINE_FAILED, "cannot read %s", path);
-    else
-        journal_scan(journal, journal->files[journal->file_count++] = text);
+    } else {
+        journal->files[journal->file_count++] = text;
+        journal_scan(journal, text);
+    }
     if (descriptor >= 0)
         close(descriptor);
 }
@@ -93,15 +98,18 @@ void journal_read(struct journal *journal, const char *path, struct status *stat
 struct span journal_find(const struct journal *journal, uint64_t key)
 {
     const struct mark *mark = xmlHashLookup(journal->marks, BAD_CAST text_of(key).text);
-    const size_t bytes = mark ? number_in(mark->bytes, sizeof mark->bytes) : 0;
-    return mark ? (struct span){(const char *)mark - bytes, bytes + sizeof *mark} : (struct span){0};
+    if (!mark)
+        return (struct span){0};
+    const size_t bytes = number_in(mark->bytes, sizeof mark->bytes);
+    return (struct span){.start = (const char *)mark - bytes, .size = bytes + sizeof *mark};
 }
 
 void journal_settle(struct journal *journal, uint64_t key)
 {
     if (!journal_find(journal, key).start)
         return;
-    journal->settled = journal->settled ? journal->settled : xmlHashCreate(0);
+    if (!journal->settled)
+        journal->settled = xmlHashCreate(0);
     xmlHashUpdateEntry(journal->settled, BAD_CAST text_of(key).text, journal, NULL);
 }
 

@@ -12,12 +12,15 @@
 struct file_identity file_identity_of(const char *path)
 {
     const struct final_path final = final_path_of(path);
-    struct file_identity identity;
     struct stat facts = {0};
-    const bool exists = !stat(path, &facts),
-               has_folder = exists || !stat(folder_of_final_path(&final).text, &facts);
+    const char *rest = final.text; /* what the device and the inode do not tell */
+    if (!stat(path, &facts))
+        rest = "";
+    else if (!stat(folder_of_final_path(&final).text, &facts))
+        rest = final.text + final.name;
+    struct file_identity identity;
     snprintf(identity.text, sizeof identity.text, "%llx:%llx/%s", (unsigned long long)facts.st_dev,
-             (unsigned long long)facts.st_ino, exists ? "" : final.text + (has_folder ? final.name : 0));
+             (unsigned long long)facts.st_ino, rest);
     return identity;
 }
 

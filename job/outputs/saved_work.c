@@ -25,7 +25,8 @@ const char *journal_path(const struct job *job)
 struct field_file saved_solution(const struct job *job, uint64_t digest)
 {
     return (struct field_file){
-        xml_string(&job->xml, "%s/%016" PRIx64 SOLUTION_SUFFIX, job->saved_work, digest), true,
+        .path = xml_string(&job->xml, "%s/%016" PRIx64 SOLUTION_SUFFIX, job->saved_work, digest),
+        .is_propagator = true,
         .inputs = digest};
 }
 
@@ -46,14 +47,27 @@ static bool is_solution_name(const char *name)
 static const struct task *solve_of(const struct job *job, uint64_t digest)
 {
     const struct task *found = NULL;
-    for (const struct task *task = job->tasks; task < job->tasks + job->task_count; task++)
-        if (task->type->is_costly && (task->digest == digest || task->former_digest == digest) &&
-            (!found || found->is_skipped))
+    for (const struct task *task = job->tasks; task < end_of_tasks(job); task++) {
+        const bool has_digest = task->digest == digest || task->former_digest == digest;
+        if (task->type->is_costly && has_digest && (!found || found->is_skipped))
             found = task;
+    }
     return found;
 }
 
 enum removal { REMOVE_NOTHING, REMOVE_USELESS, REMOVE_ALL };
+
+/* `solve` is the job's own that a file belongs to, or NULL. */
+static bool is_to_go(const struct job *job, enum removal removal, const struct task *solve, bool is_whole)
+{
+    if (removal == REMOVE_NOTHING)
+        return false;
+    if (!is_whole)
+        return true;
+    if (!solve)
+        return !job->shares_saved_work;
+    return solve->is_skipped || removal == REMOVE_ALL;
+}
 
 static struct saved_solutions sweep(const struct job *job, enum removal removal)
 {
@@ -68,9 +82,7 @@ static struct saved_solutions sweep(const struct job *job, enum removal removal)
         found.own += is_whole && solve;
         if (is_whole && !solve)
             found.foreign = xml_string(&job->xml, "%s/%s", job->saved_work, name);
-        const bool is_useless =
-            !is_whole || (solve ? solve->is_skipped || removal == REMOVE_ALL : !job->shares_saved_work);
-        if (removal != REMOVE_NOTHING && is_useless)
+        if (is_to_go(job, removal, solve, is_whole))
             unlinkat(dirfd(folder), name, 0);
     }
     if (folder)
@@ -140,7 +152,8 @@ static bool search_beside(struct job *job, const char *path)
     }
     if (folder)
         closedir(folder);
-    job->saved_work = is_found ? job->saved_work : before;
+    if (!is_found)
+        job->saved_work = before;
     return is_found;
 }
 
@@ -148,7 +161,7 @@ static bool search_beside(struct job *job, const char *path)
  * itself, as a link mostly leads to where there is room. */
 static void choose_by_outputs(struct job *job)
 {
-    for (const struct task *task = job->tasks; task < job->tasks + job->task_count; task++) {
+    for (const struct task *task = job->tasks; task < end_of_tasks(job); task++) {
         if (!writes_file(task))
             continue;
         const char *names[] = {xml_string(&job->xml, "%s" FOLDER_SUFFIX, final_path_of(task->file.path).text),

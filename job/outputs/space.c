@@ -77,7 +77,8 @@ static void check_disk(struct demand *demands, int count, bool tries, struct sta
     for (struct demand *demand = demands; demand < demands + count; demand++) {
         if (!demand->path || demand->disk != largest.disk)
             continue;
-        largest = demand->bytes > largest.bytes ? *demand : largest;
+        if (demand->bytes > largest.bytes)
+            largest = *demand;
         peak = fmax(peak, growth + demand->taken - fmin(0, demand->freed));
         growth += demand->taken - demand->freed;
         demand->path = NULL;
@@ -91,18 +92,24 @@ static void check_disk(struct demand *demands, int count, bool tries, struct sta
         try_to_reserve(&largest, status);
 }
 
-int check_space(const struct job *job, bool tries, struct comm *comm)
+static void check_disks(const struct job *job, bool tries, struct status *status)
 {
-    struct demand *demands =
-        comm->rank ? NULL : allocate_handle(comm->status, job->task_count * sizeof *demands);
-    for (int n = 0; demands && n < job->task_count; n++)
+    struct demand *demands = allocate_handle(status, job->task_count * sizeof *demands);
+    if (!demands)
+        return;
+    for (int n = 0; n < job->task_count; n++)
         if (writes_file(&job->tasks[n]) && !job->tasks[n].is_stored)
             demands[n] = demand_of(job, &job->tasks[n]);
-    if (demands)
-        count_copies(demands, job->task_count, comm->status);
-    for (int n = 0; demands && n < job->task_count && !comm->status->code; n++)
+    count_copies(demands, job->task_count, status);
+    for (int n = 0; n < job->task_count && !status->code; n++)
         if (demands[n].path)
-            check_disk(demands + n, job->task_count - n, tries, comm->status);
+            check_disk(demands + n, job->task_count - n, tries, status);
     free(demands);
+}
+
+int check_space(const struct job *job, bool tries, struct comm *comm)
+{
+    if (comm->rank == 0)
+        check_disks(job, tries, comm->status);
     return comm_agree(comm);
 }

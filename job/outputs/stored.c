@@ -40,9 +40,12 @@ struct stored examine_stored(const struct field_file *file, uint64_t former_inpu
         return stored;
     check(&stored, file, former_inputs, domain);
     const bool is_own = stored.inputs == file->inputs || stored.inputs == former_inputs;
-    stored.condition = !is_own ? FOREIGN : status->code ? DAMAGED : SOUND;
-    if (stored.condition == FOREIGN)
+    if (is_own) {
+        stored.condition = status->code ? DAMAGED : SOUND;
+    } else {
+        stored.condition = FOREIGN;
         status_fail(status, BAD_INPUT, "%s was made from other inputs than this job's", file->path);
+    }
     memcpy(stored.fault, status->message, sizeof stored.fault);
     if (status->code == BAD_INPUT)
         status_clear(status);

@@ -34,27 +34,35 @@ static uint64_t with_real(uint64_t digest, double value)
     return with_word(digest, bits_of_real(value));
 }
 
-/* A file without a checksum is read for one. The former digest had the CRC of its first bytes, which is kept
- * where those are all: an HDF5 file may hold its data elsewhere. */
-void digest_input(struct task *task, const struct field_header *header, bool reads_data, struct comm *comm)
+static uint64_t header_digest(const struct field_header *header)
 {
-    const struct field_file *file = &task->file;
     uint64_t digest = with_real(EMPTY_DIGEST, header->format);
     digest = with_real(digest, isnan(header->plaquette) ? 0 : header->plaquette);
     for (int n = 0; n < header->parts; n++)
         for (int word = 0; word < 2; word++)
             digest = with_real(digest, header->part[n].checksum.word[word]);
+    return digest;
+}
+
+/* A file without a checksum is read for one. The former digest had the CRC of its first bytes, which is kept
+ * where those are all: an HDF5 file may hold its data elsewhere. */
+void digest_input(struct task *task, const struct field_header *header, bool reads_data, struct comm *comm)
+{
+    const struct field_file *file = &task->file;
+    uint64_t digest = header_digest(header);
     task->input_digest = task->former_input_digest = digest;
-    task->reads_checked_tails = header->has_checked_tails;
     if (header->checksum_kind != NO_CHECKSUM || !reads_data)
         return;
+
     const int64_t sampled = file->is_propagator && !header->description ? header->bytes : SAMPLE_BYTES;
     digest = with_text(digest, header->description);
-    task->input_digest = task->former_input_digest =
-        with_word(digest, field_file_crc(file->path, header, sampled, comm));
+    task->former_input_digest = with_word(digest, field_file_crc(file->path, header, sampled, comm));
+
     const bool is_in_one_piece =
         header->parts == 1 && (header->format != HDF5_FORMAT || header->part->offset);
-    if (sampled < header->bytes || !is_in_one_piece)
+    if (is_in_one_piece && sampled >= header->bytes)
+        task->input_digest = task->former_input_digest;
+    else
         task->input_digest = with_word(digest, field_file_sum(file, header, comm));
 }
 

@@ -93,15 +93,17 @@ static double stated_tolerance(const char *record)
 /* A solve leaves errors of about its tolerance, and a slice should stand well clear of those. */
 int slices_of_noise(const struct task *read, const double *pion, int slices)
 {
-    const bool is_solution = read->provenance.stage == PROPAGATOR || read->provenance.stage == SINK_SMEARED;
-    if (!is_solution || read->writer || read->reads_checked_tails || strstr(read->record, "<EachTimeSlice>"))
+    const bool is_vouched_for =
+        read->writer || read->reads_checked_tails || strstr(read->record, "<EachTimeSlice>");
+    if (!is_solved_stage(read->provenance.stage) || is_vouched_for)
         return 0;
     double largest = 0;
-    int small = 0, zeros = 0;
     for (int t = 0; t < slices; t++)
         largest = fmax(largest, pion[t]);
+    const double noise = largest * pow(10 * stated_tolerance(read->record), 2);
+    int small = 0, zeros = 0;
     for (int t = 0; t < slices; t++) {
-        small += pion[t] < largest * pow(10 * stated_tolerance(read->record), 2);
+        small += pion[t] < noise;
         zeros += pion[t] == 0;
     }
     return small > zeros ? small : 0; /* an open boundary has only zeros */
@@ -138,13 +140,17 @@ static double fall_in_entry(struct span entry)
 {
     static const char tag[] = "<prop_corr>";
     const char *at = entry.start ? memmem(entry.start, entry.size, tag, strlen(tag)) : NULL;
-    double values[MAX_EXTENT];
-    int count = 0;
     if (!at)
         return 0;
-    at += strlen(tag);
-    for (char *end; count < MAX_EXTENT && (values[count] = strtod(at, &end), end != at); at = end)
-        count++;
+    double values[MAX_EXTENT];
+    int count = 0;
+    for (at += strlen(tag); count < MAX_EXTENT; count++) {
+        char *end;
+        values[count] = strtod(at, &end);
+        if (end == at)
+            break;
+        at = end;
+    }
     return fall_of(values, count, 1);
 }
 
@@ -171,17 +177,21 @@ int clear_tails_by_entries(struct job *job, const struct journal *journal, struc
     return comm->status->code;
 }
 
+/* Whether the task's part of an entry that release 1.0.0 wrote still holds. */
+static bool is_former_entry_cleared(const struct task *task)
+{
+    const bool has_good_tails = task->type->has_bare_entry || are_tails_cleared(task, 0);
+    const bool has_good_inputs = task->digest == task->former_digest || are_inputs_cleared(task);
+    return has_good_tails && has_good_inputs;
+}
+
 struct span trusted_entry(const struct journal *journal, const struct task *last)
 {
     const struct span entry = journal_find(journal, digest_of_entry(last));
     if (entry.start)
         return entry;
-    const struct task *task = last + 1;
-    bool is_cleared = true;
-    do {
-        task--;
-        is_cleared &= (task->type->has_bare_entry || are_tails_cleared(task, 0)) &&
-                      (task->digest == task->former_digest || are_inputs_cleared(task));
-    } while (task->continues);
-    return is_cleared ? journal_find(journal, former_digest_of_entry(last)) : entry;
+    for (const struct task *task = last; is_former_entry_cleared(task); task--)
+        if (!task->continues)
+            return journal_find(journal, former_digest_of_entry(last));
+    return (struct span){0};
 }

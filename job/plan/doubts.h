@@ -1,7 +1,7 @@
 /* A stored result can have this job's inputs, and yet be in doubt:
  *
  * - Its solves may have judged the whole lattice only: with stop="lattice", or in release 1.0.0. A heavy
- * quark's tail is then noise.
+ *   quark's tail is then noise.
  * - It may have the digest that release 1.0.0 gave it, where that differs from today's (job/plan/digest.h).
  *
  * A propagator in doubt is judged by its residual, and one that passes clears what was made from it. */

@@ -28,11 +28,13 @@ static const char *const generations[] = {"heatbath", "unit",   "weak_field", "d
 /* Records that say only where a field was read, and so differ between copies. */
 static const char *const wrappings[] = {"gauge_file", "MILC", "NERSC", NULL};
 
+/* `name` may be NULL. */
 static bool is_among(const char *name, const char *const *names)
 {
-    while (*names && !(name && !strcmp(name, *names)))
-        names++;
-    return *names != NULL;
+    for (; name && *names; names++)
+        if (!strcmp(name, *names))
+            return true;
+    return false;
 }
 
 /* Programs that pass a record on change its blanks. */
@@ -57,7 +59,7 @@ static struct field_identity read_record(const struct xml_input *in, const xmlNo
         return identity;
     identity.kind = xml_string(in, "%s", record->name);
     identity.words = words_in(record, in);
-    for (const char *const *tag = (const char *[]){"w_plaq", "plaq", "plaquette", NULL}; *tag; tag++) {
+    for (const char *const *tag = NAMES("w_plaq", "plaq", "plaquette"); *tag; tag++) {
         double stated;
         if (parse_reals(xml_text(in, xml_optional(in, record, *tag)), &stated, 1) && stated != 0)
             identity.plaquette = stated;
@@ -67,7 +69,7 @@ static struct field_identity read_record(const struct xml_input *in, const xmlNo
 
 struct field_identity identity_of_links(const char *record, const char *checksum, const struct xml_input *job)
 {
-    const struct xml_input in = {.path = "", .document = job->document, .status = &(struct status){0}};
+    const struct xml_input in = XML_QUIET_INPUT(job->document);
     xmlNode *root = xml_parse(record);
     struct field_identity identity = read_record(&in, root);
     identity.checksum = checksum;
@@ -77,8 +79,7 @@ struct field_identity identity_of_links(const char *record, const char *checksum
 
 struct field_identity identity_behind(const char *record, const struct xml_input *job)
 {
-    const struct xml_input *in =
-        &(struct xml_input){.path = "", .document = job->document, .status = &(struct status){0}};
+    const struct xml_input *in = &XML_QUIET_INPUT(job->document);
     xmlNode *root = xml_parse(record);
     const xmlNode *config = xml_optional(in, root, "Config_info"),
                   *solver = xml_optional(in, xml_optional(in, root, "ForwardProp"), "InvertParam");
@@ -106,7 +107,9 @@ enum kinship compare_generations(const struct field_identity *a, const struct fi
     if (!strcmp(a->kind, "unit"))
         return SAME_FIELD;
     /* Chroma leaves the seed out of the record of a random start. */
-    return !a->words || !b->words ? UNCERTAIN : a->words == b->words ? SAME_FIELD : OTHER_FIELD;
+    if (!a->words || !b->words)
+        return UNCERTAIN;
+    return a->words == b->words ? SAME_FIELD : OTHER_FIELD;
 }
 
 static bool have_one_record(const struct field_identity *a, const struct field_identity *b)
@@ -146,9 +149,10 @@ enum kinship compare_fields(const struct field_identity *a, const struct field_i
 {
     if (a->fingerprint && b->fingerprint)
         return compare_links(a, b);
-    const double difference = fabs(a->plaquette - b->plaquette);
-    if ((a->checksum && a->checksum == b->checksum) || difference <= STATED_PLAQUETTE ||
-        (!isnan(difference) && have_one_record(a, b)))
+    const double difference = fabs(a->plaquette - b->plaquette); /* NaN unless both are known */
+    const bool have_one_checksum = a->checksum && a->checksum == b->checksum;
+    const bool have_one_telling_record = !isnan(difference) && have_one_record(a, b);
+    if (have_one_checksum || have_one_telling_record || difference <= STATED_PLAQUETTE)
         return SAME_FIELD;
     if (difference <= LOOSE_PLAQUETTE)
         return UNCERTAIN;

@@ -22,6 +22,7 @@ static enum file_format take_from_header(const struct job *job, struct task *tas
     xml_blame(&job->xml, task->node);
     if (header.description)
         task->record = xml_string(&job->xml, "%s", header.description);
+    task->reads_checked_tails = header.has_checked_tails;
     task->checksum = stated_checksum(job, &header);
     field_header_release(&header);
     return header.format;

@@ -7,7 +7,9 @@
 static bool belongs_to_a_field(const struct task *maker)
 {
     const struct provenance *p = &maker->provenance;
-    return p->stage == SOURCE ? p->source.uses_links : p->stage > SOURCE || maker->origin->identity.kind;
+    if (p->stage == SOURCE)
+        return p->source.uses_links;
+    return is_solved_stage(p->stage) || maker->origin->identity.kind;
 }
 
 /* A job must name a gauge field even if it only contracts. */
@@ -39,25 +41,35 @@ static bool must_wait(const struct task *a, const struct task *b)
 static const char *name_of_object(const struct job *job, const struct task *maker)
 {
     const struct task *origin = maker->origin;
-    return origin->type->result == QUARK_OBJECT
-               ? xml_string(&job->xml, "%s%s%s", origin->file.path, origin->file.dataset ? ": " : "",
-                            origin->file.dataset ? origin->file.dataset : "")
-               : xml_string(&job->xml, "the object \"%s\"", maker->object);
+    if (origin->type->result == LINKS_OBJECT)
+        return xml_string(&job->xml, "the object \"%s\"", maker->object);
+    if (origin->file.dataset)
+        return xml_string(&job->xml, "%s: %s", origin->file.path, origin->file.dataset);
+    return origin->file.path;
 }
 
 static const char *name_of_field(const struct job *job, const struct task *field)
 {
-    return field->file.path ? field->file.path
-                            : xml_string(&job->xml, "the generated field \"%s\"",
-                                         job->is_chroma ? field->object : field->label[CFG_LABEL]);
+    if (field->file.path)
+        return field->file.path;
+    return xml_string(&job->xml, "the generated field \"%s\"",
+                      job->is_chroma ? field->object : field->label[CFG_LABEL]);
 }
 
 /* One file cannot be right for several fields, unless they are copies. */
 static bool serves_several_fields(const struct job *job, const struct task *read)
 {
-    if (job->is_chroma || job->tasks->label[CFG_LABEL] == job->tasks[job->task_count - 1].label[CFG_LABEL])
+    const struct task *first = job->tasks, *last = end_of_tasks(job) - 1;
+    if (job->is_chroma || first->label[CFG_LABEL] == last->label[CFG_LABEL])
         return false;
     return !strcasestr(xml_text(&job->xml, xml_attribute(read->node, "file")), "{cfg}");
+}
+
+static const char *why_it_goes_on(enum kinship kinship, const struct task *maker)
+{
+    if (kinship == UNCERTAIN)
+        return "if it was not, the results are wrong";
+    return is_free_source(maker) ? "it is smeared on unit links" : "this task uses no links";
 }
 
 static void check_operand(const struct job *job, const struct task *task, const struct task *maker)
@@ -67,8 +79,8 @@ static void check_operand(const struct job *job, const struct task *task, const 
     if (origin == field || !belongs_to_a_field(maker))
         return;
     const bool waits = must_wait(origin, field);
-    const enum kinship kinship =
-        (waits ? compare_generations : compare_fields)(&origin->identity, &field->identity);
+    const enum kinship kinship = waits ? compare_generations(&origin->identity, &field->identity)
+                                       : compare_fields(&origin->identity, &field->identity);
     if (kinship == SAME_FIELD || (kinship == UNCERTAIN && waits))
         return;
     const struct xml_input *in = &job->xml;
@@ -82,10 +94,7 @@ static void check_operand(const struct job *job, const struct task *task, const 
     } else if (kinship == OTHER_FIELD && !is_free_source(maker) && !has_stand_in(task)) {
         xml_fail(in, place, "%s", finding);
     } else if (origin->warned_of != field) {
-        xml_log(in, place, LOG_WARNING, "%s; %s", finding,
-                kinship == UNCERTAIN    ? "if it was not, the results are wrong"
-                : is_free_source(maker) ? "it is smeared on unit links"
-                                        : "this task uses no links");
+        xml_log(in, place, LOG_WARNING, "%s; %s", finding, why_it_goes_on(kinship, maker));
         origin->warned_of = field;
     }
 }

@@ -5,28 +5,35 @@
 
 #include <string.h>
 
+static int profile_named(const char *type, const char *const *types)
+{
+    for (int n = 0; types[n]; n++)
+        if (!strcmp(type, types[n]))
+            return n;
+    return FOREIGN_PROFILE;
+}
+
 static struct ending read_ending(const struct xml_input *in, const xmlNode *group, const char *tag,
                                  const char *const *types)
 {
     const xmlNode *displacement =
         xml_optional(in, xml_optional(in, group, "Displacement"), "DisplacementType");
-    struct ending ending = {xml_text(in, xml_required(in, group, tag)),
-                            displacement ? xml_text(in, displacement) : "NONE", .profile = -1};
-    const xmlNode *smearing = xml_optional(in, group, "SmearingParam"),
-                  *length = xml_optional(in, displacement ? displacement->parent : group, "disp_length");
-    ending.uses_links =
-        (smearing && strcmp(xml_text(in, xml_optional(in, smearing, "wvf_kind")), "NONE") != 0) ||
-        (length && strcmp(xml_text(in, length), "0") != 0);
-    for (int n = 0; types[n]; n++)
-        ending.profile = strcmp(ending.type, types[n]) ? ending.profile : n;
-    return ending;
+    const xmlNode *length = xml_optional(in, displacement ? displacement->parent : group, "disp_length");
+    const xmlNode *smearing = xml_optional(in, group, "SmearingParam");
+    const char *type = xml_text(in, xml_required(in, group, tag));
+    const bool is_smeared =
+        smearing && strcmp(xml_text(in, xml_optional(in, smearing, "wvf_kind")), "NONE") != 0;
+    return (struct ending){.type = type,
+                           .displacement = displacement ? xml_text(in, displacement) : "NONE",
+                           .profile = profile_named(type, types),
+                           .uses_links = is_smeared || (length && strcmp(xml_text(in, length), "0") != 0)};
 }
 
 static void read_source(const struct xml_input *in, const xmlNode *group, struct provenance *p)
 {
     struct frame *frame = &p->frame;
     const xmlNode *point = xml_optional(in, group, "t_srce");
-    p->source = read_ending(in, group, "SourceType", (const char *[]){SOURCE_TYPES, NULL});
+    p->source = read_ending(in, group, "SourceType", NAMES(SOURCE_TYPES));
     xml_ints(in, xml_required(in, group, "j_decay"), &frame->direction, 1, 0, 3);
     xml_ints(in, point, frame->origin, 4, 0, MAX_EXTENT);
     /* Whichever way a wall faces, Chroma measures phases from 0 0 0 t_source. */
@@ -72,18 +79,19 @@ static void read_action(const struct xml_input *in, const xmlNode *group, struct
 /* The directions that an element sets apart from the others, as bits. What cannot be read sets none apart. */
 static int directions_set_apart(const xmlNode *node, const struct xml_input *job)
 {
-    const struct xml_input *in =
-        &(struct xml_input){.path = "", .document = job->document, .status = &(struct status){0}};
+    const struct xml_input *in = &XML_QUIET_INPUT(job->document);
     bool names_one = xml_is(node, "no_smear_dir") || xml_is(node, "orthog_dir");
-    int values[4], bits = 0;
     if (xml_is(node, "t_dir"))
         xml_flag(in, xml_optional(in, node->parent, "anisoP"), &names_one);
-    if (names_one && parse_ints(xml_text(in, node), values, 1) && (unsigned)values[0] < 4)
-        return 1 << values[0];
-    if ((xml_is(node, "smear_dirs") || xml_is(node, "smear_in_this_dirP")) &&
-        parse_ints(xml_text(in, node), values, 4))
+    int direction;
+    if (names_one && parse_ints(xml_text(in, node), &direction, 1) && direction >= 0 && direction < 4)
+        return 1 << direction;
+
+    const bool has_flags = xml_is(node, "smear_dirs") || xml_is(node, "smear_in_this_dirP");
+    int is_smeared[4], bits = 0;
+    if (has_flags && parse_ints(xml_text(in, node), is_smeared, 4))
         for (int mu = 0; mu < 4; mu++)
-            bits |= !values[mu] << mu;
+            bits |= is_smeared[mu] ? 0 : 1 << mu;
     return bits;
 }
 
@@ -97,26 +105,32 @@ static void read_treatments(const xmlNode *root, const struct xml_input *job, st
     }
 }
 
+static enum object_stage stage_of(const xmlNode *root)
+{
+    if (root && xml_is(root, "MakeSource"))
+        return SOURCE;
+    if (root && xml_is(root, "Propagator"))
+        return PROPAGATOR;
+    if (root && xml_is(root, "SinkSmear"))
+        return SINK_SMEARED;
+    return UNDESCRIBED;
+}
+
 struct provenance provenance_of(const char *record, const struct xml_input *job)
 {
-    const struct provenance unknown = {UNDESCRIBED, .columns = SPINOR, .mass = NAN};
-    struct provenance p = unknown;
-    struct status trouble = {0};
-    const struct xml_input *in = &(struct xml_input){"", job->document, .status = &trouble};
+    const struct provenance unknown = {.stage = UNDESCRIBED, .columns = SPINOR, .mass = NAN};
+    const struct xml_input *in = &XML_QUIET_INPUT(job->document);
     xmlNode *root = xml_parse(record);
-    p.stage = !root                        ? UNDESCRIBED
-              : xml_is(root, "MakeSource") ? SOURCE
-              : xml_is(root, "Propagator") ? PROPAGATOR
-              : xml_is(root, "SinkSmear")  ? SINK_SMEARED
-                                           : UNDESCRIBED;
-    if (p.stage >= SOURCE)
+    struct provenance p = unknown;
+    p.stage = stage_of(root);
+    if (p.stage != UNDESCRIBED)
         read_source(in, xml_required(in, xml_required(in, root, "PropSource"), "Source"), &p);
-    if (p.stage >= PROPAGATOR)
+    if (is_solved_stage(p.stage))
         read_action(in, xml_required(in, xml_required(in, root, "ForwardProp"), "FermionAction"), &p);
     if (p.stage == SINK_SMEARED)
         p.sink = read_ending(in, xml_required(in, xml_required(in, root, "PropSink"), "Sink"), "SinkType",
-                             (const char *[]){SINK_TYPES, NULL});
+                             NAMES(SINK_TYPES));
     read_treatments(root, job, &p);
     xml_discard(root);
-    return trouble.code ? unknown : p;
+    return in->status->code ? unknown : p;
 }

@@ -13,12 +13,20 @@ enum object_stage { GAUGE_FIELD, UNDESCRIBED, SOURCE, PROPAGATOR, SINK_SMEARED }
 #define SOURCE_TYPES "POINT_SOURCE", "SHELL_SOURCE", "WALL_SOURCE", "QUIVER_NOISE_SOURCE"
 #define SINK_TYPES "POINT_SINK", "SHELL_SINK", "WALL_SINK"
 
+enum { FOREIGN_PROFILE = -1 };
+
 /* Of a source or a sink. */
 struct ending {
     const char *type, *displacement;
-    int profile;     /* or -1 if the type is none of ours */
+    int profile;     /* or FOREIGN_PROFILE if the type is none of ours */
     bool uses_links; /* it is smeared or displaced */
 };
+
+/* Whether a solve lies behind it. */
+static inline bool is_solved_stage(enum object_stage stage)
+{
+    return stage == PROPAGATOR || stage == SINK_SMEARED;
+}
 
 struct provenance {
     enum object_stage stage;

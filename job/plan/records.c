@@ -55,18 +55,26 @@ void add_smeared_links(xmlNode *group, const struct task *task)
     xml_discard(links);
 }
 
+static bool is_own_solver(xmlNode *solver)
+{
+    xmlChar *type = xmlNodeGetContent(child_of(solver, "invType"));
+    const bool is_own = xmlStrEqual(type, BAD_CAST RECORDED_SOLVER_TYPE);
+    xmlFree(type);
+    return is_own;
+}
+
 /* A file may lack SmearedLinks. Its Config_info then tells of the links of its last step: of any smeared
  * source, and of a solve that was Quiver's. */
 static void complete_last_step(xmlNode *record)
 {
-    xmlNode *source = child_of(child_of(record, "PropSource"), "Source"),
-            *solver = child_of(child_of(record, "ForwardProp"), "InvertParam"),
-            *links = xmlFirstElementChild(child_of(record, "Config_info"));
-    xmlChar *solver_type = xmlNodeGetContent(child_of(solver, "invType"));
-    xmlNode *step = xmlStrEqual(solver_type, BAD_CAST RECORDED_SOLVER_TYPE) ? solver
-                    : !solver && child_of(source, "SmearingParam")          ? source
-                                                                            : NULL;
-    xmlFree(solver_type);
+    xmlNode *source = child_of(child_of(record, "PropSource"), "Source");
+    xmlNode *solver = child_of(child_of(record, "ForwardProp"), "InvertParam");
+    xmlNode *links = xmlFirstElementChild(child_of(record, "Config_info"));
+    xmlNode *step = NULL;
+    if (is_own_solver(solver))
+        step = solver;
+    else if (!solver && child_of(source, "SmearingParam"))
+        step = source;
     if (step && links && !child_of(step, "SmearedLinks"))
         add_earlier_smearings(step, links);
 }

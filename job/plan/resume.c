@@ -27,14 +27,19 @@ static struct stored examine(const struct job *job, const struct task *task, con
 }
 
 /* A saved solution is in the job's own folder, so it is never another's to keep. */
+static void try_saved_solution(const struct job *job, struct task *solve, uint64_t digest,
+                               struct domain *domain)
+{
+    const struct field_file saved = saved_solution(job, digest);
+    if (examine(job, solve, &saved, check_stored_field, true, domain).condition == SOUND)
+        solve->guess = saved;
+}
+
 static void examine_saved_solution(const struct job *job, struct task *solve, struct domain *domain)
 {
-    const uint64_t digests[] = {solve->digest, solve->former_digest};
-    for (int n = 0; n < 1 + (digests[0] != digests[1]) && !solve->guess.path; n++) {
-        const struct field_file saved = saved_solution(job, digests[n]);
-        if (examine(job, solve, &saved, check_stored_field, true, domain).condition == SOUND)
-            solve->guess = saved;
-    }
+    try_saved_solution(job, solve, solve->digest, domain);
+    if (!solve->guess.path && solve->former_digest != solve->digest)
+        try_saved_solution(job, solve, solve->former_digest, domain);
 }
 
 /* A solve starts from its saved solution, or from its output: best from one in double precision that is not
@@ -47,14 +52,15 @@ static void examine_output(const struct job *job, struct task *task, bool overwr
     if (!task->is_stored)
         return;
     task->doubt = doubt_about(task, &stored);
-    if (solve && (!solve->guess.path || (task->file.precision == DOUBLE && !is_in_doubt(task))))
+    const bool is_best_guess = task->file.precision == DOUBLE && !is_in_doubt(task);
+    if (solve && (!solve->guess.path || is_best_guess))
         solve->guess = task->file;
 }
 
 int examine_earlier_work(struct job *job, bool overwrite, struct comm *comm)
 {
-    const char *foreign =
-        comm->rank || overwrite || job->shares_saved_work ? NULL : list_saved_solutions(job).foreign;
+    const bool minds_foreign_work = comm->rank == 0 && !overwrite && !job->shares_saved_work;
+    const char *foreign = minds_foreign_work ? list_saved_solutions(job).foreign : NULL;
     if (foreign)
         status_fail(comm->status, BAD_INPUT,
                     "cannot resume: %s was made from other inputs than this job's; --overwrite discards it",
@@ -62,7 +68,7 @@ int examine_earlier_work(struct job *job, bool overwrite, struct comm *comm)
     struct domain domain = {0};
     if (!comm_agree(comm))
         domain_open_for_files(&domain, job->lattice, comm);
-    for (struct task *task = job->tasks; task < job->tasks + job->task_count && !comm_agree(comm); task++) {
+    for (struct task *task = job->tasks; task < end_of_tasks(job) && !comm_agree(comm); task++) {
         if (task->type->is_costly)
             examine_saved_solution(job, task, &domain);
         if (writes_file(task))
@@ -72,28 +78,35 @@ int examine_earlier_work(struct job *job, bool overwrite, struct comm *comm)
     return comm_agree(comm);
 }
 
-/* An output stays only if its doubts are cleared. */
-static void settle_doubt(const struct job *job, struct task *task, bool overwrite)
+/* Why an output in doubt cannot stay, or NULL if its doubts are cleared. A solve's own propagator is cleared
+ * only by its audit. */
+static const char *fault_of(const struct task *task)
 {
     const struct doubt *doubt = &task->doubt;
-    const char *path = output_name(job, task), *fault = NULL;
-    if (doubt->audit == MISSES_TOLERANCE && doubt->of_inputs && !overwrite)
+    if (doubt->audit == PASSES)
+        return NULL;
+    if (doubt->audit == MISSES_TOLERANCE)
+        return "misses its tolerance; it is made again";
+    if (doubt->audit == MISSES_SLICES)
+        return "has too large a residual on some time slices; it is refined";
+    if (doubt->of_inputs && (written_solve(task) || !are_inputs_cleared(task)))
+        return "does not record enough of its inputs to be trusted; it is made again";
+    if (doubt->of_tails && (written_solve(task) || !are_tails_cleared(task, doubt->pion_fall)))
+        return "may have a tail of noise; it is made again";
+    return NULL;
+}
+
+static void settle_doubt(const struct job *job, struct task *task, bool overwrite)
+{
+    const char *path = output_name(job, task), *fault = fault_of(task);
+    const bool is_foreign = task->doubt.audit == MISSES_TOLERANCE && task->doubt.of_inputs;
+    if (is_foreign && !overwrite) {
         refuse_foreign(job, task,
                        xml_string(&job->xml, "%s was made from other inputs than this job's", path));
-    else if (doubt->audit == MISSES_TOLERANCE)
-        fault = "misses its tolerance; it is made again";
-    else if (doubt->audit == MISSES_SLICES)
-        fault = "has too large a residual on some time slices; it is refined";
-    else if (doubt->audit == PASSES)
-        return;
-    else if (doubt->of_inputs && (written_solve(task) || !are_inputs_cleared(task)))
-        fault = "does not record enough of its inputs to be trusted; it is made again";
-    else if (doubt->of_tails && (written_solve(task) || !are_tails_cleared(task, doubt->pion_fall)))
-        fault = "may have a tail of noise; it is made again";
-    if (!fault)
-        return;
-    status_log(job->xml.status, LOG_WARNING, "%s %s", path, fault);
-    task->is_stored = false;
+    } else if (fault) {
+        status_log(job->xml.status, LOG_WARNING, "%s %s", path, fault);
+        task->is_stored = false;
+    }
 }
 
 struct standing {
@@ -106,10 +119,12 @@ static void find_entries(const struct job *job, const struct journal *journal, s
 {
     for (int n = job->task_count - 1; n >= 0; n--) {
         const struct task *task = &job->tasks[n];
-        standings[n].has_entry =
-            !ends_entry(job, task)
-                ? standings[n + 1].has_entry
-                : trusted_entry(journal, task).start && !(task->xml_file && access(task->xml_file, F_OK));
+        if (ends_entry(job, task)) {
+            const bool lacks_own_file = task->xml_file && access(task->xml_file, F_OK);
+            standings[n].has_entry = trusted_entry(journal, task).start && !lacks_own_file;
+        } else {
+            standings[n].has_entry = standings[n + 1].has_entry;
+        }
     }
 }
 
@@ -117,7 +132,7 @@ static void trace_operands(const struct job *job, struct standing *standings)
 {
     for (int n = 0; n < job->task_count; n++)
         standings[n].is_costly = job->tasks[n].type->is_costly;
-    for (const struct task *task = job->tasks; task < job->tasks + job->task_count; task++)
+    for (const struct task *task = job->tasks; task < end_of_tasks(job); task++)
         if (task->is_stored && written_solve(task))
             standings[written_solve(task) - job->tasks].is_costly = false;
     for (int n = 0; n < job->task_count; n++) {
@@ -139,7 +154,9 @@ static bool is_wanted(const struct task *task, const struct standing *standing, 
         return !task->is_stored;
     if (standing->has_entry || task->is_implied)
         return false;
-    return (!standing->is_used && !task->is_stored) || (reports && !standing->is_costly);
+    const bool is_an_end_in_itself = !standing->is_used && !task->is_stored;
+    const bool has_cheap_entry = reports && !standing->is_costly;
+    return is_an_end_in_itself || has_cheap_entry;
 }
 
 static void choose_tasks(struct job *job, const struct journal *journal, struct comm *comm)
@@ -159,7 +176,7 @@ static void choose_tasks(struct job *job, const struct journal *journal, struct 
 
 int plan_resumption(struct job *job, const struct journal *journal, bool overwrite, struct comm *comm)
 {
-    for (struct task *task = job->tasks; task < job->tasks + job->task_count && !comm->status->code; task++)
+    for (struct task *task = job->tasks; task < end_of_tasks(job) && !comm->status->code; task++)
         if (task->is_stored && is_in_doubt(task))
             settle_doubt(job, task, overwrite);
     choose_tasks(job, journal, comm);

@@ -157,13 +157,18 @@ void console_pion(struct console *console, const double *correlator, int slices,
                   bool periodic)
 {
     console_print(console, "pion:        t       correlator   effective mass   (t counts from the source)\n");
-    for (int t = 0; t < slices - (periodic ? 0 : source_slice); t++) {
-        const double *at = correlator + source_slice + t;
-        const double mass = periodic ? effective_mass(correlator, slices, source_slice, t)
-                            : source_slice + t + 1 < slices ? log(at[0] / at[1])
-                                                            : NAN;
-        console_print(console, !isfinite(mass) ? "%14d   %.8e\n" : "%14d   %.8e   %14.4f\n", t,
-                      correlator[(source_slice + t) % slices], mass);
+    const int count = periodic ? slices : slices - source_slice;
+    for (int t = 0; t < count; t++) {
+        const int slice = (source_slice + t) % slices;
+        double mass = NAN;
+        if (periodic)
+            mass = effective_mass(correlator, slices, source_slice, t);
+        else if (slice + 1 < slices)
+            mass = log(correlator[slice] / correlator[slice + 1]);
+        if (isfinite(mass))
+            console_print(console, "%14d   %.8e   %14.4f\n", t, correlator[slice], mass);
+        else
+            console_print(console, "%14d   %.8e\n", t, correlator[slice]);
     }
 }
 

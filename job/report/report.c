@@ -80,28 +80,11 @@ static void add_program(xmlNode *group, const qv_context_info *info)
     xml_add_text(group, "threads", "%d", info->threads);
 }
 
-void report_plaquettes(xmlNode *group, const struct gauge_averages *averages)
+/* As four digits of 12 bits, the lowest first. */
+static void add_seed(xmlNode *list, uint64_t seed)
 {
-    xml_add_reals(group, "w_plaq", &averages->plaquette, 1);
-    xml_add_reals(group, "s_plaq", &averages->spatial_plaquette, 1);
-    xml_add_reals(group, "t_plaq", &averages->temporal_plaquette, 1);
-    for (int nu = 1; nu < 4; nu++) {
-        for (int mu = 0; mu < nu; mu++) {
-            char name[32];
-            snprintf(name, sizeof name, "plane_%d%d_plaq", mu, nu);
-            xml_add_reals(group, name, &averages->plane[mu][nu], 1);
-        }
-    }
-    xml_add_reals(group, "link", &averages->link, 1);
-}
-
-void report_gauge(xmlNode *entry, const char *record, const char *name, const struct gauge_facts *facts)
-{
-    if (record)
-        xml_add_document(entry, "Config_info", record);
-    xmlNode *group = xml_add(entry, name);
-    report_plaquettes(group, &facts->averages);
-    xml_add_complexes(group, "pollp", &facts->loops->re, 4);
+    for (int shift = 0; shift < 48; shift += 12)
+        xml_add_text(list, "elem", "%d", (int)(seed >> shift & 4095));
 }
 
 void report_setting(struct report *report, const struct job *job, const qv_context_info *info,
@@ -111,9 +94,8 @@ void report_setting(struct report *report, const struct job *job, const qv_conte
         return;
     xmlNode *holder = new_holder(report);
     add_program(xml_add(holder, "ProgramInfo"), info);
-    xmlNode *seed = job->is_chroma ? xml_add(xml_add(holder, "RNG"), "Seed") : NULL;
-    for (int shift = 0; shift < 48; shift += 12)
-        xml_add_text(seed, "elem", "%d", (int)(job->chroma_seed >> shift & 4095));
+    if (job->is_chroma)
+        add_seed(xml_add(xml_add(holder, "RNG"), "Seed"), job->chroma_seed);
     if (facts)
         report_gauge(holder, job->tasks->record, "Observables", facts);
     put(report, holder, 1);
@@ -148,34 +130,49 @@ static void settle_entry(struct report *report, const struct task *last)
     journal_settle(&report->earlier, former_digest_of_entry(last));
 }
 
+/* Moves the entry into a file of its own, and leaves a pointer to that in `elem`. */
+static void divert_entry(const struct report *report, xmlNode *elem, const char *path, struct status *status)
+{
+    xmlNode *pointer = xml_add(elem, (const char *)report->entry->name);
+    xml_add_text(pointer, "update_no", "0");
+    xml_add_text(pointer, "xml_file", "%s", path);
+    write_own_file(report->entry, path, status);
+}
+
+/* Writes an entry with the mark that lets a resumed job keep it. `holder` is discarded. */
+static void put_finished(struct report *report, const struct job *job, const struct task *task,
+                         xmlNode *holder, struct status *status)
+{
+    xmlBuffer *lines = lines_of(holder, 2);
+    keep_journal(report, job, task);
+    report->has_news |= !trusted_entry(&report->earlier, task).start;
+    settle_entry(report, task);
+    if (!xml_memory_check(status)) {
+        const char *text = (const char *)xmlBufferContent(lines);
+        journal_put(report->file, digest_of_entry(task), text);
+        if (report->journal)
+            journal_put(report->journal, digest_of_entry(task), text);
+    }
+    xmlBufferFree(lines);
+}
+
 void report_end_task(struct report *report, const struct job *job, const struct task *task,
                      struct status *status)
 {
     if (!report->entry || (!status->code && !ends_entry(job, task)))
         return;
+    const bool has_run = !task->is_skipped && !job->is_verified;
     xmlNode *holder = new_holder(report), *elem = xml_add(holder, "elem");
-    if (task->xml_file && !status->code && !task->is_skipped && !job->is_verified) {
-        xmlNode *stub = xml_add(elem, (const char *)report->entry->name);
-        xml_add_text(stub, "update_no", "0");
-        xml_add_text(stub, "xml_file", "%s", task->xml_file);
-        write_own_file(report->entry, task->xml_file, status);
-    } else {
+    if (has_run && !status->code && task->xml_file)
+        divert_entry(report, elem, task->xml_file, status);
+    else
         xml_add_copy(elem, report->entry);
-    }
     xml_discard(report->entry);
     report->entry = NULL;
-    if (status->code || task->is_skipped || job->is_verified) {
+    if (has_run && !status->code)
+        put_finished(report, job, task, holder, status);
+    else
         put(report, holder, 2);
-        return;
-    }
-    xmlBuffer *lines = lines_of(holder, 2);
-    keep_journal(report, job, task);
-    report->has_news |= !trusted_entry(&report->earlier, task).start;
-    settle_entry(report, task);
-    for (FILE *const *file = (FILE *[]){report->file, report->journal, NULL};
-         *file && !xml_memory_check(status); file++)
-        journal_put(*file, digest_of_entry(task), (const char *)xmlBufferContent(lines));
-    xmlBufferFree(lines);
 }
 
 void report_skipped_task(struct report *report, const struct job *job, const struct task *task)
@@ -203,7 +200,7 @@ xmlNode *report_task(struct report *report, const struct task *task)
     xml_add_text(entry, "update_no", "0");
     for (enum label n = 0; n < LABELS; n++)
         if (task->label[n])
-            xml_add_text(entry, (const char *[]){LABEL_NAMES}[n], "%s", task->label[n]);
+            xml_add_text(entry, NAMES(LABEL_NAMES)[n], "%s", task->label[n]);
     if (task->chroma_input && object)
         xml_add_text(entry, "object_id", "%s", object);
     if (task->file.path)
@@ -211,55 +208,6 @@ xmlNode *report_task(struct report *report, const struct task *task)
     if (task->chroma_input && task->type->echoes_input)
         xml_add_children(xml_add(entry, "Input"), task->chroma_input);
     return entry;
-}
-
-static void add_history(xmlNode *group, const struct history *history)
-{
-    xmlNode *iterations = xml_add(group, "iterations"), *residuals = xml_add(group, "residuals");
-    for (int n = 0; group && n < history->count; n++) {
-        char text[32];
-        snprintf(text, sizeof text, "%s%d", n ? " " : "", history->iterations[n]);
-        xmlNodeAddContent(iterations, BAD_CAST text);
-        snprintf(text, sizeof text, "%s%.2e", n ? " " : "", history->residual[n]);
-        xmlNodeAddContent(residuals, BAD_CAST text);
-    }
-}
-
-void report_solve(xmlNode *entry, const struct solve_summary *summary)
-{
-    xmlNode *columns = xml_add(entry, "QuarkProp4");
-    long long iterations = 0;
-    for (int n = 0; n < SPINOR; n++) {
-        const int colour = n / 4, spin = n % 4;
-        const qv_result *result = &summary->result[3 * spin + colour];
-        xmlNode *column =
-            result->verdict == QV_UNSOLVED && !result->iterations ? NULL : xml_add(columns, "Qprop");
-        xml_add_text(column, "color_source", "%d", colour);
-        xml_add_text(column, "spin_source", "%d", spin);
-        xml_add_text(column, "n_count", "%d", result->iterations);
-        xml_add_reals(column, "resid", &result->residual, 1);
-        iterations += result->iterations;
-    }
-    xml_add_text(xml_add(entry, "Relaxation_Iterations"), "ncg_had", "%lld", iterations);
-    xmlNode *solver = xml_add(entry, "Solver");
-    xml_add_text(solver, "description", "%s", summary->solver);
-    xml_add_text(solver, "seconds", "%.6f", summary->seconds);
-    xml_add_text(solver, "gflops", "%.3f", gflops_of(summary));
-    add_history(xml_add(solver, "History"), &summary->history);
-    const struct activity *traffic = &summary->traffic;
-    xmlNode *group = xml_add(entry, "Communication");
-    xml_add_text(group, "transport", "%s", summary->transport == QV_TRANSPORT_DIRECT ? "direct" : "staged");
-    xml_add_text(group, "exchanges", "%" PRId64, traffic->exchanges);
-    xml_add_text(group, "overlapped_exchanges", "%" PRId64, traffic->overlapped_exchanges);
-    xml_add_text(group, "messages", "%" PRId64, traffic->messages);
-    xml_add_text(group, "halo_bytes", "%" PRId64, traffic->halo_bytes);
-    xml_add_text(group, "halo_seconds", "%.6f", traffic->halo_seconds);
-    xml_add_text(group, "global_sums", "%" PRId64, traffic->global_sums);
-    xml_add_text(group, "sum_seconds", "%.6f", traffic->sum_seconds);
-    if (summary->is_on_gpu) {
-        xml_add_text(group, "launches", "%" PRId64, traffic->launches);
-        xml_add_text(group, "host_waits", "%" PRId64, traffic->host_waits);
-    }
 }
 
 static void end_task_list(struct report *report)
@@ -305,6 +253,18 @@ static bool leaves_earlier_report(const struct report *report, const struct stat
     return status->code || (report->is_resumed && !report->has_news && was_complete(report));
 }
 
+static const char *reason_for(int code, qv_verdict verdict)
+{
+    static const char *const reasons[] = {[SUCCESS] = "success",
+                                          [MACHINE_FAILED] = "machine-failed",
+                                          [BAD_INPUT] = "bad-input",
+                                          [NOT_CONVERGED] = "residual",
+                                          [CANCELLED] = "stopped"};
+    if (code == NOT_CONVERGED && verdict)
+        return verdict == QV_STALLED ? "stalled" : "iteration-limit";
+    return reasons[code];
+}
+
 void report_close(struct report *report, const struct timers *timers, qv_verdict verdict,
                   struct status *status)
 {
@@ -317,20 +277,13 @@ void report_close(struct report *report, const struct timers *timers, qv_verdict
     if (!report->file)
         return;
     end_task_list(report);
-    const char *const reasons[] = {[SUCCESS] = "success",
-                                   [MACHINE_FAILED] = "machine-failed",
-                                   [BAD_INPUT] = "bad-input",
-                                   [NOT_CONVERGED] = verdict == QV_STALLED ? "stalled"
-                                                     : verdict             ? "iteration-limit"
-                                                                           : "residual",
-                                   [CANCELLED] = "stopped"};
     xmlNode *holder = new_holder(report), *times = xml_add(holder, "Timers"),
             *outcome = xml_add(holder, "Outcome");
     for (enum phase phase = 0; phase < PHASES; phase++)
         xml_add_text(times, phase_name(phase), "%.6f", timers->seconds[phase]);
     xml_add_text(times, "wall", "%.6f", timers->switched - timers->began);
     xml_add_text(outcome, "status", "%d", status->code);
-    xml_add_text(outcome, "reason", "%s", reasons[status->code]);
+    xml_add_text(outcome, "reason", "%s", reason_for(status->code, verdict));
     xml_add_text(outcome, "message", "%s", status->message);
     put(report, holder, 1);
     fprintf(report->file, "</%s>\n", report->root_name);

@@ -6,8 +6,9 @@
 #include "job/job.h"
 #include "job/outputs/journal.h"
 #include "job/report/report_file.h"
+#include "job/report/report_gauge.h"
+#include "job/report/report_solve.h"
 #include "job/report/timers.h"
-#include "physics/gauge/observables.h"
 
 struct report {
     const char *root_name;
@@ -22,36 +23,6 @@ struct report {
     struct journal earlier;
     FILE *journal;
 };
-
-struct gauge_facts {
-    struct gauge_averages averages;
-    dcomplex loops[4];
-};
-
-enum { HISTORY = 128 };
-
-/* The slowest column's residual in the course of a solve, at every `stride`-th look. */
-struct history {
-    int count, stride, looks;
-    int iterations[HISTORY];
-    double residual[HISTORY];
-};
-
-/* What the solve of a propagator gave. */
-struct solve_summary {
-    char solver[160];
-    qv_result result[SPINOR]; /* QV_UNSOLVED in the columns that need no solve */
-    struct history history;   /* of the first batch */
-    double seconds, flops;    /* of all ranks */
-    struct activity traffic;  /* of a rank; the times are the longest of any */
-    qv_transport transport;
-    bool is_on_gpu;
-};
-
-static inline double gflops_of(const struct solve_summary *summary)
-{
-    return summary->seconds ? 1e-9 * summary->flops / summary->seconds : 0;
-}
 
 /* Begins the file, with a copy of the input if that could be parsed. */
 void report_open(struct report *report, const char *path, const struct job *job, struct status *status);
@@ -69,11 +40,6 @@ void report_end_task(struct report *report, const struct job *job, const struct 
 
 /* Copies its entry of an earlier run, or else says that there is none. */
 void report_skipped_task(struct report *report, const struct job *job, const struct task *task);
-
-/* The record may be NULL. */
-void report_gauge(xmlNode *entry, const char *record, const char *name, const struct gauge_facts *facts);
-void report_plaquettes(xmlNode *group, const struct gauge_averages *averages);
-void report_solve(xmlNode *entry, const struct solve_summary *summary);
 
 /* What the whole job has asked of rank 0's GPU. */
 void report_device(struct report *report, const char *name, const struct gpu_counts *counts);

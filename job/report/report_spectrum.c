@@ -62,11 +62,13 @@ static void add_currents(xmlNode *group, const struct spectrum *s)
 {
     xml_add_text(group, "num_vec_cur", "%d", VECTOR_CURRENTS / 3);
     xmlNode *vector = xml_add(group, "Vector_currents"), *axial = xml_add(group, "Axial_currents");
-    for (int n = 0; n < CURRENTS; n++) {
-        const bool is_axial = n >= VECTOR_CURRENTS;
-        xml_add_reals(add_numbered(is_axial ? axial : vector, "current_value", n % VECTOR_CURRENTS),
-                      is_axial ? "axial_current" : "vector_current", s->currents + n * s->slices, s->slices);
-    }
+    const double *axial_currents = s->currents + VECTOR_CURRENTS * s->slices;
+    for (int n = 0; n < VECTOR_CURRENTS; n++)
+        xml_add_reals(add_numbered(vector, "current_value", n), "vector_current", s->currents + n * s->slices,
+                      s->slices);
+    for (int n = 0; n < CURRENTS - VECTOR_CURRENTS; n++)
+        xml_add_reals(add_numbered(axial, "current_value", n), "axial_current",
+                      axial_currents + n * s->slices, s->slices);
 }
 
 void report_spectrum(xmlNode *entry, const struct task *task, const struct spectrum *spectrum,

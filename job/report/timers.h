@@ -25,14 +25,17 @@ struct timers {
 
 static inline const char *phase_name(enum phase phase)
 {
-    return (const char *[]){"start", "read",  "generate", "setup", "source",
-                            "solve", "smear", "measure",  "write"}[phase];
+    static const char *const names[PHASES] = {
+        [STARTING] = "start",   [LOADING] = "read",      [GENERATING] = "generate",
+        [SETTING_UP] = "setup", [SOURCES] = "source",    [SOLVING] = "solve",
+        [SMEARING] = "smear",   [MEASURING] = "measure", [SAVING] = "write"};
+    return names[phase];
 }
 
 static inline struct timers timers_start(void)
 {
     const double now = wall_seconds();
-    return (struct timers){STARTING, now, now, {0}};
+    return (struct timers){.running = STARTING, .began = now, .switched = now};
 }
 
 /* Returns the seconds since the last switch. */

@@ -27,14 +27,16 @@ static struct symmetry symmetry_of(const struct job *job, const struct task *tas
         distance[mu] = (b->frame.origin[mu] - a->frame.origin[mu] + job->lattice[mu]) % job->lattice[mu];
     for (int mu = 0; mu < 4; mu++) {
         const int extent = job->lattice[mu];
-        int first = 0;
-        while (first < mu && (job->lattice[first] != extent || distance[first] != distance[mu] ||
-                              !are_alike_for(a, first, mu) || !are_alike_for(b, first, mu)))
-            first++;
-        symmetry.family[mu] = first;
-        symmetry.keeps_sign[mu] = a->phases[mu] != b->phases[mu] || (plan->baryons && a->phases[mu] != 0) ||
-                                  2 * distance[mu] % extent != 0 || is_off_centre(a, mu, extent) ||
-                                  is_off_centre(b, mu, extent);
+        symmetry.family[mu] = mu;
+        for (int nu = mu - 1; nu >= 0; nu--) {
+            const bool has_same_lengths = job->lattice[nu] == extent && distance[nu] == distance[mu];
+            if (has_same_lengths && are_alike_for(a, nu, mu) && are_alike_for(b, nu, mu))
+                symmetry.family[mu] = nu;
+        }
+        const bool is_shifted = a->phases[mu] != b->phases[mu] || (plan->baryons && a->phases[mu] != 0);
+        const bool has_mirror =
+            2 * distance[mu] % extent == 0 && !is_off_centre(a, mu, extent) && !is_off_centre(b, mu, extent);
+        symmetry.keeps_sign[mu] = is_shifted || !has_mirror;
     }
     return symmetry;
 }

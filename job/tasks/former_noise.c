@@ -24,20 +24,31 @@ static const struct task *noise_behind(const struct task *task)
     return task;
 }
 
-/* Collective. What is wrong with a file is left for later. */
+/* Collective. What is wrong with the file is left for later. */
+static bool has_stored_output(const struct job *job, const struct task *task, struct comm *comm)
+{
+    struct field_header header;
+    if (field_file_inspect(&header, &task->file, job->lattice, comm) == BAD_INPUT)
+        status_clear(comm->status);
+    field_header_release(&header);
+    return header.inputs == task->digest || header.inputs == task->former_digest;
+}
+
+static bool has_saved_solve(const struct job *job, const struct task *solve, const struct journal *journal)
+{
+    return !access(saved_solution(job, solve->digest).path, F_OK) ||
+           !access(saved_solution(job, solve->former_digest).path, F_OK) ||
+           journal_find(journal, digest_of_entry(solve)).start ||
+           journal_find(journal, former_digest_of_entry(solve)).start;
+}
+
+/* Collective. */
 static bool has_stored_work(const struct job *job, const struct task *task, const struct journal *journal,
                             struct comm *comm)
 {
-    struct field_header header = {0};
-    if (writes_file(task) && field_file_inspect(&header, &task->file, job->lattice, comm) == BAD_INPUT)
-        status_clear(comm->status);
-    field_header_release(&header);
-    bool has_work = header.inputs == task->digest || header.inputs == task->former_digest;
+    bool has_work = writes_file(task) && has_stored_output(job, task, comm);
     if (comm->rank == 0 && task->type->is_costly)
-        has_work = !access(saved_solution(job, task->digest).path, F_OK) ||
-                   !access(saved_solution(job, task->former_digest).path, F_OK) ||
-                   journal_find(journal, digest_of_entry(task)).start ||
-                   journal_find(journal, former_digest_of_entry(task)).start;
+        has_work |= has_saved_solve(job, task, journal);
     return !comm_all(comm, !has_work);
 }
 
@@ -47,34 +58,44 @@ static const xmlChar *key_of(const struct job *job, const struct task *source)
     return BAD_CAST xml_string(&job->xml, "%016" PRIx64, source->digest);
 }
 
-int keep_former_noise(struct job *job, const struct journal *journal, struct comm *comm)
+/* Returns whether the job has any noise. */
+static bool take_former_seeds(struct job *job)
 {
-    struct task *const end = job->tasks + job->task_count;
-    int sources = 0;
-    for (struct task *task = job->tasks; task < end; task++) {
+    bool has_noise = false;
+    for (struct task *task = job->tasks; task < end_of_tasks(job); task++) {
         if (makes_noise(task)) {
             exchange_seeds(task);
-            sources++;
+            has_noise = true;
         }
+        if (has_noise)
+            set_digests(task, job->lattice);
     }
-    if (!sources)
-        return SUCCESS;
-    for (struct task *task = job->tasks; task < end; task++)
-        set_digests(task, job->lattice);
+    return has_noise;
+}
 
+/* Collective. Gives today's seed back to each source that has no stored work from the former one. */
+static void restore_unused_seeds(struct job *job, const struct journal *journal, struct comm *comm)
+{
     xmlHashTable *in_use = xmlHashCreate(0);
-    for (struct task *task = job->tasks; task < end && !comm_agree(comm); task++) {
+    for (struct task *task = job->tasks; task < end_of_tasks(job) && !comm_agree(comm); task++) {
         const struct task *source = noise_behind(task);
-        if (source && has_stored_work(job, task, journal, comm) &&
-            xmlHashUpdateEntry(in_use, key_of(job, source), task, NULL))
+        if (!source || !has_stored_work(job, task, journal, comm))
+            continue;
+        if (xmlHashUpdateEntry(in_use, key_of(job, source), task, NULL))
             status_fail(comm->status, MACHINE_FAILED, "out of host memory for the job's names");
     }
-    for (struct task *task = job->tasks; task < end; task++)
+    for (struct task *task = job->tasks; task < end_of_tasks(job); task++)
         if (makes_noise(task) && !xmlHashLookup(in_use, key_of(job, task)))
             exchange_seeds(task);
     xmlHashFree(in_use, NULL);
+}
 
-    for (struct task *task = job->tasks; task < end && !comm->status->code; task++)
+int keep_former_noise(struct job *job, const struct journal *journal, struct comm *comm)
+{
+    if (!take_former_seeds(job))
+        return SUCCESS;
+    restore_unused_seeds(job, journal, comm);
+    for (struct task *task = job->tasks; task < end_of_tasks(job) && !comm->status->code; task++)
         if (noise_behind(task))
             job_describe_again(job, task);
     return comm_agree(comm);

@@ -61,7 +61,8 @@ static void check_propagators(const struct job *job, const struct task *task)
     const char *difference = difference_between(a, b, plan_of(task)->baryons);
     if (difference)
         xml_fail(&job->xml, task->node, "the two propagators differ in the %s", difference);
-    if (a->source.profile < 0 || a->source.profile == NOISE || a->sink.profile < 0)
+    if (a->source.profile == FOREIGN_PROFILE || a->source.profile == NOISE ||
+        a->sink.profile == FOREIGN_PROFILE)
         xml_fail(&job->xml, task->node,
                  "a spectrum needs point, shell or wall sources and sinks, not %s and %s", a->source.type,
                  a->sink.type);

@@ -256,7 +256,7 @@ void xml_ints(const struct xml_input *in, const xmlNode *node, int *values, int 
 
 void xml_flag(const struct xml_input *in, const xmlNode *node, bool *value)
 {
-    *value = xml_choice(in, node, (const char *[]){"false", "true", NULL}, *value);
+    *value = xml_choice(in, node, NAMES("false", "true"), *value);
 }
 
 int xml_choice(const struct xml_input *in, const xmlNode *node, const char *const *names, int otherwise)

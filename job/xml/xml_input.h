@@ -20,6 +20,11 @@ struct xml_input {
     struct blockers *blockers; /* while a Chroma job is read */
 };
 
+/* For XML that is not the job's to answer for, such as a record. Failures go to a status of its own, and
+ * strings live as long as the given document. */
+#define XML_QUIET_INPUT(owner) \
+    ((struct xml_input){.path = "", .document = (owner), .status = &(struct status){0}})
+
 /* Collective. Entities are never loaded. */
 int xml_load(struct xml_input *in, const char *path, struct comm *comm);
 

@@ -4,27 +4,35 @@
 #include "job/tasks/make_gauge.h"
 #include "job/tasks/solve/solve_spec.h"
 
-static void add_boundary(xmlNode *group, const qv_action *action)
+/* Chroma takes three phases, so the last that is zero is left out. All four are written only if none is. */
+static void add_phases(xmlNode *group, const qv_action *action)
 {
-    /* Chroma takes three phases; a fourth is written only if none is zero. */
-    double phases[4], directions[4];
-    int count = 0, left_out = 3;
+    int left_out = 3;
     while (left_out >= 0 && action->phases[left_out] != 0)
         left_out--;
-    bool twisted = false;
+    double phases[4], directions[4];
+    int count = 0;
     for (int mu = 0; mu < 4; mu++) {
-        twisted |= action->phases[mu] != 0;
+        if (mu == left_out)
+            continue;
         phases[count] = action->phases[mu];
         directions[count] = mu;
-        count += mu != left_out;
+        count++;
     }
+    xml_add_reals(group, "phases_by_pi", phases, count);
+    xml_add_reals(group, "phases_dir", directions, count);
+}
+
+static void add_boundary(xmlNode *group, const qv_action *action)
+{
+    bool twisted = false;
+    for (int mu = 0; mu < 4; mu++)
+        twisted |= action->phases[mu] != 0;
     xml_add_text(group, "FermBC", twisted ? "TWISTED_FERMBC" : "SIMPLE_FERMBC");
     xml_add_text(group, "boundary", "%g %g %g %g", action->boundary[0], action->boundary[1],
                  action->boundary[2], action->open_time ? 0 : action->boundary[3]);
-    if (twisted) {
-        xml_add_reals(group, "phases_by_pi", phases, count);
-        xml_add_reals(group, "phases_dir", directions, count);
-    }
+    if (twisted)
+        add_phases(group, action);
 }
 
 /* An action that Chroma lacks gets a name that Chroma will not mistake for one of its own. */
@@ -32,11 +40,9 @@ static void add_action(xmlNode *group, const qv_action *action)
 {
     const bool anisotropic = action->time_direction >= 0, clover = action->csw != 0 || action->csw_time != 0;
     const bool twisted = action->twisted_mass != 0;
-    xml_add_text(group, "FermAct", "%s%s",
-                 action->open_time || (twisted && (clover || anisotropic)) ? "QUIVER_" : "",
-                 clover    ? "CLOVER"
-                 : twisted ? "PARWILSON"
-                           : "WILSON");
+    const bool is_unknown_to_chroma = action->open_time || (twisted && (clover || anisotropic));
+    const char *wilson = twisted ? "PARWILSON" : "WILSON";
+    xml_add_text(group, "FermAct", "%s%s", is_unknown_to_chroma ? "QUIVER_" : "", clover ? "CLOVER" : wilson);
     xml_add_reals(group, "Mass", &action->mass, 1);
     if (twisted)
         xml_add_reals(group, "H", &action->twisted_mass, 1);
@@ -60,9 +66,11 @@ static void add_action(xmlNode *group, const qv_action *action)
 
 static void add_gauge_file(xmlNode *solver, const struct task *links)
 {
-    xmlNode *group = links->file.path ? xml_add(solver, "GaugeFile") : NULL;
-    xml_add_text(group, "file_name", "%s", links->file.path ? links->file.path : "");
-    xml_add_text(group, "checksum", "%s", links->checksum ? links->checksum : "none");
+    if (links->file.path) {
+        xmlNode *group = xml_add(solver, "GaugeFile");
+        xml_add_text(group, "file_name", "%s", links->file.path);
+        xml_add_text(group, "checksum", "%s", links->checksum ? links->checksum : "none");
+    }
     if (gauge_spec_of(links)->reunitarise)
         xml_add_text(solver, "Reunitarise", "true");
 }
