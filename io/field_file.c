@@ -4,16 +4,26 @@
 
 int format_by_suffix(const char *path)
 {
-    static const char *const suffixes[] = {".lime", ".ildg", ".h5", ".hdf5", ".nersc"};
+    static const struct {
+        const char *suffix;
+        enum file_format format;
+    } known[] = {{.suffix = ".lime", .format = LIME_FORMAT},
+                 {.suffix = ".ildg", .format = LIME_FORMAT},
+                 {.suffix = ".h5", .format = HDF5_FORMAT},
+                 {.suffix = ".hdf5", .format = HDF5_FORMAT},
+                 {.suffix = ".nersc", .format = NERSC_FORMAT}};
     const char *suffix = strrchr(path, '.');
-    for (int n = 0; suffix && n < COUNT_OF(suffixes); n++)
-        if (!strcasecmp(suffix, suffixes[n]))
-            return (int[]){LIME_FORMAT, LIME_FORMAT, HDF5_FORMAT, HDF5_FORMAT, NERSC_FORMAT}[n];
+    for (int n = 0; suffix && n < COUNT_OF(known); n++)
+        if (!strcasecmp(suffix, known[n].suffix))
+            return (int)known[n].format;
     return UNKNOWN_FORMAT;
 }
 
 double field_file_bytes(const struct field_file *output, const int lattice[4])
 {
-    const int reals = !output->is_propagator ? 72 : output->format == USQCD_FORMAT ? 576 : 288;
-    return (double)box_volume(lattice) * reals * (output->precision == DOUBLE ? 8 : 4);
+    int reals = output->is_propagator ? PROPAGATOR_SITE_REALS : GAUGE_SITE_REALS;
+    if (output->is_propagator && output->format == USQCD_FORMAT)
+        reals *= 2; /* for its source */
+    return (double)box_volume(lattice) * reals *
+           (output->precision == DOUBLE ? sizeof(double) : sizeof(float));
 }

@@ -4,8 +4,13 @@
 
 #include "io/field_header.h"
 
-/* From OPENQCD_FORMAT on. */
 #define RAW_FORMAT_NAMES "openqcd", "ddalphaamg"
+
+/* That whose name stands at this place among those. */
+static inline enum file_format raw_format(int place)
+{
+    return place == 0 ? OPENQCD_FORMAT : DDALPHAAMG_FORMAT;
+}
 
 struct field_file {
     const char *path;

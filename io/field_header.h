@@ -8,7 +8,7 @@
 
 #include <stdio.h>
 
-/* LIME_FORMAT is ILDG or SciDAC, with the whole field in one record. */
+/* LIME_FORMAT is ILDG or SciDAC, with the whole field in one record. Digests hold these numbers. */
 enum file_format {
     LIME_FORMAT,
     HDF5_FORMAT,
@@ -19,12 +19,20 @@ enum file_format {
     DDALPHAAMG_FORMAT
 };
 
+/* These two have no magic number, and a user may have to name them: io/plain/raw_gauge.h. */
+static inline bool is_raw_format(enum file_format format)
+{
+    return format == OPENQCD_FORMAT || format == DDALPHAAMG_FORMAT;
+}
+
 /* A run of all sites. Only a USQCD propagator has several. */
 struct part {
     int64_t offset;
     struct checksum checksum;
     int column; /* of the propagator, or NO_COLUMN for the source of one */
 };
+
+enum { GAUGE_SITE_REALS = 4 * 3 * 3 * 2, PROPAGATOR_SITE_REALS = SPINOR * SPINOR * 2 };
 
 enum { MAX_PARTS = 2 * SPINOR, NO_COLUMN = -1 };
 

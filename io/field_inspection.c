@@ -16,36 +16,49 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-static bool states_extents(const struct field_header *header)
+/* Extents that are unknown are all zero. */
+static bool are_known(const int lattice[4])
 {
-    return memcmp(header->lattice, (int[4]){0}, sizeof header->lattice) != 0;
+    return lattice[0] || lattice[1] || lattice[2] || lattice[3];
 }
 
-static int check_sizes(struct field_header *header, bool is_propagator, const int lattice[4],
-                       struct status *status)
+/* Gives the header the expected extents if it has none, and else compares them. */
+static int check_extents(struct field_header *header, const int expected[4], struct status *status)
 {
-    const size_t four = 4 * sizeof *lattice;
-    const bool expected = memcmp(lattice, (int[4]){0}, four) != 0;
-    if (!states_extents(header)) {
-        if (!expected)
-            return status_fail(status, BAD_INPUT,
-                               "the file does not state its extents, so they must be given");
-        memcpy(header->lattice, lattice, four);
-    }
-    if (expected && memcmp(header->lattice, lattice, four) != 0)
+    if (!are_known(header->lattice) && !are_known(expected))
+        return status_fail(status, BAD_INPUT, "the file does not state its extents, so they must be given");
+    if (!are_known(header->lattice))
+        memcpy(header->lattice, expected, sizeof header->lattice);
+    if (are_known(expected) && memcmp(header->lattice, expected, sizeof header->lattice) != 0)
         return status_fail(status, BAD_INPUT,
                            "its lattice is %d %d %d %d, not the %d %d %d %d that was asked for",
-                           XYZT(header->lattice), XYZT(lattice));
-    header->reals =
-        !is_propagator ? 24 * header->rows : 2 * SPINOR * (header->format == USQCD_FORMAT ? 1 : SPINOR);
-    double reals = header->reals;
-    for (int mu = 0; mu < 4; mu++) {
+                           XYZT(header->lattice), XYZT(expected));
+    for (int mu = 0; mu < 4; mu++)
         if (header->lattice[mu] < 1 || header->lattice[mu] > MAX_EXTENT)
             return status_fail(status, BAD_INPUT,
                                "its lattice is %d %d %d %d, but each extent must be from 1 to %d",
                                XYZT(header->lattice), MAX_EXTENT);
+    return SUCCESS;
+}
+
+/* In one part of the file. */
+static int reals_of_site(const struct field_header *header, bool is_propagator)
+{
+    if (!is_propagator)
+        return GAUGE_SITE_REALS / 3 * header->rows;
+    return header->format == USQCD_FORMAT ? 2 * SPINOR : PROPAGATOR_SITE_REALS;
+}
+
+/* The size tells the precision, if nothing else does. */
+static int check_sizes(struct field_header *header, bool is_propagator, const int lattice[4],
+                       struct status *status)
+{
+    if (check_extents(header, lattice, status))
+        return status->code;
+    header->reals = reals_of_site(header, is_propagator);
+    double reals = header->reals;
+    for (int mu = 0; mu < 4; mu++)
         reals *= header->lattice[mu];
-    }
     if (!header->encoding.bytes)
         header->encoding.bytes = (double)header->bytes == 4 * reals ? 4 : 8;
     const double needed = reals * header->encoding.bytes;
@@ -65,12 +78,17 @@ static int format_of(FILE *file)
     char start[SIGNATURE_BYTES] = "";
     const bool is_long = fread(start, sizeof start, 1, file) == 1;
     rewind(file);
-    return lime_has_magic(start)                       ? LIME_FORMAT
-           : !strncmp(start, "BEGIN_HEADER", 12)       ? NERSC_FORMAT
-           : milc_has_magic(start)                     ? MILC_FORMAT
-           : !strncmp(start, "\211HDF", 4)             ? HDF5_FORMAT
-           : is_long && raw_header_is_plausible(start) ? OPENQCD_FORMAT
-                                                       : UNKNOWN_FORMAT;
+    if (lime_has_magic(start))
+        return LIME_FORMAT;
+    if (!strncmp(start, "BEGIN_HEADER", 12))
+        return NERSC_FORMAT;
+    if (milc_has_magic(start))
+        return MILC_FORMAT;
+    if (!strncmp(start, "\211HDF", 4))
+        return HDF5_FORMAT;
+    if (is_long && raw_header_is_plausible(start))
+        return OPENQCD_FORMAT;
+    return UNKNOWN_FORMAT;
 }
 
 bool is_field_file(const char *path)
@@ -88,17 +106,21 @@ static int read_stated(struct field_header *header, const struct field_file *inp
 {
     const int format = format_of(file);
     header->format = format == OPENQCD_FORMAT ? input->format : (enum file_format)format;
-    if (format == UNKNOWN_FORMAT || (input->is_propagator && format > HDF5_FORMAT))
+    const bool may_hold_propagator = format == LIME_FORMAT || format == HDF5_FORMAT;
+    if (format == UNKNOWN_FORMAT || (input->is_propagator && !may_hold_propagator))
         refuse_unknown_content(input, file, status);
-    else if (input->format >= OPENQCD_FORMAT && format != OPENQCD_FORMAT)
+    else if (format == OPENQCD_FORMAT)
+        read_raw_header(header, file, file_size, status);
+    else if (is_raw_format(input->format))
         status_fail(status, BAD_INPUT, "it is not in the format that was named");
     else if (format == HDF5_FORMAT)
         read_hdf5_header(header, input, status);
+    else if (format == LIME_FORMAT)
+        read_lime_header(header, file, file_size, status);
+    else if (format == NERSC_FORMAT)
+        read_nersc_header(header, file, file_size, status);
     else
-        (format == LIME_FORMAT    ? read_lime_header
-         : format == NERSC_FORMAT ? read_nersc_header
-         : format == MILC_FORMAT  ? read_milc_header
-                                  : read_raw_header)(header, file, file_size, status);
+        read_milc_header(header, file, file_size, status);
     if (header->format == USQCD_FORMAT && !input->is_propagator)
         status_fail(status, BAD_INPUT, "it holds a propagator, and no gauge field");
     /* Writers that measure nothing put zeros. openQCD and DDalphaAMG always measure. */
@@ -121,10 +143,11 @@ static int read_header(struct field_header *header, const struct field_file *inp
     if (!file)
         return refuse_unopened(input, strerror(errno), status);
     if (!read_stated(header, input, file, facts.st_size, status)) {
-        const bool is_bare = !states_extents(header) && header->format != HDF5_FORMAT;
+        const bool is_bare = !are_known(header->lattice) && header->format != HDF5_FORMAT;
         header->averages_may_be_stale &= !is_bare; /* a checksum does not cover the extents that are given */
-        if (!check_sizes(header, input->is_propagator, lattice, status) && is_bare && !input->is_propagator &&
-            !input->admits_any_links)
+        const bool holds_su3_links = !input->is_propagator && !input->admits_any_links;
+        check_sizes(header, input->is_propagator, lattice, status);
+        if (!status->code && is_bare && holds_su3_links)
             check_order_of_extents(header, file, facts.st_size, status);
     }
     fclose(file);

@@ -31,10 +31,11 @@ static int read_part(struct site_format format, const struct field_file *input,
     format.encoding = header->encoding;
     format.reals = header->reals;
     format.column = part->column;
-    format.convert = part->column == NO_COLUMN ? NULL : format.convert;
-    return header->format == HDF5_FORMAT
-               ? hdf5_read_field(&format, &located, domain, found)
-               : move_sites_at(domain, &format, READING, input->path, part->offset, found);
+    if (part->column == NO_COLUMN)
+        format.convert = NULL;
+    if (header->format == HDF5_FORMAT)
+        return hdf5_read_field(&format, &located, domain, found);
+    return move_sites_at(domain, &format, READING, input->path, part->offset, found);
 }
 
 int field_file_read(struct site_format format, const struct field_file *input,
@@ -79,17 +80,29 @@ uint64_t field_file_sum(const struct field_file *input, const struct field_heade
     return sum;
 }
 
+/* Of so many bytes from the file's position on, or of those that it has. */
+static uint32_t crc_of_next(FILE *file, int64_t bytes)
+{
+    unsigned char block[1 << 16];
+    uint32_t crc = 0;
+    while (bytes > 0) {
+        const size_t got =
+            fread(block, 1, bytes < (int64_t)sizeof block ? (size_t)bytes : sizeof block, file);
+        if (!got)
+            break;
+        crc = crc32(crc, block, got);
+        bytes -= (int64_t)got;
+    }
+    return crc;
+}
+
 uint32_t field_file_crc(const char *path, const struct field_header *header, int64_t most, struct comm *comm)
 {
     uint32_t crc = 0;
     if (comm->rank == 0) {
-        unsigned char block[1 << 16];
         FILE *file = fopen(path, "rb");
-        size_t got = file && !fseeko(file, header->part->offset, SEEK_SET);
-        for (int64_t left = header->bytes < most ? header->bytes : most; left && got; left -= (int64_t)got) {
-            got = fread(block, 1, left < (int64_t)sizeof block ? (size_t)left : sizeof block, file);
-            crc = crc32(crc, block, got);
-        }
+        if (file && !fseeko(file, header->part->offset, SEEK_SET))
+            crc = crc_of_next(file, header->bytes < most ? header->bytes : most);
         if (!file || !close_stream(file))
             status_fail(comm->status, MACHINE_FAILED, "cannot read %s: %s", path, strerror(errno));
     }

@@ -102,13 +102,11 @@ static struct field_header likeliest_factorisation(const char *bytes, const stru
     return best;
 }
 
-/* Takes the extents in the order of the four digits of `choice` in base 4. False if a digit comes twice, or
- * if equal extents change places, which would repeat another order. */
-static bool permute(int permuted[4], const int lattice[4], int choice)
+/* Takes the extents from those places. False if a place comes twice, or if equal extents change places, which
+ * would repeat another order. */
+static bool permute(int permuted[4], const int lattice[4], const int from[4])
 {
-    int from[4];
-    for (int mu = 0; mu < 4; mu++, choice /= 4) {
-        from[mu] = choice % 4;
+    for (int mu = 0; mu < 4; mu++) {
         permuted[mu] = lattice[from[mu]];
         for (int nu = 0; nu < mu; nu++)
             if (permuted[nu] == permuted[mu] && from[nu] >= from[mu])
@@ -127,7 +125,9 @@ int check_order_of_extents(const struct field_header *header, FILE *file, int64_
     struct field_header trial = *header, best = likeliest_factorisation(bytes, header);
     best.plaquette = mapped_plaquette(bytes, &best, SOME_SITES);
     for (int choice = 0; choice < 4 * 4 * 4 * 4; choice++) {
-        if (!permute(trial.lattice, header->lattice, choice))
+        int from[4];
+        site_coordinates((const int[]){4, 4, 4, 4}, choice, from);
+        if (!permute(trial.lattice, header->lattice, from))
             continue;
         trial.plaquette = mapped_plaquette(bytes, &trial, SOME_SITES);
         if (trial.plaquette > best.plaquette)

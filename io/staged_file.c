@@ -75,9 +75,12 @@ bool staged_file_name_at_random(struct staged_file *file, const char *path)
 static int reserve(const struct staged_file *file, int64_t bytes, struct status *status)
 {
     const int descriptor = open(file->temporary, O_WRONLY);
-    int result = descriptor;
-    while (descriptor >= 0 && (result = bytes ? fallocate(descriptor, 0, 0, bytes) : 0) && errno == EINTR)
-        continue;
+    int result = descriptor < 0 ? -1 : 0;
+    if (descriptor >= 0 && bytes) {
+        do
+            result = fallocate(descriptor, 0, 0, bytes);
+        while (result && errno == EINTR);
+    }
     if (result && errno != EOPNOTSUPP)
         status_fail(status, MACHINE_FAILED, "cannot write %lld bytes: %s", (long long)bytes, strerror(errno));
     if (descriptor >= 0)
@@ -92,7 +95,9 @@ static void inherit_access(const struct staged_file *file, mode_t added)
     struct stat old;
     if (stat(file->path, &old))
         return;
-    const mode_t lost = chown(file->temporary, -1, old.st_gid) ? S_IRWXG & ~(old.st_mode << 3) : 0;
+    const bool keeps_group = !chown(file->temporary, -1, old.st_gid);
+    const mode_t rights_of_all = old.st_mode << 3; /* in the group's bits */
+    const mode_t lost = keeps_group ? 0 : S_IRWXG & ~rights_of_all;
     chmod(file->temporary, (old.st_mode & ACCESSPERMS & ~lost) | added);
 }
 

@@ -39,11 +39,12 @@ int refuse_unknown_content(const struct field_file *input, FILE *file, struct st
 {
     static const struct {
         const char *signature, *cause;
-    } known[] = {{"\37\213", "is compressed by gzip; unpack it first"},
-                 {"BZh", "is compressed by bzip2; unpack it first"},
-                 {"\3757zXZ", "is compressed by xz; unpack it first"},
-                 {"\50\265\57\375", "is compressed by zstd; unpack it first"},
-                 {"version https://git-lfs", "is only Git LFS's pointer to its data; run git lfs pull"}};
+    } known[] = {{.signature = "\37\213", .cause = "is compressed by gzip; unpack it first"},
+                 {.signature = "BZh", .cause = "is compressed by bzip2; unpack it first"},
+                 {.signature = "\3757zXZ", .cause = "is compressed by xz; unpack it first"},
+                 {.signature = "\50\265\57\375", .cause = "is compressed by zstd; unpack it first"},
+                 {.signature = "version https://git-lfs",
+                  .cause = "is only Git LFS's pointer to its data; run git lfs pull"}};
     char start[SIGNATURE_BYTES + 1] = "";
     if (fseeko(file, 0, SEEK_SET) || !fread(start, 1, SIGNATURE_BYTES, file))
         return status_fail(status, BAD_INPUT, "the %s file is empty", kind_of(input));

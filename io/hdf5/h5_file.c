@@ -37,7 +37,7 @@ hid_t h5_kept(struct h5_file *h5, hid_t handle)
 /* Returns the properties to open a file with. */
 static hid_t begin(struct h5_file *h5, enum access access, MPI_Comm comm, struct status *status)
 {
-    *h5 = (struct h5_file){status, access, .path.descriptor = -1, .file = -1};
+    *h5 = (struct h5_file){.status = status, .access = access, .path.descriptor = -1, .file = -1};
     H5Eget_auto2(H5E_DEFAULT, &h5->printer, &h5->printer_data);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     const hid_t properties = h5_kept(h5, H5Pcreate(H5P_FILE_ACCESS));

@@ -52,7 +52,8 @@ static void copy_old_file(const struct staged_file *staged, struct status *statu
         continue;
     while ((copied = sendfile(to, from, NULL, MOST_AT_ONCE)) > 0)
         continue;
-    if ((copied < 0) | close(from) | close(to))
+    const bool has_closed_from = !close(from), has_closed_to = !close(to);
+    if (copied < 0 || !has_closed_from || !has_closed_to)
         status_fail(status, MACHINE_FAILED, "cannot copy what it holds: %s", strerror(errno));
 }
 
@@ -69,9 +70,12 @@ static bool share_name(struct staged_file *staged, bool has_it, const struct com
 static void begin(struct staged_file *staged, const struct field_file *output, struct comm *comm)
 {
     *staged = (struct staged_file){.path = output->path};
-    if (share_name(staged, output->extends && comm->rank == 0 && take_spare(staged, output->path), comm))
+    const bool brings_old_contents = output->extends && comm->rank == 0;
+    const bool has_spare = brings_old_contents && take_spare(staged, output->path);
+    if (share_name(staged, has_spare, comm))
         return;
-    if (!staged_file_begin(staged, output->path, 0, comm) && output->extends && comm->rank == 0)
+    staged_file_begin(staged, output->path, 0, comm);
+    if (!comm->status->code && brings_old_contents)
         copy_old_file(staged, comm->status);
 }
 
@@ -126,9 +130,11 @@ static void make_spare(const struct h5_object *object, struct staged_file *old,
     if (!output->extends)
         staged_file_begin(old, output->path, 0, comm);
     const bool is_whole = !add(object, old, output, comm);
-    if (comm->rank == 0 &&
-        !(is_whole && name_spare(&spare, output->path) && !rename(old->temporary, spare.temporary)))
-        unlink(old->temporary);
+    if (comm->rank == 0) {
+        const bool has_name = is_whole && name_spare(&spare, output->path);
+        if (!has_name || rename(old->temporary, spare.temporary))
+            unlink(old->temporary);
+    }
     status_clear(comm->status);
 }
 
@@ -136,9 +142,12 @@ int h5_write_object(const struct h5_object *object, const struct field_file *out
 {
     struct staged_file staged, old = {.path = output->path};
     begin(&staged, output, comm);
-    const bool wants_spare = !add(object, &staged, output, comm) && output->has_sequel;
-    const bool has_old = share_name(
-        &old, wants_spare && output->extends && comm->rank == 0 && keep_old_file(&old, output->path), comm);
+    add(object, &staged, output, comm);
+    const bool wants_spare = !comm->status->code && output->has_sequel;
+    bool has_old = false;
+    if (wants_spare && output->extends && comm->rank == 0)
+        has_old = keep_old_file(&old, output->path);
+    has_old = share_name(&old, has_old, comm);
     if (staged_file_end(&staged, comm)) {
         if (has_old && comm->rank == 0)
             unlink(old.temporary);

@@ -122,14 +122,15 @@ static void put_record(struct dataset *set, const struct field_file *output, con
     h5_put_text(set->h5, set->id, name, text);
     if (!is_nested(output))
         return;
-    char formatted_name[32], *formatted = allocate_handle(set->h5->status, strlen(text) + 1),
-                             *end = formatted;
-    for (; end && *text; text++)
+    char *formatted = allocate_handle(set->h5->status, strlen(text) + 1);
+    if (!formatted)
+        return;
+    for (char *end = formatted; *text; text++)
         if (!strchr(" \n\"", *text))
             *end++ = *text;
+    char formatted_name[32];
     snprintf(formatted_name, sizeof formatted_name, "%s_formatted", name);
-    if (formatted)
-        h5_put_text(set->h5, set->id, formatted_name, formatted);
+    h5_put_text(set->h5, set->id, formatted_name, formatted);
     free(formatted);
 }
 
@@ -216,7 +217,7 @@ static int64_t stored_bytes(struct dataset *set, const struct field_header *head
     const bool is_filtered = H5Pget_nfilters(h5_kept(set->h5, H5Dget_create_plist(set->id))) > 0;
     const double stored = (double)H5Dget_storage_size(set->id) * (is_filtered ? MOST_COMPRESSION : 1),
                  whole = fabs((double)box_volume(header->lattice) * header->encoding.bytes *
-                              (is_propagator ? 288 : 72));
+                              (is_propagator ? PROPAGATOR_SITE_REALS : GAUGE_SITE_REALS));
     const bool may_have_gaps =
         is_propagator && !header->description && stored > 0 && whole < (double)INT64_MAX;
     return (int64_t)(may_have_gaps ? whole : fmin(stored, whole));
@@ -229,6 +230,21 @@ static void take_layout(struct field_header *header, struct dataset *set, const 
     header->bytes = stored_bytes(set, header, input->is_propagator);
     const haddr_t offset = H5Dget_offset(set->id);
     header->part->offset = offset == HADDR_UNDEF ? 0 : (int64_t)offset;
+}
+
+/* Two words with a blank between them. */
+static void take_checksum(struct field_header *header, struct dataset *set)
+{
+    char *text = h5_get_text(set->h5, set->id, "scidac_checksum");
+    if (!text)
+        return;
+    header->checksum_kind = SCIDAC_CHECKSUM;
+    uint32_t *words = header->part->checksum.word;
+    char *second = text;
+    const char *first = strsep(&second, " ");
+    if (!second || !parse_checksum_word(first, &words[0]) || !parse_checksum_word(second, &words[1]))
+        status_fail(set->h5->status, BAD_INPUT, "its attribute scidac_checksum is corrupt");
+    free(text);
 }
 
 int read_hdf5_header(struct field_header *header, const struct field_file *input, struct status *status)
@@ -249,12 +265,7 @@ int read_hdf5_header(struct field_header *header, const struct field_file *input
     if (!status->code)
         take_layout(header, &set, &located);
     header->plaquette = h5_get_real(set.h5, set.id, "plaquette");
-    char *sums = h5_get_text(set.h5, set.id, "scidac_checksum"), *second = sums;
-    header->checksum_kind = sums ? SCIDAC_CHECKSUM : NO_CHECKSUM;
-    if (sums && !(parse_checksum_word(strsep(&second, " "), &header->part->checksum.word[0]) && second &&
-                  parse_checksum_word(second, &header->part->checksum.word[1])))
-        status_fail(status, BAD_INPUT, "its attribute scidac_checksum is corrupt");
-    free(sums);
+    take_checksum(header, &set);
     h5_close(set.h5);
     return status->code;
 }

@@ -6,9 +6,12 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-enum { TABLES = 6 };
-static const char *const table_names[TABLES] = {"momenta",        "mesons",          "baryons",
-                                                "baryon_numbers", "vector_currents", "axial_currents"};
+/* In the order of the checksum. */
+enum { MOMENTA_TABLE, MESON_TABLE, BARYON_TABLE, BARYON_NUMBER_TABLE, VECTOR_TABLE, AXIAL_TABLE, TABLES };
+static const char *const table_names[TABLES] = {
+    [MOMENTA_TABLE] = "momenta",        [MESON_TABLE] = "mesons",
+    [BARYON_TABLE] = "baryons",         [BARYON_NUMBER_TABLE] = "baryon_numbers",
+    [VECTOR_TABLE] = "vector_currents", [AXIAL_TABLE] = "axial_currents"};
 
 struct table {
     const void *values; /* NULL: it is left out */
@@ -52,16 +55,32 @@ static void put_group(struct h5_file *h5, void *content)
     const hsize_t momenta = s->momenta.count, slices = s->slices;
     const double *axial = s->currents ? s->currents + VECTOR_CURRENTS * slices : NULL;
     const struct table tables[TABLES] = {
-        {s->momenta.momentum, H5T_NATIVE_INT, 2, {momenta, 3}},
-        {s->mesons, number, 3, {MESONS, momenta, slices}},
-        {s->baryons, number, 3, {s->baryon_count, momenta, slices}},
-        {s->baryons ? s->baryon_number : NULL, H5T_NATIVE_INT, 1, {s->baryon_count}},
-        {s->currents, H5T_NATIVE_DOUBLE, 2, {VECTOR_CURRENTS, slices}},
-        {axial, H5T_NATIVE_DOUBLE, 2, {CURRENTS - VECTOR_CURRENTS, slices}},
+        [MOMENTA_TABLE] = {.values = s->momenta.momentum,
+                           .type = H5T_NATIVE_INT,
+                           .rank = 2,
+                           .shape = {momenta, 3}},
+        [MESON_TABLE] = {.values = s->mesons, .type = number, .rank = 3, .shape = {MESONS, momenta, slices}},
+        [BARYON_TABLE] = {.values = s->baryons,
+                          .type = number,
+                          .rank = 3,
+                          .shape = {s->baryon_count, momenta, slices}},
+        [BARYON_NUMBER_TABLE] = {.values = s->baryons ? s->baryon_number : NULL,
+                                 .type = H5T_NATIVE_INT,
+                                 .rank = 1,
+                                 .shape = {s->baryon_count}},
+        [VECTOR_TABLE] = {.values = s->currents,
+                          .type = H5T_NATIVE_DOUBLE,
+                          .rank = 2,
+                          .shape = {VECTOR_CURRENTS, slices}},
+        [AXIAL_TABLE] = {.values = axial,
+                         .type = H5T_NATIVE_DOUBLE,
+                         .rank = 2,
+                         .shape = {CURRENTS - VECTOR_CURRENTS, slices}},
     };
     uint32_t crc = 0;
     for (int n = 0; n < TABLES; n++)
-        crc = tables[n].values ? put_table(h5, output->dataset, n, &tables[n], crc) : crc;
+        if (tables[n].values)
+            crc = put_table(h5, output->dataset, n, &tables[n], crc);
     char text[16];
     snprintf(text, sizeof text, "%08x", crc);
     h5_put_text(h5, group, "crc32", text);
@@ -138,11 +157,12 @@ int spectrum_file_check(const struct field_file *file, struct stored_spectrum *s
     struct stored_table tables[TABLES];
     for (int n = 0; n < TABLES; n++) {
         tables[n] = read_table(&h5, group, table_names[n]);
-        crc = tables[n].values ? crc32_z(crc, tables[n].values, tables[n].bytes) : crc;
+        if (tables[n].values)
+            crc = crc32_z(crc, tables[n].values, tables[n].bytes);
     }
     if (!text || !parse_checksum_word(text, &stated) || stated != crc)
         status_fail(status, BAD_INPUT, "the tables of %s do not give its checksum", file->dataset);
-    stored->pion_fall = fall_of_pion(tables[0], tables[1]);
+    stored->pion_fall = fall_of_pion(tables[MOMENTA_TABLE], tables[MESON_TABLE]);
     for (int n = 0; n < TABLES; n++)
         free(tables[n].values);
     free(stamp);

@@ -42,7 +42,9 @@ static void take_ildg_format(struct scan *scan, char *xml)
     for (int mu = 0; mu < 4; mu++)
         valid = valid && parse_ints(tag_value(&value, xml, extents[mu]), &lattice[mu], 1);
     const char *rows = tag_value(&value, xml, "rows");
-    if (!valid || (*rows && !(parse_ints(rows, &header->rows, 1) && header->rows / 2 == 1)))
+    if (*rows)
+        valid = valid && parse_ints(rows, &header->rows, 1) && (header->rows == 2 || header->rows == 3);
+    if (!valid)
         status_fail(
             scan->status, BAD_INPUT,
             "its ildg-format record is corrupt: it lacks a valid precision, extent or number of rows");
@@ -75,9 +77,11 @@ static void take_grid_format(struct scan *scan, char *xml)
     *end = '\0';
     int lattice[4] = {0}, count = 0;
     bool valid = true;
-    for (; valid && (element = strstr(element + 1, "<elem>")); count++)
-        valid =
-            count < 4 && parse_ints(tag_value(&(struct short_text){""}, element, "elem"), &lattice[count], 1);
+    for (element = strstr(element, "<elem>"); element && valid; element = strstr(element + 1, "<elem>")) {
+        struct short_text value;
+        valid = count < 4 && parse_ints(tag_value(&value, element, "elem"), &lattice[count], 1);
+        count++;
+    }
     if (!valid || count != 4)
         status_fail(scan->status, BAD_INPUT, "its grid-format record does not state four extents");
     take_extents(scan, lattice, "grid-format");
@@ -168,19 +172,19 @@ static void take_text(struct scan *scan, const struct lime_record *record, FILE 
         const char *type;
         void (*take)(struct scan *, char *text);
         bool leads; /* after a field, it is about another */
-    } takers[] = {{"ildg-format", take_ildg_format, false},
-                  {"scidac-checksum", take_checksum, false},
-                  {"grid-format", take_grid_format, true},
-                  {"scidac-private-file-xml", take_private_file_xml, true},
-                  {"scidac-file-xml", take_file_xml, true},
-                  {"scidac-private-record-xml", take_private_record_xml, true},
-                  {"scidac-record-xml", take_record_xml, true},
-                  {"xlf-info", take_xlf_info, true}};
+    } takers[] = {{.type = "ildg-format", .take = take_ildg_format},
+                  {.type = "scidac-checksum", .take = take_checksum},
+                  {.type = "grid-format", .take = take_grid_format, .leads = true},
+                  {.type = "scidac-private-file-xml", .take = take_private_file_xml, .leads = true},
+                  {.type = "scidac-file-xml", .take = take_file_xml, .leads = true},
+                  {.type = "scidac-private-record-xml", .take = take_private_record_xml, .leads = true},
+                  {.type = "scidac-record-xml", .take = take_record_xml, .leads = true},
+                  {.type = "xlf-info", .take = take_xlf_info, .leads = true}};
     const bool is_past = scan->header->parts && scan->header->format != USQCD_FORMAT;
     for (int n = 0; n < COUNT_OF(takers); n++) {
-        char *text = strcmp(record->type, takers[n].type) != 0 || (takers[n].leads && is_past)
-                         ? NULL
-                         : lime_read_text(record, file, scan->status);
+        if (strcmp(record->type, takers[n].type) != 0 || (takers[n].leads && is_past))
+            continue;
+        char *text = lime_read_text(record, file, scan->status);
         if (text)
             takers[n].take(scan, text);
         free(text);
@@ -193,13 +197,16 @@ static void select_columns(const struct scan *scan)
     struct field_header *header = scan->header;
     int kept = 0, solutions = 0, columns = 0;
     for (int n = 0; n < header->parts; n++)
-        header->bytes = header->part[n].column == NO_COLUMN ? header->bytes : scan->bytes[n];
+        if (header->part[n].column != NO_COLUMN)
+            header->bytes = scan->bytes[n];
     for (int n = 0; n < header->parts; n++) {
         const int column = header->part[n].column;
-        if (scan->bytes[n] == header->bytes)
+        const bool is_solution = column != NO_COLUMN, is_whole = scan->bytes[n] == header->bytes;
+        if (is_whole)
             header->part[kept++] = header->part[n];
-        solutions += column != NO_COLUMN;
-        columns |= column != NO_COLUMN && scan->bytes[n] == header->bytes ? 1 << column : 0;
+        if (is_whole && is_solution)
+            columns |= 1 << column;
+        solutions += is_solution;
     }
     if (solutions != SPINOR || columns != (1 << SPINOR) - 1 || scan->checksums != header->parts)
         status_fail(scan->status, BAD_INPUT,
@@ -223,7 +230,7 @@ int read_lime_header(struct field_header *header, FILE *file, int64_t file_size,
             break;
         } else {
             header->bytes = scan.bytes[header->parts] = record.length;
-            header->part[header->parts++] = (struct part){record.offset, .column = scan.column};
+            header->part[header->parts++] = (struct part){.offset = record.offset, .column = scan.column};
         }
     }
     if (scan.has_site_list && !header->lattice[0])

@@ -78,13 +78,16 @@ static bool put_checksum(FILE *out, struct checksum checksum)
 static bool put_records(FILE *out, const void *self, int n, const struct part *parts)
 {
     const struct content *content = self;
-    return (n ? put_checksum(out, parts[n - 1].checksum) : put_file_records(out, content)) &&
-           (n == content->file->fields || put_field_records(out, content, n));
+    const bool is_put = n == 0 ? put_file_records(out, content) : put_checksum(out, parts[n - 1].checksum);
+    if (!is_put || n == content->file->fields)
+        return is_put;
+    return put_field_records(out, content, n);
 }
 
 int scidac_write(const struct scidac_file *file, const struct field_file *output, struct domain *domain)
 {
-    const struct content content = {file, output, domain->geometry.global};
-    return framed_file_write(&(struct framed_file){file->fields, file->formats, put_records, &content},
-                             output->path, domain);
+    const struct content content = {.file = file, .output = output, .lattice = domain->geometry.global};
+    const struct framed_file framed = {
+        .count = file->fields, .formats = file->formats, .put_text = put_records, .content = &content};
+    return framed_file_write(&framed, output->path, domain);
 }

@@ -19,10 +19,12 @@ static bool take_encoding(struct field_header *header, enum byte_order *order, c
         return false;
     const char *suffix = value + 6;
     header->encoding.bytes = wide ? 8 : 4;
-    *order = !strcmp(suffix, "BIG")      ? BIG_END_FIRST
-             : !strcmp(suffix, "LITTLE") ? LITTLE_END_FIRST
-                                         : UNKNOWN_ORDER;
-    return *order || !*suffix;
+    *order = UNKNOWN_ORDER;
+    if (!strcmp(suffix, "BIG"))
+        *order = BIG_END_FIRST;
+    if (!strcmp(suffix, "LITTLE"))
+        *order = LITTLE_END_FIRST;
+    return *order != UNKNOWN_ORDER || !*suffix;
 }
 
 /* In the wrong order a number's last digits become its exponent, so few are of a size that links have. This

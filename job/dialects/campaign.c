@@ -47,13 +47,15 @@ void campaign_add(const struct campaign *campaign, struct task *task, const void
 static const char *file_name(const struct campaign *c, const xmlNode *attribute)
 {
     const struct xml_input *in = &c->job->xml;
-    const char *name = "", *rest = xml_text(in, attribute), *open, *close;
-    for (; (open = strchr(rest, '{')) && (close = strchr(open, '}')); rest = close + 1) {
+    const char *name = "", *rest = xml_text(in, attribute);
+    for (const char *open = strchr(rest, '{'); open && strchr(open, '}'); open = strchr(rest, '{')) {
+        const char *close = strchr(open, '}');
         const char *word = xml_string(in, "%.*s", (int)(close - open - 1), open + 1);
         const char *label = c->label[xml_choice_of(in, attribute, word, NAMES(LABEL_NAMES), CFG_LABEL)];
         if (!label)
             xml_fail(in, attribute, "{%s} has no value in %s", word, attribute->name);
         name = xml_string(in, "%s%.*s%s", name, (int)(open - rest), rest, label ? label : "");
+        rest = close + 1;
     }
     return xml_string(in, "%s%s", name, rest);
 }
@@ -61,15 +63,21 @@ static const char *file_name(const struct campaign *c, const xmlNode *attribute)
 static enum file_format format_of(const struct xml_input *in, const xmlNode *element, const char *path,
                                   enum output_kind kind)
 {
-    const xmlNode *named = xml_attribute(element, "format");
-    const int format = xml_choice(in, named, NAMES("lime", "hdf5", "nersc", "usqcd"), format_by_suffix(path));
-    if (format < 0)
+    static const char *const names[] = {[LIME_FORMAT] = "lime",
+                                        [HDF5_FORMAT] = "hdf5",
+                                        [NERSC_FORMAT] = "nersc",
+                                        [USQCD_FORMAT] = "usqcd",
+                                        NULL};
+    const int format = xml_choice(in, xml_attribute(element, "format"), names, format_by_suffix(path));
+    if (format == UNKNOWN_FORMAT) {
         xml_fail(in, element, "\"%s\" ends in none of .lime, .h5 and .hdf5, so it needs a format", path);
-    else if (format == NERSC_FORMAT && kind != LINKS_OUTPUT)
+        return LIME_FORMAT;
+    }
+    if (format == NERSC_FORMAT && kind != LINKS_OUTPUT)
         xml_fail(in, element, "the format nersc is for links only");
-    else if (format == USQCD_FORMAT && kind != PROPAGATOR_OUTPUT)
+    if (format == USQCD_FORMAT && kind != PROPAGATOR_OUTPUT)
         xml_fail(in, element, "the format usqcd is for a propagator only");
-    return format < 0 ? LIME_FORMAT : format;
+    return format;
 }
 
 static void add_outputs(const struct campaign *c, enum output_kind kind, const char *object)
@@ -85,7 +93,7 @@ static void add_outputs(const struct campaign *c, enum output_kind kind, const c
         task.file.format = format_of(in, element, task.file.path, kind);
         task.file.precision =
             xml_choice(in, xml_attribute(element, "precision"), NAMES("double", "single"), DOUBLE);
-        task.operand_name[kind == LINKS_OUTPUT ? LINKS : FIRST] = object;
+        task.operand_name[stored_operand(&task)] = object;
         campaign_add(c, &task, NULL);
     }
 }
@@ -116,15 +124,19 @@ static void add_spectrum(struct campaign *c, int first, int second)
     struct task task = task_of(&spectrum_type, c->spectrum);
     struct spectrum_plan plan = {0};
     read_spectrum(in, c->spectrum, &plan);
-    label[MASS_LABEL] =
-        xml_string(in, first == second ? "%s" : "%s,%s", c->masses.name[first], c->masses.name[second]);
+    label[MASS_LABEL] = first == second
+                            ? c->masses.name[first]
+                            : xml_string(in, "%s,%s", c->masses.name[first], c->masses.name[second]);
     task.operand_name[LINKS] = c->links;
     task.operand_name[FIRST] = object_name(c, "smeared", first);
     task.operand_name[SECOND] = object_name(c, "smeared", second);
     task.shares_file = file;
-    if (file)
-        task.file = (struct field_file){file_name(c, file), .format = HDF5_FORMAT,
-                                        .dataset = xml_string(in, "/%s/%s/%s/%s", XYZT(label))};
+    if (file) {
+        task.file.path = file_name(c, file);
+        task.file.format = HDF5_FORMAT;
+        task.file.dataset = xml_string(in, "/%s/%s/%s/%s", label[CFG_LABEL], label[SOURCE_LABEL],
+                                       label[MASS_LABEL], label[SINK_LABEL]);
+    }
     campaign_add(c, &task, &plan);
 }
 

@@ -38,6 +38,13 @@ static bool has_solve_for_plug_in(const struct xml_input *job, const xmlNode *ro
     return node != NULL;
 }
 
+static const char *advice_on(const struct xml_input *in, const xmlNode *root)
+{
+    if (in->blockers->needs_chroma && has_solve_for_plug_in(in, root))
+        return "; Chroma itself can run such a job with Quiver's plug-in (docs/plugin.md)";
+    return in->blockers->has_unsupported ? "; docs/chroma.md lists what is supported" : "";
+}
+
 int chroma_raise_blockers(const struct xml_input *in, const xmlNode *root)
 {
     enum { ROOM = MESSAGE_SIZE - 200 }; /* the rest is for the advice */
@@ -50,12 +57,8 @@ int chroma_raise_blockers(const struct xml_input *in, const xmlNode *root)
         list = xml_string(in, "%s; %s", list, blockers->message[listed]);
     for (int n = listed; n < blockers->distinct; n++)
         status_log(in->status, LOG_WARNING, "%s", blockers->message[n]);
-    return status_fail(in->status, BAD_INPUT, "%s%s%s", list,
-                       listed < blockers->distinct ? "; the warnings above name more" : "",
-                       blockers->needs_chroma && has_solve_for_plug_in(in, root)
-                           ? "; Chroma itself can run such a job with Quiver's plug-in (docs/plugin.md)"
-                       : blockers->has_unsupported ? "; docs/chroma.md lists what is supported"
-                                                   : "");
+    const char *more = listed < blockers->distinct ? "; the warnings above name more" : "";
+    return status_fail(in->status, BAD_INPUT, "%s%s%s", list, more, advice_on(in, root));
 }
 
 /* The plug-in brings no action and no solver but Quiver's own. */

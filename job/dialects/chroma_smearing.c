@@ -50,9 +50,9 @@ static void read_hyp(const struct xml_input *in, const xmlNode *group, struct li
     smearing->directions = read_left_out(in, left_out);
     if ((smearing->directions & SPACE_DIRECTIONS) != SPACE_DIRECTIONS)
         chroma_refuse(in, left_out);
-    for (int n = 0; n < 3; n++)
-        xml_reals(in, xml_required(in, group, (const char *[]){"alpha1", "alpha2", "alpha3"}[n]),
-                  &smearing->weight[n], 1);
+    xml_reals(in, xml_required(in, group, "alpha1"), &smearing->weight[0], 1);
+    xml_reals(in, xml_required(in, group, "alpha2"), &smearing->weight[1], 1);
+    xml_reals(in, xml_required(in, group, "alpha3"), &smearing->weight[2], 1);
     if (version == 5)
         read_projection(in, group, smearing);
 }
@@ -60,11 +60,14 @@ static void read_hyp(const struct xml_input *in, const xmlNode *group, struct li
 void read_chroma_link_smearing(const struct xml_input *in, const xmlNode *group,
                                struct link_smearing *smearing)
 {
+    enum { NONE, STOUT_SMEAR, APE_SMEAR, HYP_SMEAR };
+    static const enum link_smearing_kind kinds[] = {
+        [STOUT_SMEAR] = STOUT, [APE_SMEAR] = APE, [HYP_SMEAR] = HYP};
     const int type = chroma_choice(in, xml_required(in, group, "LinkSmearingType"),
                                    NAMES("NONE", "STOUT_SMEAR", "APE_SMEAR", "HYP_SMEAR"));
-    if (!type)
+    if (type == NONE)
         return;
-    smearing->kind = type - 1;
+    smearing->kind = kinds[type];
     if (smearing->kind == HYP) {
         read_hyp(in, group, smearing);
         return;
@@ -83,7 +86,8 @@ void read_chroma_link_smearing(const struct xml_input *in, const xmlNode *group,
 void read_chroma_stout_state(const struct xml_input *in, const xmlNode *group, struct link_smearing *smearing)
 {
     const bool has_flags = read_int(in, chroma_optional(in, group, "version"), 1, 2, 1) == 2;
-    const xmlNode *flags = (has_flags ? xml_required : chroma_optional)(in, group, "smear_in_this_dirP");
+    const xmlNode *flags = has_flags ? xml_required(in, group, "smear_in_this_dirP")
+                                     : chroma_optional(in, group, "smear_in_this_dirP");
     if (flags && !has_flags)
         xml_fail(in, flags, "<smear_in_this_dirP> needs <version>2</version>");
     read_steps(in, group, "n_smear", "rho", smearing);
@@ -143,7 +147,8 @@ static void read_nested(const struct xml_input *in, const xmlNode *group, struct
                         struct source *source)
 {
     const enum profile profile = source->profile;
-    const int version = chroma_version(in, group, 1, (int[]){[POINT] = 2, [SHELL] = 3, [WALL] = 1}[profile]);
+    static const int newest_version[] = {[POINT] = 2, [SHELL] = 3, [WALL] = 1};
+    const int version = chroma_version(in, group, 1, newest_version[profile]);
     const xmlNode *displacement = version > 1 ? chroma_optional(in, group, "Displacement") : NULL;
     if (version == 1 && profile != WALL)
         require_zero(in, chroma_optional(in, group, "disp_length"));
@@ -185,24 +190,31 @@ static const xmlNode *read_ending(const struct xml_input *in, const xmlNode *par
 void read_chroma_source(const struct xml_input *in, const xmlNode *parameters, struct task *task,
                         struct source *source)
 {
-    static const struct ending_tags tags = {6,
-                                            "Source",
-                                            "SourceType",
-                                            "source_type",
-                                            "ShellSource",
-                                            "SourceSmearingParam",
-                                            {"POINT_SOURCE", "SHELL_SOURCE", "WALL_SOURCE"}};
+    static const struct ending_tags tags = {.version = 6,
+                                            .group = "Source",
+                                            .type = "SourceType",
+                                            .flat_type = "source_type",
+                                            .flat_shell = "ShellSource",
+                                            .flat_smearing = "SourceSmearingParam",
+                                            .types = {"POINT_SOURCE", "SHELL_SOURCE", "WALL_SOURCE"}};
     const xmlNode *group = read_ending(in, parameters, &tags, task, source);
     const bool is_flat = group == parameters, is_slice = source->profile == WALL && !is_flat;
     task->node = xml_required(in, group, is_flat || is_slice ? "t_source" : "t_srce");
-    xml_ints(in, task->node, source->at + (is_slice ? source->direction : 0), is_slice ? 1 : 4, INT_MIN,
-             INT_MAX);
+    if (is_slice)
+        xml_ints(in, task->node, &source->at[source->direction], 1, INT_MIN, INT_MAX);
+    else
+        xml_ints(in, task->node, source->at, 4, INT_MIN, INT_MAX);
 }
 
 void read_chroma_sink(const struct xml_input *in, const xmlNode *parameters, struct task *task,
                       struct source *sink)
 {
-    static const struct ending_tags tags = {
-        5, "Sink", "SinkType", "sink_type", "ShellSink", "SinkSmearingParam", {SINK_TYPES}};
+    static const struct ending_tags tags = {.version = 5,
+                                            .group = "Sink",
+                                            .type = "SinkType",
+                                            .flat_type = "sink_type",
+                                            .flat_shell = "ShellSink",
+                                            .flat_smearing = "SinkSmearingParam",
+                                            .types = {SINK_TYPES}};
     read_ending(in, parameters, &tags, task, sink);
 }

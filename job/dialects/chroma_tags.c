@@ -17,11 +17,14 @@ static bool is_near_miss(const xmlNode *element, const char *name)
     enum { LEAST_STEM = 5 };
     const char *word = (const char *)element->name, *within = strstr(word, name);
     const size_t length = strlen(word);
-    if (within)
-        return within == word &&
-               strspn(word + strlen(name), "abcdefghijklmnopqrstuvwxyz") == length - strlen(name) &&
-               (strlen(name) >= LEAST_STEM || is_slip_for(word, name));
-    return is_slip_for(word, name) || (length >= LEAST_STEM && !strncmp(word, name, length));
+    if (within) {
+        const bool has_lower_case_tail =
+            within == word &&
+            strspn(word + strlen(name), "abcdefghijklmnopqrstuvwxyz") == length - strlen(name);
+        return has_lower_case_tail && (strlen(name) >= LEAST_STEM || is_slip_for(word, name));
+    }
+    const bool is_cut_short = length >= LEAST_STEM && !strncmp(word, name, length);
+    return is_cut_short || is_slip_for(word, name);
 }
 
 /* Published jobs are full of these, also in groups that have no use for them. */
@@ -69,14 +72,19 @@ const xmlNode *chroma_next_elem(const struct xml_input *in, const xmlNode *list,
     return next;
 }
 
+static void pass_over_group(const xmlNode *group)
+{
+    for (const xmlNode *node = group; node; node = xml_next_within(group, node, true))
+        if (node->parent != group || !xml_is(node, "AnisoParam"))
+            xml_mark_read(node);
+}
+
 void chroma_pass_over(const xmlNode *parent, const char *const *names)
 {
     for (; *names; names++)
         for (xmlNode *child = first_child(parent); child; child = xmlNextElementSibling(child))
-            for (xmlNode *node = xml_is(child, *names) ? child : NULL; node;
-                 node = xml_next_within(child, node, true))
-                if (node->parent != child || !xml_is(node, "AnisoParam"))
-                    xml_mark_read(node);
+            if (xml_is(child, *names))
+                pass_over_group(child);
 }
 
 static bool is_task(const xmlNode *element)
@@ -130,7 +138,8 @@ void chroma_warn_of_unread(const struct xml_input *in, const xmlNode *group)
             continue;
         snprintf(list + strlen(list), sizeof list - strlen(list), "%s<%s> in <%s>", first ? ", " : "",
                  node->name, node->parent->name);
-        first = first ? first : node;
+        if (!first)
+            first = node;
     }
     if (first)
         xml_log(in, first, LOG_WARNING, "ignored, as in Chroma 3.44: %s", list);

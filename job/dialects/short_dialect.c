@@ -13,13 +13,21 @@ enum { MAX_ELEMENTS = 10000 }; /* each task looks through them */
 
 static const char *name_of_file(const struct xml_input *in, const char *path)
 {
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path, *suffix = strrchr(name, '.');
-    for (const char *const *known =
-             NAMES(".lime", ".ildg", ".scidac", ".nersc", ".milc", ".cnfg", ".h5", ".hdf5");
-         suffix && *known; known++)
-        if (!strcasecmp(suffix, *known))
+    static const char *const suffixes[] = {".lime", ".ildg", ".scidac", ".nersc",
+                                           ".milc", ".cnfg", ".h5",     ".hdf5"};
+    const char *name = basename(path), *suffix = strrchr(name, '.');
+    for (int n = 0; suffix && n < COUNT_OF(suffixes); n++)
+        if (!strcasecmp(suffix, suffixes[n]))
             return xml_string(in, "%.*s", (int)(suffix - name), name);
     return name;
+}
+
+/* `path` is NULL if the field is generated. */
+static const char *default_name(const struct xml_input *in, const char *path, const struct gauge_spec *spec)
+{
+    if (path)
+        return name_of_file(in, path);
+    return spec->origin == GAUGE_UNIT ? "unit" : xml_string(in, "%llu", (unsigned long long)spec->chain.seed);
 }
 
 /* What is done with each gauge field, collectively. Its path is NULL if it is generated. */
@@ -47,15 +55,10 @@ static void look_for_lattice(struct campaign *c, struct task *task, const struct
 
 static void add_gauge(struct campaign *c, struct task *task, const struct gauge_spec *spec, struct comm *comm)
 {
-    const struct xml_input *in = &c->job->xml;
-    const char *path = task->file.path;
     (void)comm;
     c->job->field_count++;
-    c->label[CFG_LABEL] = campaign_name(c, CFG_LABEL, task->node,
-                                        path ? name_of_file(in, path)
-                                        : spec->origin == GAUGE_UNIT
-                                            ? "unit"
-                                            : xml_string(in, "%llu", (unsigned long long)spec->chain.seed));
+    c->label[CFG_LABEL] =
+        campaign_name(c, CFG_LABEL, task->node, default_name(&c->job->xml, task->file.path, spec));
     campaign_add(c, task, spec);
     campaign_expand(c);
 }
@@ -92,23 +95,34 @@ static void read_lattice(struct job *job, const xmlNode *element)
     memcpy(job->lattice, lattice, sizeof lattice);
 }
 
+/* It has no path if the element has a pattern, or generates its field. */
+static struct field_file read_gauge_file(const struct xml_input *in, const xmlNode *element)
+{
+    enum { SU3_LINKS, ANY_LINKS };
+    const xmlNode *path = xml_attribute(element, "file"), *format = xml_attribute(element, "format"),
+                  *dataset = xml_attribute(element, "dataset");
+    struct field_file file = {0};
+    if (format)
+        file.format = raw_format(xml_choice(in, format, NAMES(RAW_FORMAT_NAMES), 0));
+    file.dataset = dataset ? xml_text(in, dataset) : NULL;
+    file.admits_any_links =
+        xml_choice(in, xml_attribute(element, "links"), NAMES("su3", "any"), SU3_LINKS) == ANY_LINKS;
+    file.path = path ? xml_text(in, path) : NULL;
+    return file;
+}
+
 /* Collective. */
 static void visit_gauges(struct campaign *c, const xmlNode *element, gauge_visitor *visit, struct comm *comm)
 {
     const struct xml_input *in = &c->job->xml;
-    const xmlNode *file = xml_attribute(element, "file"), *pattern = xml_attribute(element, "pattern");
-    struct task task = task_of(&make_gauge_type, element);
+    const xmlNode *pattern = xml_attribute(element, "pattern");
     struct gauge_spec spec = {0};
-    task.object = GAUGE_OBJECT;
     read_gauge(in, element, &spec);
     read_lattice(c->job, element);
-    const xmlNode *format = xml_attribute(element, "format");
-    if (format)
-        task.file.format = OPENQCD_FORMAT + xml_choice(in, format, NAMES(RAW_FORMAT_NAMES), 0);
-    const xmlNode *dataset = xml_attribute(element, "dataset");
-    task.file.dataset = dataset ? xml_text(in, dataset) : NULL;
-    task.file.admits_any_links = xml_choice(in, xml_attribute(element, "links"), NAMES("su3", "any"), 0);
-    task.file.path = file ? xml_text(in, file) : NULL;
+    struct task task = task_of(&make_gauge_type, element);
+    task.object = GAUGE_OBJECT;
+    task.file = read_gauge_file(in, element);
+
     char *list = NULL;
     size_t size = 0;
     if (pattern && comm->rank == 0)
@@ -169,6 +183,16 @@ static void read_solves(struct campaign *c)
     read_solver(in, solver, &c->solve);
 }
 
+/* A job that adds to a file first copies it, and a campaign is resumed many times. */
+static void check_spectrum_file(const struct campaign *c)
+{
+    const struct job *job = c->job;
+    const xmlNode *file = xml_attribute(c->spectrum, "file");
+    const bool has_several_fields = job->task_count && c->label[CFG_LABEL] != job->tasks->label[CFG_LABEL];
+    if (file && has_several_fields && !strcasestr(xml_text(&job->xml, file), "{cfg}"))
+        xml_fail(&job->xml, file, "with several gauge fields, the spectrum's file needs {cfg} in its name");
+}
+
 int read_short_dialect(struct job *job, const xmlNode *root, struct comm *comm)
 {
     const struct xml_input *in = &job->xml;
@@ -182,7 +206,10 @@ int read_short_dialect(struct job *job, const xmlNode *root, struct comm *comm)
                          .solve = default_solve_spec(),
                          .names = xmlHashCreate(0)};
     xml_choice(in, xml_attribute(root, "version"), NAMES("1"), 0);
-    (element_from(root->children, "propagator") ? read_stored_propagators : read_solves)(&c);
+    if (element_from(root->children, "propagator"))
+        read_stored_propagators(&c);
+    else
+        read_solves(&c);
     check_outputs(&c);
     read_spectrum(in, c.spectrum, &(struct spectrum_plan){0});
     xml_flag(in, xml_attribute(c.spectrum, "mixed"), &c.mixed);
@@ -197,10 +224,6 @@ int read_short_dialect(struct job *job, const xmlNode *root, struct comm *comm)
         visit_gauges(&c, element, add_gauge, comm);
     xmlHashFree(c.names, NULL);
 
-    /* A job that adds to a file first copies it, and a campaign is resumed many times. */
-    const xmlNode *file = xml_attribute(c.spectrum, "file");
-    if (file && job->task_count && c.label[CFG_LABEL] != job->tasks->label[CFG_LABEL] &&
-        !strcasestr(xml_text(in, file), "{cfg}"))
-        xml_fail(in, file, "with several gauge fields, the spectrum's file needs {cfg} in its name");
+    check_spectrum_file(&c);
     return in->status->code;
 }

@@ -66,17 +66,19 @@ void read_gauge(const struct xml_input *in, const xmlNode *element, struct gauge
                NO_NAMES);
     const xmlNode *generate = xml_attribute(element, "generate"),
                   *pattern = xml_attribute(element, "pattern");
-    if (!xml_attribute(element, "file") + !pattern + !generate != 2)
+    const int ways = (xml_attribute(element, "file") != NULL) + (pattern != NULL) + (generate != NULL);
+    if (ways != 1)
         xml_fail(in, element, "<gauge> needs exactly one of file, pattern and generate");
     if (pattern)
         forbid(in, element, NAMES("name"), "file or generate");
     if (generate) {
         xml_required_attribute(in, element, "lattice");
         forbid(in, element, NAMES("format", "links", "dataset"), "file or pattern");
+        static const enum gauge_origin origins[] = {GAUGE_UNIT, GAUGE_HEATBATH};
+        gauge->origin = origins[xml_choice(in, generate, NAMES("unit", "heatbath"), 0)];
+    } else {
+        gauge->origin = GAUGE_FILE;
     }
-    gauge->origin = !generate                                                ? GAUGE_FILE
-                    : xml_choice(in, generate, NAMES("unit", "heatbath"), 0) ? GAUGE_HEATBATH
-                                                                             : GAUGE_UNIT;
     xml_flag(in, xml_attribute(element, "reunitarise"), &gauge->reunitarise);
     if (gauge->origin == GAUGE_HEATBATH)
         read_heatbath(in, element, &gauge->chain);
@@ -96,9 +98,10 @@ void read_links(const struct xml_input *in, const xmlNode *parent, struct link_s
     xml_ints(in, xml_required_attribute(in, element, "steps"), &smearing->steps, 1, 1, MAX_SMEARING_STEPS);
     xml_reals(in, xml_required_attribute(in, element, weights[smearing->kind]), smearing->weight,
               smearing->kind == HYP ? 3 : 1);
-    const bool spatial = xml_choice(in, xml_attribute(element, "directions"), NAMES("all", "space"),
-                                    !xml_is(parent, "action"));
-    smearing->directions = spatial ? SPACE_DIRECTIONS : ALL_DIRECTIONS;
+    enum { ALL, SPACE };
+    const int directions = xml_choice(in, xml_attribute(element, "directions"), NAMES("all", "space"),
+                                      xml_is(parent, "action") ? ALL : SPACE);
+    smearing->directions = directions == SPACE ? SPACE_DIRECTIONS : ALL_DIRECTIONS;
 }
 
 /* The word that `*text` begins with; it moves on to the next. */
@@ -110,11 +113,26 @@ static const char *next_word(const struct xml_input *in, const char **text)
     return xml_string(in, "%.*s", length, word);
 }
 
+/* Keeps them in rising order. Returns false if that mass was there already. */
+static bool insert_mass(struct masses *masses, double mass, const char *name)
+{
+    bool is_new = true;
+    int at = masses->count++;
+    for (; at > 0 && masses->value[at - 1] >= mass; at--) {
+        is_new &= masses->value[at - 1] != mass;
+        masses->value[at] = masses->value[at - 1];
+        masses->name[at] = masses->name[at - 1];
+    }
+    masses->value[at] = mass;
+    masses->name[at] = name;
+    return is_new;
+}
+
 static void read_masses(const struct xml_input *in, const xmlNode *element, struct masses *masses)
 {
-    const xmlNode *kappa = xml_attribute(element, "kappa"),
-                  *list = kappa ? kappa : xml_attribute(element, "mass");
-    if (element && !kappa == !xml_attribute(element, "mass"))
+    const xmlNode *kappa = xml_attribute(element, "kappa"), *mass = xml_attribute(element, "mass");
+    const xmlNode *list = kappa ? kappa : mass;
+    if (element && (!list || (kappa && mass)))
         xml_fail(in, element, "<action> needs exactly one of mass and kappa");
     struct masses typed = {0};
     const char *text = xml_text(in, list);
@@ -123,19 +141,13 @@ static void read_masses(const struct xml_input *in, const xmlNode *element, stru
     if (*text)
         xml_fail(in, list, "%s is over the limit of %d values", list->name, MAX_MASSES);
     xml_reals(in, list, typed.value, typed.count);
-    for (masses->count = 0; masses->count < typed.count; masses->count++) {
-        const double value = typed.value[masses->count], mass = kappa ? 0.5 / value - 4 : value;
+    masses->count = 0;
+    for (int n = 0; n < typed.count; n++) {
+        const double value = typed.value[n];
         if (kappa && !(value > 0))
             xml_fail(in, list, "kappa is %g, but must be positive", value);
-        int at = masses->count;
-        for (; at && masses->value[at - 1] >= mass; at--) {
-            if (masses->value[at - 1] == mass)
-                xml_fail(in, list, "%s has %g twice", list->name, value);
-            masses->value[at] = masses->value[at - 1];
-            masses->name[at] = masses->name[at - 1];
-        }
-        masses->value[at] = mass;
-        masses->name[at] = typed.name[masses->count];
+        if (!insert_mass(masses, kappa ? 0.5 / value - 4 : value, typed.name[n]))
+            xml_fail(in, list, "%s has %g twice", list->name, value);
     }
 }
 
@@ -162,8 +174,9 @@ void read_action(const struct xml_input *in, const xmlNode *element, qv_action *
                NAMES("type", "mass", "kappa", "csw", "twisted-mass", "boundary", "phases", "open-time", "cf",
                      "xi0", "nu", "csw-time"),
                NAMES("links"));
-    const bool clover =
-        xml_choice(in, xml_required_attribute(in, element, "type"), NAMES("wilson", "clover"), 0);
+    enum { WILSON, CLOVER };
+    const bool clover = xml_choice(in, xml_required_attribute(in, element, "type"), NAMES("wilson", "clover"),
+                                   WILSON) == CLOVER;
     read_masses(in, element, masses);
     if (clover)
         xml_reals(in, xml_required_attribute(in, element, "csw"), &action->csw, 1);
@@ -272,9 +285,9 @@ void read_spectrum(const struct xml_input *in, const xmlNode *element, struct sp
         NAMES("file", "momentum-squared", "average-momenta", "baryons", "time-reversal", "currents", "mixed"),
         NO_NAMES);
     plan->mesons = true;
+    static const int baryons[] = {1 << NUCLEON, ALL_BARYONS, 0};
     plan->baryons =
-        (int[]){1 << NUCLEON, ALL_BARYONS,
-                0}[xml_choice(in, xml_attribute(element, "baryons"), NAMES("nucleon", "all", "none"), 0)];
+        baryons[xml_choice(in, xml_attribute(element, "baryons"), NAMES("nucleon", "all", "none"), 0)];
     xml_ints(in, xml_attribute(element, "momentum-squared"), &plan->max_momentum2, 1, 0, MAX_MOMENTUM2);
     xml_flag(in, xml_attribute(element, "average-momenta"), &plan->average_momenta);
     xml_flag(in, xml_attribute(element, "time-reversal"), &plan->time_reversal);

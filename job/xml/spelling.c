@@ -20,13 +20,19 @@ int edit_distance(const char *word, const char *name)
 {
     int d[MAX_NAME + 1][MAX_NAME + 1];
     const int rows = (int)strnlen(word, MAX_NAME), columns = (int)strnlen(name, MAX_NAME);
-    for (int i = 0; i <= rows; i++) {
-        for (int j = 0; j <= columns; j++) {
-            d[i][j] = !i || !j ? i + j
-                               : lesser(d[i - 1][j - 1] + differ(word[i - 1], name[j - 1]),
-                                        1 + lesser(d[i - 1][j], d[i][j - 1]));
-            if (i > 1 && j > 1 && !differ(word[i - 1], name[j - 2]) && !differ(word[i - 2], name[j - 1]))
-                d[i][j] = lesser(d[i][j], 1 + d[i - 2][j - 2]);
+    for (int i = 0; i <= rows; i++)
+        d[i][0] = i;
+    for (int j = 0; j <= columns; j++)
+        d[0][j] = j;
+    for (int i = 1; i <= rows; i++) {
+        for (int j = 1; j <= columns; j++) {
+            const int by_change = d[i - 1][j - 1] + differ(word[i - 1], name[j - 1]);
+            const int by_drop = d[i - 1][j] + 1, by_addition = d[i][j - 1] + 1;
+            d[i][j] = lesser(by_change, lesser(by_drop, by_addition));
+            const bool are_swapped =
+                i > 1 && j > 1 && !differ(word[i - 1], name[j - 2]) && !differ(word[i - 2], name[j - 1]);
+            if (are_swapped)
+                d[i][j] = lesser(d[i][j], d[i - 2][j - 2] + 1);
         }
     }
     return d[rows][columns];
@@ -36,7 +42,8 @@ const char *nearest_name(const char *word, const char *const *names)
 {
     const char *nearest = *names;
     for (; *names; names++)
-        nearest = edit_distance(word, *names) < edit_distance(word, nearest) ? *names : nearest;
+        if (edit_distance(word, *names) < edit_distance(word, nearest))
+            nearest = *names;
     return nearest;
 }
 

@@ -63,7 +63,8 @@ int xml_load(struct xml_input *in, const char *path, struct comm *comm)
     *in = (struct xml_input){.path = path, .status = comm->status};
     size_t size = 0;
     char *text = comm->rank == 0 ? read_file(path, &size, in->status) : NULL;
-    xmlParserCtxt *parser = comm_share_text(comm, &text, &size) ? NULL : xmlNewParserCtxt();
+    const bool has_text = !comm_share_text(comm, &text, &size);
+    xmlParserCtxt *parser = has_text ? xmlNewParserCtxt() : NULL;
     if (parser) {
         in->crc = crc32_z(0, BAD_CAST text, size);
         in->document = parse(in, parser, text, size);
@@ -92,9 +93,9 @@ int xml_fail(const struct xml_input *in, const xmlNode *node, const char *format
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    return in->status->code
-               ? in->status->code
-               : status_fail(in->status, BAD_INPUT, "%s:%ld: %s", in->path, line_of(node), cause);
+    if (in->status->code)
+        return in->status->code;
+    return status_fail(in->status, BAD_INPUT, "%s:%ld: %s", in->path, line_of(node), cause);
 }
 
 void xml_log(const struct xml_input *in, const xmlNode *node, enum log_level level, const char *format, ...)
@@ -111,9 +112,9 @@ void xml_log(const struct xml_input *in, const xmlNode *node, enum log_level lev
 int xml_blame(const struct xml_input *in, const xmlNode *node)
 {
     const int code = in->status->code;
-    return code == BAD_INPUT || code == NOT_CONVERGED
-               ? status_locate(in->status, "%s:%ld", in->path, line_of(node))
-               : code;
+    if (code == BAD_INPUT || code == NOT_CONVERGED)
+        status_locate(in->status, "%s:%ld", in->path, line_of(node));
+    return code;
 }
 
 bool xml_is(const xmlNode *node, const char *name)
@@ -238,9 +239,11 @@ void xml_reals(const struct xml_input *in, const xmlNode *node, double *values, 
 
 void xml_ints(const struct xml_input *in, const xmlNode *node, int *values, int count, int least, int most)
 {
+    if (!node)
+        return;
     const char *text = xml_text(in, node);
-    bool valid = !node || parse_ints(text, values, count);
-    for (int i = 0; node && valid && i < count; i++)
+    bool valid = parse_ints(text, values, count);
+    for (int i = 0; valid && i < count; i++)
         valid = values[i] >= least && values[i] <= most;
     if (valid)
         return;
@@ -267,11 +270,12 @@ int xml_choice(const struct xml_input *in, const xmlNode *node, const char *cons
 int xml_choice_of(const struct xml_input *in, const xmlNode *node, const char *text, const char *const *names,
                   int otherwise)
 {
-    for (int i = 0; node && names[i]; i++)
+    if (!node)
+        return otherwise;
+    for (int i = 0; names[i]; i++)
         if (!strcasecmp(text, names[i]))
             return i;
-    if (node)
-        xml_fail_unknown(in, node, (const char *)node->name, text, names);
+    xml_fail_unknown(in, node, (const char *)node->name, text, names);
     return otherwise;
 }
 

@@ -40,7 +40,8 @@ static void print_nothing(void *context, const char *format, ...)
 void xml_memory_start(void)
 {
     missing_bytes = 0;
-    reserve = reserve ? reserve : allocate(RESERVE_BYTES);
+    if (!reserve)
+        reserve = allocate(RESERVE_BYTES);
     xmlMemSetup(free, allocate, reallocate, duplicate);
     xmlSetGenericErrorFunc(NULL, print_nothing);
 }

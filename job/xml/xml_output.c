@@ -80,13 +80,22 @@ xmlNode *xml_add_text(xmlNode *parent, const char *name, const char *format, ...
     return node;
 }
 
+/* With the fewest digits that keep it exact, of which 17 always do. */
+static void print_real(char *text, size_t size, const char *before, double value)
+{
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(text, size, "%s%.*g", before, digits, value);
+        if (strtod(text, NULL) == value)
+            return;
+    }
+}
+
 void xml_add_reals(xmlNode *parent, const char *name, const double *values, int count)
 {
     xmlNode *node = xml_add(parent, name);
     for (int i = 0; node && i < count; i++) {
-        char text[32] = "";
-        for (int digits = 15; digits <= 17 && (!*text || strtod(text, NULL) != values[i]); digits++)
-            snprintf(text, sizeof text, "%s%.*g", i ? " " : "", digits, values[i]);
+        char text[32];
+        print_real(text, sizeof text, i ? " " : "", values[i]);
         xmlNodeAddContent(node, BAD_CAST text);
     }
 }
@@ -96,8 +105,8 @@ void xml_add_complexes(xmlNode *parent, const char *name, const double *parts, i
     xmlNode *list = xml_add(parent, name);
     for (int i = 0; list && i < count; i++) {
         xmlNode *number = xml_add(list, "elem");
-        xml_add_reals(number, "re", parts++, 1);
-        xml_add_reals(number, "im", parts++, 1);
+        xml_add_reals(number, "re", &parts[2 * i], 1);
+        xml_add_reals(number, "im", &parts[2 * i + 1], 1);
     }
 }
 

@@ -1,0 +1,130 @@
+#include "job/dialects/chroma_solver.h"
+
+#include "job/dialects/chroma_blockers.h"
+#include "job/dialects/chroma_couplings.h"
+#include "job/dialects/chroma_tags.h"
+
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+static const struct inverter {
+    const char *name, *tolerance, *limit;
+    /* With QV_METHOD_AUTO the limit is meant for another method, unless <SolverType> names one of ours. */
+    qv_method method;
+} inverters[] = {
+    {"CG_INVERTER", "RsdCG", "MaxCG", QV_CG},
+    {"BICGSTAB_INVERTER", "RsdBiCGStab", "MaxBiCGStab", QV_BICGSTAB},
+    {"IBICGSTAB_INVERTER", "RsdBiCGStab", "MaxBiCGStab", QV_BICGSTAB},
+    {"BICRSTAB_INVERTER", "RsdBiCGStab", "MaxBiCGStab", QV_BICGSTAB},
+    {"MR_INVERTER", "RsdMR", "MaxMR", QV_BICGSTAB},
+    {"RELIABLE_CG_MP_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_CG},
+    {"RELIABLE_BICGSTAB_MP_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_BICGSTAB},
+    {"RELIABLE_IBICGSTAB_MP_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_BICGSTAB},
+    {"RICHARDSON_MP_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO},
+    {"QUDA_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO},
+    {"QUDA_WILSON_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO},
+    {"QUDA_MULTIGRID_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_MULTIGRID},
+    {"QUDA_MULTIGRID_WILSON_INVERTER", "RsdTarget", "MaxIter", QV_MULTIGRID},
+    {"QPHIX_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO},
+    {"QPHIX_CLOVER_ITER_REFINE_BICGSTAB_INVERTER", "RsdTarget", "MaxIter", QV_BICGSTAB},
+    {"EIG_CG_INVERTER", "RsdCG", "MaxCG", QV_METHOD_AUTO},
+    {"EIG_BiCG_INVERTER", "RsdCG", "MaxCG", QV_METHOD_AUTO},
+    {"FGMRESDR_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO},
+    {"QOP_CLOVER_MULTIGRID_INVERTER", "Residual", "MaxIter", QV_MULTIGRID},
+    {"MG_PROTO_CLOVER_INVERTER", "OuterSolverRsdTarget", "OuterSolverMaxIters", QV_MULTIGRID},
+    {"MG_PROTO_QPHIX_CLOVER_INVERTER", "OuterSolverRsdTarget", "OuterSolverMaxIters", QV_MULTIGRID},
+    {"MG_PROTO_QPHIX_EO_CLOVER_INVERTER", "OuterSolverRsdTarget", "OuterSolverMaxIters", QV_MULTIGRID},
+};
+
+static bool differ(double a, double b)
+{
+    return fabs(a - b) > 1e-6 * (1 + fabs(a)); /* a kappa and its mass are seldom typed to all digits */
+}
+
+static double csw_in_time(const qv_action *action)
+{
+    return action->time_direction < 0 ? action->csw : action->csw_time;
+}
+
+/* Chroma's solver would build its operator from this copy, and solve another equation than the action's. */
+static void check_copy(const struct xml_input *in, const xmlNode *group, bool clover, const qv_action *action)
+{
+    qv_action copy = QV_ACTION_INIT;
+    if (!group)
+        return;
+    read_chroma_couplings(in, group, clover, &copy);
+    const bool differs_in_clover =
+        differ(copy.csw, action->csw) || differ(csw_in_time(&copy), csw_in_time(action));
+    const bool differs_in_anisotropy = differ(copy.xi0, action->xi0) || differ(copy.nu, action->nu) ||
+                                       (copy.xi0 != 1 && copy.time_direction != action->time_direction);
+    if (differ(copy.mass, action->mass) || differs_in_clover || differs_in_anisotropy)
+        xml_fail(in, group, "<%s> differs from <FermionAction> in mass, clover coefficient or anisotropy",
+                 group->name);
+}
+
+/* These are hints: a value that we do not know changes nothing. */
+static void read_hints(const struct xml_input *in, const xmlNode *group, qv_solver_options *solver)
+{
+    const char *type = xml_text(in, xml_optional(in, group, "SolverType"));
+    const char *precision = xml_text(in, xml_optional(in, group, "CudaSloppyPrecision"));
+    if (solver->method == QV_METHOD_AUTO && !strcmp(type, "CG"))
+        solver->method = QV_CG;
+    if (solver->method == QV_METHOD_AUTO && !strcmp(type, "BICGSTAB"))
+        solver->method = QV_BICGSTAB;
+    if (!strcmp(precision, "DOUBLE"))
+        solver->precision = solver->method == QV_MULTIGRID ? QV_SINGLE : QV_DOUBLE;
+    if (!strcmp(precision, "SINGLE"))
+        solver->precision = QV_SINGLE;
+    if (!strcmp(precision, "HALF"))
+        solver->precision = QV_HALF;
+}
+
+static const struct inverter *choose_inverter(const struct xml_input *in, const xmlNode *type)
+{
+    const char *names[COUNT_OF(inverters) + 1] = {NULL};
+    for (int n = 0; n < COUNT_OF(inverters); n++)
+        names[n] = inverters[n].name;
+    return &inverters[chroma_choice(in, type, names)];
+}
+
+void read_chroma_solver(const struct xml_input *in, const xmlNode *group, const qv_action *action,
+                        struct solve_spec *spec)
+{
+    qv_solver_options *solver = &spec->solver;
+    const xmlNode *type = xml_required(in, group, "invType");
+    const struct inverter *inverter = choose_inverter(in, type);
+    /* QOP alone has defaults. */
+    const bool has_defaults = strstr(inverter->name, "QOP_") != NULL;
+    const xmlNode *(*find)(const struct xml_input *, const xmlNode *, const char *) =
+        has_defaults ? xml_optional : xml_required;
+    int limit = 0;
+    solver->tolerance = 1e-6;
+    solver->method = inverter->method;
+    read_hints(in, group, solver);
+    xml_tolerance(in, find(in, group, inverter->tolerance), &solver->tolerance);
+    xml_ints(in, find(in, group, inverter->limit), &limit, 1, 1, INT_MAX);
+    /* A limit that was meant for another method must not cap ours, nor those that rescue multigrid. */
+    if (solver->method == QV_CG || solver->method == QV_BICGSTAB || limit > solver->max_iterations)
+        solver->max_iterations = limit;
+    solver->stop = xml_choice(in, chroma_optional(in, group, "stop"), NAMES(STOP_NAMES), QV_STOP_AUTO);
+    xml_positive(in, xml_optional(in, group, "RsdToleranceFactor"), &spec->slack);
+    if (!action)
+        return;
+
+    if (strstr(inverter->name, "_CLOVER_"))
+        check_copy(in, xml_optional(in, group, "CloverParams"), true, action);
+    if (strstr(inverter->name, "_WILSON_"))
+        check_copy(in, xml_optional(in, group, "WilsonParams"), false, action);
+    const xmlNode *flag = xml_optional(in, group, "AntiPeriodicT");
+    bool antiperiodic = action->boundary[3] < 0;
+    xml_flag(in, flag, &antiperiodic);
+    if (antiperiodic != (action->boundary[3] < 0))
+        xml_log(in, flag, LOG_WARNING,
+                "<AntiPeriodicT> contradicts the action's boundary, which is the one used");
+    xml_log(in, type, LOG_INFO, "%s runs as %s, to a true residual of %g within %d iterations",
+            inverter->name,
+            (const char *[]){"the automatic choice of solver", "CG", "BiCGStab", "Schwarz",
+                             "multigrid"}[solver->method],
+            solver->tolerance, solver->max_iterations);
+}

@@ -1,0 +1,11 @@
+/* The <InvertParam> of PROPAGATOR, for any of the solvers that Chroma has. */
+#ifndef JOB_DIALECTS_CHROMA_SOLVER_H
+#define JOB_DIALECTS_CHROMA_SOLVER_H
+
+#include "job/tasks/solve/solve_spec.h"
+
+/* `action` is NULL if it could not be read. */
+void read_chroma_solver(const struct xml_input *in, const xmlNode *group, const qv_action *action,
+                        struct solve_spec *spec);
+
+#endif
