@@ -71,10 +71,15 @@ def test_only_tasks_and_dialects_know_the_types_of_task():
     code = code_in("job") | code_in("apps")
     types = re.findall(r"^const struct task_type (\w+) =", "".join(code.values()), re.MULTILINE)
     assert "solve_type" in types
-    telling = rf"\b({'|'.join(types)}|[A-Z_]+_TASK)\b|(->type|digest_number|->type->name)\s*[=!<>]=?\s|switch.*type->"
+    ways_to_tell = [
+        rf"\b({'|'.join(types)})\b",
+        r"\b[A-Z_]+_TASK\b",
+        r"(?<!node)(?<!child)(->|\.)type\s*[=!]=",  # but for the type of an XML node
+        r"digest_number\s*[=!<>]|switch.*digest_number|cmp\(.*type->name",
+    ]
     for path, text in code.items():
         if not str(path).startswith(("job/tasks/", "job/dialects/")):
-            assert not re.search(telling, text.replace("child->type", "").replace("node->type", "")), path
+            assert not re.search("|".join(ways_to_tell), text), path
 
 
 def test_each_type_of_task_has_its_own_row_in_the_list():
