@@ -29,10 +29,11 @@ NARROW_KERNELS = \
   dslash/coarse/coarse_kernels.c \
   solvers/multigrid/aggregate_kernels.c solvers/schwarz/schwarz_kernels.c
 DOUBLE_KERNELS = \
-  lib/fields/gauge_kernels.c lib/fields/slice_kernels.c lib/fields/transfer_kernels.c \
+  lib/fields/gauge_kernels.c lib/fields/slice_kernels.c lib/fields/transfer_kernels.c lib/fields/window_kernels.c \
   comms/gauge_halo_kernels.c \
   dslash/wilson/setup_kernels.c \
   physics/contractions/contraction_kernels.c \
+  physics/quarks/source_kernels.c physics/quarks/transport_kernels.c \
   physics/gauge/link_kernels.c physics/gauge/observable_kernels.c
 if X86
 CPU_FLAVOURS = scalar absent-neon avx2 avx512
@@ -154,7 +155,8 @@ tests_libunit_la_SOURCES = \
   tests/unit/client.c tests/unit/reference.c tests/unit/rig.c tests/unit/solving.c tests/unit/test_api.c \
   tests/unit/test_device.c tests/unit/test_equations.c tests/unit/test_files.c tests/unit/test_grid.c tests/unit/test_halos.c \
   tests/unit/test_krylov.c tests/unit/test_multigrid.c tests/unit/test_operator.c tests/unit/test_physics.c tests/unit/test_placement.c \
-  tests/unit/test_gauge.c tests/unit/test_solver.c tests/unit/test_symmetries.c tests/unit/test_tails.c
+  tests/unit/test_gauge.c tests/unit/test_contractions.c tests/unit/test_quarks.c \
+  tests/unit/test_solver.c tests/unit/test_symmetries.c tests/unit/test_tails.c
 tests_libunit_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_libunit_la_LIBADD = $(CMOCKA_LIBS)
 

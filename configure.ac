@@ -46,7 +46,6 @@ AC_SUBST([HAVE_HWLOC])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([without CMocka, make check cannot run])])
 dnl CMocka 2 deprecates assertions whose successors CMocka 1 lacks.
 CMOCKA_CFLAGS="$CMOCKA_CFLAGS -Wno-deprecated-declarations"
-AC_CHECK_HEADER([Random123/philox.h], [], [AC_MSG_ERROR([Random123 is missing: add its include folder to CPPFLAGS])])
 
 AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda@<:@=PREFIX@:>@],
   [build for NVIDIA GPUs (default: if nvcc is found); --without-cuda is the build for CPUs and Xeon Phi])],

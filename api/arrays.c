@@ -20,7 +20,7 @@ static bool take_layout(qv_context *context, struct plain_layout *layout, const 
     *layout = (struct plain_layout){(enum site_order)own.order,
                                     own.precision == QV_SINGLE,
                                     own.memory == QV_DEVICE,
-                                    context->domain.geometry.volume,
+                                    context->core.domain.geometry.volume,
                                     kind->numbers,
                                     own.stride};
     layout->stride = own.stride ? own.stride : plain_record_bytes(layout);
@@ -31,7 +31,7 @@ static bool take_layout(qv_context *context, struct plain_layout *layout, const 
 bool take_arrays(qv_context *context, struct plain_layout *layout, const qv_layout *given,
                  const struct array_kind *kind, const void *const *arrays, int count)
 {
-    struct device *device = &context->domain.device;
+    struct device *device = &context->core.domain.device;
     take_layout(context, layout, given, kind);
     for (int n = 0; n < count && !device_skips_work(device); n++) {
         const char *fault = NULL;
@@ -43,7 +43,7 @@ bool take_arrays(qv_context *context, struct plain_layout *layout, const qv_layo
             fault = layout->on_gpu ? "not on a GPU that this context uses"
                                    : "on a GPU, but its layout says QV_HOST";
         if (fault)
-            status_fail(&context->status, BAD_INPUT, "array %d of the %s is %s", n, kind->name, fault);
+            status_fail(&context->core.status, BAD_INPUT, "array %d of the %s is %s", n, kind->name, fault);
     }
-    return !context->status.code;
+    return !context->core.status.code;
 }

@@ -8,6 +8,12 @@ _Static_assert(QV_SCHUR_ASYMMETRIC == (int)ASYMMETRIC && QV_SCHUR_SYMMETRIC == (
                    QV_SMOOTHER_SCHWARZ == (int)SMOOTHER_SCHWARZ,
                "public and private choices are the same numbers");
 
+_Static_assert(QV_TRANSPORT_STAGED == (int)TRANSPORT_STAGED && QV_TRANSPORT_DIRECT == (int)TRANSPORT_DIRECT &&
+                   QV_OVERLAP_ON == (int)OVERLAP_ON && QV_OVERLAP_OFF == (int)OVERLAP_OFF &&
+                   QV_PLACEMENT_IN_ORDER == (int)PLACEMENT_IN_ORDER &&
+                   QV_PLACEMENT_LATENCY == (int)PLACEMENT_LATENCY,
+               "and so are those of a context");
+
 /* Returns whether the condition holds. Of several failures, the first stands. */
 static bool check(struct status *status, bool condition, const char *message)
 {
@@ -20,6 +26,38 @@ static bool check(struct status *status, bool condition, const char *message)
 static bool is_from_zero_to(int value, int last)
 {
     return value >= 0 && value <= last;
+}
+
+/* ---- Contexts ---- */
+
+struct context_options context_options_of(const qv_context_options *given, struct status *status)
+{
+    enum { MAX_THREADS = 1 << 12 };
+    check(status, is_from_zero_to(given->threads, MAX_THREADS),
+          "the number of threads must be from 0 to 4096");
+    check(status,
+          is_from_zero_to((int)given->transport, QV_TRANSPORT_DIRECT) &&
+              is_from_zero_to((int)given->overlap, QV_OVERLAP_OFF) &&
+              is_from_zero_to((int)given->placement, QV_PLACEMENT_LATENCY),
+          "the transport, overlap or placement is unknown");
+    check(status,
+          given->planned_ranks ? given->planned_ranks > 0 && given->dry_run : !given->planned_per_node,
+          "planned ranks must be positive, and need a dry run");
+    check(status, !given->coordinates || (given->grid[0] && !given->planned_ranks),
+          "coordinates need a grid, and no planned ranks");
+    const struct grid_request grid = {
+        .lattice = {XYZT(given->lattice)}, .grid = {XYZT(given->grid)}, .per_node = given->planned_per_node};
+    return (struct context_options){.domain = {.grid = grid,
+                                               .backend = given->backend,
+                                               .dry = given->dry_run,
+                                               .planned_ranks = given->planned_ranks,
+                                               .threads = given->threads,
+                                               .overlap = (enum overlap)given->overlap,
+                                               .placement = (enum placement)given->placement,
+                                               .coordinates = given->coordinates,
+                                               .gpu = given->gpu},
+                                    .transport = (enum transport)given->transport,
+                                    .memory_limit = given->memory_limit};
 }
 
 /* ---- Actions ---- */

@@ -4,8 +4,12 @@
 #define API_CHOICES_H
 
 #include "api/quiver.h"
+#include "comms/context.h"
 #include "dslash/wilson/action.h"
 #include "solvers/solver.h"
+
+/* Without the log. */
+struct context_options context_options_of(const qv_context_options *given, struct status *status);
 
 /* Without the caller's own site term. */
 struct action action_of(const qv_action *given, const struct domain *domain);

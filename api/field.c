@@ -15,10 +15,10 @@ qv_status qv_field_create(qv_context *context, int columns, qv_field **field)
     if (require(context, field, "the place for the field is NULL") &&
         require(context, columns >= 1 && columns <= MAX_COLUMNS,
                 "a field must have from 1 to QV_MAX_COLUMNS columns"))
-        self = allocate_handle(&context->status, sizeof *self);
+        self = allocate_handle(&context->core.status, sizeof *self);
     if (self) {
-        *self = (qv_field){.context = context, .pool = {.device = &context->domain.device}};
-        self->field = field_of_zeros(&self->pool, spinor_space(&context->layout), DOUBLE, columns);
+        *self = (qv_field){.context = context, .pool = {.device = &context->core.domain.device}};
+        self->field = field_of_zeros(&self->pool, spinor_space(&context->core.layout), DOUBLE, columns);
     }
     if (AGREED_ON(context, "the field's width", columns))
         qv_field_destroy(self);
@@ -53,9 +53,9 @@ qv_status qv_field_import(qv_field *field, const void *const *columns, const qv_
     struct plain_layout plain;
     const bool has_work = take_arrays(context, &plain, layout, &spinors, columns, width_of(field));
     if (!agreed_on_sites(field, has_work ? &plain : NULL) && has_work) {
-        tenants_await_turn(&context->domain.tenants);
+        tenants_await_turn(&context->core.domain.tenants);
         field_import(&field->field, columns, width_of(field), &plain);
-        tenants_pass_turn(&context->domain.tenants);
+        tenants_pass_turn(&context->core.domain.tenants);
         agreed(context);
     }
     return end_call(context);

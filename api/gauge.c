@@ -14,11 +14,11 @@ qv_status qv_gauge_create(qv_context *context, qv_gauge **gauge)
     if (!begin_call(context))
         return QV_BAD_INPUT;
     qv_gauge *self = require(context, gauge, "the place for the gauge field is NULL")
-                         ? allocate_handle(&context->status, sizeof *self)
+                         ? allocate_handle(&context->core.status, sizeof *self)
                          : NULL;
     if (self) {
-        *self = (qv_gauge){.context = context, .pool.device = &context->domain.device, .usable = true};
-        self->links = gauge_create(&self->pool, &context->layout);
+        *self = (qv_gauge){.context = context, .pool.device = &context->core.domain.device, .usable = true};
+        self->links = gauge_create(&self->pool, &context->core.layout);
         gauge_set_unit(&self->links);
     }
     if (agreed(context) || !self || !gauge) {
@@ -44,14 +44,14 @@ qv_status qv_gauge_import(qv_gauge *gauge, const void *const links[4], const qv_
     if (!gauge || !begin_call(gauge->context))
         return QV_BAD_INPUT;
     qv_context *context = gauge->context;
-    struct link_arrays arrays = {.extent = {XYZT(context->domain.geometry.local)}};
+    struct link_arrays arrays = {.extent = {XYZT(context->core.domain.geometry.local)}};
     const struct array_kind kind = {.name = "links", .numbers = 2 * LINK};
     const bool has_arrays =
-        take_arrays(context, &arrays.layout, layout, &kind, links, 4) && !context->domain.device.dry;
+        take_arrays(context, &arrays.layout, layout, &kind, links, 4) && !context->core.domain.device.dry;
     for (int mu = 0; mu < 4 && has_arrays; mu++)
         arrays.of_direction[mu] = (void *)links[mu];
     if (!AGREED_ON(context, "the gauge field", gauge->number))
-        gauge->usable = !gauge_import(&gauge->links, &arrays, &context->domain);
+        gauge->usable = !gauge_import(&gauge->links, &arrays, &context->core.domain);
     return end_call(context);
 }
 
@@ -79,7 +79,7 @@ static qv_status read_links(qv_gauge *gauge, const struct field_file *input)
 {
     if (!gauge || !begin_call(gauge->context))
         return QV_BAD_INPUT;
-    struct domain *domain = &gauge->context->domain;
+    struct domain *domain = &gauge->context->core.domain;
     struct field_header header = {0};
     agreed_on_path(gauge->context, input->path);
     AGREED_ON(gauge->context, "the gauge field", gauge->number);
@@ -109,7 +109,7 @@ qv_status qv_gauge_plaquette(const qv_gauge *gauge, double *plaquette)
     require(gauge->context, plaquette, "the place for the plaquette is NULL");
     require(gauge->context, gauge->usable, "the links are unusable after a failed read");
     if (!AGREED_ON(gauge->context, "the gauge field", gauge->number) &&
-        !measure_gauge(&averages, &gauge->links, &gauge->context->domain) && plaquette)
+        !measure_gauge(&averages, &gauge->links, &gauge->context->core.domain) && plaquette)
         *plaquette = averages.plaquette;
     return end_call(gauge->context);
 }

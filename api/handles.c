@@ -13,28 +13,28 @@ bool begin_call(qv_context *context)
 {
     if (!context || !context->usable)
         return false;
-    status_clear(&context->status);
+    status_clear(&context->core.status);
     return true;
 }
 
 qv_status agreed(qv_context *context)
 {
-    return (qv_status)comm_agree(&context->domain.comm);
+    return (qv_status)comm_agree(&context->core.domain.comm);
 }
 
 qv_status agreed_on(qv_context *context, const char *what, const double *values, int count)
 {
-    return (qv_status)comm_agree_on(&context->domain.comm, what, values, count);
+    return (qv_status)comm_agree_on(&context->core.domain.comm, what, values, count);
 }
 
 qv_status agreed_on_text(qv_context *context, const char *what, const char *text)
 {
-    struct comm *comm = &context->domain.comm;
+    struct comm *comm = &context->core.domain.comm;
     char *first = comm->rank == 0 ? (char *)text : NULL;
     size_t size = first ? strlen(first) : 0;
     if (!comm_share_text(comm, &first, &size) && first && text && strcmp(first, text) != 0)
-        status_fail(&context->status, BAD_INPUT, "the ranks differ in %s: \"%s\" and \"%s\"", what, first,
-                    text);
+        status_fail(&context->core.status, BAD_INPUT, "the ranks differ in %s: \"%s\" and \"%s\"", what,
+                    first, text);
     if (comm->rank != 0)
         free(first);
     return agreed(context);
@@ -42,15 +42,15 @@ qv_status agreed_on_text(qv_context *context, const char *what, const char *text
 
 qv_status end_call(qv_context *context)
 {
-    device_leave(&context->domain.device);
-    return (qv_status)context->status.code;
+    device_leave(&context->core.domain.device);
+    return (qv_status)context->core.status.code;
 }
 
 bool take_struct(qv_context *context, void *own, size_t own_size, const void *given, const char *name)
 {
     const size_t size = given ? *(const size_t *)given : 0;
     if (size <= sizeof size || size > own_size) {
-        status_fail(&context->status, BAD_INPUT,
+        status_fail(&context->core.status, BAD_INPUT,
                     "the %s is NULL, or was not set up by the _INIT macro of Quiver %s or older", name,
                     qv_version());
         return false;

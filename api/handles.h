@@ -7,9 +7,7 @@
 #include "lib/fields/plain.h"
 
 struct qv_context {
-    struct status status;
-    struct domain domain;
-    struct layout layout;
+    struct context core;
     bool usable;
     /* So far. The ranks make their handles together, so a handle has one `number` on all of them. */
     int64_t numbered_handles;
@@ -73,7 +71,7 @@ qv_status end_call(qv_context *context);
 static inline bool require(qv_context *context, bool condition, const char *message)
 {
     if (!condition)
-        status_fail(&context->status, BAD_INPUT, "%s", message);
+        status_fail(&context->core.status, BAD_INPUT, "%s", message);
     return condition;
 }
 

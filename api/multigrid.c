@@ -13,11 +13,11 @@ qv_status qv_multigrid_create(qv_context *context, const qv_multigrid_options *o
     qv_multigrid *self = NULL;
     if (require(context, multigrid, "the place for the multigrid set-up is NULL") &&
         take_struct(context, &own, sizeof own, options, "qv_multigrid_options"))
-        self = allocate_handle(&context->status, sizeof *self);
+        self = allocate_handle(&context->core.status, sizeof *self);
     const double number = next_number(context);
     if (self)
         *self = (qv_multigrid){.context = context,
-                               .space = {.plan = multigrid_plan_of(&own, &context->domain)},
+                               .space = {.plan = multigrid_plan_of(&own, &context->core.domain)},
                                .number = number};
     if (AGREED_ON(context, "multigrid's options", own.precision, own.levels, own.vectors, XYZT(own.block),
                   XYZT(own.coarse_block), own.setup_rounds, own.smoother, own.sweeps,
@@ -25,7 +25,7 @@ qv_status qv_multigrid_create(qv_context *context, const qv_multigrid_options *o
         qv_multigrid_destroy(self);
     else if (multigrid)
         *multigrid = self;
-    return (qv_status)context->status.code;
+    return (qv_status)context->core.status.code;
 }
 
 void qv_multigrid_destroy(qv_multigrid *multigrid)

@@ -23,24 +23,24 @@ qv_status qv_operator_create(const qv_gauge *gauge, const qv_action *action, qv_
     require(context, op, "the place for the operator is NULL");
     require(context, gauge->usable, "the links are unusable after a failed read");
     take_struct(context, &own, sizeof own, action, "qv_action");
-    const struct action coefficients = action_of(&own, &context->domain);
+    const struct action coefficients = action_of(&own, &context->core.domain);
 
     static const struct array_kind blocks = {.name = "site term", .numbers = 4 * CLOVER_BLOCK};
     struct given_site_term site_term = {.array = own.site_term};
-    if (own.site_term && !context->status.code)
+    if (own.site_term && !context->core.status.code)
         take_arrays(context, &site_term.layout, own.site_term_layout, &blocks, &own.site_term, 1);
 
-    qv_operator *self = allocate_handle(&context->status, sizeof *self);
+    qv_operator *self = allocate_handle(&context->core.status, sizeof *self);
     if (!AGREED_ON(context, "the gauge field", gauge->number) &&
         !agreed_on_action(context, &coefficients, &own) && self) {
         *self = (qv_operator){.context = context,
-                              .pool = {.device = &context->domain.device},
+                              .pool = {.device = &context->core.domain.device},
                               .time_direction = time_direction_of(&own),
                               .number = next_number(context)};
-        self->fermion = wilson_create(&self->pool, &context->domain, &context->layout, &gauge->links,
-                                      &coefficients, own.site_term ? &site_term : NULL);
+        self->fermion = wilson_create(&self->pool, &context->core.domain, &context->core.layout,
+                                      &gauge->links, &coefficients, own.site_term ? &site_term : NULL);
     }
-    if (context->status.code)
+    if (context->core.status.code)
         qv_operator_destroy(self);
     else if (op)
         *op = self;

@@ -1,10 +1,7 @@
 #include "api/handles.h"
+#include "api/results.h"
 
 #include <stdlib.h>
-
-_Static_assert(QV_CONVERGED == (int)CONVERGED && QV_STALLED == (int)STALLED &&
-                   QV_OUT_OF_ITERATIONS == (int)OUT_OF_ITERATIONS,
-               "public and private verdicts are the same numbers");
 
 struct qv_solver {
     qv_context *context;
@@ -29,12 +26,12 @@ qv_status qv_solver_create(const qv_operator *op, const qv_solver_options *optio
     qv_solver_options own = QV_SOLVER_OPTIONS_INIT;
     require(context, solver, "the place for the solver is NULL");
     take_struct(context, &own, sizeof own, options, "qv_solver_options");
-    struct solver_options chosen = solver_options_of(&own, op->time_direction, &context->domain);
+    struct solver_options chosen = solver_options_of(&own, op->time_direction, &context->core.domain);
     require(context, !own.multigrid || own.multigrid->context == context,
             "the multigrid set-up belongs to another context");
     chosen.null_space = own.multigrid ? &own.multigrid->space : NULL;
 
-    qv_solver *self = allocate_handle(&context->status, sizeof *self);
+    qv_solver *self = allocate_handle(&context->core.status, sizeof *self);
     if (self)
         self->context = context;
     if (!AGREED_ON(context, "the operator or the multigrid set-up", op->number,
@@ -43,7 +40,7 @@ qv_status qv_solver_create(const qv_operator *op, const qv_solver_options *optio
         self->number = next_number(context);
         solver_create(&self->solver, op->fermion, &chosen);
     }
-    if (context->status.code)
+    if (context->core.status.code)
         qv_solver_destroy(self);
     else if (solver)
         *solver = self;
@@ -105,7 +102,7 @@ qv_status qv_solve_shifted(qv_solver *solver, qv_field *x, const qv_field *b, co
         shared[0][c] = problem->shift[c] = shifts[c];
         shared[1][c] = problem->tolerance[c] = tolerances ? tolerances[c] : problem->tolerance[c];
         require(context, shifts[c] >= 0 && isfinite(shifts[c]), "a shift must be finite, and not negative");
-        check_tolerance(problem->tolerance[c], &context->status);
+        check_tolerance(problem->tolerance[c], &context->core.status);
     }
     if (!AGREED_ON(context, "the solver", solver ? solver->number : 0) &&
         !agreed_on(context, "the shifts or their tolerances", (const double *)shared, 2 * MAX_COLUMNS) &&
@@ -119,9 +116,6 @@ void qv_solver_result(const qv_solver *solver, int column, qv_result *result)
     const bool exists = solver && column >= 0 && column < MAX_COLUMNS;
     const struct column_result found =
         exists ? solver->solver.problem.result[column] : (struct column_result){0};
-    const qv_result own = {.verdict = (qv_verdict)found.verdict,
-                           .iterations = found.iterations,
-                           .reliable_updates = found.updates,
-                           .residual = found.residual};
+    const qv_result own = result_of_column(&found);
     give_struct(result, &own, sizeof own);
 }

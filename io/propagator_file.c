@@ -3,30 +3,76 @@
 #include "io/field_reader.h"
 #include "io/hdf5/hdf5_field.h"
 #include "io/lime/scidac.h"
+#include "lib/fields/window.h"
 
 #include <stdlib.h>
 
+/* What a site_format's `field` is. */
+struct passage {
+    struct window *window;
+    struct field field;
+    bool is_by_columns; /* the file has each as a field of its own */
+};
+
+static const struct passage *passage_of(const struct site_format *format)
+{
+    return format->field;
+}
+
+static void choose_excerpt(const struct site_format *format, int first_site, int sites)
+{
+    const struct passage *passage = passage_of(format);
+    passage->window->excerpt = (struct excerpt){.first_site = first_site,
+                                                .sites = sites,
+                                                .first_column = passage->is_by_columns ? format->column : 0,
+                                                .columns = passage->is_by_columns ? 1 : SPINOR};
+}
+
+/* The place of an entry among a site's SPINOR * SPINOR. */
+static int place_in_file(int sink, int source)
+{
+    const int spins = 4 * (sink / 3) + source / 3, colours = 3 * (sink % 3) + source % 3;
+    return 9 * spins + colours;
+}
+
+/* ---- Writing ---- */
+
+static void fetch_piece(const struct site_format *format, int first_site, int sites)
+{
+    choose_excerpt(format, first_site, sites);
+    window_fill(passage_of(format)->window, &passage_of(format)->field);
+}
+
 static void encode_site(const struct site_format *format, int site, char *bytes)
 {
-    const struct propagator *propagator = format->field;
-    double matrix[4][4][3][3][2];
+    dcomplex matrix[SPINOR * SPINOR];
     for (int source = 0; source < SPINOR; source++) {
-        const double *spinor = propagator->column[source] + (size_t)site * 2 * SPINOR;
+        const dcomplex *spinor = window_spinor(passage_of(format)->window, site, source);
         UNROLL
-        for (int sink = 0; sink < SPINOR; sink++, spinor += 2)
-            memcpy(matrix[sink / 3][source / 3][sink % 3][source % 3], spinor, 2 * sizeof *spinor);
+        for (int sink = 0; sink < SPINOR; sink++)
+            matrix[place_in_file(sink, source)] = spinor[sink];
     }
     encode_reals(bytes, (const double *)matrix, format->reals, format->encoding);
 }
 
-static double *spinor_of(const struct site_format *format, int site)
-{
-    return &spinor_at(((const struct propagator *)format->field)->column[format->column], site)->re;
-}
-
 static void encode_spinor(const struct site_format *format, int site, char *bytes)
 {
-    encode_reals(bytes, spinor_of(format, site), format->reals, format->encoding);
+    const dcomplex *spinor = window_spinor(passage_of(format)->window, site, format->column);
+    encode_reals(bytes, &spinor->re, format->reals, format->encoding);
+}
+
+static struct site_format format_to_write(const struct passage *passage, int column,
+                                          const struct field_file *output)
+{
+    return (struct site_format){.encoding = {.bytes = output->precision == DOUBLE ? 8 : 4,
+                                             .big_endian = output->format != HDF5_FORMAT},
+                                .reals = 2 * SPINOR * (passage->is_by_columns ? 1 : SPINOR),
+                                .checksum = SCIDAC_CHECKSUM,
+                                .convert = passage->is_by_columns ? encode_spinor : encode_site,
+                                .begin_piece = fetch_piece,
+                                .piece_sites = passage->window->max_sites,
+                                .field = passage,
+                                .column = column};
 }
 
 /* Text for free(). */
@@ -44,73 +90,119 @@ static char *usqcd_file_xml(const struct field_file *output, const char *record_
     return xml;
 }
 
-static int write_pairs(const struct propagator *propagator, const struct propagator *source,
-                       const struct field_file *output, const char *record_xml, struct domain *domain)
+static void write_pairs(struct window *window, const struct field *propagator, const struct field *source,
+                        const struct field_file *output, const char *record_xml, struct domain *domain)
 {
-    const bool wide = output->precision == DOUBLE;
+    const struct passage of_source = {.window = window, .field = *source, .is_by_columns = true};
+    const struct passage of_solution = {.window = window, .field = *propagator, .is_by_columns = true};
     struct site_format formats[MAX_PARTS];
-    struct short_text solution_xml[SPINOR];
     const char *records[MAX_PARTS];
-    for (int n = 0; n < MAX_PARTS; n++) {
-        const int c = n / 2;
-        formats[n] =
-            (struct site_format){{wide ? 8 : 4, true},        2 * SPINOR, SCIDAC_CHECKSUM, encode_spinor,
-                                 n % 2 ? propagator : source, .column = c};
+    struct short_text solution_xml[SPINOR];
+    for (int c = 0; c < SPINOR; c++) {
         snprintf(solution_xml[c].text, sizeof solution_xml[c].text,
                  XML_DECLARATION "<usqcdPropInfo><version>1.0</version><spin>%d</spin><color>%d</color>"
                                  "<info></info></usqcdPropInfo>",
                  c / 3, c % 3);
-        records[n] = n % 2 ? solution_xml[c].text
-                           : XML_DECLARATION
-                         "<usqcdSourceInfo><version>1.0</version><info></info></usqcdSourceInfo>";
+        formats[2 * c] = format_to_write(&of_source, c, output);
+        records[2 * c] =
+            XML_DECLARATION "<usqcdSourceInfo><version>1.0</version><info></info></usqcdSourceInfo>";
+        formats[2 * c + 1] = format_to_write(&of_solution, c, output);
+        records[2 * c + 1] = solution_xml[c].text;
     }
     char *xml = usqcd_file_xml(output, record_xml, domain->status);
-    scidac_write(&(struct scidac_file){MAX_PARTS, formats, records, xml,
-                                       wide ? "USQCD_D3_DiracFermion" : "USQCD_F3_DiracFermion", 4, 1},
+    scidac_write(&(struct scidac_file){.fields = MAX_PARTS,
+                                       .formats = formats,
+                                       .record_xmls = records,
+                                       .file_xml = xml,
+                                       .datatype = output->precision == DOUBLE ? "USQCD_D3_DiracFermion"
+                                                                               : "USQCD_F3_DiracFermion",
+                                       .spins = 4,
+                                       .count = 1},
                  output, domain);
     free(xml);
+}
+
+static void write_whole(struct window *window, const struct field *propagator,
+                        const struct field_file *output, const char *record_xml, struct domain *domain)
+{
+    const struct passage passage = {.window = window, .field = *propagator};
+    const struct site_format format = format_to_write(&passage, 0, output);
+    if (output->format == HDF5_FORMAT) {
+        hdf5_write_field(&format, record_xml, NULL, output, domain);
+        return;
+    }
+    const struct short_text stamp = file_xml(output);
+    scidac_write(&(struct scidac_file){.fields = 1,
+                                       .formats = &format,
+                                       .record_xmls = &record_xml,
+                                       .file_xml = stamp.text,
+                                       .datatype = "Lattice",
+                                       .spins = 4,
+                                       .count = 1},
+                 output, domain);
+}
+
+int propagator_file_write(const struct field *propagator, const struct field *source,
+                          const struct field_file *output, const char *record_xml, struct domain *domain)
+{
+    struct pool scratch = {.device = &domain->device};
+    struct window window = window_create(&scratch, propagator->space.layout, SPINOR);
+    if (!comm_agree(&domain->comm)) {
+        if (output->format == USQCD_FORMAT)
+            write_pairs(&window, propagator, source, output, record_xml, domain);
+        else
+            write_whole(&window, propagator, output, record_xml, domain);
+    }
+    pool_release(&scratch);
     return domain->status->code;
 }
 
-int propagator_file_write(const struct propagator *propagator, const struct propagator *source,
-                          const struct field_file *output, const char *record_xml, struct domain *domain)
+/* ---- Reading ---- */
+
+static void deliver_piece(const struct site_format *format)
 {
-    const struct site_format format = {{output->precision == DOUBLE ? 8 : 4, output->format == LIME_FORMAT},
-                                       2 * SPINOR * SPINOR,
-                                       SCIDAC_CHECKSUM,
-                                       encode_site,
-                                       .field = propagator};
-    if (output->format == USQCD_FORMAT)
-        return write_pairs(propagator, source, output, record_xml, domain);
-    if (output->format == HDF5_FORMAT)
-        return hdf5_write_field(&format, record_xml, NULL, output, domain);
-    const struct short_text stamp = file_xml(output);
-    return scidac_write(&(struct scidac_file){1, &format, &record_xml, stamp.text, "Lattice", 4, 1}, output,
-                        domain);
+    struct field field = passage_of(format)->field;
+    window_apply(passage_of(format)->window, &field);
 }
 
 static void decode_spinor(const struct site_format *format, int site, char *bytes)
 {
-    decode_reals(spinor_of(format, site), bytes, format->reals, format->encoding);
+    dcomplex *spinor = window_spinor(passage_of(format)->window, site, format->column);
+    decode_reals(&spinor->re, bytes, format->reals, format->encoding);
 }
 
 static void decode_site(const struct site_format *format, int site, char *bytes)
 {
-    const struct propagator *propagator = format->field;
-    dcomplex matrix[4][4][3][3];
+    dcomplex matrix[SPINOR * SPINOR];
     decode_reals((double *)matrix, bytes, format->reals, format->encoding);
-    for (int source = 0; source < SPINOR; source++)
+    for (int source = 0; source < SPINOR; source++) {
+        dcomplex *spinor = window_spinor(passage_of(format)->window, site, source);
         for (int sink = 0; sink < SPINOR; sink++)
-            spinor_at(propagator->column[source], site)[sink] =
-                matrix[sink / 3][source / 3][sink % 3][source % 3];
+            spinor[sink] = matrix[place_in_file(sink, source)];
+    }
 }
 
-int propagator_file_read(const struct propagator *propagator, const struct field_file *input,
+int propagator_file_read(struct field *propagator, const struct field_file *input,
                          const struct field_header *header, struct domain *domain)
 {
-    field_file_read(
-        (struct site_format){.convert = header->format == USQCD_FORMAT ? decode_spinor : decode_site,
-                             .field = propagator},
-        input, header, domain);
+    struct pool scratch = {.device = &domain->device};
+    struct window window = window_create(&scratch, propagator->space.layout, SPINOR);
+    const struct passage passage = {
+        .window = &window, .field = *propagator, .is_by_columns = header->format == USQCD_FORMAT};
+    const struct site_format format = {.convert = passage.is_by_columns ? decode_spinor : decode_site,
+                                       .begin_piece = choose_excerpt,
+                                       .end_piece = deliver_piece,
+                                       .piece_sites = window.max_sites,
+                                       .field = &passage};
+    if (!comm_agree(&domain->comm))
+        field_file_read(format, input, header, domain);
+    pool_release(&scratch);
     return status_locate(domain->status, "%s", input->path);
+}
+
+void propagator_file_count_memory(const struct field *propagator)
+{
+    struct pool scratch = {.device = field_device(propagator)};
+    window_create(&scratch, propagator->space.layout, SPINOR);
+    pool_release(&scratch);
 }

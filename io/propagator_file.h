@@ -7,9 +7,12 @@
 #include "physics/quarks/propagator.h"
 
 /* Both are collective. `record_xml` says how the propagator was made. Only USQCD_FORMAT needs the source. */
-int propagator_file_write(const struct propagator *propagator, const struct propagator *source,
+int propagator_file_write(const struct field *propagator, const struct field *source,
                           const struct field_file *output, const char *record_xml, struct domain *domain);
-int propagator_file_read(const struct propagator *propagator, const struct field_file *input,
+int propagator_file_read(struct field *propagator, const struct field_file *input,
                          const struct field_header *header, struct domain *domain);
+
+/* For a dry run, in place of either: takes the memory that they need beside the fields. */
+void propagator_file_count_memory(const struct field *propagator);
 
 #endif

@@ -37,30 +37,51 @@ static uint32_t word_in(const char *bytes, int n, const struct site_format *form
     return in_file_order32(word, format->encoding);
 }
 
-static void convert_slab(const struct domain *domain, const struct site_format *format,
-                         const struct slab *slab, struct checksum *checksum)
+/* The two words of SciDAC's or MILC's checksum gain a term with this number. */
+static void add_rotated(uint32_t *a, uint32_t *b, uint32_t term, int64_t number)
+{
+    *a ^= rotated(term, number % 29);
+    *b ^= rotated(term, number % 31);
+}
+
+/* Converts consecutive local sites, and adds their bytes to the checksum. */
+static void convert_sites(const struct domain *domain, const struct site_format *format, int first_site,
+                          int sites, char *first_bytes, struct checksum *checksum)
 {
     const int words = (int)(site_bytes(format) / sizeof(uint32_t));
     uint32_t a = 0, b = 0, sum = 0;
 #pragma omp parallel for num_threads(domain->device.threads) reduction(^ : a, b) reduction(+ : sum)
-    for (int n = 0; n < slab->sites; n++) {
-        char *bytes = slab->bytes + n * site_bytes(format);
+    for (int n = 0; n < sites; n++) {
+        char *bytes = first_bytes + n * site_bytes(format);
+        const int64_t number = global_site(&domain->geometry, first_site + n);
         if (format->convert)
-            format->convert(format, slab->first_site + n, bytes);
+            format->convert(format, first_site + n, bytes);
+        if (format->checksum == SCIDAC_CHECKSUM)
+            add_rotated(&a, &b, (uint32_t)crc32(0, (const Bytef *)bytes, (uInt)site_bytes(format)), number);
+        for (int i = 0; format->checksum == ROTATED_WORDS && i < words; i++)
+            add_rotated(&a, &b, word_in(bytes, i, format), words * number + i);
         for (int i = 0; format->checksum == WORD_SUM && i < words; i++)
             sum += word_in(bytes, i, format);
-        const int terms = format->checksum == ROTATED_WORDS ? words : format->checksum == SCIDAC_CHECKSUM;
-        const int64_t first = terms * global_site(&domain->geometry, slab->first_site + n);
-        for (int i = 0; i < terms; i++) {
-            const uint32_t term = format->checksum == ROTATED_WORDS
-                                      ? word_in(bytes, i, format)
-                                      : (uint32_t)crc32(0, (const Bytef *)bytes, (uInt)site_bytes(format));
-            a ^= rotated(term, (first + i) % 29);
-            b ^= rotated(term, (first + i) % 31);
-        }
     }
     checksum->word[0] = (checksum->word[0] ^ a) + sum;
     checksum->word[1] ^= b;
+}
+
+static void convert_slab(const struct domain *domain, const struct site_format *format,
+                         const struct slab *slab, struct checksum *checksum)
+{
+    if (!format->convert || !format->begin_piece) {
+        convert_sites(domain, format, slab->first_site, slab->sites, slab->bytes, checksum);
+        return;
+    }
+    for (int done = 0; done < slab->sites; done += format->piece_sites) {
+        const int sites = slab->sites - done < format->piece_sites ? slab->sites - done : format->piece_sites;
+        format->begin_piece(format, slab->first_site + done, sites);
+        convert_sites(domain, format, slab->first_site + done, sites, slab->bytes + done * site_bytes(format),
+                      checksum);
+        if (format->end_piece)
+            format->end_piece(format);
+    }
 }
 
 int move_sites(struct domain *domain, const struct site_format *format, enum access access, slab_mover *move,

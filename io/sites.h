@@ -30,6 +30,11 @@ struct site_format {
     /* Fills the bytes of a local site before a write, or takes them after a read; may be NULL. Runs in
      * threads. */
     void (*convert)(const struct site_format *format, int site, char *bytes);
+    /* NULL, or for a field that the host sees only a piece of at a time: called before `convert` and after
+     * it, for at most `piece_sites` consecutive sites. */
+    void (*begin_piece)(const struct site_format *format, int first_site, int sites);
+    void (*end_piece)(const struct site_format *format);
+    int piece_sites;
     const void *field;
     int column;                      /* for `convert`, where the file has each as a field of its own */
     const struct geometry *geometry; /* NULL, or the lattice and the box if the file's axes are not x y z t */

@@ -10,6 +10,7 @@
 #include "job/plan/resume.h"
 #include "job/setbacks.h"
 #include "job/tasks/former_noise.h"
+#include "job/workshop/budget.h"
 #include "job/workshop/passes.h"
 #include "job/workshop/verify.h"
 #include "job/xml/xml_memory.h"

@@ -22,15 +22,15 @@ static struct audit_finding judge(const struct audit *audit, struct slice_meter 
 }
 
 static void measure(struct audit_finding *findings, const struct audit *audit, struct hopper *hopper,
-                    struct slice_meter *meter, const struct field *x, struct field *b,
-                    const struct columns *columns)
+                    struct slice_meter *meter, const struct field *x, const struct field *b, struct field *r)
 {
+    const struct columns all = first_columns(field_columns(r)), *columns = &all;
     struct sums sums = {0};
     field_combine(&(struct combination){.x = b, .sums = &sums}, columns);
-    /* b = K x + b - A x */
+    /* r = K x + b - A x */
     for (int parity = 0; parity < 2; parity++)
         hop_apply(hopper,
-                  &(struct hop){.parity = parity, .out = b, .in = x, .addend = b, .x = x, .term = TERM_ON_X},
+                  &(struct hop){.parity = parity, .out = r, .in = x, .addend = b, .x = x, .term = TERM_ON_X},
                   columns);
     if (domain_sum(hopper->fermion->domain, &sums, 1))
         return;
@@ -38,7 +38,7 @@ static void measure(struct audit_finding *findings, const struct audit *audit, s
     double source_norm[MAX_COLUMNS];
     FOR_EACH_COLUMN(c, columns)
         source_norm[c] = sums.of[c][SUM_NORM2] == 0 ? 1 : sqrt(sums.of[c][SUM_NORM2]);
-    slice_meter_measure(meter, WHOLE, b, x, source_norm, columns);
+    slice_meter_measure(meter, WHOLE, r, x, source_norm, columns);
     FOR_EACH_COLUMN(c, columns) {
         findings[c] = judge(audit, meter, c);
         if (sums.of[c][SUM_NORM2] == 0 && findings[c].residual != 0) /* only zero solves for a zero source */
@@ -47,15 +47,16 @@ static void measure(struct audit_finding *findings, const struct audit *audit, s
 }
 
 int audit_solutions(struct audit_finding *findings, const struct audit *audit, const struct fermion *exact,
-                    const struct field *x, struct field *b, const struct columns *columns)
+                    const struct field *x, const struct field *b, int count)
 {
     struct domain *domain = exact->domain;
     struct pool scratch = {.device = &domain->device};
-    struct hopper *hopper = hopper_of(&scratch, exact, field_columns(b));
+    struct hopper *hopper = hopper_of(&scratch, exact, count);
+    struct field residual = field_like(&scratch, b, count);
     struct slice_meter meter;
-    slice_meter_create(&meter, &scratch, exact, audit->slice_direction, field_columns(b));
+    slice_meter_create(&meter, &scratch, exact, audit->slice_direction, count);
     if (!comm_agree(&domain->comm) && !domain->device.dry)
-        measure(findings, audit, hopper, &meter, x, b, columns);
+        measure(findings, audit, hopper, &meter, x, b, &residual);
     pool_release(&scratch);
     return comm_agree(&domain->comm);
 }

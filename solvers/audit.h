@@ -17,8 +17,8 @@ struct audit_finding {
     int missed_slices;
 };
 
-/* Collective. The residual overwrites b. Findings are by column. */
+/* Collective. Of the first `count` columns; findings are by column. */
 int audit_solutions(struct audit_finding *findings, const struct audit *audit, const struct fermion *exact,
-                    const struct field *x, struct field *b, const struct columns *columns);
+                    const struct field *x, const struct field *b, int count);
 
 #endif

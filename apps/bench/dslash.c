@@ -44,7 +44,7 @@ static void plain_hop(dcomplex out[SPINOR], const struct host_gauge *gauge, cons
 /* wide = the random field or, with a gauge field, its hop. */
 static void fill_wide(struct fields *f, const struct host_gauge *gauge, const struct action *action)
 {
-    const struct domain *domain = &f->context->domain;
+    const struct domain *domain = &f->context->core.domain;
     struct pool scratch = {.device = f->pool.device};
     dcomplex(*plain)[SPINOR] = pool_take(&scratch, HOST_MEMORY, domain->geometry.volume * sizeof *plain);
     const void *arrays[MAX_COLUMNS];
@@ -71,7 +71,7 @@ static double error_of(struct fields *f, const struct field *found, const struct
     field_narrow(&rounded, f->factor, wanted, &f->columns);
     field_subtract(NULL, found, &rounded, &sums[0], &f->columns);
     field_combine(&(struct combination){.x = &rounded, .sums = &sums[1]}, &f->columns);
-    domain_sum(&f->context->domain, sums, 2);
+    domain_sum(&f->context->core.domain, sums, 2);
     pool_release(&scratch);
     double worst = 0;
     FOR_EACH_COLUMN(c, &f->columns) {
@@ -113,7 +113,7 @@ static double even_odd_error(struct fields *f, const qv_operator *op)
 static void time_and_verify(struct bench_row rows[2], struct fields *f, const qv_operator *op,
                             const qv_gauge *gauge, double seconds)
 {
-    const double sites = 0.5 * f->context->domain.geometry.volume * f->columns.count;
+    const double sites = 0.5 * f->context->core.domain.geometry.volume * f->columns.count;
     fill_wide(f, NULL, NULL);
     field_narrow(&f->v, f->factor, &f->wide, &f->columns);
 
@@ -124,8 +124,8 @@ static void time_and_verify(struct bench_row rows[2], struct fields *f, const qv
     rows[0] = (struct bench_row){
         .name = "hop", .rate = measure_rate(f->context, seconds, hop_both_ways, f), .sites = 2 * sites};
     struct pool scratch = {.device = f->pool.device};
-    struct host_gauge links = host_gauge_create(&scratch, &f->context->domain);
-    if (!gauge_download(&links, &gauge->links, &f->context->domain))
+    struct host_gauge links = host_gauge_create(&scratch, &f->context->core.domain);
+    if (!gauge_download(&links, &gauge->links, &f->context->core.domain))
         fill_wide(f, &links, &wilson_of(op->fermion)->action);
     pool_release(&scratch);
     rows[0].error = error_of(f, &f->out, &f->wide);
@@ -138,7 +138,7 @@ int bench_dslash(struct bench_row rows[2], const qv_operator *op, const qv_gauge
     const enum precision precision = setting->precision - QV_DOUBLE;
     qv_context *context = op->context;
     struct fields f = {.context = context,
-                       .pool = {.device = &context->domain.device},
+                       .pool = {.device = &context->core.domain.device},
                        .columns = first_columns(setting->columns)};
     const struct fermion *narrow = fermion_narrow(&f.pool, op->fermion, precision, setting->link_reals == 12);
     f.schur = schur_of(&f.pool, narrow, SYMMETRIC, ODD, setting->columns);
@@ -148,16 +148,16 @@ int bench_dslash(struct bench_row rows[2], const qv_operator *op, const qv_gauge
     f.out = field_like(&f.pool, &f.v, setting->columns);
     f.wide = field_create(&f.pool, op->fermion->space, DOUBLE, setting->columns);
     if (narrow && narrow->link_reals != setting->link_reals)
-        status_fail(&context->status, BAD_INPUT,
+        status_fail(&context->core.status, BAD_INPUT,
                     "these links cannot be stored in 12 reals in %s precision: use --links 18",
                     precision_name(precision));
     if (!agreed(context))
         time_and_verify(rows, &f, op, gauge, setting->seconds);
     for (int n = 0; n < 2 && !agreed(context); n++)
         if (!(rows[n].error < accuracy[precision]))
-            status_fail(&context->status, MACHINE_FAILED, "the %s kernel is wrong: its relative error is %g",
-                        rows[n].name, rows[n].error);
+            status_fail(&context->core.status, MACHINE_FAILED,
+                        "the %s kernel is wrong: its relative error is %g", rows[n].name, rows[n].error);
 
     pool_release(&f.pool);
-    return context->status.code;
+    return context->core.status.code;
 }

@@ -29,7 +29,7 @@ static int by_size(const void *a, const void *b)
 
 struct rate measure_rate(qv_context *context, double seconds, void (*work)(void *), void *argument)
 {
-    struct domain *domain = &context->domain;
+    struct domain *domain = &context->core.domain;
     struct rate rate = {0, -domain->device.flops, -domain->device.bytes};
     rate.seconds = time_calls(domain, 1, work, argument);
     rate.flops += domain->device.flops;
@@ -70,7 +70,7 @@ static void copy_stream(void *argument)
 /* The fields have a device and a geometry of their own, as their size must not depend on the lattice. */
 double measure_memory_limit(qv_context *context, double seconds)
 {
-    const struct domain *outer = &context->domain;
+    const struct domain *outer = &context->core.domain;
     const int slices = STREAM_BYTES / (32 * 32 * 32 / 2 * 2 * SPINOR * (int)sizeof(double)) / 2 * 2;
     const int ranks = outer->comm.size;
     const qv_context_options options = {sizeof options,
@@ -82,8 +82,8 @@ double measure_memory_limit(qv_context *context, double seconds)
     qv_context *large;
     double limit = 0;
     if (!qv_context_create(outer->comm.mpi, &options, &large)) {
-        struct pool pool = {.device = &large->domain.device};
-        const struct space half = space_on(spinor_space(&large->layout), EVEN_SITES);
+        struct pool pool = {.device = &large->core.domain.device};
+        const struct space half = space_on(spinor_space(&large->core.layout), EVEN_SITES);
         struct streams s = {.from = field_create(&pool, half, DOUBLE, 1),
                             .to = field_create(&pool, half, DOUBLE, 1)};
         field_zero(&s.from, &only_column); /* which gives it pages of its own */
@@ -93,7 +93,7 @@ double measure_memory_limit(qv_context *context, double seconds)
         pool_release(&pool);
     }
     if (*qv_message(large))
-        status_fail(&context->status, MACHINE_FAILED, "cannot measure the memory limit: %s",
+        status_fail(&context->core.status, MACHINE_FAILED, "cannot measure the memory limit: %s",
                     qv_message(large));
     qv_context_destroy(large);
     return limit;

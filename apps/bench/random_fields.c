@@ -21,7 +21,7 @@ static void draw_links(struct host_gauge *gauge, const struct domain *domain)
 
 void fill_random_links(qv_gauge *gauge)
 {
-    struct domain *domain = &gauge->context->domain;
+    struct domain *domain = &gauge->context->core.domain;
     struct pool scratch = {.device = &domain->device};
     struct host_gauge on_host = host_gauge_create(&scratch, domain);
     if (!device_skips_work(&domain->device))
@@ -38,8 +38,8 @@ int bench_operator(qv_context *context, const struct bench_setting *setting, qv_
         qv_gauge_read(*gauge, setting->gauge_path);
     else if (*gauge)
         fill_random_links(*gauge);
-    return context->status.code ? context->status.code
-                                : (int)qv_operator_create(*gauge, &setting->action, op);
+    return context->core.status.code ? context->core.status.code
+                                     : (int)qv_operator_create(*gauge, &setting->action, op);
 }
 
 void random_spinor(dcomplex spinor[SPINOR], int64_t global_site, int column)

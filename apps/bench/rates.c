@@ -84,9 +84,9 @@ static int benchmark(struct findings *found, qv_context *context, const struct b
     qv_operator_destroy(op);
     qv_gauge_destroy(gauge);
     qv_context_describe(context, &found->info);
-    if (!context->status.code)
+    if (!context->core.status.code)
         found->limit = measure_memory_limit(context, setting->seconds / 2);
-    return context->status.code;
+    return context->core.status.code;
 }
 
 void run_rates(struct program *program, const struct bench_request *request)

@@ -34,9 +34,9 @@ static void sum_globally(void *domain)
 static void time_messages(struct point *point, qv_context *context, const struct bench_setting *setting)
 {
     const enum precision precision = setting->precision - QV_DOUBLE;
-    struct pool scratch = {.device = &context->domain.device};
+    struct pool scratch = {.device = &context->core.domain.device};
     struct halo halo;
-    halo_create(&halo, &scratch, &context->domain, layout_stencil(&context->layout, precision),
+    halo_create(&halo, &scratch, &context->core.domain, layout_stencil(&context->core.layout, precision),
                 record_words(precision, HALF_SPINOR), word_bytes(precision), setting->columns);
     halo.columns = setting->columns;
     if (!agreed(context) && halo.messages) {
@@ -47,7 +47,7 @@ static void time_messages(struct point *point, qv_context *context, const struct
             1e-9 * bytes / measure_rate(context, setting->seconds / 8, exchange_faces, &halo).seconds;
     }
     point->global_sum_microseconds =
-        1e6 * measure_rate(context, setting->seconds / 8, sum_globally, &context->domain).seconds;
+        1e6 * measure_rate(context, setting->seconds / 8, sum_globally, &context->core.domain).seconds;
     halo_destroy(&halo);
     pool_release(&scratch);
 }
@@ -70,7 +70,7 @@ static void measure_point(struct point *point, struct comm *comm, const struct b
         time_messages(point, context, &request->setting);
         qv_context_describe(context, &point->info);
     }
-    code = code ? code : context->status.code;
+    code = code ? code : context->core.status.code;
     if (code)
         status_fail(comm->status, code, "%s scaling on %d ranks: %s", point->weak ? "weak" : "strong",
                     point->ranks, qv_message(context));

@@ -14,7 +14,7 @@ static const qv_layout even_odd = {sizeof even_odd, .order = QV_EVEN_ODD};
 /* Point sources count through spin and colour at the origin, and then at the next site. */
 static int fill_sources(struct client *client, struct pool *pool)
 {
-    const struct domain *domain = &client->b->context->domain;
+    const struct domain *domain = &client->b->context->core.domain;
     const size_t bytes = domain->geometry.volume * sizeof(dcomplex[SPINOR]);
     for (int c = 0; c < client->setting->columns; c++)
         client->x_arrays[c] = pool_take(pool, HOST_MEMORY, bytes);
@@ -56,16 +56,16 @@ static void time_solve(struct bench_row *row, struct client *client)
     qv_context *context = client->x->context;
     qv_context_info before = QV_CONTEXT_INFO_INIT, after = before;
     qv_context_describe(context, &before);
-    const struct activity earlier = domain_activity(&context->domain);
+    const struct activity earlier = domain_activity(&context->core.domain);
     const double start = wall_seconds();
     solve(client);
     qv_context_describe(context, &after);
     row->rate = (struct rate){wall_seconds() - start, after.flops - before.flops,
                               after.bytes_moved - before.bytes_moved};
     row->hops = after.hops - before.hops;
-    row->traffic = domain_activity(&context->domain);
+    row->traffic = domain_activity(&context->core.domain);
     activity_add(&row->traffic, -1, earlier);
-    comm_max(&context->domain.comm, &row->rate.seconds, 1);
+    comm_max(&context->core.domain.comm, &row->rate.seconds, 1);
 }
 
 int bench_solve(struct bench_row *row, const qv_operator *op, const struct bench_setting *setting)
@@ -78,7 +78,7 @@ int bench_solve(struct bench_row *row, const qv_operator *op, const struct bench
     options.form = setting->shifted ? QV_SCHUR_ASYMMETRIC : QV_FULL;
     options.equations = setting->shifted ? QV_SHIFTED : QV_PLAIN;
     struct client client = {setting, .sources = setting->shifted ? 1 : setting->columns};
-    struct pool arrays = {.device = &context->domain.device};
+    struct pool arrays = {.device = &context->core.domain.device};
     *row = (struct bench_row){.name = "iteration"};
     if (!qv_field_create(context, options.columns, &client.x) &&
         !qv_field_create(context, client.sources, &client.b) && !fill_sources(&client, &arrays)) {
@@ -86,10 +86,10 @@ int bench_solve(struct bench_row *row, const qv_operator *op, const struct bench
         pool_release(&arrays);
         /* The first solve also touches the memory, and tries out launch shapes and overlap. */
         const double start = wall_seconds();
-        if (!context->status.code && !qv_solver_create(op, &options, &client.solver))
+        if (!context->core.status.code && !qv_solver_create(op, &options, &client.solver))
             time_solve(row, &client);
         row->first_seconds = wall_seconds() - start;
-        for (double spent = 0; !setting->once && spent < setting->seconds && !context->status.code;
+        for (double spent = 0; !setting->once && spent < setting->seconds && !context->core.status.code;
              spent += row->rate.seconds)
             time_solve(row, &client);
     }
@@ -97,7 +97,7 @@ int bench_solve(struct bench_row *row, const qv_operator *op, const struct bench
         qv_result result = QV_RESULT_INIT;
         qv_solver_result(client.solver, c, &result);
         if (c < client.sources)
-            row->sites += 0.5 * context->domain.geometry.volume * result.iterations;
+            row->sites += 0.5 * context->core.domain.geometry.volume * result.iterations;
         row->error = fmax(row->error, result.residual);
         row->iterations = result.iterations > row->iterations ? result.iterations : row->iterations;
     }
@@ -105,5 +105,5 @@ int bench_solve(struct bench_row *row, const qv_operator *op, const struct bench
     qv_field_destroy(client.x);
     qv_field_destroy(client.b);
     qv_solver_destroy(client.solver);
-    return context->status.code;
+    return context->core.status.code;
 }

@@ -2,6 +2,7 @@
 
 #include "io/file_xml.h"
 #include "io/hdf5/h5_output.h"
+#include "physics/contractions/correlator.h"
 
 #include <stdlib.h>
 #include <zlib.h>

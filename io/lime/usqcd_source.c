@@ -3,6 +3,7 @@
 #include "io/file_xml.h"
 #include "io/lime/lime.h"
 #include "lib/base/text.h"
+#include "lib/fields/window.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -88,44 +89,68 @@ static void add_to_checksum(struct checksum *checksum, const char *bytes, int co
     }
 }
 
-/* This rank's sites. Returns their share of the checksum. */
-static struct checksum read_box(double *column, const struct box *box, FILE *file, struct domain *domain)
+/* The state of the reading of one column's box. */
+struct reading {
+    const struct box *box;
+    int extent[4], site_bytes;
+    FILE *file;
+    int64_t position;         /* of the file */
+    struct checksum checksum; /* this rank's share */
+};
+
+/* A local site's spinor, which is zero outside the box. */
+static void read_site(dcomplex *spinor, int site, struct reading *reading, const struct domain *domain)
 {
-    const struct geometry *geometry = &domain->geometry;
-    struct checksum checksum = {0};
-    int extent[4] = {0};
-    const int size = bytes_of_site(box, geometry->global, extent);
-    if (!size)
-        status_fail(domain->status, BAD_INPUT, "it does not hold a source of spinors before each solution");
-    int64_t next = -1;
-    for (int site = 0; site < geometry->volume && !domain->status->code; site++) {
-        int x[4];
-        bool is_within = true;
-        global_coordinates(geometry, site, x);
-        for (int mu = 0; mu < 4; mu++) {
-            x[mu] -= box->lower[mu];
-            is_within &= x[mu] >= 0 && x[mu] < extent[mu];
-        }
-        if (!is_within)
-            continue;
-        char bytes[sizeof(double[2 * SPINOR])];
-        const int64_t offset = box->offset + box_index(extent, x) * size;
-        if ((offset != next && fseeko(file, offset, SEEK_SET)) || fread(bytes, size, 1, file) != 1) {
-            status_fail(domain->status, MACHINE_FAILED, "cannot read a source");
-            break;
-        }
-        next = offset + size;
-        add_to_checksum(&checksum, bytes, size, global_site(geometry, site));
-        decode_reals(&spinor_at(column, site)->re, bytes, 2 * SPINOR,
-                     (struct encoding){.bytes = size / (2 * SPINOR), .big_endian = true});
+    int x[4];
+    memset(spinor, 0, sizeof(dcomplex[SPINOR]));
+    global_coordinates(&domain->geometry, site, x);
+    for (int mu = 0; mu < 4; mu++) {
+        x[mu] -= reading->box->lower[mu];
+        if (x[mu] < 0 || x[mu] >= reading->extent[mu])
+            return;
     }
-    return checksum;
+
+    char bytes[sizeof(dcomplex[SPINOR])];
+    const int size = reading->site_bytes;
+    const int64_t offset = reading->box->offset + box_index(reading->extent, x) * size;
+    const bool is_there = offset == reading->position || fseeko(reading->file, offset, SEEK_SET) == 0;
+    if (!is_there || fread(bytes, size, 1, reading->file) != 1) {
+        status_fail(domain->status, MACHINE_FAILED, "cannot read a source");
+        return;
+    }
+    reading->position = offset + size;
+    add_to_checksum(&reading->checksum, bytes, size, global_site(&domain->geometry, site));
+    decode_reals(&spinor->re, bytes, 2 * SPINOR,
+                 (struct encoding){.bytes = size / (2 * SPINOR), .big_endian = true});
 }
 
-int usqcd_source_read(const struct propagator *source, const char *path, struct domain *domain)
+/* This rank's sites of one column. Returns their share of the checksum. */
+static struct checksum read_box(struct field *source, int column, struct window *window,
+                                const struct box *box, FILE *file, struct domain *domain)
+{
+    const struct status *status = domain->status;
+    const int volume = domain->geometry.volume;
+    struct reading reading = {.box = box, .file = file, .position = -1};
+    reading.site_bytes = bytes_of_site(box, domain->geometry.global, reading.extent);
+    if (!reading.site_bytes)
+        status_fail(domain->status, BAD_INPUT, "it does not hold a source of spinors before each solution");
+    for (int first = 0; first < volume && !status->code; first += window->max_sites) {
+        const int sites = volume - first < window->max_sites ? volume - first : window->max_sites;
+        window->excerpt =
+            (struct excerpt){.first_site = first, .sites = sites, .first_column = column, .columns = 1};
+        for (int site = first; site < first + sites && !status->code; site++)
+            read_site(window_spinor(window, site, column), site, &reading, domain);
+        window_apply(window, source);
+    }
+    return reading.checksum;
+}
+
+int usqcd_source_read(struct field *source, const char *path, struct domain *domain)
 {
     struct status *status = domain->status;
     struct box sources[SPINOR] = {0};
+    struct pool scratch = {.device = &domain->device};
+    struct window window = window_create(&scratch, source->space.layout, 1);
     FILE *file = fopen(path, "rb");
     if (!file)
         status_fail(status, MACHINE_FAILED, "cannot read it: %s", strerror(errno));
@@ -133,7 +158,7 @@ int usqcd_source_read(const struct propagator *source, const char *path, struct 
         find_sources(sources, file, domain->geometry.global, status);
     comm_broadcast(&domain->comm, sources, sizeof sources);
     for (int c = 0; !comm_agree(&domain->comm) && c < SPINOR; c++) {
-        struct checksum found = read_box(source->column[c], &sources[c], file, domain);
+        struct checksum found = read_box(source, c, &window, &sources[c], file, domain);
         MPI_Allreduce(MPI_IN_PLACE, found.word, 2, MPI_UINT32_T, MPI_BXOR, domain->comm.mpi);
         if (!same_checksum(found, sources[c].checksum))
             status_fail(status, BAD_INPUT, "the file is corrupt: the source of column %d fails its checksum",
@@ -141,5 +166,6 @@ int usqcd_source_read(const struct propagator *source, const char *path, struct 
     }
     if (file)
         fclose(file);
+    pool_release(&scratch);
     return status_locate(status, "%s", path);
 }

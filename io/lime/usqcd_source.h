@@ -5,8 +5,8 @@
 
 #include "physics/quarks/propagator.h"
 
-/* Collective. `source` is zero before, and the file has passed field_file_inspect. Messages begin with the
- * path. */
-int usqcd_source_read(const struct propagator *source, const char *path, struct domain *domain);
+/* Collective. The file has passed field_file_inspect. It needs no more memory than a propagator file.
+ * Messages begin with the path. */
+int usqcd_source_read(struct field *source, const char *path, struct domain *domain);
 
 #endif

@@ -4,6 +4,7 @@
 #include "job/plan/digest.h"
 #include "job/plan/parameters.h"
 #include "lib/base/text.h"
+#include "physics/contractions/correlator.h"
 #include "physics/quarks/propagator.h"
 
 #include <math.h>

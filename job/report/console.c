@@ -1,6 +1,7 @@
 #include "job/report/console.h"
 
 #include "lib/device/record_sizes.h"
+#include "physics/contractions/correlator.h"
 
 #include <inttypes.h>
 #include <limits.h>

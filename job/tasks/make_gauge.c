@@ -1,5 +1,6 @@
 #include "job/tasks/make_gauge.h"
 
+#include "api/results.h"
 #include "job/plan/inputs.h"
 #include "job/plan/parameters.h"
 #include "job/plan/records.h"
@@ -66,42 +67,45 @@ static int read_or_generate(struct workshop *w, const struct task *task, struct 
         console_print(w->console, "heatbath: %d sweeps at beta %g\n", spec->chain.sweeps, spec->chain.beta);
         heatbath_generate(links, domain, &spec->chain);
     }
-    return agreed(w->context);
+    return context_agree(w->context);
 }
 
 /* All links but unit ones begin on the host, and cross to the device once. */
-static void fill_gauge(struct workshop *w, const struct task *task, struct object *object)
+static void fill_from_host(struct workshop *w, const struct task *task, struct loan *loan,
+                           struct gauge_averages *averages)
 {
-    const struct gauge_spec *spec = gauge_spec_of(task);
     struct domain *domain = &w->context->domain;
-    struct gauge_averages averages = {0};
-    if (spec->origin == GAUGE_UNIT) {
-        object->fingerprint = fingerprint_of_unit_links();
-    } else {
-        struct pool scratch = {.device = &domain->device};
-        struct host_gauge links = host_gauge_create(&scratch, domain);
-        if (has_result(w) && !read_or_generate(w, task, &links, &averages)) {
-            if (spec->reunitarise)
-                reunitarise_links(&links, domain);
-            object->fingerprint = take_fingerprint(&links, domain);
-        }
-        if (!agreed(w->context))
-            gauge_upload(&object->gauge->links, &links, domain);
-        pool_release(&scratch);
+    struct pool scratch = {.device = &domain->device};
+    struct host_gauge links = host_gauge_create(&scratch, domain);
+    if (has_result(w) && !read_or_generate(w, task, &links, averages)) {
+        if (gauge_spec_of(task)->reunitarise)
+            reunitarise_links(&links, domain);
+        loan->object->fingerprint = take_fingerprint(&links, domain);
     }
-    if (!agreed(w->context))
-        observe_links(w, object, spec->origin == GAUGE_FILE && !spec->reunitarise ? &averages : NULL);
+    if (!context_agree(w->context))
+        gauge_upload(&loan->links, &links, domain);
+    pool_release(&scratch);
 }
 
 static void make_gauge(struct workshop *w, const struct task *task, xmlNode *entry)
 {
-    struct object *object = object_of(w, task);
+    const struct gauge_spec *spec = gauge_spec_of(task);
+    struct gauge_averages averages = {0};
     timers_switch(w->timers, task->file.path ? LOADING : GENERATING);
-    if (!qv_gauge_create(w->context, &object->gauge))
-        fill_gauge(w, task, object);
+    struct object *object = new_links(w, task);
+    struct loan loan = borrow_links(object);
+    if (spec->origin == GAUGE_UNIT) {
+        gauge_set_unit(&loan.links);
+        object->fingerprint = fingerprint_of_unit_links();
+    } else {
+        fill_from_host(w, task, &loan, &averages);
+    }
+    if (!context_agree(w->context))
+        observe_links(w, &loan, spec->origin == GAUGE_FILE && !spec->reunitarise ? &averages : NULL);
+    end_loan_with_changes(&loan);
     if (!has_result(w))
         return;
-    const qv_context_info info = context_info(w);
+    const qv_context_info info = info_of_context(w->context);
     if (task == w->job->tasks)
         report_setting(w->report, w->job, &info, &object->facts);
     report_gauge(entry, task->record, "Observables", &object->facts);

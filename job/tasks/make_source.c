@@ -122,11 +122,15 @@ static void record_source(const struct job *job, struct task *task)
 
 static void fill_source(struct workshop *w, const struct task *task, xmlNode *entry)
 {
+    const struct source *source = &source_spec_of(task)->source;
     timers_switch(w->timers, SOURCES);
-    make_source(new_propagator(w, task), &source_spec_of(task)->source, links_of(w, task),
-                &w->context->domain, &w->context->layout);
-    if (has_result(w))
-        measure_norms(w, task, entry, (struct norm_tags){"Source_correlator", "source_corr", 3});
+    struct loan links = borrow_links_of(w, task, source->profile == SHELL);
+    struct loan out = borrow_quarks(new_quarks(w, task), ALL_COLUMNS);
+    make_source(&out.quarks, source, &links.links, &w->context->domain);
+    end_loan_with_changes(&out);
+    end_loan(&links);
+    measure_norms(w, task, entry,
+                  (struct norm_tags){.group = "Source_correlator", .name = "source_corr", .direction = 3});
 }
 
 const struct task_type make_source_type = {

@@ -38,9 +38,10 @@ static void record_read_object(const struct job *job, struct task *task)
 static void warn_of_noise(struct workshop *w, const struct task *task)
 {
     const int direction = task->provenance.frame.direction;
-    if (direction != 3)
-        slice_norms(w->norms[0], object_of(w, task)->propagator.column, SPINOR, direction,
-                    &w->context->domain);
+    if (direction != 3 && norms_of(w, task, direction))
+        return;
+    if (is_dry(w))
+        return;
     const int count = slices_of_noise(task, w->norms[0], w->job->lattice[direction]);
     if (count)
         xml_log(&w->job->xml, task->node, LOG_WARNING,
@@ -50,18 +51,26 @@ static void warn_of_noise(struct workshop *w, const struct task *task)
                 count, task->file.path);
 }
 
+static struct norm_tags norm_tags_of(const struct task *task)
+{
+    if (takes_source(task))
+        return (struct norm_tags){.name = "source_corr", .direction = 3};
+    if (task->continues)
+        return (struct norm_tags){.name = "prop_corr", .direction = 3};
+    return (struct norm_tags){.group = "Object_correlator", .name = "object_corr", .direction = 3};
+}
+
 static void read_object(struct workshop *w, const struct task *task, xmlNode *entry)
 {
-    const struct propagator *object = new_propagator(w, task);
-    if (!has_result(w) ||
-        (takes_source(task) ? load_source(w, object, &task->file)
-                            : load_propagator(w, object, &task->file, &(struct field_header){0})))
-        return;
-    measure_norms(w, task, entry,
-                  takes_source(task) ? (struct norm_tags){.name = "source_corr", .direction = 3}
-                  : task->continues  ? (struct norm_tags){.name = "prop_corr", .direction = 3}
-                                     : (struct norm_tags){"Object_correlator", "object_corr", 3});
-    warn_of_noise(w, task);
+    struct object *object = new_quarks(w, task);
+    struct field_header header;
+    if (takes_source(task))
+        load_source(w, object, &task->file);
+    else
+        load_propagator(w, object, &task->file, &header);
+    measure_norms(w, task, entry, norm_tags_of(task));
+    if (!w->context->status.code)
+        warn_of_noise(w, task);
 }
 
 const struct task_type read_type = {

@@ -73,13 +73,23 @@ static struct task *find_equal_smearing(struct task *task)
     return NULL;
 }
 
+static void smear(struct workshop *w, const struct task *task)
+{
+    struct loan in = borrow_links_of(w, task, true);
+    struct loan out = borrow_links(new_links(w, task));
+    if (!context_agree(w->context) &&
+        !smear_links(&out.links, &in.links, task->parameters, &w->context->domain))
+        observe_links(w, &out, NULL);
+    end_loan_with_changes(&out);
+    end_loan(&in);
+}
+
 static void make_smeared_links(struct workshop *w, const struct task *task, xmlNode *entry)
 {
-    struct object *object = object_of(w, task);
+    const struct object *object = object_of(w, task);
     timers_switch(w->timers, SMEARING);
-    if (task->holder == task && !qv_gauge_create(w->context, &object->gauge) &&
-        !smear_links(&object->gauge->links, links_of(w, task), task->parameters, &w->context->domain))
-        observe_links(w, object, NULL);
+    if (task->holder == task)
+        smear(w, task);
     if (has_result(w) && !isfinite(object->facts.averages.plaquette))
         status_fail(&w->context->status, BAD_INPUT, "the smeared links hold NaN or infinity");
     report_gauge(entry, NULL, "Link_observables", &object->facts);

@@ -4,6 +4,7 @@
 #include "job/plan/parameters.h"
 #include "job/plan/records.h"
 #include "job/workshop/workshop.h"
+#include "physics/contractions/wall_sink.h"
 
 static const struct parameter parameters[] = {
     {MEMBER(struct source, profile), .use = IN_DIGEST},
@@ -65,24 +66,42 @@ static struct task *unchanged_propagator(struct task *task)
     return sink_of(task)->profile == POINT ? task->operand[FIRST] : NULL;
 }
 
+static void smear_batch(struct workshop *w, const struct task *task, const struct gauge *links,
+                        struct column_range batch)
+{
+    const struct source *sink = sink_of(task);
+    struct loan in = borrow_quarks(object_of(w, task->operand[FIRST]), batch);
+    struct loan out = borrow_quarks(object_of(w, task), batch);
+    if (sink->profile == SHELL)
+        smear_quarks(&out.quarks, &in.quarks, batch.count, &sink->smearing, links, &w->context->domain);
+    else
+        make_wall_sink(&out.quarks, &in.quarks, batch.count, sink->direction, &w->context->domain);
+    end_loan_with_changes(&out);
+    end_loan(&in);
+}
+
+static void make_smeared_propagator(struct workshop *w, const struct task *task)
+{
+    struct loan links = borrow_links_of(w, task, sink_of(task)->profile == SHELL);
+    new_quarks(w, task);
+    for (int first = 0; first < SPINOR && !context_agree(w->context); first += w->way.width)
+        smear_batch(w, task, &links.links, (struct column_range){.first = first, .count = w->way.width});
+    end_loan(&links);
+}
+
 static void smear_sink(struct workshop *w, const struct task *task, xmlNode *entry)
 {
-    struct domain *domain = &w->context->domain;
-    const struct source *sink = sink_of(task);
-    const struct propagator *in = &object_of(w, task->operand[FIRST])->propagator;
-    if (!is_dry(w) && task->chroma_input)
-        measure_norms(w, task->operand[FIRST], entry,
-                      (struct norm_tags){"Forward_prop_correlator", "forward_prop_corr", sink->direction});
+    const int direction = sink_of(task)->direction;
+    const struct norm_tags before = {
+        .group = "Forward_prop_correlator", .name = "forward_prop_corr", .direction = direction};
+    const struct norm_tags after = {
+        .group = "SinkSmearedProp_correlator", .name = "sink_smeared_prop_corr", .direction = direction};
+    if (task->chroma_input)
+        measure_norms(w, task->operand[FIRST], entry, before);
     timers_switch(w->timers, SMEARING);
-    if (sink->profile == SHELL)
-        smear_columns(new_propagator(w, task)->column, in->column, SPINOR, w->width, &sink->smearing,
-                      links_of(w, task), domain, &w->context->layout);
-    if (sink->profile == WALL)
-        propagator_sum_slices(new_propagator(w, task), in, sink->direction, domain);
-    if (has_result(w))
-        measure_norms(
-            w, task, entry,
-            (struct norm_tags){"SinkSmearedProp_correlator", "sink_smeared_prop_corr", sink->direction});
+    if (task->holder == task)
+        make_smeared_propagator(w, task);
+    measure_norms(w, task, entry, after);
 }
 
 const struct task_type smear_sink_type = {

@@ -119,19 +119,33 @@ static void write_spectrum(struct workshop *w, const struct task *task, const st
     xmlFree(records[1]);
 }
 
-static void contract(struct workshop *w, const struct task *task, xmlNode *entry)
+/* Also leaves the norms of both propagators' slices in the workshop. */
+static void measure(struct workshop *w, const struct task *task, struct spectrum *spectrum, struct pool *pool)
 {
     struct domain *domain = &w->context->domain;
-    const struct propagator *quarks[2] = {&object_of(w, task->operand[FIRST])->propagator,
-                                          &object_of(w, task->operand[SECOND])->propagator};
-    struct pool pool = {.device = &domain->device};
+    const struct spectrum_plan *plan = plan_of(task);
+    struct object *first = object_of(w, task->operand[FIRST]), *second = object_of(w, task->operand[SECOND]);
+    struct loan links = borrow_links_of(w, task, plan->currents);
+    struct loan of_first = borrow_quarks(first, ALL_COLUMNS);
+    struct loan of_second = second == first ? (struct loan){0} : borrow_quarks(second, ALL_COLUMNS);
+    const struct field *quarks[2] = {&of_first.quarks,
+                                     second == first ? &of_first.quarks : &of_second.quarks};
+
+    measure_spectrum(spectrum, pool, plan, quarks[0], quarks[1], &links.links, domain);
+    for (int n = 0; n < 2; n++)
+        slice_norms(w->norms[n], quarks[n], plan->frame.direction, domain);
+    end_loan(&of_second);
+    end_loan(&of_first);
+    end_loan(&links);
+}
+
+static void contract(struct workshop *w, const struct task *task, xmlNode *entry)
+{
+    struct pool pool = {.device = &w->context->domain.device};
     struct spectrum spectrum;
     timers_switch(w->timers, MEASURING);
-    measure_spectrum(&spectrum, &pool, plan_of(task), quarks[0], quarks[1], links_of(w, task), domain,
-                     &w->context->layout);
+    measure(w, task, &spectrum, &pool);
     if (has_result(w)) {
-        for (int n = 0; n < 2; n++)
-            slice_norms(w->norms[n], quarks[n]->column, SPINOR, plan_of(task)->frame.direction, domain);
         report_spectrum(entry, task, &spectrum, w->norms);
         if (task->file.path && !task->is_stored)
             write_spectrum(w, task, &spectrum);

@@ -58,9 +58,10 @@ static bool fits_single_precision(struct workshop *w, const struct task *maker)
 {
     const int direction = maker->provenance.frame.direction, slices = w->job->lattice[direction];
     const double entries = (double)box_volume(w->job->lattice) / slices * 2 * SPINOR * SPINOR;
-    double *squares = w->norms[0];
+    const double *squares = w->norms[0];
     bool fits = true;
-    slice_norms(squares, object_of(w, maker)->propagator.column, SPINOR, direction, &w->context->domain);
+    if (norms_of(w, maker, direction) || is_dry(w))
+        return true;
     for (int t = 0; t < slices; t++)
         fits &= squares[t] == 0 || (sqrt(squares[t] / entries) >= FLT_MIN && sqrt(squares[t]) <= FLT_MAX);
     return fits;
@@ -68,14 +69,10 @@ static bool fits_single_precision(struct workshop *w, const struct task *maker)
 
 static void write_object(struct workshop *w, const struct task *task, xmlNode *entry)
 {
-    if (is_dry(w) && !task->file.is_propagator)
-        write_links(w, object_of(w, task->operand[LINKS]), &task->file, NULL);
-    if (is_dry(w))
-        return;
     struct field_file file = task->file;
     const struct task *maker = task->operand[stored_operand(task)];
-    file.has_checked_tails &=
-        !(written_solve(task) && object_of(w, maker)->is_forgiven); /* --resume then judges it */
+    if (written_solve(task) && object_of(w, maker)->is_forgiven)
+        file.has_checked_tails = false; /* so that --resume judges it */
     if (file.is_propagator && file.precision == SINGLE && !fits_single_precision(w, maker)) {
         file.precision = DOUBLE;
         xml_add_text(entry, "precision", "double");

@@ -1,5 +1,6 @@
 #include "job/workshop/task_loop.h"
 
+#include "api/results.h"
 #include "job/plan/origins.h"
 #include "job/setbacks.h"
 #include "job/workshop/transfers.h"
@@ -8,38 +9,40 @@
 
 #include <stdlib.h>
 
-static void release(struct object *object)
-{
-    qv_gauge_destroy(object->gauge);
-    object->gauge = NULL;
-    pool_release(&object->pool);
-}
-
 static double propagator_bytes(const struct workshop *w)
 {
     return (double)box_volume(w->job->lattice) * sizeof(dcomplex[SPINOR][SPINOR]);
 }
 
 /* An object goes after its last use, whether or not the job erases it. */
+static void release_if_spent(struct workshop *w, const struct task *maker, const struct task *user)
+{
+    if (!maker || !maker->holder || maker->holder->last_user != user)
+        return;
+    struct object *object = object_of(w, maker);
+    if (maker->holder->type->is_costly && object->storeroom)
+        w->stop.bytes_to_save -= propagator_bytes(w);
+    object_release(object);
+}
+
 static void release_operands(struct workshop *w, const struct task *task)
 {
-    w->stop.bytes_to_save += task->type->is_costly && !task->is_skipped ? propagator_bytes(w) : 0;
-    for (int n = 0; n <= OPERANDS; n++) {
-        const struct task *used = n < OPERANDS ? task->operand[n] : task;
-        if (!used || !used->holder || used->holder->last_user != task)
-            continue;
-        w->stop.bytes_to_save -=
-            used->holder->type->is_costly && object_of(w, used)->pool.blocks ? propagator_bytes(w) : 0;
-        release(object_of(w, used));
-    }
+    if (task->type->is_costly && !task->is_skipped)
+        w->stop.bytes_to_save += propagator_bytes(w);
+    for (int n = 0; n < OPERANDS; n++)
+        release_if_spent(w, task->operand[n], task);
+    release_if_spent(w, task, task);
 }
 
 /* Collective. A result that is ready is written first. */
 static bool stops_before(struct workshop *w, const struct task *task)
 {
     struct comm *comm = &w->context->domain.comm;
-    return !is_dry(w) && task != w->job->tasks && task->type->may_stop_before && !task->continues &&
-           !comm_all(comm, !stop_is_due(&w->stop)) && stop_now(&w->stop, comm);
+    const bool may_stop =
+        !is_dry(w) && task != w->job->tasks && task->type->may_stop_before && !task->continues;
+    if (!may_stop || comm_all(comm, !stop_is_due(&w->stop)))
+        return false;
+    return stop_now(&w->stop, comm);
 }
 
 /* Whether the task makes something that a user would miss. */
@@ -83,7 +86,7 @@ static void do_task(struct workshop *w, const struct task *task, xmlNode *entry)
 static void run_task(struct workshop *w, const struct task *task)
 {
     confirm_claims(w, task);
-    if (agreed(w->context))
+    if (context_agree(w->context))
         return;
     xmlNode *entry = report_task(w->report, task);
     do_task(w, task, entry);
@@ -114,12 +117,19 @@ static void leave_field(struct workshop *w, const struct task *failed)
         set_aside(w->job, failed, status);
     solving_release(&w->solving);
     for (const struct task *task = w->job->tasks; task <= failed; task++)
-        release(&w->objects[task - w->job->tasks]);
+        object_release(&w->objects[task - w->job->tasks]);
     w->stop.bytes_to_save = propagator_bytes(w);
     if (!w->report->lists_tasks) {
-        const qv_context_info info = context_info(w);
+        const qv_context_info info = info_of_context(w->context);
         report_setting(w->report, w->job, &info, NULL);
     }
+}
+
+/* Collective. Whether the task that has just run has failed for a fault of its gauge field. */
+static bool has_met_setback(struct workshop *w, bool has_run)
+{
+    const bool has_failed = context_agree(w->context);
+    return has_failed && has_run && !is_dry(w) && !w->is_stopping && is_setback(w->job, &w->context->status);
 }
 
 /* The report keeps the entries of all skipped tasks, also of those after a failure. */
@@ -128,14 +138,16 @@ static void run_tasks(struct workshop *w)
     const struct status *status = &w->context->status;
     const struct task *last = w->job->tasks;
     bool has_left_field = false;
-    for (const struct task *task = last; task < w->job->tasks + w->job->task_count; task++) {
-        has_left_field &= !begins_field(task);
-        if (task->is_skipped)
+    for (const struct task *task = w->job->tasks; task < end_of_tasks(w->job); task++) {
+        if (begins_field(task))
+            has_left_field = false;
+        if (task->is_skipped) {
             report_skipped_task(w->report, w->job, task);
-        else if (!status->code && !has_left_field && !stops_before(w, task))
-            run_task(w, last = task);
-        if (agreed(w->context) && last == task && !is_dry(w) && !w->is_stopping &&
-            is_setback(w->job, status)) {
+        } else if (!status->code && !has_left_field && !stops_before(w, task)) {
+            last = task;
+            run_task(w, task);
+        }
+        if (has_met_setback(w, last == task)) {
             leave_field(w, task);
             has_left_field = true;
         }
@@ -152,18 +164,19 @@ int workshop_run(struct workshop *w)
     struct domain *domain = &w->context->domain;
     const int *extent = job->lattice;
     w->pool.device = &domain->device;
+    w->storeroom = (struct storeroom){.layout = &w->context->layout, .room = w->way.room_for_objects};
     w->objects = allocate_handle(domain->status, job->task_count * sizeof *w->objects);
     for (int n = 0; n < 2; n++)
         w->norms[n] = pool_take(&w->pool, HOST_MEMORY,
                                 (extent[0] + extent[1] + extent[2] + extent[3]) * sizeof(double));
     w->stop.bytes_to_save = propagator_bytes(w); /* of a solve under way */
-    if (!agreed(w->context) && w->objects)
+    if (!context_agree(w->context) && w->objects)
         run_tasks(w);
 
     solving_release(&w->solving);
     for (int n = 0; w->objects && n < job->task_count; n++)
-        release(&w->objects[n]);
+        object_release(&w->objects[n]);
     free(w->objects);
     pool_release(&w->pool);
-    return agreed(w->context);
+    return context_agree(w->context);
 }

@@ -2,46 +2,30 @@
 #ifndef JOB_WORKSHOP_WORKSHOP_H
 #define JOB_WORKSHOP_WORKSHOP_H
 
-#include "api/handles.h"
+#include "comms/context.h"
 #include "job/outputs/claims.h"
 #include "job/report/console.h"
 #include "job/stop.h"
-#include "physics/gauge/fingerprint.h"
+#include "job/workshop/objects.h"
+#include "job/workshop/solving.h"
 
-/* What a task made: links, or a source or a propagator. */
-struct object {
-    qv_gauge *gauge;
-    struct gauge_facts facts;
-    struct fingerprint fingerprint; /* of links that were not smeared here */
-    struct pool pool;
-    struct propagator propagator;
-    bool is_forgiven; /* its solve has missed the tolerance */
-    bool is_saved;    /* in a file, to the last bit */
-};
-
-/* What solves hold through quiver.h, and the next may take over. */
-struct solving {
-    qv_multigrid *multigrid;
-    qv_operator *op;
-    qv_solver *solver;
-    qv_field *source, *solution;
-    int width;
-    bool takes_guesses;
-    double first_residual;   /* of the batch under way */
-    struct history *history; /* takes the monitor's news, unless it is NULL */
+/* How a job trades speed for memory. No way changes a result. */
+struct way {
+    int width;               /* the most columns that are solved or smeared at a time; it divides 12 */
+    bool keeps_solvers;      /* from one solve to the next of its kind */
+    double room_for_objects; /* see struct storeroom */
 };
 
 /* Failures go to the context's status. */
 struct workshop {
     struct job *job;
-    qv_context *context;
+    struct context *context;
     struct console *console;
     struct timers *timers;
     struct report *report;
     const struct claims *claims;
-    bool only_prints;           /* no file takes anything that the solves give */
-    int width;                  /* the most columns that are solved or smeared at a time; it divides 12 */
-    bool keeps_solvers;         /* from one solve to the next of its kind */
+    bool only_prints; /* no file takes anything that the solves give */
+    struct way way;
     bool counts_bicgstab_alone; /* a dry pass leaves out the multigrid that auto may go over to */
     double peak_with_multigrid; /* see struct domain */
     qv_verdict verdict;         /* of a column that did not converge */
@@ -50,6 +34,7 @@ struct workshop {
     int verified[CANCELLED]; /* stored results, by the outcome of each */
 
     struct pool pool;
+    struct storeroom storeroom;
     struct object *objects; /* by task */
     struct solving solving;
     double *norms[2]; /* each has room for the slices of any direction */
@@ -63,7 +48,7 @@ static inline bool is_dry(const struct workshop *w)
 /* Collective. Whether there is a result to look at. */
 static inline bool has_result(const struct workshop *w)
 {
-    return !agreed(w->context) && !is_dry(w);
+    return !context_agree(w->context) && !is_dry(w);
 }
 
 /* Whether a resumed job would go on from the solve under way, and not from its first. */
@@ -77,18 +62,19 @@ static inline struct object *object_of(const struct workshop *w, const struct ta
     return &w->objects[maker->holder - w->job->tasks];
 }
 
-/* All zero. The caller agrees on a failure. */
-const struct propagator *new_propagator(const struct workshop *w, const struct task *task);
+/* The task's object, with its memory. The caller agrees on a failure. */
+struct object *new_links(struct workshop *w, const struct task *task);
+struct object *new_quarks(struct workshop *w, const struct task *task);
 
-const struct gauge *links_of(const struct workshop *w, const struct task *task);
+/* A loan of the task's links or, if it does not need them, of nothing. */
+struct loan borrow_links_of(const struct workshop *w, const struct task *task, bool needs_them);
 
-qv_context_info context_info(const struct workshop *w);
+/* Collective. Sets the facts of the object that is on loan. `averages` are those that are known already, if
+ * any. */
+void observe_links(struct workshop *w, const struct loan *loan, const struct gauge_averages *averages);
 
-void release_all_but_the_solution(struct solving *s, bool keeps_multigrid);
-void solving_release(struct solving *solving);
-
-/* Collective. Sets the object's facts. `averages` are those that are known already, if any. */
-void observe_links(struct workshop *w, struct object *object, const struct gauge_averages *averages);
+/* Collective. Leaves the norms of an object's slices in the workshop's norms[0]. */
+int norms_of(struct workshop *w, const struct task *maker, int direction);
 
 /* The elements of the report that hold the norms of an object's slices. */
 struct norm_tags {
@@ -96,7 +82,8 @@ struct norm_tags {
     int direction;
 };
 
-/* Collective. Leaves them in the workshop too. */
+/* Collective. The same, unless a failure stands; it also reports them, and refuses numbers that are not
+ * finite. */
 void measure_norms(struct workshop *w, const struct task *maker, xmlNode *entry, struct norm_tags tags);
 
 #endif

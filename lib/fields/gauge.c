@@ -44,6 +44,24 @@ static struct view take_matrices(struct pool *pool, const struct gauge *model, i
     return (struct view){.data = pool_take(pool, DEVICE_MEMORY, bytes), .items = items, .columns = columns};
 }
 
+static int margin_along(const struct layout *layout, int mu)
+{
+    return layout->geometry.split[mu] ? 1 : 0;
+}
+
+static int items_with_margins(const struct layout *layout)
+{
+    int items = 1;
+    for (int mu = 0; mu < 4; mu++)
+        items *= layout_stencil(layout, DOUBLE)->extent[mu] + 2 * margin_along(layout, mu);
+    return items;
+}
+
+size_t gauge_bytes(const struct layout *layout)
+{
+    return sizeof(su3[4]) * layout_stencil(layout, DOUBLE)->lanes * items_with_margins(layout);
+}
+
 struct gauge gauge_create(struct pool *pool, const struct layout *layout)
 {
     const struct stencil *stencil = layout_stencil(layout, DOUBLE);
@@ -52,12 +70,9 @@ struct gauge gauge_create(struct pool *pool, const struct layout *layout)
                           .extent = {XYZT(stencil->extent)},
                           .orders = &stencil->orders};
     place_lanes(&gauge);
-    int stored[4];
-    for (int mu = 0; mu < 4; mu++) {
-        gauge.margin[mu] = layout->geometry.split[mu] ? 1 : 0;
-        stored[mu] = gauge.extent[mu] + 2 * gauge.margin[mu];
-    }
-    gauge.links = take_matrices(pool, &gauge, (int)box_volume(stored), 4);
+    for (int mu = 0; mu < 4; mu++)
+        gauge.margin[mu] = margin_along(layout, mu);
+    gauge.links = take_matrices(pool, &gauge, items_with_margins(layout), 4);
     return gauge;
 }
 

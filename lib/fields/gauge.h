@@ -30,6 +30,9 @@ struct gauge {
 /* The links are undefined. */
 struct gauge gauge_create(struct pool *pool, const struct layout *layout);
 
+/* Of any gauge field on that layout, with its margins. */
+size_t gauge_bytes(const struct layout *layout);
+
 /* Room for a matrix in each lane of so many items, in one column. */
 struct view link_buffer_create(struct pool *pool, const struct gauge *model, int items);
 

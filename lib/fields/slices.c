@@ -53,7 +53,7 @@ static void add_squares_on(const struct slices *slices, double *squares, const d
     struct device *device = field_device(field);
     struct slice_args args = arguments_for(slices, field, parity);
     FOR_EACH_COLUMN(c, columns)
-        args.factor[c] = factor[c];
+        args.factor[c] = factor ? factor[c] : 1;
     field_launch(field, &kernels[device->target]->square_sites, &args.launch, columns, NULL);
     field_count_work(field, columns, 6 * SPINOR, column_bytes(field));
     args.launch = (struct launch){.count = slices->local_count * SLICE_PARTS, .columns = *columns};

@@ -20,7 +20,7 @@ void slices_create(struct slices *slices, struct pool *pool, const struct layout
                    int max_columns);
 
 /* Adds this rank's part of |factor[column] field|^2 to squares[column][slice of the lattice], and waits for
- * that. The order of the sum depends on the rank's box alone. */
+ * that. The order of the sum depends on the rank's box alone. NULL factors are 1. */
 void slices_add_squares(const struct slices *slices, double *squares, const double *factor,
                         const struct field *field, const struct columns *columns);
 

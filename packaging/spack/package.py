@@ -18,7 +18,7 @@ class Quiver(AutotoolsPackage, CudaPackage):  # type: ignore[misc]
 
     depends_on("c", type="build")
     depends_on("cxx", type="build")
-    for tool in "autoconf", "automake", "libtool", "m4", "gmake", "pkgconfig", "random123":
+    for tool in "autoconf", "automake", "libtool", "m4", "gmake", "pkgconfig":
         depends_on(tool, type="build")
     depends_on("mpi@3:")
     depends_on("hdf5+mpi")
@@ -34,7 +34,6 @@ class Quiver(AutotoolsPackage, CudaPackage):  # type: ignore[misc]
         arguments = [
             f"CC={spec['mpi'].mpicc}",
             f"CXX={spec['mpi'].mpicxx}",
-            f"CPPFLAGS=-I{spec['random123'].prefix.include}",
             f"--with-hdf5={spec['hdf5'].prefix}",
             f"--with-cuda={spec['cuda'].prefix if '+cuda' in spec else 'no'}",
             f"--with-lime={spec['c-lime'].prefix if '+lime' in spec else 'no'}",

@@ -1,6 +1,6 @@
-/* Chroma's seventeen baryons, as a table of spin matrices and contractions. */
+#include "physics/contractions/baryons.h"
+
 #include "dslash/gamma.h"
-#include "physics/contractions/contraction.h"
 
 #include <complex.h>
 
@@ -90,31 +90,36 @@ static dcomplex gamma_entry(double complex factor, int n, int row, int column)
     return column == product_partner(n, row) ? dcomplex_of(creal(z), cimag(z)) : dcomplex_of(0, 0);
 }
 
+/* a Gamma(m) + b Gamma(n) */
 static spin_matrix gamma_sum(double complex a, int m, double complex b, int n)
 {
     spin_matrix sum;
-    for (int i = 0; i < 16; i++)
-        sum.e[i / 4][i % 4] = dadd(gamma_entry(a, m, i / 4, i % 4), gamma_entry(b, n, i / 4, i % 4));
+    for (int row = 0; row < 4; row++)
+        for (int column = 0; column < 4; column++)
+            sum.e[row][column] = dadd(gamma_entry(a, m, row, column), gamma_entry(b, n, row, column));
     return sum;
 }
 
 static spin_matrix times(spin_matrix a, spin_matrix b)
 {
     spin_matrix product = {0};
-    for (int i = 0; i < 16; i++)
-        for (int k = 0; k < 4; k++)
-            product.e[i / 4][i % 4] = dmul_add(product.e[i / 4][i % 4], a.e[i / 4][k], b.e[k][i % 4]);
+    for (int row = 0; row < 4; row++)
+        for (int column = 0; column < 4; column++)
+            for (int k = 0; k < 4; k++)
+                product.e[row][column] = dmul_add(product.e[row][column], a.e[row][k], b.e[k][column]);
     return product;
 }
 
 static spin_matrix transposed(spin_matrix a)
 {
     spin_matrix b;
-    for (int i = 0; i < 16; i++)
-        b.e[i / 4][i % 4] = a.e[i % 4][i / 4];
+    for (int row = 0; row < 4; row++)
+        for (int column = 0; column < 4; column++)
+            b.e[row][column] = a.e[column][row];
     return b;
 }
 
+/* left formula right */
 static spin_matrix between(spin_matrix left, const struct spin_formula *formula, spin_matrix right)
 {
     for (int n = 0; n < COUNT_OF(formula->factor) && formula->factor[n].a != 0; n++)
@@ -136,34 +141,43 @@ static void list_traces(struct baryon_args *args, const struct spectrum *spectru
     for (int channel = 0; channel < spectrum->baryon_count; channel++) {
         const struct baryon *baryon = &table[spectrum->baryon_number[channel]];
         const double factor = reversed ? -baryon->factor : baryon->factor;
-        struct baryon_trace trace = {between(g, &projectors[baryon->projector], g), .channel = channel};
+        struct baryon_trace trace = {.projector = between(g, &projectors[baryon->projector], g),
+                                     .channel = channel};
         for (int other = 0; other < ORDERS && baryon->diquark == diquark; other++) {
-            const bool served = (degenerate ? 0 : other) == order;
-            trace.direct += served * factor * weights[baryon->flavour][other][0];
-            trace.exchange += served * factor * weights[baryon->flavour][other][1];
+            if ((degenerate ? 0 : other) != order)
+                continue;
+            trace.direct += factor * weights[baryon->flavour][other][0];
+            trace.exchange += factor * weights[baryon->flavour][other][1];
         }
         if (trace.direct != 0 || trace.exchange != 0)
             args->trace[args->traces++] = trace;
     }
 }
 
+static void add_densities(struct baryon_args *args, const struct contraction *c, int channels,
+                          const int order[3])
+{
+    const struct field *const quarks[2] = {c->first, c->second};
+    const struct columns one = first_columns(1);
+    for (int parity = 0; parity < 2; parity++) {
+        args->out = densities_of(c, channels, parity);
+        args->a = view_of(quarks[order[0]], parity);
+        args->b = view_of(quarks[order[1]], parity);
+        args->c = view_of(quarks[order[2]], parity);
+        field_launch(c->first, &contraction_kernels_of(c->domain)->baryons, &args->launch, &one, NULL);
+    }
+    args->begins = false;
+}
+
 static void correlate(dcomplex *out, struct spectrum *spectrum, const struct contraction *c, bool reversed)
 {
-    const struct columns one = first_columns(1);
     struct baryon_args args = {.begins = true};
-    for (int n = 0; n < DIQUARKS * ORDERS; n++) {
-        const int *order = orders[n % ORDERS];
-        list_traces(&args, spectrum, n / ORDERS, n % ORDERS,
-                    c->quarks[0].part[EVEN].data == c->quarks[1].part[EVEN].data, reversed);
-        for (int parity = 0; parity < 2 && args.traces; parity++) {
-            args.out = densities_of(c, spectrum->baryon_count, parity);
-            args.a = view_of(&c->quarks[order[0]], parity);
-            args.b = view_of(&c->quarks[order[1]], parity);
-            args.c = view_of(&c->quarks[order[2]], parity);
-            field_launch(&c->quarks[0], &contraction_kernels_of(c->domain)->baryons, &args.launch, &one,
-                         NULL);
+    for (int diquark = 0; diquark < DIQUARKS; diquark++) {
+        for (int order = 0; order < ORDERS; order++) {
+            list_traces(&args, spectrum, diquark, order, c->first == c->second, reversed);
+            if (args.traces)
+                add_densities(&args, c, spectrum->baryon_count, orders[order]);
         }
-        args.begins &= !args.traces;
     }
     momenta_project(&spectrum->momenta, out, c->densities, spectrum->baryon_count);
 }
@@ -177,12 +191,16 @@ void contract_baryons(struct spectrum *spectrum, const struct contraction *c)
     correlate(spectrum->baryons, spectrum, c, false);
     if (averages)
         correlate(c->spare, spectrum, c, true);
-    for (int n = 0; n < spectrum->baryon_count * spectrum->momenta.count * slices; n++) {
-        const int t = n % slices;
-        dcomplex *value = &spectrum->baryons[n];
-        *value = dscale(start + t >= slices ? crossing : 1, *value);
-        if (averages)
-            *value = dscale(
-                0.5, dadd(*value, dscale(t > start ? crossing : 1, c->spare[n - t + (slices - t) % slices])));
+
+    for (int row = 0; row < spectrum->baryon_count * spectrum->momenta.count; row++) {
+        dcomplex *forward = spectrum->baryons + row * slices;
+        const dcomplex *backward = c->spare + row * slices;
+        for (int t = 0; t < slices; t++) {
+            forward[t] = dscale(start + t >= slices ? crossing : 1, forward[t]);
+            if (!averages)
+                continue;
+            const dcomplex mirrored = dscale(t > start ? crossing : 1, backward[(slices - t) % slices]);
+            forward[t] = dscale(0.5, dadd(forward[t], mirrored));
+        }
     }
 }

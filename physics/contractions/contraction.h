@@ -1,29 +1,45 @@
-/* What the parts of physics/contractions/spectrum.h share. The functions are collective. */
+/* What a spectrum is asked for, what it holds, and the work space of the contractions that fill it. */
 #ifndef PHYSICS_CONTRACTIONS_CONTRACTION_H
 #define PHYSICS_CONTRACTIONS_CONTRACTION_H
 
 #include "lib/fields/field.h"
-#include "physics/contractions/spectrum.h"
+#include "physics/contractions/momenta.h"
+
+enum { VECTOR_CURRENTS = 9, CURRENTS = VECTOR_CURRENTS + 2, NUCLEON = 9, ALL_BARYONS = (1 << BARYONS) - 1 };
+
+struct spectrum_plan {
+    bool mesons, currents;
+    int baryons;        /* bit n asks for Chroma's baryon_num n */
+    bool time_reversal; /* averages each baryon with its mirror image, if the boundary is 1 or -1 */
+    int max_momentum2;
+    bool average_momenta;
+    struct symmetry symmetry; /* of that average */
+    struct frame frame;
+    int boundary; /* the quarks' sign along the frame's direction */
+};
+
+/* Correlators are [channel][momentum][t], with t counted from the source. Those not asked for are NULL. */
+struct spectrum {
+    int slices;
+    struct momenta momenta;
+    dcomplex *mesons, *baryons;
+    int baryon_count, baryon_number[BARYONS];
+    double *currents; /* at rest: the vector ones, then the axial ones */
+};
 
 struct contraction {
     const struct spectrum_plan *plan;
     struct domain *domain;
-    struct pool pool;
-    struct field quarks[2]; /* first and second; they may be the same */
-    dcomplex *densities;    /* on the device, with room for BARYONS channels */
-    dcomplex *spare;        /* on the host, with room for all baryons' correlators */
+    const struct field *first, *second; /* propagators; they may be the same */
+    dcomplex *densities;                /* on the device, with room for BARYONS channels */
+    dcomplex *spare;                    /* on the host, with room for all baryons' correlators */
 };
 
 static inline struct densities densities_of(const struct contraction *c, int channels, int parity)
 {
-    return (struct densities){c->densities, channels,
-                              layout_stencil(c->quarks[0].space.layout, DOUBLE)->site[parity]};
+    return (struct densities){.values = c->densities,
+                              .channels = channels,
+                              .site = layout_stencil(c->first->space.layout, DOUBLE)->site[parity]};
 }
-
-void contract_mesons(struct spectrum *spectrum, const struct contraction *c);
-void contract_baryons(struct spectrum *spectrum, const struct contraction *c);
-
-/* It takes memory of its own, so a dry run calls it too. */
-void contract_currents(struct spectrum *spectrum, struct contraction *c, const struct gauge *gauge);
 
 #endif

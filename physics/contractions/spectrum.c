@@ -1,55 +1,49 @@
-#include "physics/contractions/contraction.h"
+#include "physics/contractions/spectrum.h"
 
-#include "lib/fields/transfer.h"
+#include "physics/contractions/baryons.h"
+#include "physics/contractions/mesons.h"
 
-#include <string.h>
-
-static void take_room(struct spectrum *spectrum, struct pool *pool, struct contraction *c)
+static size_t channel_bytes(const struct spectrum *spectrum)
 {
-    const struct spectrum_plan *plan = c->plan;
-    *spectrum = (struct spectrum){.slices = c->domain->geometry.global[plan->frame.direction]};
+    return sizeof(dcomplex) * spectrum->momenta.count * spectrum->slices;
+}
+
+static void take_room(struct spectrum *spectrum, struct pool *pool, const struct spectrum_plan *plan,
+                      struct domain *domain)
+{
+    *spectrum = (struct spectrum){.slices = domain->geometry.global[plan->frame.direction]};
     for (int number = 0; number < BARYONS; number++)
         if (plan->baryons >> number & 1)
             spectrum->baryon_number[spectrum->baryon_count++] = number;
     momenta_create(&spectrum->momenta, pool, plan->max_momentum2,
-                   plan->average_momenta ? &plan->symmetry : NULL, &plan->frame, c->domain);
-    const size_t channel_bytes = sizeof(dcomplex) * spectrum->momenta.count * spectrum->slices;
-    spectrum->mesons = pool_take(pool, HOST_MEMORY, plan->mesons * channel_bytes * MESONS);
-    spectrum->baryons = pool_take(pool, HOST_MEMORY, spectrum->baryon_count * channel_bytes);
-    spectrum->currents =
-        pool_take(pool, HOST_MEMORY, plan->currents * sizeof(double[CURRENTS]) * spectrum->slices);
-    c->spare = pool_take(&c->pool, HOST_MEMORY, BARYONS * channel_bytes);
-    c->densities = pool_take(&c->pool, DEVICE_MEMORY, sizeof(dcomplex[BARYONS]) * c->domain->geometry.volume);
-}
-
-static void bring_quark(struct contraction *c, int n, const struct propagator *quark,
-                        const struct layout *layout)
-{
-    c->quarks[n] = field_create(&c->pool, spinor_space(layout), DOUBLE, SPINOR);
-    field_import(&c->quarks[n], (const void *const *)quark->column, SPINOR, NULL);
+                   plan->average_momenta ? &plan->symmetry : NULL, &plan->frame, domain);
+    if (plan->mesons)
+        spectrum->mesons = pool_take(pool, HOST_MEMORY, MESONS * channel_bytes(spectrum));
+    if (plan->baryons)
+        spectrum->baryons = pool_take(pool, HOST_MEMORY, spectrum->baryon_count * channel_bytes(spectrum));
+    if (plan->currents)
+        spectrum->currents = pool_take(pool, HOST_MEMORY, sizeof(double[CURRENTS]) * spectrum->slices);
 }
 
 int measure_spectrum(struct spectrum *spectrum, struct pool *pool, const struct spectrum_plan *plan,
-                     const struct propagator *first, const struct propagator *second,
-                     const struct gauge *gauge, struct domain *domain, const struct layout *layout)
+                     const struct field *first, const struct field *second, const struct gauge *gauge,
+                     struct domain *domain)
 {
-    struct contraction c = {plan, domain, .pool.device = &domain->device};
+    struct pool scratch = {.device = &domain->device};
+    struct contraction c = {.plan = plan, .domain = domain, .first = first, .second = second};
     device_mark(&domain->device, "contractions");
-    take_room(spectrum, pool, &c);
-    bring_quark(&c, 0, first, layout);
-    if (second == first)
-        c.quarks[1] = c.quarks[0];
-    else
-        bring_quark(&c, 1, second, layout);
+    take_room(spectrum, pool, plan, domain);
+    c.spare = pool_take(&scratch, HOST_MEMORY, BARYONS * channel_bytes(spectrum));
+    c.densities = pool_take(&scratch, DEVICE_MEMORY, sizeof(dcomplex[BARYONS]) * domain->geometry.volume);
     if (!comm_agree(&domain->comm)) {
-        if (spectrum->mesons)
+        if (plan->mesons && !domain->device.dry)
             contract_mesons(spectrum, &c);
-        if (spectrum->baryons)
+        if (plan->baryons && !domain->device.dry)
             contract_baryons(spectrum, &c);
         if (plan->currents)
             contract_currents(spectrum, &c, gauge);
     }
     device_mark(&domain->device, NULL);
-    pool_release(&c.pool);
+    pool_release(&scratch);
     return comm_agree(&domain->comm);
 }

@@ -1,81 +1,57 @@
 #include "physics/quarks/quark_smearing.h"
 
-#include "lib/fields/transfer.h"
+#include "lib/fields/algebra.h"
 
-#include <math.h>
-
-int transporter_create(struct transporter *transporter, const struct gauge *gauge, const double hopping[4],
-                       int columns, struct domain *domain, const struct layout *layout)
+/* The Laplacian is the sum of its hops, less this. */
+static int diagonal_of(const struct gaussian *gaussian)
 {
-    const struct action action = {.mass = 1, .hopping = {XYZT(hopping)}, .boundary = {1, 1, 1, 1}};
-    *transporter = (struct transporter){.pool = {.device = &domain->device}};
-    transporter->fermion = wilson_create(&transporter->pool, domain, layout, gauge, &action, NULL);
-    transporter->hopper = hopper_of(&transporter->pool, transporter->fermion, columns);
-    return comm_agree(&domain->comm);
+    return gaussian->left_out < 4 ? 6 : 8;
 }
 
-void transporter_destroy(struct transporter *transporter)
+static int hops_of(const struct gaussian *gaussian)
 {
-    pool_release(&transporter->pool);
+    return gaussian->left_out >= 0 && gaussian->left_out < 4 ? 6 : 8;
 }
 
-static void hop_both_ways(struct transporter *transporter, struct field *out, const struct field *in)
-{
-    const struct columns all = first_columns(field_columns(in));
-    for (int parity = 0; parity < 2; parity++) {
-        hop_apply(transporter->hopper,
-                  &(struct hop){.parity = parity, .out = out, .in = in, .x = in, .term = TERM_ON_X}, &all);
-        hop_apply(transporter->hopper,
-                  &(struct hop){.parity = parity, .out = out, .in = in, .addend = out, .adjoint = true},
-                  &all);
-    }
-}
-
-void transport_forward(struct transporter *transporter, struct field *out, const struct field *in, int mu)
-{
-    const struct columns all = first_columns(field_columns(in));
-    for (int parity = 0; parity < 2; parity++) {
-        hop_one_direction(transporter->hopper, &(struct hop){.parity = parity, .out = out, .in = in}, 2 * mu,
-                          &all);
-        hop_one_direction(
-            transporter->hopper,
-            &(struct hop){.parity = parity, .out = out, .in = in, .addend = out, .adjoint = true}, 2 * mu,
-            &all);
-    }
-}
-
-/* A step multiplies a mode by 1 - width^2 / (4 steps) lambda, which must not fall below -1. The largest
- * lambda is the Laplacian's diagonal plus the number of its hops. */
+/* A step multiplies a mode by 1 - width^2 / (4 steps) lambda, which must not fall below -1. */
 double least_stable_steps(const struct gaussian *gaussian)
 {
-    const int largest = gaussian->left_out < 0 ? 6 + 8 : gaussian->left_out < 4 ? 6 + 6 : 8 + 8;
-    return ceil(largest * gaussian->width * gaussian->width / 8 * (1 - 1e-12));
+    const int largest_lambda = diagonal_of(gaussian) + hops_of(gaussian);
+    return ceil(largest_lambda * gaussian->width * gaussian->width / 8 * (1 - 1e-12));
 }
 
-int smear_columns(double *const *out, double *const *in, int count, int batch,
-                  const struct gaussian *gaussian, const struct gauge *gauge, struct domain *domain,
-                  const struct layout *layout)
+static struct transport_weights step_of(const struct gaussian *gaussian)
 {
-    const double weight = gaussian->steps ? gaussian->width * gaussian->width / (4 * gaussian->steps) : 0;
-    double hopping[4];
-    for (int mu = 0; mu < 4; mu++)
-        hopping[mu] = mu == gaussian->left_out ? 0 : weight;
-    struct transporter transporter;
-    transporter_create(&transporter, gauge, hopping, batch, domain, layout);
-    /* The hop subtracts its site term, so that is minus the diagonal of a step. */
-    if (transporter.fermion)
-        ((struct fermion *)transporter.fermion)->diagonal = weight * (gaussian->left_out < 4 ? 6 : 8) - 1;
-    struct field turns[2];
-    for (int n = 0; n < 2; n++)
-        turns[n] = field_create(&transporter.pool, spinor_space(layout), DOUBLE, batch);
+    const double weight = gaussian->width * gaussian->width / (4 * gaussian->steps);
+    struct transport_weights step = {.own = 1 - weight * diagonal_of(gaussian)};
+    for (int direction = 0; direction < DIRECTIONS; direction++)
+        step.neighbour[direction] = axis_of(direction) == gaussian->left_out ? 0 : weight;
+    return step;
+}
+
+int smear_quarks(struct field *out, const struct field *in, int count, const struct gaussian *gaussian,
+                 const struct gauge *gauge, struct domain *domain)
+{
+    const struct columns columns = first_columns(count);
+    if (gaussian->steps == 0) {
+        field_copy(out, in, &columns);
+        return comm_agree(&domain->comm);
+    }
+
+    struct pool scratch = {.device = &domain->device};
+    const struct transport_weights step = step_of(gaussian);
+    struct transporter *transporter = transporter_of(&scratch, gauge, domain, count);
+    struct field spare = field_like(&scratch, out, count);
     device_mark(&domain->device, "quark smearing");
-    for (int first = 0; first < count && !comm_agree(&domain->comm); first += batch) {
-        field_import(&turns[0], (const void *const *)in + first, batch, NULL);
-        for (int step = 0; step < gaussian->steps; step++)
-            hop_both_ways(&transporter, &turns[1 - step % 2], &turns[step % 2]);
-        field_export((void *const *)out + first, &turns[gaussian->steps % 2], batch, NULL);
+    if (!comm_agree(&domain->comm)) {
+        /* Two fields take turns, so that the last step lands in `out`. */
+        for (int left = gaussian->steps; left > 0; left--) {
+            struct field *next = left % 2 == 1 ? out : &spare;
+            transport(transporter, next, in, &step, &columns);
+            in = next;
+        }
     }
     device_mark(&domain->device, NULL);
-    transporter_destroy(&transporter);
+    pool_release(&scratch);
     return comm_agree(&domain->comm);
 }

@@ -1,25 +1,8 @@
-/* Parallel transport of quark fields, without boundary signs, and the Gaussian smearing that is made
- * of it. */
+/* Gaussian smearing of quark fields, by a covariant Laplacian. */
 #ifndef PHYSICS_QUARKS_QUARK_SMEARING_H
 #define PHYSICS_QUARKS_QUARK_SMEARING_H
 
-#include "dslash/wilson/wilson.h"
-
-/* Wilson's hop plus its adjoint has no spin structure: it is hopping_mu U_mu(x) v(x + mu) for a step forward.
- * It points into itself, so it must not move. */
-struct transporter {
-    struct pool pool;
-    const struct fermion *fermion;
-    struct hopper *hopper;
-};
-
-/* Collective. Destroy it even if this fails. */
-int transporter_create(struct transporter *transporter, const struct gauge *gauge, const double hopping[4],
-                       int columns, struct domain *domain, const struct layout *layout);
-void transporter_destroy(struct transporter *transporter);
-
-/* Collective. out(x) = hopping_mu U_mu(x) in(x + mu), in all columns. */
-void transport_forward(struct transporter *transporter, struct field *out, const struct field *in, int mu);
+#include "physics/quarks/transport.h"
 
 /* (1 + width^2 / (4 steps) Laplacian)^steps */
 struct gaussian {
@@ -33,9 +16,8 @@ struct gaussian {
 /* With fewer steps the iteration is unstable: it amplifies the roughest modes, and gives no Gaussian. */
 double least_stable_steps(const struct gaussian *gaussian);
 
-/* Collective. Smears columns of a propagator, `batch` at a time, which divides `count`. `out` may be `in`. */
-int smear_columns(double *const *out, double *const *in, int count, int batch,
-                  const struct gaussian *gaussian, const struct gauge *gauge, struct domain *domain,
-                  const struct layout *layout);
+/* Collective. Smears the first `count` columns of a field in double precision. `out` is not `in`. */
+int smear_quarks(struct field *out, const struct field *in, int count, const struct gaussian *gaussian,
+                 const struct gauge *gauge, struct domain *domain);
 
 #endif

@@ -1,73 +1,85 @@
 #include "physics/quarks/sources.h"
 
-#include "lib/base/noise.h"
+#include "lib/fields/algebra.h"
 
-#include <string.h>
+DECLARE_KERNELS(source_kernels, double);
+static const struct source_kernels *const directory[TARGETS] = KERNELS_BY_TARGET(source_kernels, double);
 
 int source_columns(const struct source *source)
 {
-    return source->profile == NOISE ? (source->noise.by_spin ? 4 : 1) * (source->noise.by_colour ? 3 : 1)
-                                    : SPINOR;
+    if (source->profile != NOISE)
+        return SPINOR;
+    return (source->noise.by_spin ? 4 : 1) * (source->noise.by_colour ? 3 : 1);
 }
 
-static bool is_on_source(const struct source *source, const int x[4])
+/* With the box that the source covers before any smearing. */
+static struct source_args arguments_for(const struct source *source, const struct geometry *geometry)
 {
-    return source->profile == NOISE  ? x[3] >= source->noise.first_slice && x[3] <= source->noise.last_slice
-           : source->profile == WALL ? x[source->direction] == source->at[source->direction]
-                                     : !memcmp(x, source->at, sizeof source->at);
+    struct source_args args = {.noise = source->noise};
+    for (int mu = 0; mu < 4; mu++) {
+        const bool is_spread =
+            source->profile == NOISE || (source->profile == WALL && mu != source->direction);
+        args.lower[mu] = is_spread ? 0 : source->at[mu];
+        args.upper[mu] = is_spread ? geometry->global[mu] - 1 : source->at[mu];
+    }
+    if (source->profile == NOISE) {
+        args.lower[3] = source->noise.first_slice;
+        args.upper[3] = source->noise.last_slice;
+    }
+    return args;
 }
 
-static void put_noise(const struct propagator *out, const struct noise_source *source, int site,
-                      int64_t number)
+/* `packed` is NULL but for unpacking. */
+static void launch(const struct kernel *kernel, struct source_args args, struct field *out,
+                   const struct field *packed, struct columns columns)
 {
-    static const dcomplex roots[4] = {{1, 0}, {-1, 0}, {0, 1}, {0, -1}};
-    struct noise noise = noise_stream(source->seed, number, UINT32_MAX); /* no sweep of a heatbath has this */
-    for (int i = 0; i < SPINOR; i++) {
-        const int spin = source->by_spin ? i / 3 : 0, column = source->by_colour ? 3 * spin + i % 3 : spin;
-        spinor_at(out->column[column], site)[i] = roots[(int)(source->roots * noise_uniform(&noise))];
+    args.geometry = out->space.layout->geometry;
+    for (int parity = 0; parity < 2; parity++) {
+        args.out = view_of(out, parity);
+        args.packed = view_of(packed, parity);
+        args.site = layout_stencil(out->space.layout, DOUBLE)->site[parity];
+        field_launch(out, kernel, &args.launch, &columns, NULL);
     }
 }
 
 /* Smearing is blind to spin, so a shell is smeared as one column that holds source colour c in its spin c. */
-static void put_units(const struct propagator *out, double *packed, int site)
+static void make_shell(struct field *out, const struct source *source, const struct gauge *gauge,
+                       struct domain *domain)
 {
-    for (int c = 0; c < (packed ? 3 : SPINOR); c++)
-        *(packed ? spinor_at(packed, site) + 3 * c + c : spinor_at(out->column[c], site) + c) =
-            dcomplex_of(1, 0);
-}
-
-static void unpack_shell(const struct propagator *out, double *packed, const struct domain *domain)
-{
-#pragma omp parallel for num_threads(domain->device.threads)
-    for (int site = 0; site < domain->geometry.volume; site++) {
-        const dcomplex *colours = spinor_at(packed, site);
-        double size = 0;
-        for (int i = 0; i < SPINOR; i++)
-            size += fabs(colours[i].re) + fabs(colours[i].im);
-        for (int c = 0; c < SPINOR && size != 0; c++)
-            memcpy(spinor_at(out->column[c], site) + c / 3 * 3, colours + c % 3 * 3, 3 * sizeof *colours);
-    }
-}
-
-int make_source(const struct propagator *out, const struct source *source, const struct gauge *gauge,
-                struct domain *domain, const struct layout *layout)
-{
-    const struct geometry *geometry = &domain->geometry;
+    const struct source_kernels *kernels = directory[domain->device.target];
     struct pool scratch = {.device = &domain->device};
-    const bool is_shell = source->profile == SHELL;
-    double *packed = pool_take(&scratch, HOST_MEMORY, is_shell * sizeof(dcomplex[SPINOR]) * geometry->volume);
-    const int sites = comm_agree(&domain->comm) || domain->device.dry ? 0 : geometry->volume;
-#pragma omp parallel for num_threads(domain->device.threads)
-    for (int site = 0; site < sites; site++) {
-        int x[4];
-        global_coordinates(geometry, site, x);
-        if (is_on_source(source, x) && source->profile == NOISE)
-            put_noise(out, &source->noise, site, box_index(geometry->global, x));
-        else if (is_on_source(source, x))
-            put_units(out, packed, site);
-    }
-    if (is_shell && !smear_columns(&packed, &packed, 1, 1, &source->smearing, gauge, domain, layout) && sites)
-        unpack_shell(out, packed, domain);
+    struct field point = field_of_zeros(&scratch, out->space, DOUBLE, 1),
+                 packed = field_like(&scratch, &point, 1);
+    struct source_args args = arguments_for(source, &domain->geometry);
+    for (int c = 0; c < 3; c++)
+        args.units[0] |= 1U << (3 * c + c);
+    launch(&kernels->put_units, args, &point, NULL, first_columns(1));
+    smear_quarks(&packed, &point, 1, &source->smearing, gauge, domain);
+    launch(&kernels->unpack, args, out, &packed, first_columns(SPINOR));
     pool_release(&scratch);
-    return domain->status->code;
+}
+
+int make_source(struct field *out, const struct source *source, const struct gauge *gauge,
+                struct domain *domain)
+{
+    const struct source_kernels *kernels = directory[domain->device.target];
+    struct source_args args = arguments_for(source, &domain->geometry);
+    if (source->profile == SHELL) {
+        make_shell(out, source, gauge, domain);
+    } else if (source->profile == NOISE) {
+        launch(&kernels->put_noise, args, out, NULL, first_columns(source_columns(source)));
+    } else {
+        for (int c = 0; c < SPINOR; c++)
+            args.units[c] = 1U << c;
+        launch(&kernels->put_units, args, out, NULL, first_columns(SPINOR));
+    }
+    return comm_agree(&domain->comm);
+}
+
+void fill_slices(struct field *out, int column, const dcomplex *on_slices, int direction)
+{
+    struct columns only = {0};
+    columns_add(&only, column);
+    launch(&directory[field_target(out)]->fill_slices,
+           (struct source_args){.on_slices = on_slices, .direction = direction}, out, NULL, only);
 }

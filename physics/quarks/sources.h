@@ -4,18 +4,10 @@
 
 #include "physics/quarks/propagator.h"
 #include "physics/quarks/quark_smearing.h"
+#include "physics/quarks/source_kernels.h"
 
 /* The first three are also the profiles of sinks. */
 enum profile { POINT, SHELL, WALL, NOISE };
-
-/* One vector of roots of unity, whose entries are shared out among the first columns by dilution. It is the
- * same on any ranks. */
-struct noise_source {
-    int roots; /* 2 or 4 */
-    uint64_t seed;
-    bool by_spin, by_colour;
-    int first_slice, last_slice; /* it is zero on the others */
-};
 
 struct source {
     enum profile profile;
@@ -28,8 +20,12 @@ struct source {
 /* Those that are not zero; they come first. */
 int source_columns(const struct source *source);
 
-/* Collective. `out` is zero before. Only a shell uses the links. */
-int make_source(const struct propagator *out, const struct source *source, const struct gauge *gauge,
-                struct domain *domain, const struct layout *layout);
+/* Collective. `out` is a propagator that is zero before. Only a shell needs the links. */
+int make_source(struct field *out, const struct source *source, const struct gauge *gauge,
+                struct domain *domain);
+
+/* Gives each site of one column the spinor of its slice across `direction`. `on_slices` is on the device, by
+ * [spin][colour][slice of the lattice]. */
+void fill_slices(struct field *out, int column, const dcomplex *on_slices, int direction);
 
 #endif

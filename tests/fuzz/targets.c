@@ -20,14 +20,23 @@ static char input_path[32];
 
 static void read_field(const struct field_file *file, const struct field_header *header)
 {
+    /* A job's extents are even, and only jobs read propagators. */
     const struct domain_options options = {
-        {{XYZT(header->lattice)}, .any_extent = true}, "scalar", .threads = 1};
+        .grid = {.lattice = {XYZT(header->lattice)}, .any_extent = !file->is_propagator},
+        .backend = "scalar",
+        .threads = 1};
     struct domain domain = {0};
     struct pool pool = {.device = &domain.device};
-    domain_open(&domain, MPI_COMM_WORLD, &options, &status);
+    if (domain_open(&domain, MPI_COMM_WORLD, &options, &status)) {
+        domain_close(&domain);
+        return;
+    }
     if (file->is_propagator) {
-        const struct propagator propagator = propagator_create(&pool, &domain);
+        struct layout layout;
+        layout_create(&layout, &domain.device, &domain.geometry);
+        struct field propagator = propagator_create(&pool, &layout);
         propagator_file_read(&propagator, file, header, &domain);
+        layout_destroy(&layout);
     } else {
         struct host_gauge gauge = host_gauge_create(&pool, &domain);
         gauge_file_read(&gauge, &(struct gauge_averages){0}, file, header, &domain);

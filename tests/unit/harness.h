@@ -37,6 +37,7 @@ void *zeros(size_t count, size_t size);
 
 /* Each runs one file's tests and returns the number that failed. */
 int run_api_tests(void);
+int run_contraction_tests(void);
 int run_device_tests(void);
 int run_equation_tests(void);
 int run_file_tests(void);
@@ -48,6 +49,7 @@ int run_multigrid_tests(void);
 int run_operator_tests(void);
 int run_placement_tests(void);
 int run_physics_tests(void);
+int run_quark_tests(void);
 int run_simulated_tests(void);
 int run_solver_tests(void);
 int run_symmetry_tests(void);

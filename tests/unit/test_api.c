@@ -67,7 +67,7 @@ static void slow_memory_stays_flat_over_a_hundred_cycles(void **state)
     struct client client;
     size_t heap = 0;
     assert_int_equal(client_open(&client, tested_targets[0], false), QV_OK);
-    const struct device *device = &client.context->domain.device;
+    const struct device *device = &client.context->core.domain.device;
     const size_t held = device->host_use.now + device->gpu_use.now;
     for (int cycle = 0; cycle < 100; cycle++) {
         assert_int_equal(cycle % 25 ? QV_OK : client_use_multigrid(&client), QV_OK);
@@ -119,7 +119,7 @@ static void multigrid_is_refused_before_its_setup_if_it_cannot_fit(void **state)
     (void)state;
     struct client client;
     assert_int_equal(client_open(&client, tested_targets[0], false), QV_OK);
-    struct device *device = &client.context->domain.device;
+    struct device *device = &client.context->core.domain.device;
     if (world_rank == world_size - 1)
         device->host_room = device->gpu_room = 1 << 20;
     client.method = QV_MULTIGRID;

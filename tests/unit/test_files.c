@@ -4,6 +4,7 @@
 #include "io/hdf5/h5_file.h"
 #include "io/propagator_file.h"
 #include "lib/base/noise.h"
+#include "lib/fields/transfer.h"
 #include "tests/unit/rig.h"
 
 #include <fcntl.h>
@@ -64,7 +65,8 @@ static const struct field_file kinds[] = {
 /* Links or a propagator on one grid. */
 struct holder {
     struct rig rig;
-    struct propagator propagator;
+    struct field propagator;
+    double *columns[SPINOR]; /* its numbers on the host */
     const struct field_file *file;
 };
 
@@ -72,8 +74,11 @@ static void open_holder(struct holder *h, const struct field_file *file, const s
 {
     assert_true(rig_open(&h->rig, "scalar", split));
     h->file = file;
-    if (file->is_propagator)
-        h->propagator = propagator_create(&h->rig.pool, &h->rig.domain);
+    if (!file->is_propagator)
+        return;
+    h->propagator = propagator_create(&h->rig.pool, &h->rig.layout);
+    for (int c = 0; c < SPINOR; c++)
+        h->columns[c] = pool_take(&h->rig.pool, HOST_MEMORY, h->rig.domain.geometry.volume * sizeof(spinor));
 }
 
 /* Compares the field with random numbers that the file's precision holds exactly, after setting it
@@ -82,18 +87,21 @@ static bool visit(struct holder *h, bool sets)
 {
     const struct geometry *geometry = &h->rig.domain.geometry;
     bool same = true;
+    if (h->file->is_propagator && !sets)
+        field_export((void *const *)h->columns, &h->propagator, SPINOR, NULL);
     for (int site = 0; site < geometry->volume; site++) {
         struct noise noise = noise_stream(40, global_site(geometry, site), 0);
         for (int n = 0; n < (h->file->is_propagator ? 288 : 72); n++) {
-            double *number = h->file->is_propagator
-                                 ? &spinor_at(h->propagator.column[n / 24], site)->re + n % 24
-                                 : (double *)host_links_of(&h->rig.host_gauge, site) + n;
+            double *number = h->file->is_propagator ? h->columns[n / 24] + 24 * site + n % 24
+                                                    : (double *)host_links_of(&h->rig.host_gauge, site) + n;
             const double random = (noise_uniform(&noise) - 0.5) / 3,
                          value = h->file->precision == SINGLE ? (float)random : random;
             *number = sets ? value : *number;
             same &= *number == value;
         }
     }
+    if (h->file->is_propagator && sets)
+        field_import(&h->propagator, (const void *const *)h->columns, SPINOR, NULL);
     return on_every_rank(same);
 }
 

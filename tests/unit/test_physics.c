@@ -1,7 +1,7 @@
+#include "physics/contractions/correlator.h"
 #include "physics/gauge/heatbath.h"
 #include "physics/gauge/host_averages.h"
 #include "physics/gauge/starts.h"
-#include "physics/quarks/propagator.h"
 #include "tests/unit/rig.h"
 
 #include <stdlib.h>

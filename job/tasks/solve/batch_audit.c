@@ -1,35 +1,36 @@
 #include "job/tasks/solve/batch_audit.h"
 
 #include "api/choices.h"
+#include "job/tasks/solve/set_up.h"
 
-/* Of the workshop's fields. The residual takes the source's place. */
-static int audit_fields(struct workshop *w, const struct task *solve, struct leniency leniency,
-                        struct audit_finding *findings)
+struct batch borrow_batch(const struct workshop *w, const struct task *solve, int first)
 {
-    const struct solving *s = &w->solving;
-    qv_solver_options options = solve_spec_of(solve)->solver;
-    options.tolerance *= leniency.takes_slack ? fmax(1, solve_spec_of(solve)->slack) : 1;
-    const struct solver_options chosen =
-        solver_options_of(&options, s->op->time_direction, &w->context->domain);
-    const struct audit audit = {.tolerance = chosen.tolerance,
-                                .slice_direction = chosen.slice_direction,
-                                .slice_bound = chosen.slice_bound,
-                                .epsilon = leniency.epsilon};
-    const struct columns columns = first_columns(s->width);
-    return audit_solutions(findings, &audit, s->op->fermion, &s->solution->field, &s->source->field,
-                           &columns);
+    struct batch batch = {.solve = solve, .columns = {.first = first, .count = w->solving.width}};
+    batch.source = borrow_quarks(object_of(w, solve->operand[FIRST]), batch.columns);
+    batch.solution = borrow_quarks(object_of(w, solve), batch.columns);
+    return batch;
 }
 
-int audit_batch(struct workshop *w, const struct task *solve, int first, struct leniency leniency,
+void end_batch(struct batch *batch)
+{
+    end_loan(&batch->solution);
+    end_loan(&batch->source);
+}
+
+int audit_batch(struct workshop *w, const struct batch *batch, struct leniency leniency,
                 struct audit_finding *findings)
 {
-    const struct solving *s = &w->solving;
-    double *const *b = object_of(w, solve->operand[FIRST])->propagator.column + first;
-    double *const *x = object_of(w, solve)->propagator.column + first;
-    if (qv_field_import(s->source, (const void *const *)b, NULL) ||
-        qv_field_import(s->solution, (const void *const *)x, NULL))
-        return w->context->status.code;
-    return audit_fields(w, solve, leniency, findings);
+    const struct solve_spec *spec = solve_spec_of(batch->solve);
+    qv_solver_options given = spec->solver;
+    const struct solver_options options = options_of_solve(w, batch->solve, &given);
+    if (leniency.takes_slack)
+        given.tolerance *= fmax(1, spec->slack);
+    const struct audit audit = {.tolerance = given.tolerance,
+                                .slice_direction = options.slice_direction,
+                                .slice_bound = slice_bound_of(&given),
+                                .epsilon = leniency.epsilon};
+    return audit_solutions(findings, &audit, w->solving.fermion, &batch->solution.quarks,
+                           &batch->source.quarks, batch->columns.count);
 }
 
 bool all_pass(const struct audit_finding *findings, int count, double tolerance)
@@ -40,18 +41,21 @@ bool all_pass(const struct audit_finding *findings, int count, double tolerance)
     return passes;
 }
 
-void forgive_near_miss(struct workshop *w, const struct task *task)
+void forgive_near_miss(struct workshop *w, const struct batch *batch)
 {
+    const struct task *task = batch->solve;
+    const struct solve_spec *spec = solve_spec_of(task);
     struct status *status = &w->context->status;
     const struct status miss = *status;
+    const bool may_be_miss = miss.code == NOT_CONVERGED || (is_dry(w) && !miss.code);
+    if (spec->slack <= 1 || !may_be_miss)
+        return;
+
     struct audit_finding findings[SPINOR] = {0};
-    if (solve_spec_of(task)->slack <= 1 || (miss.code != NOT_CONVERGED && !is_dry(w)))
-        return;
     status_clear(status);
-    if (audit_fields(w, task, (struct leniency){.takes_slack = true}, findings))
+    if (audit_batch(w, batch, (struct leniency){.takes_slack = true}, findings))
         return;
-    if (is_dry(w) || !all_pass(findings, w->solving.width,
-                               solve_spec_of(task)->slack * solve_spec_of(task)->solver.tolerance)) {
+    if (is_dry(w) || !all_pass(findings, batch->columns.count, spec->slack * spec->solver.tolerance)) {
         *status = miss;
         return;
     }

@@ -9,7 +9,4 @@
  * workshop is stopping afterwards, the propagator holds the solutions so far. */
 int solve_task(struct workshop *w, const struct task *task, struct solve_summary *summary);
 
-/* Makes the operator and the fields, unless an earlier solve has left them. */
-int prepare_operator(struct workshop *w, const struct task *task);
-
 #endif

@@ -3,7 +3,7 @@
 #include "api/choices.h"
 #include "job/plan/doubts.h"
 #include "job/tasks/solve/batch_audit.h"
-#include "job/tasks/solve/batches.h"
+#include "job/tasks/solve/set_up.h"
 #include "job/workshop/transfers.h"
 #include "job/workshop/verify.h"
 
@@ -21,15 +21,21 @@ static struct propagator_finding audit_propagator(struct workshop *w, const stru
     const int first = first_solved_column(solve), end = first + solved_columns(solve);
     struct audit_finding columns[SPINOR] = {0};
     struct propagator_finding all = {0};
+    prepare_operator(w, solve);
     timers_switch(w->timers, MEASURING);
-    for (int c = first; c < end && !w->context->status.code; c += w->solving.width)
-        audit_batch(w, solve, c, (struct leniency){.epsilon = epsilon, .takes_slack = true}, columns + c);
+    for (int c = first; c < end && !w->context->status.code; c += w->solving.width) {
+        struct batch batch = borrow_batch(w, solve, c);
+        audit_batch(w, &batch, (struct leniency){.epsilon = epsilon, .takes_slack = true}, columns + c);
+        end_batch(&batch);
+    }
+    solving_release(&w->solving);
+
     for (int c = first; c < end; c++) {
-        all.worst_residual =
-            columns[c].residual <= all.worst_residual ? all.worst_residual : columns[c].residual;
+        if (!(columns[c].residual <= all.worst_residual))
+            all.worst_residual = columns[c].residual;
+        if (columns[c].missed_slices > all.missed_slices)
+            all.missed_slices = columns[c].missed_slices;
         all.missed_columns += !columns[c].meets_tolerance;
-        all.missed_slices =
-            columns[c].missed_slices > all.missed_slices ? columns[c].missed_slices : all.missed_slices;
     }
     return all;
 }
@@ -58,8 +64,7 @@ static void verify_propagator(struct workshop *w, struct task *write, xmlNode *e
     struct status *status = &w->context->status;
     struct task *solve = written_solve(write);
     struct field_header header = {0};
-    if (!is_dry(w) &&
-        load_propagator(w, &object_of(w, solve)->propagator, &write->file, &header) == BAD_INPUT) {
+    if (load_propagator(w, object_of(w, solve), &write->file, &header) == BAD_INPUT) {
         count_finding(w, entry, BAD_INPUT, status->message);
         status_clear(status);
         return;
@@ -79,11 +84,8 @@ static void verify_propagator(struct workshop *w, struct task *write, xmlNode *e
 
 void audit_stored_propagators(struct workshop *w, const struct task *task, xmlNode *entry)
 {
-    new_propagator(w, task);
-    if (!agreed(w->context))
-        prepare_operator(w, task);
-    for (struct task *later = task->holder; later <= task->last_user && !agreed(w->context); later++)
+    new_quarks(w, task);
+    for (struct task *later = task->holder; later <= task->last_user && !context_agree(w->context); later++)
         if (written_solve(later) == task && (!w->job->is_reviewed || is_in_doubt(later)))
             verify_propagator(w, later, entry);
-    solving_release(&w->solving);
 }

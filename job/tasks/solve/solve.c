@@ -96,12 +96,14 @@ static void solve(struct workshop *w, const struct task *task, xmlNode *entry)
         report_solve(entry, &summary);
     if (w->is_stopping)
         stop_now(&w->stop, &w->context->domain.comm);
-    if (!has_result(w))
-        return;
-    console_solve(w->console, &summary);
-    measure_norms(w, task, entry, (struct norm_tags){"Prop_correlator", "prop_corr", 3});
-    if (is_short && (is_alone || w->only_prints) && task->provenance.source.profile >= 0 &&
-        task->provenance.source.profile < NOISE)
+    if (has_result(w))
+        console_solve(w->console, &summary);
+    measure_norms(w, task, entry,
+                  (struct norm_tags){.group = "Prop_correlator", .name = "prop_corr", .direction = 3});
+
+    const int profile = task->provenance.source.profile;
+    const bool is_pion = profile == POINT || profile == SHELL || profile == WALL;
+    if (has_result(w) && is_short && is_pion && (is_alone || w->only_prints))
         console_pion(w->console, w->norms[0], w->job->lattice[3], task->provenance.frame.origin[3],
                      task->provenance.boundary[3] != 0);
 }

@@ -1,0 +1,20 @@
+/* Makes the operator and the solver of a solve, unless an earlier one has left them in the workshop. All that
+ * takes the workshop is collective. */
+#ifndef JOB_TASKS_SOLVE_SET_UP_H
+#define JOB_TASKS_SOLVE_SET_UP_H
+
+#include "job/tasks/solve/solve_spec.h"
+#include "job/workshop/workshop.h"
+
+/* Also chooses the width of a batch. */
+int prepare_operator(struct workshop *w, const struct task *task);
+int prepare_solver(struct workshop *w, const struct task *task);
+
+/* After the solve: releases what the next one cannot use. */
+void put_away(struct workshop *w, const struct task *task);
+
+/* As the solve states them. */
+struct solver_options options_of_solve(const struct workshop *w, const struct task *task,
+                                       const qv_solver_options *given);
+
+#endif

@@ -1,0 +1,16 @@
+#include "job/workshop/solving.h"
+
+void solving_keep_null_space_alone(struct solving *solving)
+{
+    solver_destroy(&solving->solver);
+    solving->has_solver = false;
+    pool_release(&solving->pool);
+    solving->fermion = NULL;
+}
+
+void solving_release(struct solving *solving)
+{
+    solving_keep_null_space_alone(solving);
+    null_space_release(&solving->null_space);
+    solving->has_null_space = false;
+}

@@ -1,0 +1,25 @@
+/* What a solve holds, and the next on the same links may take over. */
+#ifndef JOB_WORKSHOP_SOLVING_H
+#define JOB_WORKSHOP_SOLVING_H
+
+#include "job/report/report.h"
+#include "solvers/solver.h"
+
+/* It points into itself, so it must not move. All zero, it holds nothing. */
+struct solving {
+    struct null_space null_space;
+    bool has_null_space; /* its plan, that is; the first solver that needs the vectors finds them */
+    struct pool pool;    /* of the operator */
+    const struct fermion *fermion;
+    struct solver solver;
+    bool has_solver;
+
+    int width;               /* of a batch */
+    double first_residual;   /* of the batch under way */
+    struct history *history; /* takes the monitor's news, unless it is NULL */
+};
+
+void solving_keep_null_space_alone(struct solving *solving);
+void solving_release(struct solving *solving);
+
+#endif

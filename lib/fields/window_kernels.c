@@ -1,0 +1,42 @@
+#include "lib/fields/window_kernels.h"
+
+#include "lib/device/kernel.h"
+
+INLINE void list_places_item(const struct place_args *a, struct work work)
+{
+    for (int place = work.item * LANES; place < (work.item + 1) * LANES; place++)
+        a->place[a->site[place]] = 2 * place + a->parity;
+}
+
+INLINE void copy_site(const struct window_args *a, struct work work, bool to_field)
+{
+    const int entry = a->place[a->first_site + work.item], place = entry / 2;
+    const struct view field = entry % 2 ? a->field[1] : a->field[0];
+    for (int column = work.first_slot; column < work.end_slot; column++) {
+        double *numbers = &a->numbers[((size_t)work.item * a->launch.columns.count + column) * SPINOR].re;
+        UNROLL
+        for (int w = 0; w < 2 * SPINOR; w++) {
+            scalar *word = word_at(field, place, column, 2 * SPINOR, w);
+            if (to_field)
+                *word = numbers[w];
+            else
+                numbers[w] = *word;
+        }
+    }
+}
+
+INLINE void fill_window_item(const struct window_args *a, struct work work)
+{
+    copy_site(a, work, false);
+}
+
+INLINE void apply_window_item(const struct window_args *a, struct work work)
+{
+    copy_site(a, work, true);
+}
+
+KERNEL(list_places, list_places_item, struct place_args, 0)
+KERNEL(fill_window, fill_window_item, struct window_args, 0)
+KERNEL(apply_window, apply_window_item, struct window_args, 0)
+KERNEL_TABLE(window_kernels) = {
+    .list_places = ENTRY(list_places), .fill = ENTRY(fill_window), .apply = ENTRY(apply_window)};

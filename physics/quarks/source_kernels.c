@@ -1,0 +1,131 @@
+#include "physics/quarks/source_kernels.h"
+
+#include "lib/base/noise.h"
+#include "lib/device/kernel.h"
+
+/* 1 in the lanes whose site lies within the source's box, else 0. */
+INLINE real where_covered(const struct source_args *a, int item)
+{
+    real covered = splat(0);
+    for (int lane = 0; lane < LANES; lane++) {
+        int x[4];
+        bool is_within = true;
+        global_coordinates(&a->geometry, a->site[item * LANES + lane], x);
+        UNROLL
+        for (int mu = 0; mu < 4; mu++)
+            is_within &= x[mu] >= a->lower[mu] && x[mu] <= a->upper[mu];
+        LANE(covered, lane) = is_within;
+    }
+    return covered;
+}
+
+INLINE void put_units_item(const struct source_args *a, struct work work)
+{
+    const real covered = where_covered(a, work.item);
+    if (!in_any_lane(bits_of(covered)))
+        return;
+    for (int column = work.first_slot; column < work.end_slot; column++) {
+        cplx v[SPINOR];
+        UNROLL
+        for (int i = 0; i < SPINOR; i++)
+            v[i] = cplx_of(a->units[column] >> i & 1 ? covered : splat(0), splat(0));
+        store_unpacked(a->out, work.item, column, v, SPINOR, false);
+    }
+}
+
+/* v = 1, -1, i or -i in each entry of the covered lanes, and 0 in the others. */
+INLINE void draw_roots(cplx *v, const struct source_args *a, int item, real covered)
+{
+    const uint32_t purpose = UINT32_MAX; /* no sweep of a heatbath has this */
+    for (int lane = 0; lane < LANES; lane++) {
+        struct noise noise =
+            noise_stream(a->noise.seed, global_site(&a->geometry, a->site[item * LANES + lane]), purpose);
+        UNROLL
+        for (int i = 0; i < SPINOR; i++) {
+            const int root = (int)(a->noise.roots * noise_uniform(&noise));
+            const double sign = LANE(covered, lane) == 0 ? 0 : root % 2 == 0 ? 1 : -1;
+            LANE(v[i].re, lane) = root < 2 ? sign : 0;
+            LANE(v[i].im, lane) = root < 2 ? 0 : sign;
+        }
+    }
+}
+
+INLINE int diluted_column(const struct noise_source *noise, int spin, int colour)
+{
+    const int of_spin = noise->by_spin ? spin : 0;
+    return noise->by_colour ? 3 * of_spin + colour : of_spin;
+}
+
+INLINE void put_noise_item(const struct source_args *a, struct work work)
+{
+    const real covered = where_covered(a, work.item);
+    if (!in_any_lane(bits_of(covered)))
+        return;
+    cplx roots[SPINOR], v[SPINOR];
+    memset(roots, 0, sizeof roots);
+    draw_roots(roots, a, work.item, covered);
+    for (int column = work.first_slot; column < work.end_slot; column++) {
+        UNROLL
+        for (int spin = 0; spin < 4; spin++) {
+            UNROLL
+            for (int colour = 0; colour < 3; colour++) {
+                const int i = 3 * spin + colour;
+                v[i] = diluted_column(&a->noise, spin, colour) == column ? roots[i] : cplx_zero();
+            }
+        }
+        store_unpacked(a->out, work.item, column, v, SPINOR, false);
+    }
+}
+
+INLINE void unpack_item(const struct source_args *a, struct work work)
+{
+    for (int column = work.first_slot; column < work.end_slot; column++) {
+        const int source_spin = column / 3, source_colour = column % 3;
+        cplx colours[3], v[SPINOR];
+        bits nonzero = bits_of(splat(0));
+        UNROLL
+        for (int colour = 0; colour < 3; colour++) {
+            colours[colour] = *(const cplx *)word_at(a->packed, work.item * LANES, 0, 2 * SPINOR,
+                                                     2 * (3 * source_colour + colour));
+            nonzero |= bits_of(colours[colour].re) | bits_of(colours[colour].im);
+        }
+        if (!in_any_lane(nonzero))
+            continue;
+        UNROLL
+        for (int spin = 0; spin < 4; spin++) {
+            UNROLL
+            for (int colour = 0; colour < 3; colour++)
+                v[3 * spin + colour] = spin == source_spin ? colours[colour] : cplx_zero();
+        }
+        store_unpacked(a->out, work.item, column, v, SPINOR, false);
+    }
+}
+
+INLINE void fill_slices_item(const struct source_args *a, struct work work)
+{
+    cplx v[SPINOR];
+    memset(v, 0, sizeof v);
+    for (int lane = 0; lane < LANES; lane++) {
+        int x[4], slice = 0;
+        global_coordinates(&a->geometry, a->site[work.item * LANES + lane], x);
+        UNROLL
+        for (int mu = 0; mu < 4; mu++)
+            slice = mu == a->direction ? x[mu] : slice;
+        UNROLL
+        for (int i = 0; i < SPINOR; i++) {
+            const dcomplex value = a->on_slices[i * a->geometry.global[a->direction] + slice];
+            LANE(v[i].re, lane) = value.re;
+            LANE(v[i].im, lane) = value.im;
+        }
+    }
+    store_unpacked(a->out, work.item, a->launch.columns.index[work.first_slot], v, SPINOR, false);
+}
+
+KERNEL(put_units, put_units_item, struct source_args, 0)
+KERNEL(put_noise, put_noise_item, struct source_args, 0)
+KERNEL(unpack_shell, unpack_item, struct source_args, 0)
+KERNEL(fill_slices, fill_slices_item, struct source_args, 0)
+KERNEL_TABLE(source_kernels) = {.put_units = ENTRY(put_units),
+                                .put_noise = ENTRY(put_noise),
+                                .unpack = ENTRY(unpack_shell),
+                                .fill_slices = ENTRY(fill_slices)};

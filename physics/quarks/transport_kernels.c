@@ -1,0 +1,92 @@
+#include "physics/quarks/transport_kernels.h"
+
+#include "lib/device/kernel.h"
+#include "lib/fields/gauge_links.h"
+
+/* A CPU loads an item's links once for all columns. A GPU's thread has one column, and room for one link. */
+#ifdef GPU_LAYOUT
+enum { KEEPS_LINKS = false };
+#else
+enum { KEEPS_LINKS = true };
+#endif
+
+/* The neighbour that a table entry names, which is no ghost. */
+INLINE void load_neighbour(cplx *v, struct view in, int entry, int column, const struct lane_orders *orders,
+                           int direction)
+{
+    load_unpacked(v, SPINOR, in, entry >> NEIGHBOUR_SHIFT, column);
+    if (LANES > 1 && (entry & NEIGHBOUR_PERMUTED)) {
+        UNROLL
+        for (int i = 0; i < SPINOR; i++)
+            v[i] = cplx_of(permute(v[i].re, orders->words[direction]),
+                           permute(v[i].im, orders->words[direction]));
+    }
+}
+
+INLINE colour_matrix weighted_link(const struct transport_args *a, struct gauge_site x, int direction)
+{
+    const colour_matrix link = load_step(&a->gauge, x, axis_of(direction), is_backward(direction) ? -1 : 1);
+    return matrix_scale(splat(a->weight[direction]), link);
+}
+
+/* sum += link v, for each spin */
+INLINE void add_transported(cplx *sum, const colour_matrix *link, const cplx *v)
+{
+    UNROLL
+    for (int spin = 0; spin < 4; spin++) {
+        FOR_EACH_ENTRY(row, column)
+            sum[3 * spin + row] = cmul_add(sum[3 * spin + row], link->e[row][column], v[3 * spin + column]);
+    }
+}
+
+INLINE void transport_item(const struct transport_args *a, struct work work)
+{
+    const struct gauge_site x = gauge_site_of_local(&a->gauge, a->site[work.item * LANES]);
+    colour_matrix links[KEEPS_LINKS ? DIRECTIONS : 1];
+    for (int direction = 0; KEEPS_LINKS && direction < DIRECTIONS; direction++)
+        if (a->weight[direction] != 0)
+            links[KEEPS_LINKS ? direction : 0] = weighted_link(a, x, direction);
+
+    for (int slot = work.first_slot; slot < work.end_slot; slot++) {
+        const int column = a->launch.columns.index[slot];
+        cplx sum[SPINOR], v[SPINOR];
+        prefetch_ahead(a->own, work.item, column, 2 * SPINOR);
+        load_unpacked(sum, SPINOR, a->own, work.item, column);
+        UNROLL
+        for (int i = 0; i < SPINOR; i++)
+            sum[i] = cscale(splat(a->own_weight), sum[i]);
+
+        for (int direction = 0; direction < DIRECTIONS; direction++) {
+            if (a->weight[direction] == 0)
+                continue;
+            const int entry = a->neighbour[(size_t)direction * a->out.items + work.item];
+            if (entry & NEIGHBOUR_GHOST) {
+                load_unpacked(v, SPINOR, a->ghosts[direction], entry >> NEIGHBOUR_SHIFT, slot);
+            } else {
+                prefetch_ahead(a->neighbours, entry >> NEIGHBOUR_SHIFT, column, 2 * SPINOR);
+                load_neighbour(v, a->neighbours, entry, column, a->orders, direction);
+            }
+            if (!KEEPS_LINKS)
+                links[0] = weighted_link(a, x, direction);
+            add_transported(sum, &links[KEEPS_LINKS ? direction : 0], v);
+        }
+        store_unpacked(a->out, work.item, column, sum, SPINOR, a->streaming);
+    }
+}
+
+INLINE void pack_spinors_item(const struct spinor_pack_args *a, struct work work)
+{
+    int direction = 0;
+    while (work.item >= a->face_first[direction + 1])
+        direction++;
+    for (int slot = work.first_slot; slot < work.end_slot; slot++) {
+        cplx v[SPINOR];
+        load_neighbour(v, a->in, a->face_source[work.item], a->launch.columns.index[slot], a->orders,
+                       direction);
+        store_unpacked(a->faces[direction], work.item - a->face_first[direction], slot, v, SPINOR, false);
+    }
+}
+
+KERNEL(transport, transport_item, struct transport_args, 0)
+KERNEL(pack_spinors, pack_spinors_item, struct spinor_pack_args, 0)
+KERNEL_TABLE(transport_kernels) = {.transport = ENTRY(transport), .pack = ENTRY(pack_spinors)};
