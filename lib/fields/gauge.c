@@ -38,12 +38,6 @@ static void place_lanes(struct gauge *gauge)
     }
 }
 
-static struct view take_matrices(struct pool *pool, const struct gauge *model, int items, int columns)
-{
-    const size_t bytes = sizeof(su3) * gauge_lanes(model) * items * columns;
-    return (struct view){.data = pool_take(pool, DEVICE_MEMORY, bytes), .items = items, .columns = columns};
-}
-
 static int margin_along(const struct layout *layout, int mu)
 {
     return layout->geometry.split[mu] ? 1 : 0;
@@ -72,13 +66,15 @@ struct gauge gauge_create(struct pool *pool, const struct layout *layout)
     place_lanes(&gauge);
     for (int mu = 0; mu < 4; mu++)
         gauge.margin[mu] = margin_along(layout, mu);
-    gauge.links = take_matrices(pool, &gauge, items_with_margins(layout), 4);
+    for (int mu = 0; mu < 4; mu++)
+        gauge.links[mu] = link_buffer_create(pool, &gauge, items_with_margins(layout));
     return gauge;
 }
 
 struct view link_buffer_create(struct pool *pool, const struct gauge *model, int items)
 {
-    return take_matrices(pool, model, items, 1);
+    const size_t bytes = sizeof(su3) * gauge_lanes(model) * items;
+    return (struct view){.data = pool_take(pool, DEVICE_MEMORY, bytes), .items = items, .columns = 1};
 }
 
 int gauge_sites(const struct gauge *gauge)
@@ -106,15 +102,15 @@ void gauge_launch(const struct gauge *gauge, const struct kernel *kernel, struct
 
 void gauge_set_unit(struct gauge *gauge)
 {
-    struct set_links_args args = {.launch = {.count = gauge->links.items, .columns = first_columns(4)},
-                                  .to = gauge->links};
+    struct set_links_args args = {.launch = {.count = gauge->links->items, .columns = first_columns(4)},
+                                  .to = *gauge};
     gauge_launch_items(gauge, &kernels_of(gauge)->set_unit, &args.launch, NULL);
 }
 
 void gauge_copy(struct gauge *to, const struct gauge *from, const struct columns *directions)
 {
     struct set_links_args args = {
-        .launch = {.count = to->links.items, .columns = *directions}, .to = to->links, .from = from->links};
+        .launch = {.count = to->links->items, .columns = *directions}, .to = *to, .from = *from};
     gauge_launch_items(to, &kernels_of(to)->copy_links, &args.launch, NULL);
 }
 

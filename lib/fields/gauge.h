@@ -1,7 +1,7 @@
 /* Gauge fields, in device memory and double precision. U_mu(x) joins x to x + mu.
  *
- * As in other fields, an item holds the same site of each lane's sub-lattice (lib/fields/layout.h). It has
- * four columns, one for each direction, whose records are links. In a split direction each sub-lattice has a
+ * Each direction has a view of one column, whose records are links. As in other fields, an item holds the
+ * same site of each lane's sub-lattice (lib/fields/layout.h). In a split direction each sub-lattice has a
  * margin, corners included, so paths around a site need no message. comms/gauge_halo.h fills the margins, and
  * kernels reach links through lib/fields/gauge_links.h. */
 #ifndef LIB_FIELDS_GAUGE_H
@@ -17,7 +17,7 @@ struct sums;
 
 /* Kernels take it by value, and do not follow `layout`. */
 struct gauge {
-    struct view links;
+    struct view links[4];
     const struct layout *layout;
     int box[4];                       /* the rank's extents */
     int extent[4];                    /* of a sub-lattice, without margins */

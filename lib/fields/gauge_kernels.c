@@ -6,14 +6,14 @@
 INLINE void set_unit_item(const struct set_links_args *a, struct work work)
 {
     for (int mu = work.first_slot; mu < work.end_slot; mu++)
-        store_matrix(a->to, work.item, mu, matrix_diagonal(1), true);
+        store_matrix(a->to.links[mu], work.item, 0, matrix_diagonal(1), true);
 }
 
 INLINE void copy_links_item(const struct set_links_args *a, struct work work)
 {
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int mu = a->launch.columns.index[slot];
-        store_matrix(a->to, work.item, mu, load_matrix(a->from, work.item, mu), true);
+        store_matrix(a->to.links[mu], work.item, 0, load_matrix(a->from.links[mu], work.item, 0), true);
     }
 }
 
@@ -38,7 +38,7 @@ INLINE void gather_links_item(const struct link_transfer_args *a, struct work wo
             for (int w = 0; w < 2 * LINK; w++)
                 LANE(words[w], lane) = plain_get(&a->arrays.layout, link, w);
         }
-        store_words(a->gauge.links, gauge_item(&a->gauge, site), mu, 2 * LINK, words, true);
+        store_words(a->gauge.links[mu], gauge_item(&a->gauge, site), 0, 2 * LINK, words, true);
     }
 }
 
@@ -47,7 +47,7 @@ INLINE void scatter_links_item(const struct link_transfer_args *a, struct work w
     const struct gauge_site site = gauge_site_of_item(&a->gauge, work.item);
     for (int mu = work.first_slot; mu < work.end_slot; mu++) {
         real words[2 * LINK];
-        load_words(words, a->gauge.links, gauge_item(&a->gauge, site), mu, 2 * LINK);
+        load_words(words, a->gauge.links[mu], gauge_item(&a->gauge, site), 0, 2 * LINK);
         for (int lane = 0; lane < LANES; lane++) {
             char *link = link_in_array(a, site, lane, mu);
             UNROLL

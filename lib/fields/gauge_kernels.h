@@ -6,7 +6,7 @@
 /* The items are all that a gauge field stores, with the margins. */
 struct set_links_args {
     struct launch launch;
-    struct view to, from;
+    struct gauge to, from;
 };
 
 /* The items are the sites of a sub-lattice. */

@@ -73,7 +73,7 @@ INLINE int gauge_item(const struct gauge *gauge, struct gauge_site site)
     UNROLL
     for (int mu = 3; mu >= 0; mu--)
         index = index * (gauge->extent[mu] + 2 * gauge->margin[mu]) + site.x[mu] + gauge->margin[mu];
-    return parity_of(site.x) * (gauge->links.items >> 1) + (index >> 1);
+    return parity_of(site.x) * (gauge->links->items >> 1) + (index >> 1);
 }
 
 /* Turns what each lane holds into what its neighbouring sub-lattice in that direction holds, in a periodic
@@ -97,6 +97,25 @@ copy_across_lanes(real *to, const real *from, const struct lane_orders *orders, 
             to[w] = permute(from[w], order);
     }
 }
+
+/* Kernels go along x, so they will soon ask for the next item. */
+INLINE colour_matrix load_across_lanes(const struct gauge *gauge, int item, int mu, unsigned crossings)
+{
+    const real *record = record_of(gauge->links[mu], item, 0, 2 * LINK);
+    real permuted[2 * LINK];
+    prefetch_record(gauge->links[mu], item + 1, 0, 2 * LINK);
+    if (crossings) {
+        copy_across_lanes(permuted, record, gauge->orders, crossings);
+        record = permuted;
+    }
+    return load_matrix((struct view){.data = (void *)untraced(record), .items = 1, .columns = 1}, 0, 0);
+}
+#else
+INLINE colour_matrix load_across_lanes(const struct gauge *gauge, int item, int mu, unsigned crossings)
+{
+    (void)crossings;
+    return load_matrix(gauge->links[mu], item, 0);
+}
 #endif
 
 /* U_mu(site). Beyond an edge without a margin, the site is one of the next lane's sub-lattice. */
@@ -111,19 +130,7 @@ INLINE colour_matrix load_link(const struct gauge *gauge, struct gauge_site site
             crossings |= (unsigned)gauge->is_cut[nu] << (2 * nu + is_behind);
         }
     }
-    struct view from = gauge->links;
-    int item = gauge_item(gauge, site);
-#if TARGET_LANES > 1
-    real permuted[2 * LINK];
-    if (crossings) {
-        copy_across_lanes(permuted, record_of(from, item, mu, 2 * LINK), gauge->orders, crossings);
-        from.data = permuted;
-        item = mu = 0;
-    }
-#else
-    (void)crossings;
-#endif
-    return load_matrix(from, item, mu);
+    return load_across_lanes(gauge, gauge_item(gauge, site), mu, crossings);
 }
 
 /* The link from a site to its neighbour: U_mu(site) for a step of 1, and U_mu(site - mu)^+ for -1. */
@@ -136,7 +143,7 @@ INLINE colour_matrix load_step(const struct gauge *gauge, struct gauge_site site
 /* The site must be within the margins. */
 INLINE void store_link(const struct gauge *gauge, struct gauge_site site, int mu, colour_matrix link)
 {
-    store_matrix(gauge->links, gauge_item(gauge, site), mu, link, false);
+    store_matrix(gauge->links[mu], gauge_item(gauge, site), 0, link, false);
 }
 
 /* sum + the paths from x to x + mu by way of +nu and of -nu. Their steps along mu are links of the field
