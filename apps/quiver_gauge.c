@@ -52,7 +52,8 @@ struct field_on_ranks {
 static int open_field(struct field_on_ranks *f, struct program *program, const int lattice[4],
                       bool any_extent)
 {
-    const struct domain_options options = {{{XYZT(lattice)}, .any_extent = any_extent}, .backend = "scalar"};
+    const struct domain_options options = {.grid = {.lattice = {XYZT(lattice)}, .any_extent = any_extent},
+                                           .backend = "scalar"};
     f->pool = (struct pool){.device = &f->domain.device};
     if (!domain_open(&f->domain, program->comm.mpi, &options, &program->status))
         f->gauge = host_gauge_create(&f->pool, &f->domain);
@@ -101,7 +102,7 @@ static void save(struct program *program, const struct request *request, struct 
                  const char *description)
 {
     xml_memory_start();
-    const struct gauge_spec origin = {request->input.path ? GAUGE_FILE : GAUGE_HEATBATH,
+    const struct gauge_spec origin = {.origin = request->input.path ? GAUGE_FILE : GAUGE_HEATBATH,
                                       .chain = request->chain};
     char *record = gauge_record(&origin, request->input.path);
     xml_memory_check(&program->status);
@@ -189,7 +190,7 @@ static bool take_output_flag(struct program *program, struct request *request)
 static bool take_input_flag(struct program *program, struct field_file *input)
 {
     if (take_flag(program, "--format"))
-        input->format = OPENQCD_FORMAT + take_choice(program, 2, (const char *[]){RAW_FORMAT_NAMES, NULL});
+        input->format = raw_format(take_choice(program, 2, (const char *[]){RAW_FORMAT_NAMES, NULL}));
     else if (take_flag(program, "--dataset"))
         input->dataset = take_word(program);
     else if (take_flag(program, "--any-links"))

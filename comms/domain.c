@@ -11,7 +11,7 @@
 static enum target widest_cpu_target(const struct domain *domain)
 {
     enum target chosen = TARGET_SCALAR, widest = TARGET_SCALAR;
-    for (enum target target = TARGET_SCALAR; target < TARGET_CUDA; target++) {
+    for (enum target target = TARGET_SCALAR; target < TARGETS; target++) {
         if (!comm_all(&domain->comm, target_runs_on_this_cpu(target)))
             continue;
         widest = target;

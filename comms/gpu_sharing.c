@@ -29,21 +29,30 @@ static int first_tenant(int *load, const struct visible_gpus *ranks, int count,
     return first;
 }
 
-/* Round n fills the GPUs up to n + 1 tenants: first with near ranks, then with any. */
+/* Gives each rank that has no GPU the first one with fewer than `most` tenants, if there is one. Returns how
+ * many got one. */
+static int fill_gpus(struct visible_gpus *ranks, int count, int most, bool must_be_near)
+{
+    int placed = 0;
+    for (struct visible_gpus *own = ranks; own < ranks + count; own++) {
+        for (int gpu = 0, load; own->chosen < 0 && gpu < own->count; gpu++) {
+            first_tenant(&load, ranks, count, &own->identity[gpu]);
+            if (load < most && (own->near[gpu] || !must_be_near)) {
+                own->chosen = gpu;
+                placed++;
+            }
+        }
+    }
+    return placed;
+}
+
 void pair_gpus(struct visible_gpus *ranks, int count)
 {
     for (int rank = 0; rank < count; rank++)
         ranks[rank].chosen = -1;
-    for (int pass = 0, left = count; left; pass++) {
-        for (struct visible_gpus *own = ranks; own < ranks + count; own++) {
-            for (int gpu = 0, load; own->chosen < 0 && gpu < own->count; gpu++) {
-                first_tenant(&load, ranks, count, &own->identity[gpu]);
-                if (load <= pass / 2 && (own->near[gpu] || pass % 2)) {
-                    own->chosen = gpu;
-                    left--;
-                }
-            }
-        }
+    for (int most = 1, placed = 0; placed < count; most++) {
+        placed += fill_gpus(ranks, count, most, true);
+        placed += fill_gpus(ranks, count, most, false);
     }
 }
 

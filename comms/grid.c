@@ -29,13 +29,14 @@ static void search(struct geometry *best, struct geometry *trial, const struct g
                    int ranks, int per_node)
 {
     if (mu == 4) {
-        if (ranks == 1 && per_node == 1 && (!best->block[0] || has_less_halo(trial, best)))
+        const bool places_all_ranks = ranks == 1 && per_node == 1, is_first = !best->block[0];
+        if (places_all_ranks && (is_first || has_less_halo(trial, best)))
             *best = *trial;
         return;
     }
     for (int parts = 1; parts <= ranks && parts <= request->lattice[mu]; parts++) {
-        if (ranks % parts || !divides(request, mu, parts) ||
-            (request->grid[mu] && parts != request->grid[mu]))
+        const bool is_allowed = !request->grid[mu] || parts == request->grid[mu];
+        if (ranks % parts || !divides(request, mu, parts) || !is_allowed)
             continue;
         trial->grid[mu] = parts;
         for (trial->block[mu] = 1; trial->block[mu] <= parts; trial->block[mu]++)
@@ -107,10 +108,10 @@ int grid_divide(struct geometry *geometry, const struct grid_request *request, i
 
 int grid_neighbour(const struct geometry *geometry, int direction)
 {
-    const int mu = direction / 2;
+    const int mu = axis_of(direction);
     int place[4];
     for (int nu = 0; nu < 4; nu++)
         place[nu] = geometry->origin[nu] / geometry->local[nu];
-    place[mu] = (place[mu] + (direction & 1 ? geometry->grid[mu] - 1 : 1)) % geometry->grid[mu];
+    place[mu] = (place[mu] + sign_of(direction) + geometry->grid[mu]) % geometry->grid[mu];
     return (int)box_index(geometry->grid, place);
 }

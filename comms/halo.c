@@ -11,7 +11,7 @@ static bool is_on_gpu(const struct halo *halo)
 /* Lanes cut this direction, so a ghost has lanes of this rank too. The packed face holds those already. */
 static bool merges_lanes(const struct halo *halo, int direction)
 {
-    return halo->stencil->remote_lanes[direction / 2] < halo->stencil->lanes;
+    return halo->stencil->remote_lanes[axis_of(direction)] < halo->stencil->lanes;
 }
 
 void halo_create(struct halo *halo, struct pool *pool, struct domain *domain, const struct stencil *stencil,
@@ -26,7 +26,7 @@ void halo_create(struct halo *halo, struct pool *pool, struct domain *domain, co
             continue;
         halo->messages++;
         const size_t lane_bytes = (size_t)face->items * words * word_bytes;
-        face->column_bytes = lane_bytes * stencil->remote_lanes[direction / 2];
+        face->column_bytes = lane_bytes * stencil->remote_lanes[axis_of(direction)];
         const size_t bytes = lane_bytes * stencil->lanes * max_columns,
                      message = face->column_bytes * max_columns;
         if (message / sizeof(float) > INT_MAX)
@@ -50,21 +50,28 @@ void halo_destroy(struct halo *halo)
 }
 
 /* The tag is the direction, which tells two messages apart when both neighbours are one rank. */
-static MPI_Request *requests_of(struct halo *halo)
+static void make_requests(struct halo *halo, MPI_Request *receives, MPI_Request *sends)
 {
-    MPI_Request *requests = halo->requests[halo->columns];
     const struct geometry *geometry = &halo->domain->geometry;
-    for (int direction = 0, n = 0; !halo->has_requests[halo->columns] && direction < DIRECTIONS;
-         direction++) {
+    MPI_Comm mpi = halo->domain->comm.mpi;
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
         const struct halo_face *face = &halo->faces[direction];
         if (!face->items)
             continue;
         const int count = (int)(face->column_bytes * halo->columns / sizeof(uint32_t));
-        MPI_Recv_init(face->received, count, MPI_UINT32_T, grid_neighbour(geometry, direction), direction,
-                      halo->domain->comm.mpi, &requests[n]);
-        MPI_Send_init(face->sent, count, MPI_UINT32_T, grid_neighbour(geometry, direction ^ 1), direction,
-                      halo->domain->comm.mpi, &requests[halo->messages + n++]);
+        const int source = grid_neighbour(geometry, direction),
+                  destination = grid_neighbour(geometry, opposite_of(direction));
+        MPI_Recv_init(face->received, count, MPI_UINT32_T, source, direction, mpi, receives++);
+        MPI_Send_init(face->sent, count, MPI_UINT32_T, destination, direction, mpi, sends++);
     }
+}
+
+/* For the exchange under way. */
+static MPI_Request *requests_of(struct halo *halo)
+{
+    MPI_Request *requests = halo->requests[halo->columns];
+    if (!halo->has_requests[halo->columns])
+        make_requests(halo, requests, requests + halo->messages);
     halo->has_requests[halo->columns] = true;
     return requests;
 }
@@ -83,7 +90,7 @@ static void copy_remote_lanes(const struct halo *halo, int direction, bool outgo
 {
     const struct halo_face *face = &halo->faces[direction];
     const int *lane = halo->stencil->remote_lane[direction],
-              count = halo->stencil->remote_lanes[direction / 2];
+              count = halo->stencil->remote_lanes[axis_of(direction)];
     const size_t vectors = (size_t)face->items * halo->columns * halo->words, bytes = halo->word_bytes;
 #pragma omp parallel for num_threads(halo->domain->device.threads)
     for (size_t n = 0; n < vectors; n++) {
@@ -224,10 +231,12 @@ void halo_run(struct halo *halo, const struct stencil_pass *pass)
 
 struct view halo_packed(const struct halo *halo, int direction, int columns)
 {
-    return (struct view){halo->faces[direction].packed, halo->faces[direction].items, columns};
+    return (struct view){
+        .data = halo->faces[direction].packed, .items = halo->faces[direction].items, .columns = columns};
 }
 
 struct view halo_ghosts(const struct halo *halo, int direction, int columns)
 {
-    return (struct view){halo->faces[direction].ghosts, halo->faces[direction].items, columns};
+    return (struct view){
+        .data = halo->faces[direction].ghosts, .items = halo->faces[direction].items, .columns = columns};
 }

@@ -41,8 +41,11 @@ static void find_neighbours(struct forest *forest, int pair[2])
         for (int i = 0; i < j; i++) {
             const double cost =
                 (forest->active - 2) * *distance(forest, j, i) - forest->rows[i].sum - forest->rows[j].sum;
-            if (cost < least)
-                least = cost, pair[0] = i, pair[1] = j;
+            if (cost < least) {
+                least = cost;
+                pair[0] = i;
+                pair[1] = j;
+            }
         }
     }
 }
@@ -98,22 +101,24 @@ static void name_switches(const struct forest *forest, int nodes, double noise)
 
 int join_neighbours(struct switch_path *paths, double *latency, int nodes, struct status *status)
 {
-    struct forest forest = {latency,
-                            nodes,
-                            nodes,
-                            nodes,
-                            allocate_handle(status, nodes * sizeof *forest.rows),
-                            allocate_handle(status, 2 * (size_t)nodes * sizeof *forest.subtrees)};
+    struct forest forest = {.distance = latency,
+                            .stride = nodes,
+                            .active = nodes,
+                            .count = nodes,
+                            .rows = allocate_handle(status, nodes * sizeof *forest.rows),
+                            .subtrees = allocate_handle(status, 2 * (size_t)nodes * sizeof *forest.subtrees)};
     if (forest.rows && forest.subtrees) {
         for (int n = 0; n < nodes; n++) {
             forest.rows[n].subtree = n;
             forest.subtrees[n].leaves = 1;
         }
         double noise = 0;
-        for (int pair[2] = {0, 1}; forest.active > 1; join(&forest, pair)) {
+        int pair[2] = {0, 1};
+        while (forest.active > 1) {
             find_neighbours(&forest, pair);
             if (forest.active == nodes && nodes > 2) /* no clock is better than a percent */
                 noise = fmax(estimate_noise(&forest, pair), 0.01 * *distance(&forest, pair[0], pair[1]));
+            join(&forest, pair);
         }
         name_switches(&forest, nodes, noise);
         for (int n = 0; n < nodes; n++)

@@ -5,6 +5,9 @@
 /* Rounds of PASS_KINDS passes. The first touch memory and open connections; then the orders alternate. */
 enum { WARM_ROUNDS = 2, ROUNDS = WARM_ROUNDS + 8 };
 
+/* The orders of a pass. */
+enum { OVERLAPPED, PLAIN };
+
 bool overlap_is_timed(const struct overlap_trial *trial)
 {
     return trial->choice == OVERLAP_AUTO && trial->passes >= WARM_ROUNDS * PASS_KINDS;
@@ -12,7 +15,8 @@ bool overlap_is_timed(const struct overlap_trial *trial)
 
 static bool is_plain(const struct overlap_trial *trial)
 {
-    return overlap_is_timed(trial) ? trial->passes / PASS_KINDS % 2 : trial->choice == OVERLAP_OFF;
+    const int round = trial->passes / PASS_KINDS;
+    return overlap_is_timed(trial) ? round % 2 == 1 : trial->choice == OVERLAP_OFF;
 }
 
 bool overlap_begin(struct overlap_trial *trial, struct domain *domain, int columns)
@@ -32,14 +36,15 @@ void overlap_end(struct overlap_trial *trial, struct domain *domain)
 {
     if (overlap_is_timed(trial)) {
         device_wait(&domain->device, COMPUTE_STREAM);
-        double *least = &trial->least[is_plain(trial)][trial->passes % PASS_KINDS];
+        double *least = &trial->least[is_plain(trial) ? PLAIN : OVERLAPPED][trial->passes % PASS_KINDS];
         *least = fmin(*least > 0 ? *least : INFINITY, wall_seconds() - trial->began);
     }
     if (trial->choice != OVERLAP_AUTO || ++trial->passes < ROUNDS * PASS_KINDS)
         return;
     double seconds[2] = {0, 0};
-    for (int n = 0; n < 2 * PASS_KINDS; n++)
-        seconds[n % 2] += trial->least[n % 2][n / 2];
+    for (int order = OVERLAPPED; order <= PLAIN; order++)
+        for (int kind = 0; kind < PASS_KINDS; kind++)
+            seconds[order] += trial->least[order][kind];
     comm_max(&domain->comm, seconds, 2);
-    trial->choice = seconds[0] <= seconds[1] ? OVERLAP_ON : OVERLAP_OFF;
+    trial->choice = seconds[OVERLAPPED] <= seconds[PLAIN] ? OVERLAP_ON : OVERLAP_OFF;
 }

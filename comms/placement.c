@@ -53,9 +53,11 @@ static struct cut best_cut(const struct region *region, const struct geometry *g
         const int64_t face = ranks * geometry->volume / length;
         for (int at = 1; at < extent; at++) {
             const struct address *second = region->first + ranks / extent * at;
-            const struct cut cut = {shared_switches(second[-1].path, second->path),
-                                    length == geometry->global[mu] ? 2 * face : face,
-                                    (double)abs(2 * at - extent) / extent, mu, at};
+            const struct cut cut = {.shared_switches = shared_switches(second[-1].path, second->path),
+                                    .sites = length == geometry->global[mu] ? 2 * face : face,
+                                    .imbalance = (double)abs(2 * at - extent) / extent,
+                                    .mu = mu,
+                                    .at = at};
             if (best.mu < 0 || is_better(&cut, &best))
                 best = cut;
         }

@@ -77,8 +77,10 @@ static uLong checksum_of_halos(struct domain *domain, const struct layout *layou
         pool_take(&scratch, HOST_MEMORY,
                   (size_t)stencil->face_first[DIRECTIONS] / 2 * WORDS * MAX_COLUMNS * sizeof *host);
     if (!comm_agree(&domain->comm))
-        for (int round = 0; round < 4; round++)
-            checksum = exchange_pattern(&halo, round % 2 ? MAX_COLUMNS : 1, host, checksum);
+        for (int use = 0; use < 2; use++) {
+            checksum = exchange_pattern(&halo, 1, host, checksum);
+            checksum = exchange_pattern(&halo, MAX_COLUMNS, host, checksum);
+        }
     halo_destroy(&halo);
     pool_release(&scratch);
     return checksum;
@@ -88,8 +90,8 @@ int transport_choose(struct domain *domain, const struct layout *layout, enum tr
 {
     const bool has_halos = layout_stencil(layout, SINGLE)->face_first[DIRECTIONS] > 0;
     domain->transport = device_is_gpu(&domain->device) ? TRANSPORT_STAGED : TRANSPORT_DIRECT;
-    if (comm_agree(&domain->comm) || domain->transport == TRANSPORT_DIRECT || wanted == TRANSPORT_STAGED ||
-        !has_halos || domain->device.dry)
+    const bool has_choice = device_is_gpu(&domain->device) && has_halos && wanted != TRANSPORT_STAGED;
+    if (comm_agree(&domain->comm) || !has_choice || domain->device.dry)
         return domain->status->code;
 
     if (!may_try_direct(domain, wanted == TRANSPORT_DIRECT))

@@ -26,11 +26,13 @@ static void encode_links(const struct site_format *format, int site, char *bytes
 
 /* Whatever Quiver has stored can be read again. The checksum shows that the links are still those, unless the
  * stamp says that they were in SU(3): then another program has kept the stamp and changed the links. */
-static int check_su3(const struct host_gauge *gauge, const struct field_file *input,
-                     const struct field_header *header, struct domain *domain)
+static void check_su3(const struct host_gauge *gauge, const struct field_file *input,
+                      const struct field_header *header, struct domain *domain)
 {
     const struct stray_links strays = find_stray_links(gauge, SU3_TOLERANCE, domain);
-    if (strays.count && header->is_stamped && !header->is_in_su3 && header->checksum_kind != NO_CHECKSUM)
+    const bool was_stored_so =
+        header->is_stamped && !header->is_in_su3 && header->checksum_kind != NO_CHECKSUM;
+    if (strays.count && was_stored_so)
         status_log(domain->status, LOG_WARNING, "%s is read as Quiver stored it, but %s", input->path,
                    strays.description);
     else if (strays.count)
@@ -39,14 +41,15 @@ static int check_su3(const struct host_gauge *gauge, const struct field_file *in
                     "links=\"any\" in <gauge>, <any_links>true</any_links> in Chroma's dialect, --any-links "
                     "or qv_gauge_read_any",
                     strays.description);
-    return domain->status->code;
 }
 
 /* Headers state averages to as few as six digits. openQCD's is exact, and stands in for a checksum. */
 static void check_average(const char *name, double stated, double measured, const char *path,
                           const struct field_header *header, struct status *status)
 {
-    if (!(fabs(stated - measured) > (header->format == OPENQCD_FORMAT ? 1e-10 : 1e-5)))
+    const double tolerance = header->format == OPENQCD_FORMAT ? 1e-10 : 1e-5;
+    const bool differs = fabs(stated - measured) > tolerance; /* not if none is stated, which is NaN */
+    if (!differs)
         return;
     if (header->averages_may_be_stale && header->checksum_kind != NO_CHECKSUM)
         status_log(status, LOG_WARNING,
@@ -71,37 +74,55 @@ static void check_averages(const struct gauge_averages *averages, const char *pa
     check_average("link trace", header->link_trace, averages->link, path, header, status);
 }
 
+static int read_links(struct host_gauge *gauge, const struct field_file *input,
+                      const struct field_header *header, struct domain *domain)
+{
+    if (is_raw_format(header->format))
+        return read_raw_links(gauge, input, header, domain);
+    return field_file_read((struct site_format){.convert = decode_links, .field = gauge}, input, header,
+                           domain);
+}
+
+static void check_links(const struct host_gauge *gauge, const struct gauge_averages *averages,
+                        const struct field_file *input, const struct field_header *header,
+                        struct domain *domain)
+{
+    struct status *status = domain->status;
+    const bool must_be_su3 = !input->admits_any_links;
+    const bool has_unnamed_axes = header->format == HDF5_FORMAT && isnan(header->plaquette);
+    if (!isfinite(averages->plaquette))
+        status_fail(status, BAD_INPUT, "its links hold NaN or infinity");
+    if (!status->code && must_be_su3)
+        check_su3(gauge, input, header, domain);
+    if (!status->code)
+        check_averages(averages, input->path, header, status);
+    if (!status->code && must_be_su3 && has_unnamed_axes)
+        check_order_of_axes(gauge, domain);
+}
+
 int gauge_file_read(struct host_gauge *gauge, struct gauge_averages *averages, const struct field_file *input,
                     const struct field_header *header, struct domain *domain)
 {
-    struct status *status = domain->status;
     if (domain->device.dry)
         return SUCCESS;
-    if (header->format >= OPENQCD_FORMAT
-            ? read_raw_links(gauge, input, header, domain)
-            : field_file_read((struct site_format){.convert = decode_links, .field = gauge}, input, header,
-                              domain))
-        return status_locate(status, "%s", input->path);
-    host_gauge_fill_margins(gauge, domain);
-    if (!measure_host_gauge(averages, gauge, domain) && !isfinite(averages->plaquette))
-        status_fail(status, BAD_INPUT, "its links hold NaN or infinity");
-    if (!status->code && (input->admits_any_links || !check_su3(gauge, input, header, domain)))
-        check_averages(averages, input->path, header, status);
-    if (!status->code && !input->admits_any_links && header->format == HDF5_FORMAT &&
-        isnan(header->plaquette))
-        check_order_of_axes(gauge, domain);
-    return status_locate(status, "%s", input->path);
+    if (!read_links(gauge, input, header, domain)) {
+        host_gauge_fill_margins(gauge, domain);
+        if (!measure_host_gauge(averages, gauge, domain))
+            check_links(gauge, averages, input, header, domain);
+    }
+    return status_locate(domain->status, "%s", input->path);
 }
 
 int gauge_file_write(const struct host_gauge *gauge, const struct gauge_averages *averages,
                      const struct field_file *output, const char *description, struct domain *domain)
 {
     const bool wide = output->precision == DOUBLE;
-    const struct site_format format = {{wide ? 8 : 4, output->format != HDF5_FORMAT},
-                                       72,
-                                       output->format == NERSC_FORMAT ? WORD_SUM : SCIDAC_CHECKSUM,
-                                       encode_links,
-                                       .field = gauge};
+    const struct site_format format = {
+        .encoding = {.bytes = wide ? 8 : 4, .big_endian = output->format != HDF5_FORMAT},
+        .reals = sizeof(su3[4]) / sizeof(double),
+        .checksum = output->format == NERSC_FORMAT ? WORD_SUM : SCIDAC_CHECKSUM,
+        .convert = encode_links,
+        .field = gauge};
     /* The margin in the tolerance is for rounding to the file's precision. */
     struct field_file file = *output;
     file.is_in_su3 = !find_stray_links(gauge, 0.9 * SU3_TOLERANCE, domain).count;
@@ -116,7 +137,12 @@ int gauge_file_write(const struct host_gauge *gauge, const struct gauge_averages
     if (file.format == HDF5_FORMAT)
         return hdf5_write_field(&format, description, &stored.plaquette, &file, domain);
     const struct short_text stamp = file_xml(&file);
-    return scidac_write(&(struct scidac_file){1, &format, &description, stamp.text,
-                                              wide ? "QDP_D3_ColorMatrix" : "QDP_F3_ColorMatrix", 1, 4},
-                        &file, domain);
+    const struct scidac_file records = {.fields = 1,
+                                        .formats = &format,
+                                        .record_xmls = &description,
+                                        .file_xml = stamp.text,
+                                        .datatype = wide ? "QDP_D3_ColorMatrix" : "QDP_F3_ColorMatrix",
+                                        .spins = 1,
+                                        .count = 4};
+    return scidac_write(&records, &file, domain);
 }

@@ -44,16 +44,11 @@ struct reading {
     double plaquette;
 };
 
-/* Takes the entries from the digits of `choice` in base 4, and what is above them for the transposition.
- * False if a digit comes twice. */
-static bool choose_reading(struct reading *reading, int choice)
+static bool is_permutation(const int entry[4])
 {
     int taken = 0;
-    for (int mu = 0; mu < 4; mu++, choice /= 4) {
-        reading->entry[mu] = choice % 4;
-        taken |= 1 << choice % 4;
-    }
-    reading->is_transposed = choice;
+    for (int mu = 0; mu < 4; mu++)
+        taken |= 1 << entry[mu];
     return taken == 0xf;
 }
 
@@ -85,6 +80,25 @@ static double plaquette_as_read(const struct host_gauge *gauge, const struct rea
     }
     comm_sum(comm, &sum, 1);
     return sum / 18 / SAMPLED_SITES;
+}
+
+/* Tries each order of the directions, with and without the transposition, against the best so far. */
+static struct reading smoothest_reading(const struct host_gauge *gauge, struct reading best,
+                                        struct comm *comm)
+{
+    const int choices[4] = {4, 4, 4, 4};
+    for (int transposes = 0; transposes < 2; transposes++) {
+        for (int choice = 0; choice < box_volume(choices); choice++) {
+            struct reading trial = {.is_transposed = transposes};
+            box_coordinates(choices, choice, trial.entry);
+            if (!is_permutation(trial.entry))
+                continue;
+            trial.plaquette = plaquette_as_read(gauge, &trial, comm);
+            if (trial.plaquette > best.plaquette)
+                best = trial;
+        }
+    }
+    return best;
 }
 
 /* An array with the axes (direction, t, z, y, x) has the shape of ours if x has four sites. For that reading:
@@ -133,15 +147,9 @@ static void describe(char *text, size_t size, const struct reading *reading)
 int check_order_of_axes(const struct host_gauge *gauge, struct domain *domain)
 {
     const int *lattice = gauge->geometry.global;
-    struct reading best = {.entry = {0, 1, 2, 3}}, trial;
-    const double given = best.plaquette = plaquette_as_read(gauge, &best, &domain->comm);
-    for (int choice = 0; choice < 2 * 4 * 4 * 4 * 4; choice++) {
-        if (!choose_reading(&trial, choice))
-            continue;
-        trial.plaquette = plaquette_as_read(gauge, &trial, &domain->comm);
-        if (trial.plaquette > best.plaquette)
-            best = trial;
-    }
+    struct reading as_given = {.entry = {0, 1, 2, 3}};
+    const double given = as_given.plaquette = plaquette_as_read(gauge, &as_given, &domain->comm);
+    const struct reading best = smoothest_reading(gauge, as_given, &domain->comm);
     const double direction_first =
         lattice[3] == 4 ? plaquette_with_direction_first(gauge, &domain->comm) : -1;
     const double highest = fmax(best.plaquette, direction_first);

@@ -32,7 +32,11 @@ static int64_t link_number(const struct field_header *header, const int x[4], in
     odd[mu] = (odd[mu] + is_even) % extent[mu];
     const int64_t site = box_index((int[]){extent[2], extent[1], extent[0], extent[3]},
                                    (int[]){odd[2], odd[1], odd[0], odd[3]});
-    return site / 2 * 8 + 2 * ((mu + 1) % 4) + is_even;
+    /* An odd site has two links for each direction, from t on: its own, and that of the even site behind it.
+     */
+    const int64_t odd_sites_before = site / 2;
+    const int directions_before = (mu + 1) % 4;
+    return 8 * odd_sites_before + 2 * directions_before + is_even;
 }
 
 /* U_mu at the site after x along `step`, or at x if that is -1. */
@@ -84,7 +88,8 @@ static struct field_header likeliest_factorisation(const char *bytes, const stru
     for (int mu = 0; mu < 3; mu++) {
         struct field_header trial = best;
         double highest = -INFINITY;
-        for (int extent = 2; extent <= MAX_EXTENT && rest / extent >= 8 >> mu; extent++) {
+        const int least_rest = 1 << (3 - mu); /* an extent of 2 in each later direction */
+        for (int extent = 2; extent <= MAX_EXTENT && rest / extent >= least_rest; extent++) {
             if (rest % extent || rest / extent > INT_MAX)
                 continue;
             for (int nu = mu; nu < 4; nu++)

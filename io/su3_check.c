@@ -27,15 +27,15 @@ static double squared_distance_from_su3(const su3 *u)
     return larger(larger(error2, stretch * stretch), dnorm2(product));
 }
 
-/* Collective. */
+/* Collective. Whether all U_mu on the lattice's last slice across mu are zero. */
 static bool is_open(const struct host_gauge *gauge, int mu, const struct comm *comm)
 {
     const struct geometry *geometry = &gauge->geometry;
-    const int extent = geometry->local[mu], stride = box_stride(geometry->local, mu);
+    const int extent = geometry->local[mu];
     const int sites = geometry->origin[mu] + extent == geometry->global[mu] ? geometry->volume / extent : 0;
     bool are_zero = true;
     for (int n = 0; n < sites && are_zero; n++) {
-        const su3 link = host_links_of(gauge, n % stride + (n / stride * extent + extent - 1) * stride)[mu];
+        const su3 link = host_links_of(gauge, box_slice_site(geometry->local, mu, extent - 1, n))[mu];
         are_zero = su3_overlap(link, link) == 0;
     }
     return comm_all(comm, are_zero);

@@ -5,7 +5,7 @@
 
 enum { HEADER_BYTES = 24 };
 
-#define ENCODING ((struct encoding){sizeof(double), false})
+#define ENCODING ((struct encoding){.bytes = sizeof(double), .big_endian = false})
 
 /* The direction that comes n-th in a file. */
 static int direction(enum file_format format, int n)
@@ -43,6 +43,14 @@ bool has_schroedinger_boundaries(const struct field_header *header, double perio
     return header->format == OPENQCD_FORMAT && excess > 0.8 && excess < 2.2;
 }
 
+/* For the distances of two orders' plaquettes from the stated one. */
+static bool is_clearly_closer(double own, double other, enum coverage coverage)
+{
+    if (coverage == SOME_SITES)
+        return own < 0.03 && other > 0.15;
+    return own < 1e-5 && other > 1e-10 + 100 * own;
+}
+
 /* The right order gives the stated plaquette. A sample finds it unless the field is nearly random or nearly
  * smooth; the whole plaquette is checked anyway when the links are read. */
 static enum file_format identify(const char *bytes, const struct field_header *header, struct status *status)
@@ -54,14 +62,13 @@ static enum file_format identify(const char *bytes, const struct field_header *h
         as[n].plaquette = decode_header(as[n].lattice, bytes, as[n].format);
     }
     const double stated = as->plaquette;
-    for (int samples = 1; samples >= 0; samples--) {
+    const enum coverage coverages[] = {SOME_SITES, ALL_SITES};
+    for (int c = 0; c < COUNT_OF(coverages); c++) {
         for (int n = 0; n < 2; n++)
-            found[n] = mapped_plaquette(bytes, &as[n], samples ? SOME_SITES : ALL_SITES);
-        for (int n = 0; n < 2; n++) {
-            const double own = fabs(found[n] - stated), other = fabs(found[!n] - stated);
-            if (samples ? own < 0.03 && other > 0.15 : own < 1e-5 && other > 1e-10 + 100 * own)
+            found[n] = mapped_plaquette(bytes, &as[n], coverages[c]);
+        for (int n = 0; n < 2; n++)
+            if (is_clearly_closer(fabs(found[n] - stated), fabs(found[1 - n] - stated), coverages[c]))
                 return as[n].format;
-        }
     }
     if (fabs(found[0] - stated) < 1e-5 || fabs(found[1] - stated) < 1e-5)
         status_fail(status, BAD_INPUT,
@@ -89,7 +96,7 @@ int read_raw_header(struct field_header *header, FILE *file, int64_t file_size, 
     header->bytes = bytes_of_last_links(file, HEADER_BYTES, file_size);
     const bool is_whole = (double)header->bytes == 4.0 * sizeof(su3) * (double)box_volume(lattice);
     const bool is_even = (lattice[0] | lattice[1] | lattice[2] | lattice[3]) % 2 == 0;
-    if (header->format < OPENQCD_FORMAT)
+    if (!is_raw_format(header->format))
         header->format = !is_even   ? DDALPHAAMG_FORMAT
                          : is_whole ? identify(bytes, header, status)
                                     : OPENQCD_FORMAT;
@@ -127,12 +134,14 @@ static void decode_openqcd(const struct site_format *format, int pair, char *byt
     const struct host_gauge *gauge = format->field;
     int p[4];
     box_coordinates(format->geometry->local, pair, p);
-    const int x[4] = {p[2], p[1], 2 * p[0] + (p[1] + p[2] + p[3] + 1) % 2, p[3]};
+    int x[4] = {p[2], p[1], 2 * p[0], p[3]};
+    x[2] += parity_of(x) == EVEN; /* the odd site of the pair */
     const struct host_site s = host_locate(&gauge->geometry, (int)box_index(gauge->geometry.local, x));
-    for (int n = 0; n < 8; n++) {
-        const int mu = direction(OPENQCD_FORMAT, n / 2);
-        decode_reals((double *)host_link(gauge, s.at + n % 2 * s.backward[mu], mu), bytes + n * sizeof(su3),
-                     18, ENCODING);
+    for (int n = 0; n < 4; n++, bytes += 2 * sizeof(su3)) {
+        const int mu = direction(OPENQCD_FORMAT, n);
+        decode_reals((double *)host_link(gauge, s.at, mu), bytes, 18, ENCODING);
+        decode_reals((double *)host_link(gauge, s.at + s.backward[mu], mu), bytes + sizeof(su3), 18,
+                     ENCODING);
     }
 }
 
@@ -140,19 +149,18 @@ static void decode_openqcd(const struct site_format *format, int pair, char *byt
 static void fetch_last_links(struct host_gauge *gauge, int mu, struct domain *domain)
 {
     const struct geometry *geometry = &gauge->geometry;
-    const int extent = geometry->local[mu], stride = box_stride(geometry->local, mu),
-              count = geometry->volume / extent;
+    const int extent = geometry->local[mu], count = geometry->volume / extent;
     struct pool scratch = {.device = &domain->device};
     su3 *face = pool_take(&scratch, HOST_MEMORY, count * sizeof *face);
     if (!comm_agree(&domain->comm)) {
         for (int n = 0; n < count; n++) {
-            const struct host_site s = host_locate(geometry, n % stride + n / stride * stride * extent);
+            const struct host_site s = host_locate(geometry, box_slice_site(geometry->local, mu, 0, n));
             face[n] = *host_link(gauge, s.at + s.backward[mu], mu);
         }
         take_from_next_rank(face, count, mu, domain);
         for (int n = 0; n < count; n++) {
             int x[4];
-            const int site = n % stride + (n / stride * extent + extent - 1) * stride;
+            const int site = box_slice_site(geometry->local, mu, extent - 1, n);
             box_coordinates(geometry->local, site, x);
             if (parity_of(x) == EVEN)
                 host_links_of(gauge, site)[mu] = face[n];

@@ -65,6 +65,13 @@ INLINE int box_stride(const int extent[4], int mu)
     return stride;
 }
 
+/* The index of the nth site on the slice x_mu = t. */
+INLINE int box_slice_site(const int extent[4], int mu, int t, int n)
+{
+    const int stride = box_stride(extent, mu), before_mu = n % stride, after_mu = n / stride;
+    return before_mu + stride * (t + extent[mu] * after_mu);
+}
+
 INLINE void box_coordinates(const int extent[4], int index, int x[4])
 {
     UNROLL

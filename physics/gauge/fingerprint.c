@@ -26,8 +26,10 @@ static double sample(const struct host_gauge *gauge, int mu, int entry, struct n
         x[nu] = below(geometry->global[nu], noise) - geometry->origin[nu];
         is_here &= x[nu] >= 0 && x[nu] < geometry->local[nu];
     }
-    return is_here ? ((const double *)&host_links_of(gauge, (int)box_index(geometry->local, x))[mu])[entry]
-                   : 0;
+    if (!is_here)
+        return 0;
+    const su3 *link = &host_links_of(gauge, (int)box_index(geometry->local, x))[mu];
+    return ((const double *)link)[entry];
 }
 
 struct fingerprint take_fingerprint(const struct host_gauge *gauge, struct domain *domain)
@@ -63,11 +65,15 @@ bool is_fingerprint(const char *text)
     return strspn(text, digits) == FINGERPRINT_DIGITS && !text[FINGERPRINT_DIGITS];
 }
 
+static unsigned value_of(char digit)
+{
+    return (unsigned)(strchr(digits, digit) - digits);
+}
+
 double fingerprint_distance(const char *first, const char *second)
 {
     int differing = 0;
     for (int n = 0; n < FINGERPRINT_DIGITS; n++)
-        differing +=
-            __builtin_popcountl((strchr(digits, first[n]) - digits) ^ (strchr(digits, second[n]) - digits));
+        differing += __builtin_popcount(value_of(first[n]) ^ value_of(second[n]));
     return (double)differing / BITS;
 }

@@ -31,7 +31,8 @@ static quaternion draw_rotation(struct noise *noise, double strength)
     const double c = draw_cosine(noise, strength), radius = sqrt(1 - c * c);
     const double z = 2 * noise_uniform(noise) - 1, angle = 2 * M_PI * noise_uniform(noise);
     const double across = radius * sqrt(1 - z * z);
-    return (quaternion){{c, radius * z}, {across * cos(angle), across * sin(angle)}};
+    return (quaternion){.a = dcomplex_of(c, radius * z),
+                        .b = dcomplex_of(across * cos(angle), across * sin(angle))};
 }
 
 /* The link has weight exp(beta / 3 Re tr(u staples^+)). Without noise it is reflected, at equal weight. */
@@ -42,6 +43,7 @@ static su3 updated_link(su3 u, su3 staples, double beta, struct noise *noise)
         const int j = (i + 1) % 3;
         double size;
         const quaternion best = best_rotation(&loops, i, j, &size);
+        /* r = (a drawn element) best, or best^2, which mirrors u about the best link */
         const quaternion r = quaternion_mul(noise ? draw_rotation(noise, beta / 3 * size) : best, best);
         rotate_rows(&u, r, i, j);
         rotate_rows(&loops, r, i, j);
@@ -67,26 +69,42 @@ static su3 staple_sum(const struct host_gauge *gauge, const struct host_site *s,
     return sum;
 }
 
+struct link_set {
+    int mu, parity;
+    int sweep;
+    bool is_relaxed; /* reflected without noise, and not drawn anew */
+};
+
 /* The links of one direction and parity share no plaquette, so they are updated together. */
+static void update_links(struct host_gauge *gauge, const struct domain *domain, const struct heatbath *chain,
+                         const struct link_set *set)
+{
+    const struct geometry *geometry = &gauge->geometry;
+#pragma omp parallel for num_threads(domain->device.threads)
+    for (int site = 0; site < geometry->volume; site++) {
+        int x[4];
+        global_coordinates(geometry, site, x);
+        if (parity_of(x) != set->parity)
+            continue;
+        const struct host_site s = host_locate(geometry, site);
+        struct noise noise =
+            noise_stream(chain->seed, box_index(geometry->global, x), 4 * set->sweep + set->mu);
+        su3 *link = host_link(gauge, s.at, set->mu);
+        *link =
+            updated_link(*link, staple_sum(gauge, &s, set->mu), chain->beta, set->is_relaxed ? NULL : &noise);
+    }
+    host_gauge_fill_margins(gauge, domain);
+}
+
 void heatbath_sweep(struct host_gauge *gauge, const struct domain *domain, const struct heatbath *chain,
                     int sweep)
 {
-    const struct geometry *geometry = &gauge->geometry;
-    for (int n = 0; n < 8 * (1 + RELAXATION_PASSES); n++) {
-        const int parity = n % 2, mu = n / 2 % 4, pass = n / 8;
-#pragma omp parallel for num_threads(domain->device.threads)
-        for (int site = 0; site < geometry->volume; site++) {
-            int x[4];
-            global_coordinates(geometry, site, x);
-            if (parity_of(x) != parity)
-                continue;
-            const struct host_site s = host_locate(geometry, site);
-            struct noise noise = noise_stream(chain->seed, box_index(geometry->global, x), 4 * sweep + mu);
-            su3 *link = host_link(gauge, s.at, mu);
-            *link = updated_link(*link, staple_sum(gauge, &s, mu), chain->beta, pass == 0 ? &noise : NULL);
-        }
-        host_gauge_fill_margins(gauge, domain);
-    }
+    for (int pass = 0; pass <= RELAXATION_PASSES; pass++)
+        for (int mu = 0; mu < 4; mu++)
+            for (int parity = EVEN; parity <= ODD; parity++)
+                update_links(
+                    gauge, domain, chain,
+                    &(struct link_set){.mu = mu, .parity = parity, .sweep = sweep, .is_relaxed = pass > 0});
 }
 
 void heatbath_generate(struct host_gauge *gauge, const struct domain *domain, const struct heatbath *chain)

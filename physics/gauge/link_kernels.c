@@ -31,8 +31,8 @@ INLINE struct rotation best_rotation(const colour_matrix *m, int i, int j)
     const cplx a = cadd(cconj(m->e[i][i]), m->e[j][j]), b = csub(cconj(m->e[j][i]), m->e[i][j]);
     const real norm2 = cnorm2(a) + cnorm2(b), factor = 1 / square_root(norm2);
     const bits has_best = where_greater(norm2, splat(0));
-    const struct rotation best = {cchoose(has_best, cscale(factor, a), cplx_of(splat(1), splat(0))),
-                                  cchoose(has_best, cscale(factor, b), b)};
+    const struct rotation best = {.a = cchoose(has_best, cscale(factor, a), cplx_of(splat(1), splat(0))),
+                                  .b = cchoose(has_best, cscale(factor, b), b)};
     return best;
 }
 

@@ -5,6 +5,7 @@
 #include "comms/domain.h"
 #include "lib/fields/gauge.h"
 
+/* Digests hold these numbers. */
 enum link_smearing_kind { STOUT, APE, HYP };
 
 enum { ALL_DIRECTIONS = 15, SPACE_DIRECTIONS = 7, MAX_SMEARING_STEPS = 10000 };

@@ -29,6 +29,15 @@ static double draw(struct chroma_random *random)
     return value / 2048;
 }
 
+/* Chroma draws a complex number where it needs a real one. */
+static double draw_and_skip_one(struct chroma_random *random)
+{
+    const double value = draw(random);
+    draw(random);
+    return value;
+}
+
+/* A product of one rotation in each SU(2) subgroup, by angles below 0.04 pi from a fixed one. */
 static su3 weak_link(struct chroma_random *random)
 {
     static const int subgroups[3][2] = {{0, 1}, {1, 2}, {0, 2}};
@@ -50,14 +59,17 @@ static su3 weak_link(struct chroma_random *random)
 static su3 disordered_link(struct chroma_random *random)
 {
     const double two_pi = 6.283185307; /* as Chroma cuts it */
-    double radius[18], angle[18];      /* every second draw goes unused */
-    for (int i = 0; i < 18; i++)
-        radius[i] = sqrt(-2 * log(draw(random)));
-    for (int i = 0; i < 18; i++)
-        angle[i] = two_pi * draw(random);
-    su3 gaussian;
-    for (int i = 0; i < 18; i += 2)
-        gaussian.e[i / 6][i / 2 % 3] = dscale(radius[i], dcomplex_of(cos(angle[i]), sin(angle[i])));
+    double radius[3][3], angle[3][3];
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 3; j++)
+            radius[i][j] = sqrt(-2 * log(draw_and_skip_one(random)));
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 3; j++)
+            angle[i][j] = two_pi * draw_and_skip_one(random);
+    su3 gaussian; /* by Box and Muller's method */
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 3; j++)
+            gaussian.e[i][j] = dscale(radius[i][j], dcomplex_of(cos(angle[i][j]), sin(angle[i][j])));
 
     return su3_reunitarise(su3_exp_series(su3_generator(gaussian), 12));
 }
@@ -77,7 +89,8 @@ static void fill_links(struct host_gauge *gauge, const struct domain *domain, ui
         return;
 #pragma omp parallel for num_threads(domain->device.threads)
     for (int site = 0; site < geometry->volume; site++) {
-        struct chroma_random random = {seed * multiplier_power(global_site(geometry, site) + 1), step};
+        struct chroma_random random = {.next = seed * multiplier_power(global_site(geometry, site) + 1),
+                                       .step = step};
         su3 *links = host_links_of(gauge, site);
         for (int mu = 0; mu < 4; mu++)
             links[mu] = make_link(&random);

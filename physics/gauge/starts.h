@@ -1,5 +1,5 @@
-/* Gauge fields that are made and not read. All are collective, fill the margins, and do nothing in a
- * dry run. */
+/* Gauge fields that are made and not read. They are made on the host, whose libm gives a seed its bits. All
+ * are collective, fill the margins, and do nothing in a dry run. */
 #ifndef PHYSICS_GAUGE_STARTS_H
 #define PHYSICS_GAUGE_STARTS_H
 

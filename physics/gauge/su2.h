@@ -1,4 +1,4 @@
-/* The SU(2) subgroups of SU(3), each on two rows i and j. */
+/* The SU(2) subgroups of SU(3), each on two rows i and j, for the heatbath. */
 #ifndef PHYSICS_GAUGE_SU2_H
 #define PHYSICS_GAUGE_SU2_H
 
@@ -11,8 +11,8 @@ typedef struct {
 
 INLINE quaternion quaternion_mul(quaternion x, quaternion y)
 {
-    const quaternion product = {dsub(dmul(x.a, y.a), dmul(x.b, dconj(y.b))),
-                                dadd(dmul(x.a, y.b), dmul(x.b, dconj(y.a)))};
+    const quaternion product = {.a = dsub(dmul(x.a, y.a), dmul(x.b, dconj(y.b))),
+                                .b = dadd(dmul(x.a, y.b), dmul(x.b, dconj(y.a)))};
     return product;
 }
 
@@ -32,9 +32,9 @@ INLINE quaternion best_rotation(const su3 *m, int i, int j, double *size)
 {
     const dcomplex a = dadd(dconj(m->e[i][i]), m->e[j][j]), b = dsub(dconj(m->e[j][i]), m->e[i][j]);
     *size = sqrt(dnorm2(a) + dnorm2(b));
-    const quaternion best = {*size > 0 ? dscale(1 / *size, a) : dcomplex_of(1, 0),
-                             *size > 0 ? dscale(1 / *size, b) : b};
-    return best;
+    if (*size > 0)
+        return (quaternion){.a = dscale(1 / *size, a), .b = dscale(1 / *size, b)};
+    return (quaternion){.a = dcomplex_of(1, 0), .b = b};
 }
 
 #endif
