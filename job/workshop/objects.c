@@ -63,7 +63,9 @@ static void copy(struct device *device, enum copy_direction direction, void *on_
 static void copy_links(const struct loan *loan, enum copy_direction direction)
 {
     const struct object *object = loan->object;
-    copy(loan->pool.device, direction, loan->links.links.data, object->on_host, (size_t)object->bytes);
+    const size_t bytes = (size_t)object->bytes / 4;
+    for (int mu = 0; mu < 4 && !device_skips_work(loan->pool.device); mu++)
+        copy(loan->pool.device, direction, loan->links.links[mu].data, object->on_host + mu * bytes, bytes);
 }
 
 /* On a GPU, a column's parity is one block. `column` is the object's number for it. */
