@@ -1,4 +1,5 @@
-#include "apps/bench/benchmarks.h"
+#include "apps/bench/rates.h"
+#include "apps/bench/scaling.h"
 #include "job/tasks/solve/solve_spec.h"
 
 static const char usage[] =

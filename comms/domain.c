@@ -1,6 +1,8 @@
 #include "comms/domain.h"
 
 #include "lib/base/free_memory.h"
+#include "lib/device/cpu.h"
+#include "lib/device/cuda.h"
 #include "lib/fields/layout.h"
 
 #include <assert.h>
@@ -46,8 +48,8 @@ static void open_gpu(struct domain *domain, const struct node *node, int gpus, c
                      const char *why_none)
 {
     struct device *device = &domain->device;
-    const int max_items = layout_max_items(&domain->geometry, TARGET_CUDA);
     device->target = TARGET_CUDA;
+    const int max_items = layout_max_items(&domain->geometry, device->target);
     if (given && gpus && (*given < 0 || *given >= gpus))
         status_fail(domain->status, BAD_INPUT, "there is no GPU %d: the rank sees %d", *given, gpus);
     if (comm_agree(&domain->comm))

@@ -3,7 +3,7 @@
 #define COMMS_GPU_SHARING_H
 
 #include "comms/node.h"
-#include "lib/device/device.h"
+#include "lib/device/cuda.h"
 
 enum { MAX_GPUS = 32 };
 

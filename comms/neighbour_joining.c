@@ -1,4 +1,5 @@
-#include "comms/switches.h"
+#include "comms/neighbour_joining.h"
+
 #include "lib/device/pool.h"
 
 #include <math.h>

@@ -1,4 +1,6 @@
-#include "apps/bench/benchmarks.h"
+#include "apps/bench/dslash.h"
+
+#include "apps/bench/random_fields.h"
 #include "comms/host_gauge.h"
 #include "dslash/gamma.h"
 #include "dslash/schur.h"

@@ -1,4 +1,5 @@
-#include "apps/bench/benchmarks.h"
+#include "apps/bench/random_fields.h"
+
 #include "comms/host_gauge.h"
 #include "lib/base/noise.h"
 
@@ -19,7 +20,7 @@ static void draw_links(struct host_gauge *gauge, const struct domain *domain)
     }
 }
 
-void fill_random_links(qv_gauge *gauge)
+static void fill_random_links(qv_gauge *gauge)
 {
     struct domain *domain = &gauge->context->core.domain;
     struct pool scratch = {.device = &domain->device};

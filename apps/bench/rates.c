@@ -1,5 +1,8 @@
-/* quiver-bench dslash and solve: rates on one set of ranks, against the memory limit. */
-#include "apps/bench/benchmarks.h"
+#include "apps/bench/rates.h"
+
+#include "apps/bench/dslash.h"
+#include "apps/bench/random_fields.h"
+#include "apps/bench/solve.h"
 
 struct findings {
     qv_context_info info;

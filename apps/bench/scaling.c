@@ -1,5 +1,7 @@
-/* quiver-bench scaling: solves on the first 1, 2, 4, ... ranks of one launch, while the others sleep. */
-#include "apps/bench/benchmarks.h"
+#include "apps/bench/scaling.h"
+
+#include "apps/bench/random_fields.h"
+#include "apps/bench/solve.h"
 #include "dslash/fermion.h"
 
 #include <unistd.h>

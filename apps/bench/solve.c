@@ -1,4 +1,6 @@
-#include "apps/bench/benchmarks.h"
+#include "apps/bench/solve.h"
+
+#include "apps/bench/random_fields.h"
 
 /* Solves as a client makes them. The arrays are in QDP++'s order. */
 struct client {

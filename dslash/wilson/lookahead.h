@@ -8,7 +8,7 @@
 #define DSLASH_WILSON_LOOKAHEAD_H
 
 #include "dslash/gamma.h"
-#include "dslash/wilson/hop_kernels.h"
+#include "dslash/wilson/hop_args.h"
 #include "dslash/wilson/links.h"
 
 /* A step transports one upper spin from one direction. */

@@ -4,7 +4,7 @@
 #ifndef DSLASH_WILSON_MATRICES_H
 #define DSLASH_WILSON_MATRICES_H
 
-#include "dslash/wilson/hop_kernels.h"
+#include "dslash/wilson/hop_args.h"
 #include "dslash/wilson/links.h"
 
 struct unpacked_matrices {

@@ -1,4 +1,5 @@
-/* The CPU as a device: OpenMP threads share out fixed chunks of items. */
+#include "lib/device/cpu.h"
+
 #include "lib/device/pool.h"
 
 #include <omp.h>

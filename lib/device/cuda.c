@@ -1,4 +1,6 @@
 /* A GPU as a device, through the CUDA runtime's C interface. */
+#include "lib/device/cuda.h"
+
 #include "lib/device/launch_shapes.h"
 #include "lib/device/pool.h"
 #include "lib/device/record_sizes.h"

@@ -1,5 +1,5 @@
 /* Where kernels run and fields live: a rank's CPU threads, or its GPU. Work is queued in streams; on a CPU it
- * is done at once. After a failure, and in a dry run, work is skipped. */
+ * is done at once. After a failure, and in a dry run, work is skipped. cpu.h and cuda.h open a device. */
 #ifndef LIB_DEVICE_DEVICE_H
 #define LIB_DEVICE_DEVICE_H
 
@@ -76,31 +76,6 @@ struct device {
     const struct device_ops *ops;
     void *state;
 };
-
-/* Both expect the members above `name` to be set. No launch that sums may have over `max_items` items.
- * A dry run needs no GPU: its ordinal may be -1. */
-int cpu_open(struct device *device, int max_items);
-int cuda_open(struct device *device, int ordinal, int max_items);
-
-/* 0 if there is no usable GPU, and then *reason says why. */
-int cuda_device_count(const char **reason);
-
-struct gpu_identity {
-    char uuid[16];
-    unsigned pci_domain, pci_bus, pci_device;
-};
-
-/* All zero if the GPU does not answer; opening it then says why. */
-struct gpu_identity cuda_identify(int ordinal);
-
-/* Makes the GPU the thread's current one, with a context; false if it cannot. */
-bool cuda_select(int ordinal);
-
-/* Destroys that context again. */
-void cuda_deselect(void);
-
-/* Bytes, on an open GPU. */
-double cuda_free_memory(struct device *device);
 
 static inline bool device_is_gpu(const struct device *device)
 {

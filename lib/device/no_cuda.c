@@ -1,5 +1,5 @@
 /* Takes the place of lib/device/cuda.c in a build without CUDA. */
-#include "lib/device/device.h"
+#include "lib/device/cuda.h"
 
 static const char *const absence = "this build has no CUDA support";
 

@@ -1,5 +1,4 @@
-/* The layout of separate blocks: see lib/fields/layout.h. */
-#include "lib/fields/layout.h"
+#include "lib/fields/block_layout.h"
 
 /* A CPU keeps a block's items together for its caches, and a GPU those of one site for coalesced loads. */
 int block_item(const struct layout *layout, int vector, int site)

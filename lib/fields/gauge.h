@@ -6,26 +6,11 @@
  * kernels reach links through lib/fields/gauge_links.h. */
 #ifndef LIB_FIELDS_GAUGE_H
 #define LIB_FIELDS_GAUGE_H
-#include "lib/base/geometry.h"
-#include "lib/device/launch.h"
-#include "lib/fields/neighbour.h"
+#include "lib/fields/gauge_format.h"
 
 struct device;
-struct layout;
 struct pool;
 struct sums;
-
-/* Kernels take it by value, and do not follow `layout`. */
-struct gauge {
-    struct view links[4];
-    const struct layout *layout;
-    int box[4];                       /* the rank's extents */
-    int extent[4];                    /* of a sub-lattice, without margins */
-    int margin[4];                    /* sites at either end: 1 in a split direction, else 0 */
-    bool is_cut[4];                   /* into several sub-lattices */
-    int16_t origin[MAX_LANES / 2][4]; /* of each lane's sub-lattice, within the rank's box */
-    const struct lane_orders *orders; /* on the host, as only a CPU has lanes */
-};
 
 /* The links are undefined. */
 struct gauge gauge_create(struct pool *pool, const struct layout *layout);

@@ -1,7 +1,8 @@
 /* Arguments of the kernels behind lib/fields/gauge.h and gauge_transfer.h. Their columns are directions. */
 #ifndef LIB_FIELDS_GAUGE_KERNELS_H
 #define LIB_FIELDS_GAUGE_KERNELS_H
-#include "lib/fields/gauge_transfer.h"
+#include "lib/fields/gauge_format.h"
+#include "lib/fields/plain.h"
 
 /* The items are all that a gauge field stores, with the margins. */
 struct set_links_args {

@@ -1,15 +1,15 @@
 /* For kernel files in double precision: the links of a gauge field, for all lanes at once.
  *
- *     const struct gauge_site x = gauge_site_of_local(gauge, site[item * LANES]);  the sites of a spinor's
- * item load_link(gauge, x, mu)                                                      U_mu(x) load_link(gauge,
- * gauge_step(x, mu, -1), mu)                                  U_mu(x - mu)
+ *     x = gauge_site_of_local(gauge, site[item * LANES]);   the sites of a spinor's item
+ *     load_link(gauge, x, mu)                               U_mu(x)
+ *     load_link(gauge, gauge_step(x, mu, -1), mu)           U_mu(x - mu)
  *
  * A path may leave the sub-lattice in several directions at once: as far as the margin in a split direction,
  * and by less than an extent in the others. */
 #ifndef LIB_FIELDS_GAUGE_LINKS_H
 #define LIB_FIELDS_GAUGE_LINKS_H
 #include "lib/device/matrix.h"
-#include "lib/fields/gauge.h"
+#include "lib/fields/gauge_format.h"
 
 /* Coordinates from the origin of each lane's sub-lattice. */
 struct gauge_site {

@@ -5,13 +5,6 @@
 #include "lib/fields/gauge.h"
 #include "lib/fields/plain.h"
 
-/* For each direction an array, with a link for each site. */
-struct link_arrays {
-    void *of_direction[4]; /* at the first site of the rank's box */
-    struct plain_layout layout;
-    int extent[4]; /* by which sites are numbered: the box's, or more if the arrays have margins */
-};
-
 /* Both wait for the device, and touch no margins. Each link crosses the bus once at most. */
 void gauge_from_arrays(struct gauge *gauge, const struct link_arrays *arrays);
 void gauge_to_arrays(const struct link_arrays *arrays, const struct gauge *gauge);

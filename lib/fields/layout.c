@@ -65,13 +65,14 @@ static int largest_divisor(int number, int limit)
 
 /* A tile runs the whole length of the last long direction, so the stencil streams through it with three of
  * its slices in the cache. A GPU keeps rows whole, for coalesced loads. */
-static void choose_tile(int tile[4], int axes[4], const struct cut *cut, enum target target)
+static void choose_tile(int tile[4], int axes[4], const struct cut *cut, const struct device *device)
 {
     int streamed = 3;
     while (streamed > 0 && cut->extent[streamed] == 2)
         streamed--;
     for (int mu = 0, place = 0; mu < 4; mu++) {
-        const int limit = target != TARGET_CUDA ? 4 : mu < 2 ? MAX_EXTENT : 8;
+        const int gpu_limit = mu < 2 ? MAX_EXTENT : 8;
+        const int limit = device_is_gpu(device) ? gpu_limit : 4;
         tile[mu] = mu == streamed ? cut->extent[mu] : largest_divisor(cut->extent[mu], limit);
         axes[mu == streamed ? 3 : place++] = mu;
     }
@@ -90,7 +91,7 @@ static void order_items(int *const corner[2], int interior[2], const struct cut 
                         const struct layout *layout)
 {
     int tile[4], axes[4], shape[4], tiles[4], count[2] = {0, 0};
-    choose_tile(tile, axes, cut, layout->pool.device->target);
+    choose_tile(tile, axes, cut, layout->pool.device);
     for (int i = 0; i < 4; i++) {
         shape[i] = tile[axes[i]];
         tiles[i] = cut->extent[axes[i]] / shape[i];

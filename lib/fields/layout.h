@@ -49,13 +49,6 @@ int layout_create(struct layout *layout, struct device *device, const struct geo
 int layout_create_with_lanes(struct layout *layout, struct device *device, const struct geometry *geometry,
                              int lanes);
 
-/* For fields on separate blocks with even extents, one in each lane of `vectors` vectors. It has no table of
- * sites, no halos and no double precision. A neighbour outside the block is the item itself. */
-void layout_create_blocks(struct layout *layout, struct device *device, const int extent[4], int vectors);
-
-/* The item of a block's site, which is numbered with x fastest. */
-int block_item(const struct layout *layout, int vector, int site);
-
 /* A copy of the single-precision stencil's table of sites. */
 int *layout_sites_on_host(struct pool *pool, const struct layout *layout, int parity);
 

@@ -14,6 +14,13 @@ struct plain_layout {
     size_t stride;       /* bytes from one site's record to the next */
 };
 
+/* For each direction an array, with a link for each site. */
+struct link_arrays {
+    void *of_direction[4]; /* at the first site of the rank's box */
+    struct plain_layout layout;
+    int extent[4]; /* by which sites are numbered: the box's, or more if the arrays have margins */
+};
+
 static inline size_t plain_record_bytes(const struct plain_layout *layout)
 {
     return (size_t)layout->numbers * (layout->single ? sizeof(float) : sizeof(double));

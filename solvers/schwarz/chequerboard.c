@@ -1,4 +1,5 @@
 #include "solvers/schwarz/chequerboard.h"
+#include "lib/fields/block_layout.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,6 @@
 #include "solvers/schwarz/schwarz.h"
 
+#include "lib/fields/block_layout.h"
 #include "solvers/schwarz/chequerboard.h"
 #include "solvers/schwarz/schwarz_kernels.h"
 

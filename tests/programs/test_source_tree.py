@@ -10,8 +10,6 @@ from programs import PROGRAMS, SOURCE, flags_in, run
 
 LAYERS = re.findall(r"^\| `(\w+)/` \|", (SOURCE / "docs/architecture.md").read_text(), re.MULTILINE)
 
-LAYERS_WITHOUT_CIRCLES = ["io", "api", "job"]
-
 
 def code_in(folder):
     """The text of each source file under the folder, without its comments, by its path."""
@@ -22,13 +20,17 @@ def code_in(folder):
     }
 
 
+def headers_of(text):
+    return re.findall(r'#\s*include "(.+)"', text)
+
+
 def module_of(path):
     """A module is the files of one name, such as a .c and its .h."""
     return Path(path).with_suffix("")
 
 
 def uses_among_modules(folder):
-    """A module uses those whose headers it includes, and those that define the functions which it declares."""
+    """A module uses those whose headers it includes, and those that define functions which it declares."""
     code = code_in(folder)
     function = r"^(?!static|typedef)\w[\w *]*?\b(\w+)\([^;{]*"
     definers = {}
@@ -37,7 +39,7 @@ def uses_among_modules(folder):
             definers.setdefault(name, set()).add(module_of(path))
     uses = {module_of(path): set() for path in code}
     for path, text in code.items():
-        used = set(map(module_of, re.findall(r'#\s*include "(.+)"', text)))
+        used = set(map(module_of, headers_of(text)))
         is_public = path == Path("api/quiver.h")  # it declares the functions of all of api/
         for name in [] if is_public else re.findall(function + ";", text, re.MULTILINE):
             # Several definitions are alternatives behind an interface, of which a program links one.
@@ -55,7 +57,7 @@ def test_a_folder_includes_only_those_above_it(folder):
     assert folder in used and used <= set(LAYERS[: LAYERS.index(folder) + 1])
 
 
-@pytest.mark.parametrize("folder", LAYERS_WITHOUT_CIRCLES)
+@pytest.mark.parametrize("folder", LAYERS)
 def test_modules_form_no_circle(folder):
     TopologicalSorter(uses_among_modules(folder)).prepare()  # raises a CycleError that lists one
 
@@ -64,6 +66,38 @@ def test_modules_form_no_circle(folder):
 def test_at_most_25_modules_stand_side_by_side(folder):
     counts = Counter(module.parent for module in set(map(module_of, code_in(folder))))
     assert max(counts.values()) <= 25, counts
+
+
+def test_jobs_do_not_use_the_handles_of_the_interface():
+    """Neither directly, nor through another header."""
+    code = code_in("api") | code_in("job")
+    reached = list(code_in("job"))
+    for path in reached:  # which grows
+        headers = set(map(Path, headers_of(code[path])))
+        assert Path("api/handles.h") not in headers, path
+        reached += (headers & code.keys()) - set(reached)
+    assert Path("api/quiver.h") in reached
+
+
+@pytest.mark.parametrize(
+    "names",
+    ["wilson|clover|coarse|fermion|dirac|spinor", "layout|stencil|lanes|parity", "(?-i:TARGET_)|cuda|gpu"],
+    ids=["action", "layout", "target"],
+)
+def test_krylov_methods_name_no(names):
+    """They see only linear maps, and the algebra of fields."""
+    code = code_in("solvers/krylov")
+    assert code
+    for path, text in code.items():
+        assert not re.findall(names, text, re.IGNORECASE), path
+
+
+@pytest.mark.parametrize("folder", [*LAYERS, "tests/unit"])
+def test_only_devices_ask_whether_a_target_is_cuda(folder):
+    """The others ask device_is_gpu. They may only choose that target, by an assignment."""
+    for path, text in code_in(folder).items():
+        if path.parent != Path("lib/device"):
+            assert "TARGET_CUDA" not in text.replace("target = TARGET_CUDA;", ""), path
 
 
 def test_only_tasks_and_dialects_know_the_types_of_task():
@@ -107,6 +141,13 @@ def test_the_plug_in_uses_the_public_header_alone():
 def test_a_man_page_has_the_flags_of_its_program(program):
     page = (SOURCE / f"docs/man/{program}.1").read_text().replace("\\-", "-").replace("\\fP", " ")
     assert flags_in(page) == flags_in(run(program, "--help").stdout)
+
+
+def test_the_man_page_of_the_library_has_an_entry_for_each_function():
+    declared = re.findall(r"\b(qv_\w+)\(", code_in("api")[Path("api/quiver.h")])
+    tags = re.findall(r"^\.TP\n(.*)", (SOURCE / "docs/man/quiver.3").read_text(), re.MULTILINE)
+    assert "qv_solve" in declared
+    assert sorted(re.findall(r"qv_\w+", " ".join(tags))) == sorted(declared)
 
 
 def test_there_is_one_version():

@@ -263,7 +263,7 @@ static void widen_half(struct rig *rig, struct view single, struct view half)
     device_transfer(device, TO_HOST, words, half.data, records * 13 * sizeof *words);
     for (size_t n = 0; n < records; n++) {
         const size_t item = n % items, column = n / items, vector = n / lanes, lane = n % lanes;
-        const bool gpu = device->target == TARGET_CUDA;
+        const bool gpu = device_is_gpu(device);
         float unit;
         memcpy(&unit, &words[gpu ? (column * 13 + 12) * items + item : (vector * 13 + 12) * lanes + lane],
                sizeof unit);

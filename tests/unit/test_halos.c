@@ -32,7 +32,7 @@ static void halos_give_the_same_bits_in_every_transport_and_order(void **state)
         struct trial first = {0};
         assert_true(rig_open(&rig, target, &split));
         rig_set_operator(&rig, &reference, &action);
-        for (int n = 0; n < (rig.domain.device.target == TARGET_CUDA ? 6 : 3); n++) {
+        for (int n = 0; n < (device_is_gpu(&rig.domain.device) ? 6 : 3); n++) {
             assert_int_equal(
                 transport_choose(&rig.domain, &rig.layout, n < 3 ? TRANSPORT_STAGED : TRANSPORT_DIRECT),
                 SUCCESS);

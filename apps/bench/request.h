@@ -1,10 +1,9 @@
-/* The benchmarks. Each is collective, verifies what it has timed, and leaves a failure in the context's
- * status. */
-#ifndef APPS_BENCH_BENCHMARKS_H
-#define APPS_BENCH_BENCHMARKS_H
+/* What a benchmark is asked, and the rows that it answers with. Each benchmark is collective, and verifies
+ * what it has timed. */
+#ifndef APPS_BENCH_REQUEST_H
+#define APPS_BENCH_REQUEST_H
 
 #include "apps/bench/measure.h"
-#include "apps/program.h"
 
 struct bench_setting {
     qv_precision precision;
@@ -32,10 +31,6 @@ struct bench_request {
     int local[4], from_ranks; /* for scaling */
 };
 
-/* These two print what they find, and leave a failure in the program's status. */
-void run_rates(struct program *program, const struct bench_request *request);
-void run_scaling(struct program *program, const struct bench_request *request);
-
 struct bench_row {
     const char *name;
     struct rate rate;
@@ -47,20 +42,5 @@ struct bench_row {
     double copy_seconds;     /* to import the sources and export the solutions */
     long long hops;
 };
-
-/* The bare hop with parities alternating, and the even-odd clover operator. */
-int bench_dslash(struct bench_row rows[2], const qv_operator *op, const qv_gauge *gauge,
-                 const struct bench_setting *setting);
-
-/* A whole solve to 1e-10 through quiver.h, with its reliable updates, per iteration. */
-int bench_solve(struct bench_row *row, const qv_operator *op, const struct bench_setting *setting);
-
-/* On the setting's links. Destroy both handles even if this fails. */
-int bench_operator(qv_context *context, const struct bench_setting *setting, qv_gauge **gauge,
-                   qv_operator **op);
-
-/* Links near 1 and spinors, from their site's global number. */
-void fill_random_links(qv_gauge *gauge);
-void random_spinor(dcomplex spinor[SPINOR], int64_t global_site, int column);
 
 #endif
