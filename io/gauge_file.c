@@ -119,7 +119,7 @@ int gauge_file_write(const struct host_gauge *gauge, const struct gauge_averages
     const bool wide = output->precision == DOUBLE;
     const struct site_format format = {
         .encoding = {.bytes = wide ? 8 : 4, .big_endian = output->format != HDF5_FORMAT},
-        .reals = sizeof(su3[4]) / sizeof(double),
+        .reals = 4 * sizeof(su3) / sizeof(double),
         .checksum = output->format == NERSC_FORMAT ? WORD_SUM : SCIDAC_CHECKSUM,
         .convert = encode_links,
         .field = gauge};
