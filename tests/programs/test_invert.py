@@ -175,7 +175,8 @@ def test_a_dry_run_sizes_a_large_job_and_writes_nothing():
         )
     )["memory"]
     on_host, on_gpu = (float(mebibytes) * 2**20 / 96**4 for mebibytes in re.findall(r"[\d.]+", memory))
-    assert 2 * 2304 < on_host < 3 * 2304 and 3 * 2304 < on_gpu < 6 * 2304
+    links, propagator = 576, 2304  # bytes of a site
+    assert links <= on_host < 1.1 * links and 5 * propagator < on_gpu < 8 * propagator
     assert os.listdir() == ["job.xml"]
 
 

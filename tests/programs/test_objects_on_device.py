@@ -22,7 +22,7 @@ def test_a_job_with_smearing_and_a_spectrum_copies_little_more_than_its_links():
     invert(hadron_job("8 8 8 4"), "-o", "report.xml", program=SIMULATED)
     to_device, to_host = (int(report().findtext(f"Device/bytes_to_{end}")) for end in ("device", "host"))
     sites = 8 * 8 * 8 * 4
-    assert 576 < to_device / sites and (to_device + to_host) / sites <= 1000
+    assert to_device / sites > 576 and (to_device + to_host) / sites <= 1000
 
 
 def results_of(job, *flags, ranks=1):
@@ -50,7 +50,7 @@ def test_objects_wait_on_the_host_when_the_gpu_is_full_and_give_the_same_bits(ra
     limit = 3 if ranks == 1 else 4
     tight, *found = results_of(job, "--memory", limit, ranks=ranks)
     assert re.match(
-        r"[1-9]\d* of \d+ gauge fields, sources and propagators wait on the host", tight["objects"]
+        r" *[1-9]\d* of \d+ gauge fields, sources and propagators wait on the host", tight["objects"]
     )
     assert mebibytes_on_gpu(tight) <= limit < mebibytes_on_gpu(roomy)
     assert found == wanted

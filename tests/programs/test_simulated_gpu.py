@@ -20,7 +20,9 @@ def test_the_report_and_the_log_count_launches_waits_and_copies(gauge, monkeypat
     assert re.findall(r"\d+", facts(done)["device"]) == [str(count) for count in job.values()]
     assert list(job) == ["launches", "host_waits", "bytes_to_device", "bytes_to_host"]
     propagator_bytes = 4 * 4 * 4 * 8 * 144 * 16
-    assert propagator_bytes < job["bytes_to_host"] < 1.5 * propagator_bytes < job["bytes_to_device"] * 1.5
+    link_bytes = propagator_bytes / 4
+    assert propagator_bytes < job["bytes_to_host"] < 1.5 * propagator_bytes  # for its file
+    assert link_bytes < job["bytes_to_device"] < 1.5 * link_bytes
     iterations = max(int(each.text) for each in report().iter("n_count"))
     assert 2 * iterations < solve["host_waits"] < job["host_waits"]
     assert 5 * iterations < solve["launches"] < job["launches"]
@@ -57,14 +59,19 @@ def traced_job(solver, rest='<action type="clover" mass="1" csw="1"/><source typ
 
 HADRONS = """<action type="clover" mass="1" csw="1"><links type="ape" steps="1" weight="2"/></action>
   <source type="shell" at="1 1 1 1" width="1" steps="2"><links type="stout" rho="0.1" steps="1"/></source>
-  <spectrum momentum-squared="1" currents="true"/><output links="links.lime"/>"""
+  <sink type="wall"/><spectrum momentum-squared="1" currents="true"/>
+  <output links="links.lime"/>"""
+UNIT_LINKS = '<gauge generate="unit" lattice="2 4 4 8"/>'
+WRITTEN = f"""<invert>{UNIT_LINKS}<action type="wilson" mass="99"/><source type="wall" slice="0"/>
+  <solver tolerance="1e-2" stop="slices"/><output propagator="p.lime"/></invert>"""
+READ = f'<invert>{UNIT_LINKS}<propagator file="p.lime"/><spectrum/></invert>'
 MULTIGRID = 'type="multigrid" vectors="6" setup-rounds="1" sweeps="1"'
 
 
 def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
     monkeypatch.setenv("QUIVER_SIMULATED_PROFILE", "kernels.tsv")
     jobs = [traced_job('type="cg"', HADRONS)]
-    jobs += [traced_job('stop="slices"', '<action type="wilson" mass="99"/><source type="wall" slice="0"/>')]
+    jobs += [WRITTEN, READ]
     jobs += [traced_job(f'type="bicgstab" precision="{each}"') for each in ("double", "single", "half")]
     jobs += [
         traced_job(f'{kind} precision="{each}"')
@@ -74,7 +81,9 @@ def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
     for seed, job in enumerate(jobs):
         monkeypatch.setenv("QUIVER_SIMULATED_SEED", str(seed))
         invert(job, "-o", "/dev/null", program="tests/invert-traced", ranks=2)
-    launches = kernel_launches()
+    arrays = [BUILD / "tests/unit-tests-traced", "--only", "zeros_replace*", "cuda"]  # only callers have such
+    subprocess.run(arrays, check=True, capture_output=True)
+    launches = {key: count for key, count in kernel_launches().items() if key[0] != "specimens.cu"}
     sources = [path for path in SOURCE.glob("[!bt]*/**/*_kernels.c")]
     defined = {
         (path.name, name)
@@ -82,8 +91,12 @@ def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
         for name in re.findall(r"^KERNEL\((\w+)", path.read_text(), re.M)
     }
     assert {key[:2] for key in launches} == defined - {("hop_kernels.c", "hop_batch")}
-    # Matrices are inverted in single precision only, but their kernels share a file with 16-bit ones.
-    unused = {("coarse_kernels.c", "unit_columns", 16), ("coarse_kernels.c", "eliminate", 16)}
+    # Multigrid has no double precision and inverts in single, but these share a file with kernels that do.
+    unused = {
+        ("coarse_kernels.c", "unit_columns", 16),
+        ("coarse_kernels.c", "eliminate", 16),
+        ("hop_kernels.c", "one_direction", 64),
+    }
     assert {key for key, count in launches.items() if not count} == unused
 
 

@@ -1,6 +1,7 @@
 #include "tests/simulated/profile.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 static struct simulated_kernel *kernels;
@@ -27,5 +28,17 @@ void profile_print(FILE *file)
                     (double)kernel->used_bytes / (32.0 * (double)kernel->sectors));
         fputc('\n', file);
         fflush(file); /* ranks may share the file */
+    }
+}
+
+__attribute__((destructor)) static void write_profile(void)
+{
+    const char *path = getenv("QUIVER_SIMULATED_PROFILE");
+    FILE *file = path ? fopen(path, "a") : NULL;
+    if (file) {
+        profile_print(file);
+        fclose(file);
+    } else if (path) {
+        perror(path);
     }
 }

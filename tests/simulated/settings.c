@@ -1,8 +1,8 @@
 /* The simulated device of a whole program, which docs/testing.md describes. */
 #include "tests/simulated/control.h"
-#include "tests/simulated/profile.h"
 
 #include <mpi.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static int number_in(const char *variable, int otherwise)
@@ -32,16 +32,4 @@ int MPI_Finalize(void)
         fprintf(stderr, "GPUs in use at MPI's start: %#x; at its end: %#x\n", gpus_at_start,
                 simulated.gpus_in_use);
     return PMPI_Finalize();
-}
-
-__attribute__((destructor)) static void write_profile(void)
-{
-    const char *path = getenv("QUIVER_SIMULATED_PROFILE");
-    FILE *file = path ? fopen(path, "a") : NULL;
-    if (file) {
-        profile_print(file);
-        fclose(file);
-    } else if (path) {
-        perror(path);
-    }
 }
