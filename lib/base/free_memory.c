@@ -19,6 +19,7 @@ static char *entry_of(char line[PATH_MAX], const char *path, const char *key)
     return found ? found + strlen(key) : line;
 }
 
+/* The number after `key` in a file. Infinity if there is none, as where a limit is "max". */
 static double number_in(const char *path, const char *key)
 {
     char line[PATH_MAX];
@@ -32,8 +33,8 @@ static double group_limit(const char *key, const char *root, const char *name)
 {
     char line[PATH_MAX], path[2 * PATH_MAX];
     double limit = INFINITY;
-    for (char *group = entry_of(line, "/proc/self/cgroup", key), *end = strchr(group, '\0'); end;
-         end = strrchr(group, '/')) {
+    char *group = entry_of(line, "/proc/self/cgroup", key);
+    for (char *end = strchr(group, '\0'); end; end = strrchr(group, '/')) { /* "/a/b", "/a", "" */
         *end = '\0';
         snprintf(path, sizeof path, "%s%s/%s", root, group, name);
         limit = fmin(limit, number_in(path, ""));

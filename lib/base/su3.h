@@ -56,40 +56,43 @@ INLINE double dnorm2(dcomplex a)
     return a.re * a.re + a.im * a.im;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FOR_EACH_ENTRY(row, column)   \
+    UNROLL                            \
+    for (int row = 0; row < 3; row++) \
+        UNROLL                        \
+    for (int column = 0; column < 3; column++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* value times the unit matrix */
 INLINE su3 su3_diagonal(double value)
 {
     su3 u;
-    UNROLL
-    for (int i = 0; i < 9; i++)
-        u.e[i / 3][i % 3] = dcomplex_of(i / 3 == i % 3 ? value : 0, 0);
+    FOR_EACH_ENTRY(i, j)
+        u.e[i][j] = dcomplex_of(i == j ? value : 0, 0);
     return u;
 }
 
 INLINE su3 su3_adjoint(su3 a)
 {
     su3 u;
-    UNROLL
-    for (int i = 0; i < 9; i++)
-        u.e[i / 3][i % 3] = dconj(a.e[i % 3][i / 3]);
+    FOR_EACH_ENTRY(i, j)
+        u.e[i][j] = dconj(a.e[j][i]);
     return u;
 }
 
 /* a x + b y */
 INLINE su3 su3_combine(double a, su3 x, double b, su3 y)
 {
-    UNROLL
-    for (int i = 0; i < 9; i++)
-        x.e[i / 3][i % 3] = dadd(dscale(a, x.e[i / 3][i % 3]), dscale(b, y.e[i / 3][i % 3]));
+    FOR_EACH_ENTRY(i, j)
+        x.e[i][j] = dadd(dscale(a, x.e[i][j]), dscale(b, y.e[i][j]));
     return x;
 }
 
 INLINE su3 su3_mul(su3 a, su3 b)
 {
     su3 u;
-    UNROLL
-    for (int n = 0; n < 9; n++) {
-        const int i = n / 3, j = n % 3;
+    FOR_EACH_ENTRY(i, j) {
         u.e[i][j] =
             dmul_add(dmul_add(dmul(a.e[i][0], b.e[0][j]), a.e[i][1], b.e[1][j]), a.e[i][2], b.e[2][j]);
     }
@@ -105,9 +108,8 @@ INLINE dcomplex su3_trace(su3 a)
 INLINE double su3_overlap(su3 a, su3 b)
 {
     double trace = 0;
-    UNROLL
-    for (int i = 0; i < 9; i++)
-        trace += dmul(a.e[i / 3][i % 3], dconj(b.e[i / 3][i % 3])).re;
+    FOR_EACH_ENTRY(i, j)
+        trace += dmul(a.e[i][j], dconj(b.e[i][j])).re;
     return trace;
 }
 
@@ -122,7 +124,7 @@ INLINE su3 su3_generator(su3 a)
     return generator;
 }
 
-/* Taylor's series of exp(a), through that order. */
+/* Taylor's series of exp(a), through that order: 1 + a (1 + a/2 (1 + a/3 (...))). */
 INLINE su3 su3_exp_series(su3 a, int order)
 {
     su3 u = su3_diagonal(1);
@@ -147,6 +149,7 @@ INLINE su3 su3_reunitarise(su3 a)
 {
     su3 u = su3_adjoint(a);
     for (int row = 0; row < 2; row++) {
+        /* row -= (row 0^+ row) row 0, where the overlap is left zero for row 0 itself; then row /= |row| */
         dcomplex overlap = {0, 0};
         double norm2 = 0;
         for (int i = 0; row == 1 && i < 3; i++)

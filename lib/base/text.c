@@ -11,23 +11,31 @@
 
 enum { MAX_INTEGERS = 8 };
 
+/* Whether the first `length` characters are one finite number. */
+static bool parse_real(const char *text, size_t length, locale_t locale, double *value)
+{
+    char word[128] = "", *end;
+    for (size_t k = 0; k < length && k + 1 < sizeof word; k++)
+        word[k] = (char)(strchr("dD", text[k]) ? 'e' : text[k]);
+    *value = strtod_l(word, &end, locale);
+    const bool fits = length > 0 && length < sizeof word;
+    return fits && end == word + length && isfinite(*value);
+}
+
 bool parse_reals(const char *text, double *values, int count)
 {
     locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
     bool valid = plain != NULL;
     for (int i = 0; valid && i < count; i++) {
-        char word[128] = "", *end;
         text += strspn(text, BLANKS);
         const size_t length = strspn(text, "+-.0123456789eEdD");
-        for (size_t k = 0; k < length && k + 1 < sizeof word; k++)
-            word[k] = (char)(strchr("dD", text[k]) ? 'e' : text[k]);
-        values[i] = strtod_l(word, &end, plain);
-        valid = length > 0 && length < sizeof word && end == word + length && isfinite(values[i]);
+        valid = parse_real(text, length, plain, &values[i]);
         text += length;
     }
     if (plain)
         freelocale(plain);
-    return valid && !text[strspn(text, BLANKS)];
+    text += strspn(text, BLANKS);
+    return valid && !*text;
 }
 
 bool parse_integers(const char *text, long long *values, int count)
@@ -39,7 +47,8 @@ bool parse_integers(const char *text, long long *values, int count)
         if (end == text || errno || !strchr(BLANKS ",", *end))
             return false;
         text = end + strspn(end, BLANKS);
-        text += *text == ',' && i + 1 < count;
+        if (*text == ',' && i + 1 < count)
+            text++;
     }
     return !*text;
 }

@@ -106,7 +106,8 @@ INLINE void add_norm2(wide *sums, const cplx *v, int n)
     sums[0] += CONVERT(re + im, wide);
 }
 
-/* sums[0] + i sums[1] += a^+ b over an even number n of numbers */
+/* sums[0] + i sums[1] += a^+ b over n numbers. The even and the odd ones form two chains of additions,
+ * which a processor overlaps. */
 INLINE void add_inner_product(wide *sums, const cplx *a, const cplx *b, int n)
 {
     cplx part[2] = {cplx_zero(), cplx_zero()};

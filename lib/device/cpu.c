@@ -11,7 +11,11 @@
 #include <xmmintrin.h>
 #endif
 
-enum { CHUNK_SITES = 256, POLLS = 64, MAX_HELPED = 3 };
+enum {
+    CHUNK_SITES = 256, /* that a thread takes at a time, unless the launch says otherwise */
+    POLLS = 64,        /* about so many times, the first thread polls during its own range */
+    MAX_HELPED = 3,    /* other threads, whose ranges a thread goes on to */
+};
 
 /* A thread's chunks, on a cache line of their own. */
 struct range {
@@ -55,24 +59,37 @@ static int chunk_items(const struct cpu *cpu, const struct launch_options *optio
     return options->chunk_items ? options->chunk_items : cpu->chunk_items;
 }
 
+/* The range is used up once this is not below its end. */
+static int take_chunk(struct range *range)
+{
+    return atomic_fetch_add_explicit(&range->next, 1, memory_order_relaxed);
+}
+
+static double *partials_of(const struct cpu *cpu, const struct launch *arguments, int chunk)
+{
+    return cpu->partials + (size_t)chunk * arguments->columns.count * MAX_SUMS;
+}
+
 /* Each thread starts on its own range, whose pages it touched first, and then helps its neighbours with
- * theirs. */
+ * theirs. If OpenMP gave fewer threads than there are ranges, each goes through all of them. */
 static void run_chunks(const struct device *device, cpu_entry *entry, const struct launch *arguments,
                        const struct launch_options *options, struct range *ranges)
 {
     const struct cpu *cpu = device->state;
     const int self = omp_get_thread_num(), end = arguments->first + arguments->count;
-    const int poll_interval = 1 + ranges->end / POLLS, items = chunk_items(cpu, options);
+    const int poll_interval = 1 + ranges[0].end / POLLS, items = chunk_items(cpu, options);
+    const bool polls = options->poll && self == 0;
     const unsigned saved_mode = flush_subnormals();
-    for (int turn = 0, done = 0; turn < device->threads; turn++) {
+    int done = 0;
+    for (int turn = 0; turn < device->threads; turn++) {
         struct range *range = &ranges[(self + turn) % device->threads];
-        for (int chunk;
-             (chunk = atomic_fetch_add_explicit(&range->next, 1, memory_order_relaxed)) < range->end;) {
+        for (int chunk = take_chunk(range); chunk < range->end; chunk = take_chunk(range)) {
             const int begin = arguments->first + chunk * items;
-            entry(arguments, begin, end - begin > items ? begin + items : end,
-                  options->sums ? cpu->partials + (size_t)chunk * arguments->columns.count * MAX_SUMS : NULL);
-            if (options->poll && self == 0 && done++ % poll_interval == 0)
+            const int chunk_end = end - begin > items ? begin + items : end;
+            entry(arguments, begin, chunk_end, options->sums ? partials_of(cpu, arguments, chunk) : NULL);
+            if (polls && done % poll_interval == 0)
                 options->poll(options->poll_argument);
+            done++;
         }
         if (turn == MAX_HELPED && omp_get_num_threads() == device->threads)
             break;
@@ -85,7 +102,6 @@ static void launch(struct device *device, const struct kernel *kernel, struct la
 {
     struct cpu *cpu = device->state;
     const int chunks = (arguments->count + chunk_items(cpu, options) - 1) / chunk_items(cpu, options);
-    const size_t per_chunk = (size_t)arguments->columns.count * MAX_SUMS;
     struct range ranges[device->threads];
     for (int thread = 0; thread < device->threads; thread++) {
         atomic_init(&ranges[thread].next, (int)((int64_t)chunks * thread / device->threads));
@@ -94,8 +110,9 @@ static void launch(struct device *device, const struct kernel *kernel, struct la
 #pragma omp parallel num_threads(device->threads) if (chunks > 1)
     run_chunks(device, (cpu_entry *)kernel->entry, arguments, options, ranges);
 
+    /* In the order of the chunks, whichever threads took them. */
     for (int chunk = 0; options->sums && chunk < chunks; chunk++) {
-        const double *partial = cpu->partials + chunk * per_chunk;
+        const double *partial = partials_of(cpu, arguments, chunk);
         for (int slot = 0; slot < arguments->columns.count; slot++)
             for (int i = 0; i < kernel->sums; i++)
                 options->sums->of[arguments->columns.index[slot]][i] += partial[slot * MAX_SUMS + i];

@@ -12,12 +12,6 @@ typedef struct {
     cplx e[3][3]; /* [row][column] */
 } colour_matrix;
 
-#define FOR_EACH_ENTRY(row, column)   \
-    UNROLL                            \
-    for (int row = 0; row < 3; row++) \
-        UNROLL                        \
-    for (int column = 0; column < 3; column++) /* NOLINT(bugprone-macro-parentheses) */
-
 /* A record of LINK numbers. */
 INLINE colour_matrix load_matrix(struct view f, int item, int column)
 {

@@ -50,6 +50,7 @@ typedef __m256 x86_floats;
 #define NEON
 #endif
 
+/* `value` in every lane. Subtracting zero keeps the sign of a zero, where adding it would not. */
 INLINE real splat(scalar value)
 {
 #if TARGET_LANES > 1
@@ -125,7 +126,7 @@ INLINE real permute(real value, const int32_t *order)
     return (real)_mm512_permutexvar_ps((__m512i)from, (__m512)value);
 #elif defined(INTRINSIC)
     return (real)_mm256_permutevar8x32_ps((__m256)value, (__m256i)from);
-#elif defined(NEON)
+#elif defined(NEON) /* it permutes bytes: word w is the bytes 4 w to 4 w + 3 */
     return (real)vqtbl1q_u8((uint8x16_t)value, (uint8x16_t)(from * 0x04040404 + 0x03020100));
 #else
     int32s words = {0};
@@ -193,8 +194,7 @@ INLINE real larger_magnitude(real bound, real value)
 #elif defined(NEON)
     return vmaxq_f32(bound, magnitude);
 #else
-    const bits larger = where_greater(magnitude, bound);
-    return (real)(((bits)magnitude & larger) | ((bits)bound & ~larger));
+    return choose(where_greater(magnitude, bound), magnitude, bound);
 #endif
 #endif
 }

@@ -12,6 +12,7 @@
 #include "lib/device/launch.h"
 #include "lib/device/record_sizes.h"
 
+/* The words of a record of n complex numbers. */
 #define WORDS_OF(n) (STORAGE_BITS == 16 ? (n) + 1 : 2 * (n))
 
 enum { MAX_WORDS = 2 * MAX_RECORD, CACHE_LINE = 64 };
@@ -82,19 +83,22 @@ INLINE void store_words(struct view f, int item, int column, int words, const re
         plane_of(f, column, words, words - 1)[item] = from[words - 1];
 }
 
-/* One number of a record. A place is an item times the lanes, plus a lane. */
+/* One number of a record. A place is an item times the lanes, plus a lane. The word's plane has `width`
+ * words of each item, and begins with a multiple of that. */
 INLINE scalar *word_at(struct view f, int place, int column, int words, int word)
 {
-    const int whole = words - words % CHUNK_WORDS;
-    const int width = word < whole ? CHUNK_WORDS : word < (words & ~1) ? 2 : 1;
-    return plane_of(f, column, words, word & -width) + (size_t)place * width + (word & (width - 1));
+    const int whole = words - words % CHUNK_WORDS, paired = words & ~1;
+    const int leftover_width = word < paired ? 2 : 1;
+    const int width = word < whole ? CHUNK_WORDS : leftover_width;
+    const int first_word = word & -width, within_plane = word & (width - 1);
+    return plane_of(f, column, words, first_word) + (size_t)place * width + within_plane;
 }
 
 /* Where a word of a double-precision record is, whatever this file's precision. */
 INLINE double *double_word(struct view f, int item, int column, int words, int word)
 {
-    return (double *)f.data +
-           ((size_t)(column * words + (word & ~1)) * (size_t)f.items + 2 * (size_t)item + (word & 1));
+    const size_t plane = (size_t)(column * words + (word & ~1)) * (size_t)f.items; /* a chunk is two words */
+    return (double *)f.data + (plane + 2 * (size_t)item + (word & 1));
 }
 
 #else
@@ -138,7 +142,7 @@ INLINE double *double_word(struct view f, int item, int column, int words, int w
 }
 #endif
 
-/* A field of one column serves all. */
+/* The column of `f` that serves `column`: a field of one column serves all. */
 INLINE int serving(struct view f, int column)
 {
     return f.columns > 1 ? column : 0;
@@ -272,6 +276,7 @@ typedef double double_slice __attribute__((vector_size(4 * TARGET_LANES), may_al
 typedef double double_slice;
 #endif
 
+/* One word of a double-precision field, in all lanes of an item of this file's precision. */
 INLINE void load_wide(wide *to, struct view f, int item, int column, int words, int word)
 {
     UNROLL

@@ -6,8 +6,9 @@ static const struct {
     const char *name;
     int lanes;
 } targets[TARGETS] = {
-    [TARGET_SCALAR] = {"scalar", 1},  [TARGET_NEON] = {"neon", 4}, [TARGET_AVX2] = {"avx2", 8},
-    [TARGET_AVX512] = {"avx512", 16}, [TARGET_CUDA] = {"cuda", 1},
+    [TARGET_SCALAR] = {.name = "scalar", .lanes = 1}, [TARGET_NEON] = {.name = "neon", .lanes = 4},
+    [TARGET_AVX2] = {.name = "avx2", .lanes = 8},     [TARGET_AVX512] = {.name = "avx512", .lanes = 16},
+    [TARGET_CUDA] = {.name = "cuda", .lanes = 1},
 };
 
 const char *target_name(enum target target)
@@ -45,6 +46,6 @@ bool target_runs_on_this_cpu(enum target target)
 
 const char *precision_name(enum precision precision)
 {
-    static const char *const names[PRECISIONS] = {"double", "single", "half"};
+    static const char *const names[PRECISIONS] = {[DOUBLE] = "double", [SINGLE] = "single", [HALF] = "half"};
     return names[precision];
 }

@@ -3,7 +3,15 @@
  * The box is cut into as many equal sub-lattices as the target has lanes, and an item holds the same site of
  * each. So a neighbour is a whole item, whose lanes need permuting only across a sub-lattice's edge. Items of
  * one parity are numbered in the order in which kernels visit them: the interior, then those that need a
- * halo, each in tiles that suit the caches. */
+ * halo, each in tiles that suit the caches.
+ *
+ * Along one direction, with eight sites and two lanes:
+ *
+ *     site   0 1 2 3 | 4 5 6 7
+ *     lane   0 0 0 0 | 1 1 1 1
+ *     item   a b c d | a b c d
+ *
+ * The forward neighbour of item b is item c. That of d is a with its lanes swapped: sites 4 and 0. */
 #ifndef LIB_FIELDS_LAYOUT_H
 #define LIB_FIELDS_LAYOUT_H
 
@@ -52,12 +60,26 @@ int layout_create_with_lanes(struct layout *layout, struct device *device, const
 /* A copy of the single-precision stencil's table of sites. */
 int *layout_sites_on_host(struct pool *pool, const struct layout *layout, int parity);
 
+void layout_destroy(struct layout *layout);
+
+const struct stencil *layout_stencil(const struct layout *layout, enum precision precision);
+
+/* ---- For those who build tables of items ---- */
+
 /* Fills in `fresh` from `neighbour`. Places that are left over name a neighbour that is in the cache.
  * `last_reader` is room for a number per item. */
 void list_fresh_neighbours(const struct stencil *stencil, int parity, int *last_reader);
 
-void layout_destroy(struct layout *layout);
+/* Integers that the host fills in and kernels read. */
+struct index_table {
+    int **address; /* of the pointer to them */
+    size_t entries;
+};
 
-const struct stencil *layout_stencil(const struct layout *layout, enum precision precision);
+/* Points each table at zeros on the host, which come from `scratch` if a GPU will have its own copy. */
+void index_tables_draft(const struct index_table *tables, int count, struct pool *pool, struct pool *scratch);
+
+/* Once they are filled, points them at device memory with the same contents. */
+void index_tables_mirror(const struct index_table *tables, int count, struct pool *pool);
 
 #endif

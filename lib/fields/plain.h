@@ -26,11 +26,12 @@ static inline size_t plain_record_bytes(const struct plain_layout *layout)
     return (size_t)layout->numbers * (layout->single ? sizeof(float) : sizeof(double));
 }
 
-/* From the first record to the end of the last. */
+/* The bytes from the first record to the end of the last. */
 static inline size_t plain_span(const struct plain_layout *layout)
 {
-    return layout->stride * (size_t)(layout->volume / (layout->order >= EVEN_ONLY ? 2 : 1) - 1) +
-           plain_record_bytes(layout);
+    const bool has_one_parity = layout->order == EVEN_ONLY || layout->order == ODD_ONLY;
+    const int records = has_one_parity ? layout->volume / 2 : layout->volume;
+    return layout->stride * (size_t)(records - 1) + plain_record_bytes(layout);
 }
 
 static inline bool plain_holds(const struct plain_layout *layout, int parity)
@@ -38,11 +39,12 @@ static inline bool plain_holds(const struct plain_layout *layout, int parity)
     return layout->order != (parity == EVEN ? ODD_ONLY : EVEN_ONLY);
 }
 
+/* Extents are even, so of the sites 2 n and 2 n + 1 one is the nth even site, and the other the nth odd. */
 INLINE char *plain_record(const struct plain_layout *layout, void *array, int site, int parity)
 {
     const int first = layout->order == EVEN_THEN_ODD ? parity * (layout->volume / 2) : 0;
-    return (char *)array +
-           layout->stride * (size_t)(layout->order == LEXICOGRAPHIC ? site : first + site / 2);
+    const int record = layout->order == LEXICOGRAPHIC ? site : first + site / 2;
+    return (char *)array + layout->stride * (size_t)record;
 }
 
 INLINE double plain_get(const struct plain_layout *layout, const char *record, int n)

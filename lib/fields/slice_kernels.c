@@ -19,7 +19,8 @@ INLINE struct place place_of(const struct slice_args *a, int item, int lane)
         else
             site = site * a->extent[mu] + x[mu];
     }
-    return (struct place){slice, site / 2};
+    const struct place place = {.slice = slice, .site = site / 2};
+    return place;
 }
 
 /* The index of a column's slice. */

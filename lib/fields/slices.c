@@ -34,14 +34,21 @@ static struct slice_args arguments_for(const struct slices *slices, const struct
                                .kept = slices->kept};
 }
 
-/* Copies the parts of the listed columns, with one copy for each run of neighbours. */
+/* How many columns of the list, from that slot on, have consecutive numbers. */
+static int run_from(const struct columns *columns, int slot)
+{
+    int run = 1;
+    while (slot + run < columns->count && columns->index[slot + run] == columns->index[slot] + run)
+        run++;
+    return run;
+}
+
+/* Copies the parts of the listed columns, with one copy for each run. */
 static void fetch_parts(const struct slices *slices, const struct columns *columns)
 {
     const size_t per_column = (size_t)slices->local_count * SLICE_PARTS;
-    for (int slot = 0, run; slot < columns->count; slot += run) {
-        const int first = columns->index[slot];
-        for (run = 1; slot + run < columns->count && columns->index[slot + run] == first + run;)
-            run++;
+    for (int slot = 0; slot < columns->count; slot += run_from(columns, slot)) {
+        const int first = columns->index[slot], run = run_from(columns, slot);
         device_transfer(slices->layout->pool.device, TO_HOST, slices->host_parts + first * per_column,
                         slices->parts + first * per_column, run * per_column * sizeof(double));
     }
@@ -54,13 +61,18 @@ static void add_squares_on(const struct slices *slices, double *squares, const d
     struct slice_args args = arguments_for(slices, field, parity);
     FOR_EACH_COLUMN(c, columns)
         args.factor[c] = factor ? factor[c] : 1;
+
+    /* squares[site] = |factor field(site)|^2 */
     field_launch(field, &kernels[device->target]->square_sites, &args.launch, columns, NULL);
     field_count_work(field, columns, 6 * SPINOR, column_bytes(field));
+
+    /* parts[n] = the sum over a slice's sites n, n + SLICE_PARTS, ... */
     args.launch = (struct launch){.count = slices->local_count * SLICE_PARTS, .columns = *columns};
     device_launch(device, &kernels[device->target]->add_squares, &args.launch,
                   &(struct launch_options){.precision = DOUBLE, .chunk_items = SLICE_PARTS});
-    fetch_parts(slices, columns);
 
+    /* The host adds up the parts. */
+    fetch_parts(slices, columns);
     FOR_EACH_COLUMN(c, columns) {
         const double *part = slices->host_parts + (size_t)c * slices->local_count * SLICE_PARTS;
         for (int t = slices->first; t < slices->first + slices->local_count; t++)

@@ -18,40 +18,61 @@ static void run(const struct kernel *kernel, const struct field *field, struct t
     }
 }
 
-/* Kernels work on the arrays themselves, but a GPU passes host arrays one by one through a buffer. */
-static int transfer(const struct field *field, void *const *arrays, int count,
-                    const struct plain_layout *layout, enum copy_direction direction)
+static const struct kernel *kernel_for(const struct field *field, enum copy_direction direction)
+{
+    const struct transfer_kernels *table = kernels[field_target(field)];
+    return direction == TO_DEVICE ? &table->gather : &table->scatter;
+}
+
+static void transfer_directly(const struct field *field, void *const *arrays, int count,
+                              const struct plain_layout *layout, enum copy_direction direction)
 {
     struct device *device = field_device(field);
-    const struct transfer_kernels *table = kernels[device->target];
-    const struct kernel *kernel = direction == TO_DEVICE ? &table->gather : &table->scatter;
-    const struct plain_layout packed = {.volume = field->space.layout->geometry.volume,
-                                        .numbers = 2 * SPINOR,
-                                        .stride = sizeof(double[2 * SPINOR])};
-    struct transfer_args args = {.layout = layout ? *layout : packed};
-    if (!device_is_gpu(device) || args.layout.on_gpu) {
-        const struct columns columns = first_columns(count);
-        FOR_EACH_COLUMN(c, &columns)
-            args.plain[c] = device->dry ? NULL : arrays[c];
-        run(kernel, field, &args, &columns);
-        device_wait(device, COMPUTE_STREAM);
-        return device->status->code;
-    }
+    const struct columns columns = first_columns(count);
+    struct transfer_args args = {.layout = *layout};
+    FOR_EACH_COLUMN(c, &columns)
+        args.plain[c] = device->dry ? NULL : arrays[c];
+    run(kernel_for(field, direction), field, &args, &columns);
+    device_wait(device, COMPUTE_STREAM);
+}
 
+/* Between a GPU and arrays on the host, one column at a time. */
+static void transfer_through_buffer(const struct field *field, void *const *arrays, int count,
+                                    const struct plain_layout *layout, enum copy_direction direction)
+{
+    struct device *device = field_device(field);
     struct pool scratch = {.device = device};
-    const size_t bytes = plain_span(&args.layout);
+    const size_t bytes = plain_span(layout);
     /* Gaps between the records must come back as they were. */
-    const bool has_gaps = args.layout.stride > plain_record_bytes(&args.layout);
+    const bool has_gaps = layout->stride > plain_record_bytes(layout);
     void *buffer = pool_take(&scratch, DEVICE_MEMORY, bytes);
+    struct transfer_args args = {.layout = *layout};
     for (int c = 0; c < count && !device->dry; c++) {
+        const struct columns only_c = {.count = 1, .index = {(unsigned char)c}};
         args.plain[c] = buffer;
         if (direction == TO_DEVICE || has_gaps)
             device_transfer(device, TO_DEVICE, buffer, arrays[c], bytes);
-        run(kernel, field, &args, &(struct columns){1, {(unsigned char)c}});
+        run(kernel_for(field, direction), field, &args, &only_c);
         if (direction == TO_HOST)
             device_transfer(device, TO_HOST, arrays[c], buffer, bytes);
     }
     pool_release(&scratch);
+}
+
+static int transfer(const struct field *field, void *const *arrays, int count,
+                    const struct plain_layout *given, enum copy_direction direction)
+{
+    const struct device *device = field_device(field);
+    const struct plain_layout packed = {.order = LEXICOGRAPHIC,
+                                        .volume = field->space.layout->geometry.volume,
+                                        .numbers = 2 * SPINOR,
+                                        .stride = sizeof(double[2 * SPINOR])};
+    const struct plain_layout *layout = given ? given : &packed;
+    const bool kernels_reach_arrays = !device_is_gpu(device) || layout->on_gpu;
+    if (kernels_reach_arrays)
+        transfer_directly(field, arrays, count, layout, direction);
+    else
+        transfer_through_buffer(field, arrays, count, layout, direction);
     return device->status->code;
 }
 

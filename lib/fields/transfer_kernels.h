@@ -15,7 +15,7 @@ struct transfer_args {
 };
 
 struct transfer_kernels {
-    struct kernel gather, scatter;
+    struct kernel gather, scatter; /* from and to the arrays */
 };
 
 #endif

@@ -73,6 +73,8 @@ static const struct aggregate_kernels *kernels_for(const struct passage *p)
     return directory[p->vectors->precision][field_target(p->vectors)];
 }
 
+/* coarse = P^+ fine. Each cell projects onto its share, and each aggregate gathers the shares of its cells.
+ */
 static void pass_down(const struct passage *p, const struct columns *columns)
 {
     bool has_begun = false;
@@ -85,6 +87,8 @@ static void pass_down(const struct passage *p, const struct columns *columns)
     }
 }
 
+/* fine = P coarse. Each aggregate spreads its numbers to its cells' shares, and each item expands its share.
+ */
 static void pass_up(const struct passage *p, const struct columns *columns)
 {
     FOR_EACH_PARITY(parity, &p->fine->space) {
@@ -123,15 +127,18 @@ static void orthonormalise(const struct aggregates *aggregates, struct field *ou
     struct pool scratch = {.device = aggregates->pool.device};
     struct field gram = field_create(&scratch, aggregates->space, SINGLE, all.count);
     struct field factor = field_create(&scratch, aggregates->space, SINGLE, all.count);
-    pass_down(
-        &(struct passage){
-            .aggregates = aggregates, .vectors = v, .fine = v, .coarse = &gram, .part = WHOLE_AGGREGATE},
-        &all);
+    struct passage passage = {.aggregates = aggregates, .vectors = v, .part = WHOLE_AGGREGATE};
+
+    /* gram = V^+ V */
+    passage.fine = v;
+    passage.coarse = &gram;
+    pass_down(&passage, &all);
+
+    /* out = V C */
     coarse_orthonormal_factor(&factor, &gram);
-    pass_up(
-        &(struct passage){
-            .aggregates = aggregates, .vectors = v, .fine = out, .coarse = &factor, .part = WHOLE_AGGREGATE},
-        &all);
+    passage.fine = out;
+    passage.coarse = &factor;
+    pass_up(&passage, &all);
     pool_release(&scratch);
 }
 

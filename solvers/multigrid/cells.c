@@ -8,7 +8,8 @@ struct draft {
     const int *block;
     int count;                 /* of cells */
     int lanes, items, spinors; /* of a fine site */
-    /* Of a cell, and their number along a sub-lattice. With cells[0] = 0 each item is a cell. */
+    bool cells_are_boxes;      /* else each item is a cell */
+    /* Of such a box, and their number along a sub-lattice. */
     int extent[4], cells[4];
     int *site;         /* the fine stencil's table */
     int *aggregate_at; /* by coarse site */
@@ -19,12 +20,14 @@ static int common_divisor(int a, int b)
     return b ? common_divisor(b, a % b) : a;
 }
 
-/* False for a place past the last site of a coarse field. */
+/* The coordinates of a place, which is an item times the lanes, plus a lane. False for one past the last site
+ * of a coarse field. */
 static bool locate(const struct draft *draft, int place, int x[4])
 {
-    if (place / draft->spinors >= draft->geometry->volume / 2)
+    const int entry = place / draft->spinors;
+    if (entry >= draft->geometry->volume / 2)
         return false;
-    box_coordinates(draft->geometry->local, draft->site[place / draft->spinors], x);
+    box_coordinates(draft->geometry->local, draft->site[entry], x);
     return true;
 }
 
@@ -50,14 +53,16 @@ static int aggregate_of(const struct draft *draft, int place, int part)
 static int cell_of(const struct draft *draft, int item)
 {
     int x[4];
-    if (!draft->cells[0] || !locate(draft, item * draft->lanes, x))
+    if (!draft->cells_are_boxes || !locate(draft, item * draft->lanes, x))
         return item;
     for (int mu = 0; mu < 4; mu++)
         x[mu] /= draft->extent[mu];
     return (int)box_index(draft->cells, x);
 }
 
-/* Lists the numbers below `count` by their keys, from first[key] on. Negative keys are left out. */
+/* Lists the numbers below `count` by their keys, from first[key] on. Negative keys are left out. It is a
+ * counting sort: `first` starts as zeros, comes to hold where each list ends, and is counted down from there.
+ */
 static void list_by_key(int *first, int *list, int keys, const int *key, int count)
 {
     for (int n = 0; n < count; n++)
@@ -75,8 +80,9 @@ static void fill_cells(const struct cells *cells, const struct draft *draft, int
     const int count = draft->count;
     memset(cells->aggregate, -1, (size_t)count * draft->lanes * sizeof(int));
     for (int item = 0; item < draft->items; item++) {
-        cells->cell_of[item] = -1;
-        for (int lane = 0, cell = cell_of(draft, item); lane < draft->lanes; lane++) {
+        const int cell = cell_of(draft, item);
+        cells->cell_of[item] = -1; /* unless one of its lanes takes part */
+        for (int lane = 0; lane < draft->lanes; lane++) {
             const int aggregate = aggregate_of(draft, item * draft->lanes + lane, part);
             if (aggregate >= 0) {
                 cells->cell_of[item] = cell;
@@ -93,16 +99,18 @@ static void make_cells(struct cells *cells, struct pool *pool, const struct draf
 {
     struct pool scratch = {.device = pool->device};
     const size_t count = draft->count, places = count * draft->lanes;
-    int **tables[] = {&cells->first_item, &cells->items,        &cells->cell_of,
-                      &cells->aggregate,  &cells->first_member, &cells->members};
-    const size_t entries[] = {count + 1, draft->items, draft->items, places, draft->coarse->volume + 1,
-                              places};
-    for (int n = 0; n < COUNT_OF(tables); n++)
-        *tables[n] = pool_take(pool_for_draft(pool, &scratch), HOST_MEMORY, entries[n] * sizeof(int));
+    const struct index_table tables[] = {
+        {.address = &cells->first_item, .entries = count + 1},
+        {.address = &cells->items, .entries = draft->items},
+        {.address = &cells->cell_of, .entries = draft->items},
+        {.address = &cells->aggregate, .entries = places},
+        {.address = &cells->first_member, .entries = draft->coarse->volume + 1},
+        {.address = &cells->members, .entries = places},
+    };
+    index_tables_draft(tables, COUNT_OF(tables), pool, &scratch);
     if (!device_skips_work(pool->device))
         fill_cells(cells, draft, part);
-    for (int n = 0; n < COUNT_OF(tables); n++)
-        *tables[n] = pool_mirror(pool, *tables[n], entries[n] * sizeof(int));
+    index_tables_mirror(tables, COUNT_OF(tables), pool);
     pool_release(&scratch);
 }
 
@@ -111,13 +119,27 @@ static void make_cells(struct cells *cells, struct pool *pool, const struct draf
 static void shape_cells(struct draft *draft, const struct stencil *stencil)
 {
     draft->count = draft->items;
-    if (stencil->lanes != draft->lanes)
+    draft->cells_are_boxes = stencil->lanes == draft->lanes;
+    if (!draft->cells_are_boxes)
         return;
     for (int mu = 0; mu < 4; mu++) {
         draft->extent[mu] = common_divisor(stencil->extent[mu], draft->block[mu]);
         draft->cells[mu] = stencil->extent[mu] / draft->extent[mu];
     }
     draft->count = (int)box_volume(draft->cells);
+}
+
+/* By coarse site, the number that struct cells gives its aggregate. */
+static int *number_aggregates(struct pool *scratch, const struct layout *coarse)
+{
+    const int half = coarse->geometry.volume / 2;
+    int *aggregate_at = pool_take(scratch, HOST_MEMORY, 2 * (size_t)half * sizeof(int));
+    for (int parity = 0; parity < 2; parity++) {
+        const int *site = layout_sites_on_host(scratch, coarse, parity);
+        for (int item = 0; !device_skips_work(scratch->device) && item < half; item++)
+            aggregate_at[site[item]] = parity * half + item;
+    }
+    return aggregate_at;
 }
 
 void cells_create(struct cell_tables *tables, struct pool *pool, const struct field *fine,
@@ -134,13 +156,7 @@ void cells_create(struct cell_tables *tables, struct pool *pool, const struct fi
     shape_cells(&draft, layout_stencil(layout, SINGLE));
     tables->count = draft.count;
 
-    const int half = coarse->geometry.volume / 2;
-    draft.aggregate_at = pool_take(&scratch, HOST_MEMORY, 2 * (size_t)half * sizeof(int));
-    for (int parity = 0; parity < 2; parity++) {
-        const int *site = layout_sites_on_host(&scratch, coarse, parity);
-        for (int item = 0; !device_skips_work(scratch.device) && item < half; item++)
-            draft.aggregate_at[site[item]] = parity * half + item;
-    }
+    draft.aggregate_at = number_aggregates(&scratch, coarse);
     for (int parity = 0; parity < 2; parity++) {
         draft.site = layout_sites_on_host(&scratch, layout, parity);
         for (int part = 0; part <= WHOLE_AGGREGATE; part++)

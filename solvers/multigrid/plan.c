@@ -6,19 +6,34 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* How far a block is from `edge`^4 in its edges and, above all, in its volume. Infinite unless it leaves even
- * extents. */
-static double misfit_of(const int block[4], const int local[4], int edge)
+/* The next level needs even extents too. */
+static bool fits_evenly(const int block[4], const int local[4])
 {
-    double misfit = 0, volume = 0;
-    for (int mu = 0; mu < 4; mu++) {
-        const double ratio = log((double)block[mu] / edge);
-        misfit += local[mu] % (2 * block[mu]) ? INFINITY : ratio * ratio;
-        volume += ratio;
-    }
-    return misfit + volume * volume;
+    for (int mu = 0; mu < 4; mu++)
+        if (block[mu] < 1 || local[mu] % (2 * (int64_t)block[mu]) != 0)
+            return false;
+    return true;
 }
 
+static bool is_given(const int block[4])
+{
+    return block[0] || block[1] || block[2] || block[3];
+}
+
+/* How far a block is from `edge`^4 in its edges and, above all, in its volume:
+ * sum_mu r_mu^2 + (sum_mu r_mu)^2, with r_mu = log(block_mu / edge). */
+static double misfit_of(const int block[4], int edge)
+{
+    double squares = 0, sum = 0;
+    for (int mu = 0; mu < 4; mu++) {
+        const double r = log((double)block[mu] / edge);
+        squares += r * r;
+        sum += r;
+    }
+    return squares + sum * sum;
+}
+
+/* Tries all with edges from 1 to 4 `edge`. Of equally good ones the last wins, which is longest in time. */
 static void choose_block(int block[4], const int local[4], int edge)
 {
     const int limits[4] = {4 * edge, 4 * edge, 4 * edge, 4 * edge};
@@ -28,7 +43,7 @@ static void choose_block(int block[4], const int local[4], int edge)
         box_coordinates(limits, n, trial);
         for (int mu = 0; mu < 4; mu++)
             trial[mu]++;
-        const double misfit = misfit_of(trial, local, edge);
+        const double misfit = fits_evenly(trial, local) ? misfit_of(trial, edge) : INFINITY;
         if (misfit < least + 1e-9) {
             least = misfit;
             memcpy(block, trial, sizeof trial);
@@ -41,14 +56,13 @@ static int complete_block(int block[4], int local[4], int edge, const char *name
 {
     int chosen[4] = {1, 1, 1, 1};
     choose_block(chosen, local, edge);
-    if (!block[0] && !block[1] && !block[2] && !block[3])
+    if (!is_given(block))
         memcpy(block, chosen, sizeof chosen);
-    for (int mu = 0; mu < 4; mu++)
-        if (block[mu] < 1 || local[mu] % (2 * (int64_t)block[mu]))
-            return status_fail(status, BAD_INPUT,
-                               "the %s %d %d %d %d must fit an even number of times into a rank's %d %d %d "
-                               "%d sites; %d %d %d %d would do",
-                               name, XYZT(block), XYZT(local), XYZT(chosen));
+    if (!fits_evenly(block, local))
+        return status_fail(status, BAD_INPUT,
+                           "the %s %d %d %d %d must fit an even number of times into a rank's %d %d %d "
+                           "%d sites; %d %d %d %d would do",
+                           name, XYZT(block), XYZT(local), XYZT(chosen));
     for (int mu = 0; mu < 4; mu++)
         local[mu] /= block[mu];
     return SUCCESS;
@@ -67,7 +81,8 @@ static int complete_vectors(struct multigrid_plan *plan, const struct domain *do
     plan->vectors = asked ? asked : most;
     if (plan->vectors > 0 && plan->vectors <= most && plan->vectors % VECTORS_PER_SPINOR == 0)
         return SUCCESS;
-    const int within_range = asked > most ? most : asked < 1 ? 1 : asked;
+    const int at_least_one = asked < 1 ? 1 : asked;
+    const int within_range = at_least_one > most ? most : at_least_one;
     const int would_do = (within_range + VECTORS_PER_SPINOR - 1) / VECTORS_PER_SPINOR * VECTORS_PER_SPINOR;
     return status_fail(status, BAD_INPUT,
                        "the number of null vectors is %d, but must be a multiple of 6 up to %d; %d would do",
@@ -77,8 +92,9 @@ static int complete_vectors(struct multigrid_plan *plan, const struct domain *do
 static int complete_levels(struct multigrid_plan *plan, int local[4], struct status *status)
 {
     int *block = plan->block[1];
-    const bool given = block[0] || block[1] || block[2] || block[3];
-    if (plan->levels && plan->levels != 3 && (plan->levels != 2 || given))
+    const bool given = is_given(block);
+    const bool levels_are_valid = plan->levels == 0 || plan->levels == 3 || (plan->levels == 2 && !given);
+    if (!levels_are_valid)
         return status_fail(status, BAD_INPUT, "the number of levels is %d, but must be %s", plan->levels,
                            given ? "3 where a coarse block is given" : "2 or 3");
     if (complete_block(block, local, 2, "coarse block", status))
@@ -93,6 +109,21 @@ static int complete_levels(struct multigrid_plan *plan, int local[4], struct sta
     return SUCCESS;
 }
 
+/* Those that do not depend on the lattice. */
+static void take_defaults(struct multigrid_plan *plan)
+{
+    if (plan->setup_rounds == 0)
+        plan->setup_rounds = 2;
+    if (plan->smoother == SMOOTHER_AUTO)
+        plan->smoother = SMOOTHER_GAUSS_SEIDEL;
+    if (plan->sweeps == 0)
+        plan->sweeps = 6;
+    if (plan->schwarz.cycles == 0)
+        plan->schwarz.cycles = 2;
+    if (plan->coarse_tolerance == 0)
+        plan->coarse_tolerance = 0.1;
+}
+
 int multigrid_complete_plan(struct multigrid_plan *plan, const struct domain *domain, struct status *status)
 {
     int local[4] = {XYZT(domain->geometry.local)};
@@ -100,11 +131,7 @@ int multigrid_complete_plan(struct multigrid_plan *plan, const struct domain *do
         return status_fail(
             status, BAD_INPUT,
             "multigrid has no inner precision double; single would do, and gives the same accuracy");
-    plan->setup_rounds = plan->setup_rounds ? plan->setup_rounds : 2;
-    plan->smoother = plan->smoother ? plan->smoother : SMOOTHER_GAUSS_SEIDEL;
-    plan->sweeps = plan->sweeps ? plan->sweeps : 6;
-    plan->schwarz.cycles = plan->schwarz.cycles ? plan->schwarz.cycles : 2;
-    plan->coarse_tolerance = plan->coarse_tolerance != 0 ? plan->coarse_tolerance : 0.1;
+    take_defaults(plan);
     if (complete_block(plan->block[0], local, 4, "multigrid block", status) ||
         complete_vectors(plan, domain, status) || complete_levels(plan, local, status))
         return status->code;
