@@ -11,11 +11,10 @@ typedef struct {
 INLINE cplx block_entry(const cplx *block, int row, int column)
 {
     if (row == column)
-        return cplx_of(row % 2 ? block[row / 2].im : block[row / 2].re, splat(0));
+        return cplx_of(diagonal_entry(block, row), splat(0));
     if (column < row)
         return block[below_diagonal(row, column)];
-    const cplx mirror = block[below_diagonal(column, row)];
-    return cplx_of(mirror.re, -mirror.im);
+    return cconj(block[below_diagonal(column, row)]);
 }
 
 INLINE void set_from_block(block6 *m, const cplx *block)
@@ -55,17 +54,17 @@ INLINE void set_hermitian_part(cplx *block, const block6 *m)
 
 INLINE void swap_where(bits mask, cplx *a, cplx *b)
 {
-    const bits re = (bits_of(a->re) ^ bits_of(b->re)) & mask, im = (bits_of(a->im) ^ bits_of(b->im)) & mask;
-    *a = cplx_of(real_with_bits(bits_of(a->re) ^ re), real_with_bits(bits_of(a->im) ^ im));
-    *b = cplx_of(real_with_bits(bits_of(b->re) ^ re), real_with_bits(bits_of(b->im) ^ im));
+    const cplx old_a = *a;
+    *a = cchoose(mask, *b, old_a);
+    *b = cchoose(mask, old_a, *b);
 }
 
 /* One step of Gauss-Jordan. Column k would become a unit vector, so the inverse's column takes its place. */
 INLINE void eliminate_column(block6 *m, int k, wide *singular)
 {
     const real norm2 = cnorm2(m->e[k][k]);
-    const cplx reciprocal = cscale(1 / norm2, cplx_of(m->e[k][k].re, -m->e[k][k].im));
-    *singular += real_with_bits(bits_of(splat(1)) & ~where_greater(norm2, splat(1e-30)));
+    const cplx reciprocal = cscale(1 / norm2, cconj(m->e[k][k]));
+    *singular += choose(where_greater(norm2, splat(1e-30)), splat(0), splat(1)); /* NaN counts too */
     m->e[k][k] = cplx_of(splat(1), splat(0));
     for (int j = 0; j < 6; j++)
         m->e[k][j] = cmul(reciprocal, m->e[k][j]);
@@ -94,9 +93,12 @@ INLINE void invert_in_place(block6 *m, wide *singular)
         eliminate_column(m, k, singular);
     }
     for (int k = 5; k >= 0; k--) {
-        for (int i = 5; i > k; i--, swaps >>= 1)
+        for (int i = 5; i > k; i--) {
+            const bits was_swapped = -(swaps & 1); /* all ones, or none */
+            swaps >>= 1;
             for (int j = 0; j < 6; j++)
-                swap_where(-(swaps & 1), &m->e[j][k], &m->e[j][i]);
+                swap_where(was_swapped, &m->e[j][k], &m->e[j][i]);
+        }
     }
 }
 

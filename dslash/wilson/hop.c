@@ -79,8 +79,11 @@ static void count_work(const struct wilson *wilson, const struct hop *hop, int d
 /* A number for each set of the kernel's run-time branches: see struct launch_options. */
 static int variant_of(const struct wilson *wilson, const struct hop *hop)
 {
-    return 1 + (hop->sums ? 1 : 0) + (hop->x ? 2 : 0) + (hop->addend ? 4 : 0) + 8 * (int)hop->term +
-           (wilson->two_rows ? 32 : 0);
+    enum { HAS_SUMS = 1, HAS_X = 2, HAS_ADDEND = 4, INVERTS = 8, MULTIPLIES_X = 16, HAS_TWO_ROWS = 32 };
+    const int branches = (hop->sums ? HAS_SUMS : 0) | (hop->x ? HAS_X : 0) | (hop->addend ? HAS_ADDEND : 0) |
+                         (hop->term == INVERSE_ON_SUM ? INVERTS : 0) |
+                         (hop->term == TERM_ON_X ? MULTIPLIES_X : 0) | (wilson->two_rows ? HAS_TWO_ROWS : 0);
+    return 1 + branches;
 }
 
 static void run_with_halos(struct hopper *hopper, const struct kernel *kernel, struct hop_args *args,

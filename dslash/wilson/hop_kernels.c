@@ -4,6 +4,7 @@
 #include "dslash/wilson/site_term.h"
 #include "lib/device/kernel.h"
 
+/* v = (H + i twist gamma5) v, for each factor in turn */
 INLINE void apply_factors(cplx *v, const struct matrices *m, const struct hop_args *a, int item)
 {
     for (int f = 0; f < a->factors; f++) {
@@ -30,7 +31,7 @@ INLINE void add_record(cplx *v, real weight, struct view f, int item, int column
         v[i] = cadd(v[i], cscale(weight, other[i]));
 }
 
-/* v = the part of the sum that comes from this site. A x goes in here, while few registers are in use. */
+/* v = addend, or addend - A x: that term goes in here, while few registers are in use. */
 INLINE void begin_sum(cplx *v, const struct matrices *m, const struct hop_args *a, int item, int column)
 {
     UNROLL
@@ -47,6 +48,7 @@ INLINE void begin_sum(cplx *v, const struct matrices *m, const struct hop_args *
         add_record(v, splat(1), a->addend, item, column);
 }
 
+/* |out|^2 and, with a probe, probe^+ out and out^+ x */
 INLINE void add_sums(const cplx *out, const struct hop_args *a, struct work work, int slot)
 {
     const int column = a->launch.columns.index[slot];
@@ -60,6 +62,7 @@ INLINE void add_sums(const cplx *out, const struct hop_args *a, struct work work
     add_inner_product(sums_of(work, slot) + SUM_OUT_X, out, other, SPINOR);
 }
 
+/* With `shared`, the item's matrices are prepared once for all columns. */
 INLINE void hop_columns(const struct hop_args *a, struct work work, bool shared)
 {
     struct unpacked_matrices room;
@@ -71,9 +74,9 @@ INLINE void hop_columns(const struct hop_args *a, struct work work, bool shared)
         const int column = a->launch.columns.index[slot];
         cplx v[SPINOR];
         begin_sum(v, &m, a, work.item, column);
-        if (a->in.data)
+        if (a->in.data) /* v += K in */
             add_neighbours(v, &m, &ahead, a, work.item, slot);
-        if (!a->factors_on_x) {
+        if (!a->factors_on_x) { /* v = A^-1 v - x, or v - x if there are no factors */
             apply_factors(v, &m, a, work.item);
             if (a->x.data)
                 add_record(v, splat(-1), a->x, work.item, column);
@@ -102,11 +105,13 @@ INLINE void hop_batch_item(const struct hop_args *a, struct work work)
 }
 #endif
 
+/* Here and in pack_item, a loop runs over all projectors to find one. Unrolled, it makes that one a constant,
+ * so that its signs and spins cost nothing. */
 INLINE void one_direction_item(const struct hop_args *a, struct work work)
 {
     const int entry = a->neighbour[(size_t)a->direction * a->in.items + work.item];
     cplx u[LINK];
-    load_link(u, &a->links, work.item, a->direction, a->direction / 2);
+    load_link(u, &a->links, work.item, a->direction, axis_of(a->direction));
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int column = a->launch.columns.index[slot];
         cplx h[HALF_SPINOR], v[SPINOR];
@@ -114,7 +119,7 @@ INLINE void one_direction_item(const struct hop_args *a, struct work work)
         prefetch_ahead(a->in, entry >> NEIGHBOUR_SHIFT, column, WORDS_OF(SPINOR));
         UNROLL
         for (int projector = 0; projector < DIRECTIONS; projector++) {
-            if (projector != (a->direction ^ a->adjoint))
+            if (projector != projector_of(a->direction, a->adjoint))
                 continue;
             load_neighbour(h, projector, a, entry, slot);
             add_transported(v, projector, 0, u, h);
@@ -133,7 +138,7 @@ INLINE void pack_item(const struct pack_args *a, struct work work)
         direction++;
     UNROLL
     for (int projector = 0; projector < DIRECTIONS; projector++) {
-        if (projector != (direction ^ a->adjoint))
+        if (projector != projector_of(direction, a->adjoint))
             continue;
         for (int slot = work.first_slot; slot < work.end_slot; slot++) {
             cplx h[HALF_SPINOR];

@@ -7,11 +7,13 @@
 #define DSLASH_WILSON_LINKS_H
 
 #include "dslash/wilson/link_format.h"
+#include "lib/base/geometry.h"
 #include "lib/device/storage.h"
 
 #define TWO_ROW_WORDS (STORAGE_BITS == 16 ? TWO_ROWS : 2 * TWO_ROWS) /* the unit follows from the size */
 #define SIGN_SHIFT (8 * (int)sizeof(scalar) - 1)
 
+/* Entry i of conj(row 0 x row 1). */
 INLINE cplx cross_product_conjugate(const cplx *u, int i)
 {
     const int j = (i + 1) % 3, k = (i + 2) % 3;
@@ -29,6 +31,7 @@ INLINE bits link_sign(const cplx *u)
     return bits_of(overlap.re) >> SIGN_SHIFT;
 }
 
+/* row 2 = conj(row 0 x row 1) / f. The lowest bit of `sign` is that of f. */
 INLINE void add_third_row(cplx *u, bits sign, scalar inverse_size)
 {
     const real factor = real_with_bits(bits_of(splat(inverse_size)) ^ sign << SIGN_SHIFT);
@@ -66,7 +69,7 @@ INLINE void store_link(const struct link_field *links, int item, int direction, 
     UNROLL
     for (int i = 0; i < TWO_ROWS; i++) {
 #if STORAGE_BITS == 16
-        words[i] = pack_word(u[i], splat(STEPS * (scalar)links->inverse_size[direction / 2]));
+        words[i] = pack_word(u[i], splat(STEPS * (scalar)links->inverse_size[axis_of(direction)]));
 #else
         words[2 * i] = u[i].re;
         words[2 * i + 1] = u[i].im;

@@ -7,9 +7,9 @@
 #ifndef DSLASH_WILSON_LOOKAHEAD_H
 #define DSLASH_WILSON_LOOKAHEAD_H
 
-#include "dslash/gamma.h"
 #include "dslash/wilson/hop_args.h"
 #include "dslash/wilson/links.h"
+#include "dslash/wilson/projectors.h"
 
 /* A step transports one upper spin from one direction. */
 enum { HOP_STEPS = 2 * DIRECTIONS };
@@ -21,21 +21,35 @@ struct step {
 /* A lone column takes both spins of a direction together, to load its link once. In a batch the links lie
  * unpacked, and the spins take turns over four directions, which touch only half of the sum and so spare
  * registers. Either way each number gets its terms in the order of the directions, and so the same bits.
- * With few registers, each spin takes the two directions of an axis together. */
+ * With few registers, each spin takes the two directions of an axis together.
+ *
+ *     step            0 1 2 3 4 5 6 7 8 9 ...
+ *     lone column     0 0 1 1 2 2 3 3 4 4 5 5 6 6 7 7   projector
+ *                     0 1 0 1 0 1 0 1 0 1 0 1 0 1 0 1   spin
+ *     batch           0 1 2 3 0 1 2 3 4 5 6 7 4 5 6 7
+ *                     0 0 0 0 1 1 1 1 1 1 1 1 0 0 0 0
+ *     few registers   0 1 0 1 2 3 2 3 4 5 4 5 6 7 6 7
+ *                     0 0 1 1 0 0 1 1 0 0 1 1 0 0 1 1
+ */
 INLINE struct step step_of(int number, bool batch)
 {
-    const struct step step = {FEW_REGISTERS ? number / 4 * 2 + number % 2
-                              : batch       ? number / 8 * 4 + number % 4
-                                            : number / 2,
-                              FEW_REGISTERS ? number / 2 % 2
-                              : batch       ? (number + 4) / 8 % 2
-                                            : number % 2};
+    struct step step;
+    if (FEW_REGISTERS) {
+        step.projector = number / 4 * 2 + number % 2;
+        step.spin = number / 2 % 2;
+    } else if (batch) {
+        step.projector = number / 8 * 4 + number % 4;
+        step.spin = (number + 4) / 8 % 2;
+    } else {
+        step.projector = number / 2;
+        step.spin = number % 2;
+    }
     return step;
 }
 
 INLINE int neighbour_entry(const struct hop_args *a, int item, int projector)
 {
-    return a->neighbour[(size_t)(projector ^ a->adjoint) * a->in.items + item];
+    return a->neighbour[(size_t)direction_of(projector, a->adjoint) * a->in.items + item];
 }
 
 #if TARGET_LANES == 1
@@ -77,22 +91,25 @@ INLINE const char *spinors_of(struct view f, int item)
 INLINE struct matrix_stream matrix_stream_of(struct view f, int item, int words, int slots)
 {
     if (!f.data)
-        return (struct matrix_stream){NULL, 0};
-    const int lines = f.columns * words * (int)sizeof(real) / CACHE_LINE, steps = DIRECTIONS * slots;
-    return (struct matrix_stream){(const char *)record_of(f, item, 0, words),
-                                  (lines + steps - 1) / steps * CACHE_LINE};
+        return (struct matrix_stream){.next = NULL, .bytes_per_step = 0};
+    const int lines = f.columns * words * (int)sizeof(real) / CACHE_LINE;
+    const int steps = DIRECTIONS * slots; /* links and blocks take turns, so each has half of them */
+    return (struct matrix_stream){.next = (const char *)record_of(f, item, 0, words),
+                                  .bytes_per_step = (lines + steps - 1) / steps * CACHE_LINE};
 }
 
 /* A ghost's number passes for an item's, which only wastes the prefetch. */
 INLINE void lookahead_item(struct lookahead *ahead, const struct hop_args *a, int item, bool batch)
 {
     const int last = a->in.items - 1, slots = a->launch.columns.count;
-    const int next = item + (item < last), second = next + (next < last), later = batch ? next : second;
+    const int next = item + (item < last), second = next + (next < last); /* neither goes past the last */
+    const int later = batch ? next : second; /* a batch spends longer on an item */
     UNROLL
     for (int projector = 0; projector < DIRECTIONS; projector++) {
         const int entry = neighbour_entry(a, item, projector);
         ahead->neighbours[projector] = spinors_of(a->in, entry >> NEIGHBOUR_SHIFT);
-        ahead->irregular |= !!(entry & (NEIGHBOUR_GHOST | NEIGHBOUR_PERMUTED)) << projector;
+        const bool is_irregular = entry & (NEIGHBOUR_GHOST | NEIGHBOUR_PERMUTED);
+        ahead->irregular |= is_irregular << projector;
     }
     UNROLL
     for (int n = 0; n < FRESH_NEIGHBOURS; n++)
@@ -135,7 +152,7 @@ INLINE void lookahead_step(struct lookahead *ahead, const struct hop_args *a, in
     const char *spinor = ahead->neighbours[due.projector] +
                          (step + STEPS_AHEAD < HOP_STEPS ? here : (ptrdiff_t)next * SPINOR_BYTES);
     prefetch_part(spinor, due.spin, 4, FIRST_CACHE);
-    prefetch_part(spinor, gamma_partner(due.projector / 2, due.spin), 4, FIRST_CACHE);
+    prefetch_part(spinor, projector_partner(due.projector, due.spin), 4, FIRST_CACHE);
 }
 #endif
 

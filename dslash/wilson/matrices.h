@@ -6,6 +6,7 @@
 
 #include "dslash/wilson/hop_args.h"
 #include "dslash/wilson/links.h"
+#include "dslash/wilson/projectors.h"
 
 struct unpacked_matrices {
     cplx links[DIRECTIONS * LINK], blocks[MAX_FACTORS][2 * CLOVER_BLOCK];
@@ -19,19 +20,20 @@ struct matrices {
 /* Without room, nothing is prepared. */
 INLINE struct matrices prepare_matrices(struct unpacked_matrices *room, const struct hop_args *a, int item)
 {
-    struct matrices m = {room != NULL, NULL, {NULL, NULL}};
+    struct matrices m = {.prepared = room != NULL, .links = NULL, .blocks = {NULL, NULL}};
 #ifdef GPU_LAYOUT
     (void)a, (void)item;
 #else
     if (!room)
         return m;
     m.links = room->links;
-    if (!FEW_REGISTERS && STORAGE_BITS != 16 && !a->links.two_rows)
+    const bool links_serve_in_place = !FEW_REGISTERS && STORAGE_BITS != 16 && !a->links.two_rows;
+    if (links_serve_in_place)
         m.links = (const cplx *)record_of(a->links.view, item, 0, 2 * LINK);
     else if (a->in.data)
-        for (int direction = 0; direction < DIRECTIONS; direction++)
-            load_link(room->links + direction * LINK, &a->links, item,
-                      FEW_REGISTERS ? direction ^ a->adjoint : direction, direction / 2);
+        for (int place = 0; place < DIRECTIONS; place++)
+            load_link(room->links + place * LINK, &a->links, item,
+                      FEW_REGISTERS ? direction_of(place, a->adjoint) : place, axis_of(place));
 
     UNROLL
     for (int f = 0; f < MAX_FACTORS; f++) {
@@ -48,12 +50,13 @@ INLINE struct matrices prepare_matrices(struct unpacked_matrices *room, const st
     return m;
 }
 
+/* These two return a prepared matrix, or else load it into `unpacked`. */
 INLINE const cplx *link_of(cplx *unpacked, const struct matrices *m, const struct hop_args *a, int item,
                            int projector)
 {
     if (m->prepared)
-        return (const cplx *)untraced(m->links + (projector ^ a->adjoint) * LINK);
-    load_link(unpacked, &a->links, item, projector ^ a->adjoint, projector / 2);
+        return (const cplx *)untraced(m->links + direction_of(projector, a->adjoint) * LINK);
+    load_link(unpacked, &a->links, item, direction_of(projector, a->adjoint), axis_of(projector));
     return unpacked;
 }
 
@@ -61,6 +64,7 @@ INLINE const cplx *block_of(cplx *unpacked, const struct matrices *m, const stru
                             int factor, int chirality)
 {
     if (m->prepared)
+        /* Constant indices keep `m` in registers. */
         return (factor ? m->blocks[1] : m->blocks[0]) + chirality * CLOVER_BLOCK;
     load_record(unpacked, CLOVER_BLOCK, a->factor[factor].blocks, item, chirality);
     return unpacked;

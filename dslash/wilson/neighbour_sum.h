@@ -2,17 +2,9 @@
 #ifndef DSLASH_WILSON_NEIGHBOUR_SUM_H
 #define DSLASH_WILSON_NEIGHBOUR_SUM_H
 
-#include "dslash/gamma.h"
 #include "dslash/wilson/lookahead.h"
 #include "dslash/wilson/matrices.h"
-
-/* Projector 2 mu is 1 - gamma_mu and projector 2 mu + 1 is 1 + gamma_mu. Each has rank two: its upper spins
- * are h_s = v_s + i^turns v_partner, and its lower ones i^-turns h_s. The hop pairs projector p with
- * direction p, and its adjoint with the opposite one. */
-INLINE int projector_turns(int projector, int spin)
-{
-    return gamma_turns(projector / 2, spin) + (projector & 1 ? 0 : 2);
-}
+#include "dslash/wilson/projectors.h"
 
 /* h = the projection of the neighbour that a table entry names. */
 INLINE void load_projected(cplx *h, int projector, struct view in, int entry, int column,
@@ -21,9 +13,12 @@ INLINE void load_projected(cplx *h, int projector, struct view in, int entry, in
     cplx v[SPINOR];
     const real unit = load_in_units(v, SPINOR, in, entry >> NEIGHBOUR_SHIFT, column);
     UNROLL
-    for (int i = 0; i < HALF_SPINOR; i++) {
-        const int spin = i / 3, partner = 3 * gamma_partner(projector / 2, spin) + i % 3;
-        h[i] = cscale(unit, add_turned(v[i], v[partner], projector_turns(projector, spin)));
+    for (int spin = 0; spin < 2; spin++) {
+        UNROLL
+        for (int colour = 0; colour < 3; colour++) {
+            const int upper = 3 * spin + colour, lower = 3 * projector_partner(projector, spin) + colour;
+            h[upper] = cscale(unit, add_turned(v[upper], v[lower], projector_turns(projector, spin)));
+        }
     }
     if (LANES > 1 && (entry & NEIGHBOUR_PERMUTED)) {
         UNROLL
@@ -34,7 +29,7 @@ INLINE void load_projected(cplx *h, int projector, struct view in, int entry, in
 
 INLINE void load_neighbour(cplx *h, int projector, const struct hop_args *a, int entry, int slot)
 {
-    const int direction = projector ^ a->adjoint;
+    const int direction = direction_of(projector, a->adjoint);
     if (entry & NEIGHBOUR_GHOST)
         load_record(h, HALF_SPINOR, a->ghosts[direction], entry >> NEIGHBOUR_SHIFT, slot);
     else
@@ -49,11 +44,14 @@ INLINE void add_transported(cplx *sum, int projector, int spin, const cplx *u, c
     for (int row = 0; row < 3; row++) {
         const cplx *a = u + 3 * row, *b = h + 3 * spin;
         const cplx product = cmul_add(cmul_add(cmul(a[0], b[0]), a[1], b[1]), a[2], b[2]);
-        const int upper = 3 * spin + row, lower = 3 * gamma_partner(projector / 2, spin) + row;
+        const int upper = 3 * spin + row, lower = 3 * projector_partner(projector, spin) + row;
         sum[upper] = cadd(sum[upper], product);
         sum[lower] = add_turned(sum[lower], product, -projector_turns(projector, spin));
     }
 }
+
+/* add_neighbours: sum += sum_direction projector U v(neighbour), which is K v, as the links hold all
+ * factors. */
 
 #if FEW_REGISTERS
 /* row . h. Each entry of the link serves two products, and is loaded once. */
@@ -81,23 +79,24 @@ INLINE void add_neighbours(cplx *sum, const struct matrices *m, struct lookahead
         if (__builtin_expect(ahead->irregular >> step.projector & 1, 0)) {
             load_neighbour(h, step.projector, a, neighbour_entry(a, item, step.projector), slot);
         } else {
-            const struct view spinor = {(void *)(ahead->neighbours[step.projector] + offset), 0, 0};
+            /* A view that begins at the neighbour, whose address is known already. */
+            const struct view spinor = {.data = (void *)(ahead->neighbours[step.projector] + offset)};
             load_projected(h, step.projector, spinor, 0, 0, NULL);
         }
         const cplx *u = (const cplx *)untraced(m->links) + step.projector * LINK;
         lookahead_step(ahead, a, slot, number, true);
         cplx *in_memory = (cplx *)untraced(sum);
         cplx *upper = in_memory + 3 * step.spin;
-        cplx *lower = in_memory + 3 * gamma_partner(step.projector / 2, step.spin);
+        cplx *lower = in_memory + 3 * projector_partner(step.projector, step.spin);
         UNROLL
         for (int row = 0; row < 3; row++) {
             const cplx product = row_times(u + 3 * row, h + 3 * step.spin);
-            if (step.projector % 2 == 0) {
+            if (!is_backward(step.projector)) {
                 forward[row] = product;
                 continue;
             }
             upper[row] = cadd(upper[row], cadd(forward[row], product));
-            lower[row] = add_turned(lower[row], add_turned(product, forward[row], 2),
+            lower[row] = add_turned(lower[row], csub(product, forward[row]),
                                     -projector_turns(step.projector, step.spin));
         }
     }

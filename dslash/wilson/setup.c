@@ -5,25 +5,34 @@
 DECLARE_KERNELS(setup_kernels, double);
 static const struct setup_kernels *const setup_directory[TARGETS] = KERNELS_BY_TARGET(setup_kernels, double);
 
+/* hopping exp(i phase) / 2 */
+static dcomplex link_factor(const struct action *action, int mu)
+{
+    const double hopping = action->hopping_in_links ? 1 : action->hopping[mu];
+    return dscale(hopping / 2, dcomplex_of(cos(action->phase[mu]), sin(action->phase[mu])));
+}
+
+static void *where_kernels_reach(const struct given_site_term *given, struct pool *scratch)
+{
+    void *array = (void *)given->array;
+    return given->layout.on_gpu ? array : pool_mirror(scratch, array, plain_span(&given->layout));
+}
+
 static void run_setup(struct wilson *wilson, const struct gauge *gauge, const struct given_site_term *given,
                       struct sums *link_sums, struct sums *clover_sums)
 {
     const struct setup_kernels *kernels = setup_directory[wilson->fermion.domain->device.target];
-    const struct action *action = &wilson->action;
     const struct columns directions = first_columns(DIRECTIONS), chiralities = first_columns(2),
                          one = first_columns(1);
     struct pool scratch = {.device = &wilson->fermion.domain->device};
     struct setup_args args = {
-        .gauge = *gauge, .geometry = wilson->fermion.domain->geometry, .action = *action};
+        .gauge = *gauge, .geometry = wilson->fermion.domain->geometry, .action = wilson->action};
     if (given) {
         args.site_term_layout = given->layout;
-        args.site_term = given->layout.on_gpu
-                             ? (void *)given->array
-                             : pool_mirror(&scratch, (void *)given->array, plain_span(&given->layout));
+        args.site_term = where_kernels_reach(given, &scratch);
     }
     for (int mu = 0; mu < 4; mu++)
-        args.link_factor[mu] = dscale(action->hopping_in_links ? 0.5 : action->hopping[mu] / 2,
-                                      dcomplex_of(cos(action->phase[mu]), sin(action->phase[mu])));
+        args.link_factor[mu] = link_factor(&wilson->action, mu);
     for (int parity = 0; parity < 2; parity++) {
         args.site = layout_stencil(wilson->fermion.space.layout, DOUBLE)->site[parity];
         args.parity = parity;
@@ -39,13 +48,14 @@ static void run_setup(struct wilson *wilson, const struct gauge *gauge, const st
     pool_release(&scratch);
 }
 
+/* Whether the action lets nothing hop between the slices t and t + 1 across mu. */
 static bool action_cuts(const struct action *action, int mu, int t, int slices)
 {
     const bool touches_open_boundary = action->open_time && mu == 3 && (t == 0 || t >= slices - 2);
     return touches_open_boundary || (t == slices - 1 && action->boundary[mu] == 0);
 }
 
-/* Collective. */
+/* Collective. See `joints` in struct fermion. */
 static int find_joints(double *const joints[4], const struct wilson *wilson, const struct gauge *gauge)
 {
     struct domain *domain = wilson->fermion.domain;

@@ -103,14 +103,17 @@ INLINE void add_to_block(cplx *block, int row, int column, cplx term)
 INLINE void add_plane(cplx blocks[2][CLOVER_BLOCK], real coefficient, int mu, int nu, colour_matrix f)
 {
     for (int spin = 0; spin < 4; spin++) {
+        /* In this row, gamma_mu gamma_nu has i^turns in the column `other`. */
         const int between = gamma_partner(mu, spin), other = gamma_partner(nu, between);
         const int turns = gamma_turns(mu, spin) + gamma_turns(nu, between);
+        const int chirality = spin / 2; /* `other` has the same */
+        const int first_row = 3 * (spin % 2), first_column = 3 * (other % 2);
         const cplx factor = add_turned(cplx_zero(), cplx_of(-0.5 * coefficient, splat(0)), turns);
         UNROLL
         for (int row = 0; row < 3; row++) {
             UNROLL
             for (int column = 0; column < 3; column++)
-                add_to_block(blocks[spin / 2], spin % 2 * 3 + row, other % 2 * 3 + column,
+                add_to_block(blocks[chirality], first_row + row, first_column + column,
                              cmul(factor, f.e[row][column]));
         }
     }
@@ -135,8 +138,10 @@ INLINE void site_blocks(cplx blocks[2][CLOVER_BLOCK], const struct setup_args *a
         const real factor = boundary_factor(a, x, direction);
         leaf_weight[direction] = factor * factor;
     }
-    for (int n = 0; n < CLOVER_BLOCK; n++)
-        blocks[0][n] = blocks[1][n] = n < below_diagonal(1, 0) ? cplx_of(diagonal, diagonal) : cplx_zero();
+    for (int n = 0; n < CLOVER_BLOCK; n++) {
+        const bool is_on_diagonal = n < below_diagonal(1, 0);
+        blocks[0][n] = blocks[1][n] = is_on_diagonal ? cplx_of(diagonal, diagonal) : cplx_zero();
+    }
 
     NO_UNROLL
     for (int mu = 0; mu < 4; mu++) {

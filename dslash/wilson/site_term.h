@@ -4,6 +4,12 @@
 
 #include "lib/device/storage.h"
 
+/* The real diagonal of a clover block comes first, with two entries to a complex number. */
+INLINE real diagonal_entry(const cplx *block, int row)
+{
+    return row & 1 ? block[row / 2].im : block[row / 2].re;
+}
+
 /* Where entry (row, column) of a clover block is, for column < row. */
 INLINE int below_diagonal(int row, int column)
 {
@@ -15,7 +21,7 @@ INLINE void multiply_block(cplx *out, const cplx *block, const cplx *v)
 {
     UNROLL
     for (int row = 0; row < 6; row++) {
-        cplx sum = cscale(row & 1 ? block[row / 2].im : block[row / 2].re, v[row]);
+        cplx sum = cscale(diagonal_entry(block, row), v[row]);
         UNROLL
         for (int column = 0; column < 6; column++) {
             if (column < row)

@@ -17,7 +17,7 @@ static const struct fermion_ops ops = {.hopper = wilson_hopper,
                                        .stand_in = wilson_stand_in,
                                        .gamma5 = multiply_by_gamma5};
 
-/* On links in SU(3). */
+/* |M| is at most the sum of the norms of its terms (dslash/wilson/action.h), on links in SU(3). */
 static double norm_bound_of(const struct action *action)
 {
     double bound =
