@@ -4,99 +4,102 @@
 
 #include <complex.h>
 
-/* A spin matrix is a product of sums of two of Chroma's Gamma(n). */
-struct spin_formula {
-    struct {
-        double complex a;
-        int m;
-        double complex b;
-        int n;
-    } factor[3]; /* a Gamma(m) + b Gamma(n); the list ends at a = 0 */
+/* a Gamma(m) + b Gamma(n), with Chroma's numbers (dslash/gamma.h). Directions count from 1 in this
+ * file, as they do in Chroma's names. */
+struct gamma_sum {
+    double complex a;
+    int m;
+    double complex b;
+    int n;
 };
 
-#define GAMMA(n)   \
-    {              \
-        1, n, 0, 0 \
-    }
-#define PARITY(sign)            \
-    {                           \
-        0.5, 0, 0.5 * (sign), 8 \
-    }
-#define LOWERING           \
-    {                      \
-        0.5, 2, 0.5 * I, 1 \
-    }
+/* A spin matrix is the product of such factors. The list ends at a = 0. */
+struct spin_formula {
+    struct gamma_sum factor[3];
+};
 
+/* Each is the members of a factor. */
+#define GAMMA(number) .a = 1, .m = (number)
+#define MINUS_GAMMA(number) .a = -1, .m = (number)
+#define PARITY(sign) .a = 0.5, .m = 0, .b = 0.5 * (sign), .n = 8 /* (1 +- gamma4) / 2 */
+#define LOWERING .a = 0.5, .m = 2, .b = 0.5 * I, .n = 1          /* (gamma2 + i gamma1) / 2 */
+#define SPIN_UP .a = 1, .m = 0, .b = -I, .n = 3                  /* 1 - i gamma1 gamma2 */
+
+/* The charge conjugation C is Gamma(10), and C gamma5 is Gamma(5). */
 enum diquark { C_G5, C_G5_G4, C_G5_UPPER, C_G5_LOWER, C_MINUS, C_G4_MINUS, C_MINUS_UPPER, DIQUARKS };
 static const struct spin_formula diquarks[DIQUARKS] = {
-    [C_G5] = {{GAMMA(5)}},
-    [C_G5_G4] = {{{-1, 13, 0, 0}}},
-    [C_G5_UPPER] = {{GAMMA(5), PARITY(1)}},
-    [C_G5_LOWER] = {{GAMMA(5), PARITY(-1)}},
-    [C_MINUS] = {{GAMMA(10), LOWERING}},
-    [C_G4_MINUS] = {{GAMMA(10), GAMMA(8), LOWERING}},
-    [C_MINUS_UPPER] = {{GAMMA(10), LOWERING, PARITY(1)}},
+    [C_G5] = {.factor = {{GAMMA(5)}}},
+    [C_G5_G4] = {.factor = {{MINUS_GAMMA(13)}}},
+    [C_G5_UPPER] = {.factor = {{GAMMA(5)}, {PARITY(1)}}},
+    [C_G5_LOWER] = {.factor = {{GAMMA(5)}, {PARITY(-1)}}},
+    [C_MINUS] = {.factor = {{GAMMA(10)}, {LOWERING}}},
+    [C_G4_MINUS] = {.factor = {{GAMMA(10)}, {GAMMA(8)}, {LOWERING}}},
+    [C_MINUS_UPPER] = {.factor = {{GAMMA(10)}, {LOWERING}, {PARITY(1)}}},
 };
 
 enum projector { UNPOLARISED, POLARISED, POLARISED_NEGATIVE };
 static const struct spin_formula projectors[] = {
-    [UNPOLARISED] = {{PARITY(1)}},
-    [POLARISED] = {{PARITY(1), {1, 0, -I, 3}}},
-    [POLARISED_NEGATIVE] = {{PARITY(-1), {1, 0, -I, 3}}},
+    [UNPOLARISED] = {.factor = {{PARITY(1)}}},
+    [POLARISED] = {.factor = {{PARITY(1)}, {SPIN_UP}}},
+    [POLARISED_NEGATIVE] = {.factor = {{PARITY(-1)}, {SPIN_UP}}},
 };
 
-/* The propagators a, b and c of struct baryon_args: 0 is the first, and 1 the second. */
-enum { ORDERS = 4 };
-static const int orders[ORDERS][3] = {{1, 0, 0}, {1, 0, 1}, {0, 0, 1}, {0, 1, 0}};
+/* Which propagators are a, b and c of struct baryon_args: F or 0 is the first, and S or 1 the second. */
+enum order { SFF, SFS, FFS, FSF, ORDERS };
+static const int orders[ORDERS][3] = {
+    [SFF] = {1, 0, 0}, [SFS] = {1, 0, 1}, [FFS] = {0, 0, 1}, [FSF] = {0, 1, 0}};
 
-/* The weights of the direct and the exchange term, for each order. */
+/* The weights of the two terms of struct baryon_trace, for each order. */
 enum flavour { SIGMA, XI, LAMBDA, NAIVE_LAMBDA, SIGMA_STAR };
-static const double weights[][ORDERS][2] = {
-    [SIGMA] = {{1, 1}},
-    [XI] = {[1] = {1, 1}},
-    [LAMBDA] = {[2] = {1, 1}, {0, 1}},
-    [NAIVE_LAMBDA] = {[2] = {1, 0}},
-    [SIGMA_STAR] = {{2, 2}, [2] = {1, 2}, {0, 2}},
+static const struct {
+    double direct, exchange;
+} weights[][ORDERS] = {
+    [SIGMA][SFF] = {.direct = 1, .exchange = 1},        [XI][SFS] = {.direct = 1, .exchange = 1},
+    [LAMBDA][FFS] = {.direct = 1, .exchange = 1},       [LAMBDA][FSF] = {.direct = 0, .exchange = 1},
+    [NAIVE_LAMBDA][FFS] = {.direct = 1, .exchange = 0}, [SIGMA_STAR][SFF] = {.direct = 2, .exchange = 2},
+    [SIGMA_STAR][FFS] = {.direct = 1, .exchange = 2},   [SIGMA_STAR][FSF] = {.direct = 0, .exchange = 2},
 };
 
+/* By Chroma's baryon_num. */
 static const struct baryon {
     enum flavour flavour;
     enum diquark diquark;
     enum projector projector;
     double factor;
 } table[BARYONS] = {
-    {SIGMA, C_G5, POLARISED, 1},
-    {LAMBDA, C_G5, POLARISED, 1},
-    {SIGMA_STAR, C_MINUS, POLARISED, 1},
-    {SIGMA, C_G5_G4, POLARISED, 1},
-    {LAMBDA, C_G5_G4, POLARISED, 1},
-    {SIGMA_STAR, C_G4_MINUS, POLARISED, 1},
-    {SIGMA, C_G5_UPPER, POLARISED, 1},
-    {LAMBDA, C_G5_UPPER, POLARISED, 1},
-    {SIGMA_STAR, C_MINUS_UPPER, POLARISED, 4},
-    {SIGMA, C_G5, UNPOLARISED, 1},
-    {SIGMA, C_G5_G4, UNPOLARISED, 1},
-    {SIGMA, C_G5_UPPER, UNPOLARISED, 1},
-    {NAIVE_LAMBDA, C_G5, UNPOLARISED, 1},
-    {XI, C_G5, UNPOLARISED, 1},
-    {NAIVE_LAMBDA, C_G5, UNPOLARISED, 1},
-    {XI, C_G5, POLARISED, 1},
-    {SIGMA, C_G5_LOWER, POLARISED_NEGATIVE, 1},
+    [0] = {.flavour = SIGMA, .diquark = C_G5, .projector = POLARISED, .factor = 1},
+    [1] = {.flavour = LAMBDA, .diquark = C_G5, .projector = POLARISED, .factor = 1},
+    [2] = {.flavour = SIGMA_STAR, .diquark = C_MINUS, .projector = POLARISED, .factor = 1},
+    [3] = {.flavour = SIGMA, .diquark = C_G5_G4, .projector = POLARISED, .factor = 1},
+    [4] = {.flavour = LAMBDA, .diquark = C_G5_G4, .projector = POLARISED, .factor = 1},
+    [5] = {.flavour = SIGMA_STAR, .diquark = C_G4_MINUS, .projector = POLARISED, .factor = 1},
+    [6] = {.flavour = SIGMA, .diquark = C_G5_UPPER, .projector = POLARISED, .factor = 1},
+    [7] = {.flavour = LAMBDA, .diquark = C_G5_UPPER, .projector = POLARISED, .factor = 1},
+    [8] = {.flavour = SIGMA_STAR, .diquark = C_MINUS_UPPER, .projector = POLARISED, .factor = 4},
+    [9] = {.flavour = SIGMA, .diquark = C_G5, .projector = UNPOLARISED, .factor = 1},
+    [10] = {.flavour = SIGMA, .diquark = C_G5_G4, .projector = UNPOLARISED, .factor = 1},
+    [11] = {.flavour = SIGMA, .diquark = C_G5_UPPER, .projector = UNPOLARISED, .factor = 1},
+    [12] = {.flavour = NAIVE_LAMBDA, .diquark = C_G5, .projector = UNPOLARISED, .factor = 1},
+    [13] = {.flavour = XI, .diquark = C_G5, .projector = UNPOLARISED, .factor = 1},
+    [14] = {.flavour = NAIVE_LAMBDA, .diquark = C_G5, .projector = UNPOLARISED, .factor = 1},
+    [15] = {.flavour = XI, .diquark = C_G5, .projector = POLARISED, .factor = 1},
+    [16] = {.flavour = SIGMA, .diquark = C_G5_LOWER, .projector = POLARISED_NEGATIVE, .factor = 1},
 };
 
+/* An entry of factor Gamma(n). */
 static dcomplex gamma_entry(double complex factor, int n, int row, int column)
 {
-    const double complex z = factor * (const double complex[]){1, I, -1, -I}[product_turns(n, row) & 3];
+    static const double complex powers_of_i[4] = {1, I, -1, -I};
+    const double complex z = factor * powers_of_i[product_turns(n, row) % 4];
     return column == product_partner(n, row) ? dcomplex_of(creal(z), cimag(z)) : dcomplex_of(0, 0);
 }
 
-/* a Gamma(m) + b Gamma(n) */
-static spin_matrix gamma_sum(double complex a, int m, double complex b, int n)
+static spin_matrix matrix_of(struct gamma_sum g)
 {
     spin_matrix sum;
     for (int row = 0; row < 4; row++)
         for (int column = 0; column < 4; column++)
-            sum.e[row][column] = dadd(gamma_entry(a, m, row, column), gamma_entry(b, n, row, column));
+            sum.e[row][column] = dadd(gamma_entry(g.a, g.m, row, column), gamma_entry(g.b, g.n, row, column));
     return sum;
 }
 
@@ -123,8 +126,7 @@ static spin_matrix transposed(spin_matrix a)
 static spin_matrix between(spin_matrix left, const struct spin_formula *formula, spin_matrix right)
 {
     for (int n = 0; n < COUNT_OF(formula->factor) && formula->factor[n].a != 0; n++)
-        left = times(left, gamma_sum(formula->factor[n].a, formula->factor[n].m, formula->factor[n].b,
-                                     formula->factor[n].n));
+        left = times(left, matrix_of(formula->factor[n]));
     return times(left, right);
 }
 
@@ -133,21 +135,25 @@ static spin_matrix between(spin_matrix left, const struct spin_formula *formula,
 static void list_traces(struct baryon_args *args, const struct spectrum *spectrum, enum diquark diquark,
                         int order, bool degenerate, bool reversed)
 {
-    /* Reversing time turns each propagator S into -G S G, and the spin matrices take up that change. */
-    const spin_matrix g = gamma_sum(1, reversed ? 7 : 0, 0, 0);
+    /* Reversing time turns each propagator S into -G S G, with G = Gamma(7), and the spin matrices take up
+     * that change. */
+    const spin_matrix g = matrix_of((struct gamma_sum){GAMMA(reversed ? 7 : 0)});
     args->sink = between(transposed(g), &diquarks[diquark], g);
     args->source = between(g, &diquarks[diquark], transposed(g));
     args->traces = 0;
     for (int channel = 0; channel < spectrum->baryon_count; channel++) {
         const struct baryon *baryon = &table[spectrum->baryon_number[channel]];
+        if (baryon->diquark != diquark)
+            continue;
         const double factor = reversed ? -baryon->factor : baryon->factor;
         struct baryon_trace trace = {.projector = between(g, &projectors[baryon->projector], g),
                                      .channel = channel};
-        for (int other = 0; other < ORDERS && baryon->diquark == diquark; other++) {
-            if ((degenerate ? 0 : other) != order)
+        for (int other = 0; other < ORDERS; other++) {
+            const int served_by = degenerate ? SFF : other;
+            if (served_by != order)
                 continue;
-            trace.direct += factor * weights[baryon->flavour][other][0];
-            trace.exchange += factor * weights[baryon->flavour][other][1];
+            trace.direct += factor * weights[baryon->flavour][other].direct;
+            trace.exchange += factor * weights[baryon->flavour][other].exchange;
         }
         if (trace.direct != 0 || trace.exchange != 0)
             args->trace[args->traces++] = trace;
@@ -200,6 +206,7 @@ void contract_baryons(struct spectrum *spectrum, const struct contraction *c)
             if (!averages)
                 continue;
             const dcomplex mirrored = dscale(t > start ? crossing : 1, backward[(slices - t) % slices]);
+            /* C(t) = (C(t) + C_reversed(-t)) / 2 */
             forward[t] = dscale(0.5, dadd(forward[t], mirrored));
         }
     }

@@ -20,20 +20,31 @@ INLINE void put_density(const struct densities *out, int item, int channel, cplx
     }
 }
 
+/* tr_colour[antiquark_qt^+ quark_rs], for spins q, t, r and s */
+INLINE cplx colour_trace(const struct meson_args *a, int item, int q, int t, int r, int s)
+{
+    cplx trace = cplx_zero();
+    FOR_EACH_ENTRY(source, sink)
+        trace = cconj_mul_add(trace, entry_of(a->antiquark, item, q, sink, t, source),
+                              entry_of(a->quark, item, r, sink, s, source));
+    return trace;
+}
+
+/* A Gamma has one entry in each row, so the quark's spins (r, s) meet only the antiquark's (q, t). */
 INLINE void mesons_item(const struct meson_args *a, struct work work)
 {
     for (int channel = work.first_slot; channel < work.end_slot; channel++) {
         const int left = a->sink[channel], right = a->source[channel];
         cplx sum = cplx_zero();
-        for (int qs = 0; qs < 16; qs++) {
-            /* The quark's entry (r, s) meets the antiquark's entry (q, t). */
-            const int q = qs / 4, s = qs % 4, r = product_partner(left, q), t = product_partner(right, s);
-            cplx trace = cplx_zero();
-            UNROLL
-            for (int n = 0; n < 9; n++)
-                trace = cconj_mul_add(trace, entry_of(a->antiquark, work.item, q, n % 3, t, n / 3),
-                                      entry_of(a->quark, work.item, r, n % 3, s, n / 3));
-            sum = add_turned(sum, trace, product_turns(left, q) + product_turns(right, s) + ((q ^ t) & 2));
+        NO_UNROLL
+        for (int q = 0; q < 4; q++) {
+            NO_UNROLL
+            for (int s = 0; s < 4; s++) {
+                const int r = product_partner(left, q), t = product_partner(right, s);
+                const int gamma5_turns = (q < 2) == (t < 2) ? 0 : 2; /* of both gamma5 together */
+                const int turns = product_turns(left, q) + product_turns(right, s) + gamma5_turns;
+                sum = add_turned(sum, colour_trace(a, work.item, q, t, r, s), turns);
+            }
         }
         put_density(&a->out, work.item, channel, sum, false);
     }
@@ -46,8 +57,11 @@ typedef struct {
 INLINE void clear(spins *m)
 {
     UNROLL
-    for (int n = 0; n < 16; n++)
-        m->e[n / 4][n % 4] = cplx_zero();
+    for (int r = 0; r < 4; r++) {
+        UNROLL
+        for (int t = 0; t < 4; t++)
+            m->e[r][t] = cplx_zero();
+    }
 }
 
 INLINE bool vanishes(dcomplex z)
@@ -55,23 +69,38 @@ INLINE bool vanishes(dcomplex z)
     return z.re == 0 && z.im == 0;
 }
 
+/* bare_st += sink_qr eps_ijk eps_lmn a_{qs}^{il} b_{rt}^{jm}. With k given, eps_ijk is 1 for i = k + 1 and -1
+ * for i = k + 2, modulo 3, where j is the colour that is left. */
+INLINE void add_colour_pairs(spins *bare, const struct baryon_args *a, int item, int q, int r, int n, int k)
+{
+    NO_UNROLL
+    for (int source_step = 1; source_step <= 2; source_step++) {
+        NO_UNROLL
+        for (int sink_step = 1; sink_step <= 2; sink_step++) {
+            const int i = (k + sink_step) % 3, j = 3 - i - k;
+            const int l = (n + source_step) % 3, m = 3 - l - n;
+            const cplx factor = cplx_splat(dscale(sink_step == source_step ? 1 : -1, a->sink.e[q][r]));
+            UNROLL
+            for (int s = 0; s < 4; s++) {
+                const cplx left = cmul(factor, entry_of(a->a, item, q, i, s, l));
+                UNROLL
+                for (int t = 0; t < 4; t++)
+                    bare->e[s][t] = cmul_add(bare->e[s][t], left, entry_of(a->b, item, r, j, t, m));
+            }
+        }
+    }
+}
+
 /* bare = the diquark's colours (n, k), without its source matrix. */
 INLINE void bare_diquark(spins *bare, const struct baryon_args *a, int item, int n, int k)
 {
     clear(bare);
-    for (int r = 0; r < 16; r++) {
-        const dcomplex coupling = a->sink.e[r / 4][r % 4];
-        for (int swaps = 0; swaps < 4 && !vanishes(coupling); swaps++) {
-            const int i = (k + 1 + swaps % 2) % 3, j = 3 - i - k, l = (n + 1 + swaps / 2) % 3, m = 3 - l - n;
-            const cplx factor = cplx_splat(dscale(swaps % 3 ? -1 : 1, coupling));
-            UNROLL
-            for (int s = 0; s < 4; s++) {
-                const cplx left = cmul(factor, entry_of(a->a, item, r / 4, i, s, l));
-                UNROLL
-                for (int t = 0; t < 4; t++)
-                    bare->e[s][t] = cmul_add(bare->e[s][t], left, entry_of(a->b, item, r % 4, j, t, m));
-            }
-        }
+    NO_UNROLL
+    for (int q = 0; q < 4; q++) {
+        NO_UNROLL
+        for (int r = 0; r < 4; r++)
+            if (!vanishes(a->sink.e[q][r]))
+                add_colour_pairs(bare, a, item, q, r, n, k);
     }
 }
 
@@ -83,20 +112,39 @@ INLINE void add_third_quark(spins *direct, spins *exchange, const struct baryon_
     bare_diquark(&bare, a, item, n, k);
     cplx trace = cplx_zero();
     for (int s = 0; s < 4; s++) {
+        /* row = row s of D = source^T bare */
         cplx row[4] = {cplx_zero(), cplx_zero(), cplx_zero(), cplx_zero()};
         for (int r = 0; r < 4; r++)
             for (int t = 0; t < 4 && !vanishes(a->source.e[r][s]); t++)
                 row[t] = cmul_add(row[t], cplx_splat(a->source.e[r][s]), bare.e[r][t]);
         trace = cadd(trace, row[s]);
         UNROLL
-        for (int rt = 0; rt < 16; rt++)
-            exchange->e[rt / 4][rt % 4] =
-                cmul_add(exchange->e[rt / 4][rt % 4], entry_of(a->c, item, rt / 4, k, s, n), row[rt % 4]);
+        for (int r = 0; r < 4; r++) {
+            UNROLL
+            for (int t = 0; t < 4; t++)
+                exchange->e[r][t] = cmul_add(exchange->e[r][t], entry_of(a->c, item, r, k, s, n), row[t]);
+        }
     }
     UNROLL
-    for (int rt = 0; rt < 16; rt++)
-        direct->e[rt / 4][rt % 4] =
-            cmul_add(direct->e[rt / 4][rt % 4], entry_of(a->c, item, rt / 4, k, rt % 4, n), trace);
+    for (int r = 0; r < 4; r++) {
+        UNROLL
+        for (int t = 0; t < 4; t++)
+            direct->e[r][t] = cmul_add(direct->e[r][t], entry_of(a->c, item, r, k, t, n), trace);
+    }
+}
+
+/* tr[projector (direct + exchange)], each of the two with the trace's weight for it */
+INLINE cplx projected_trace(const struct baryon_trace *trace, const spins *direct, const spins *exchange)
+{
+    cplx sum = cplx_zero();
+    for (int r = 0; r < 4; r++) {
+        for (int t = 0; t < 4; t++) {
+            const cplx both = cadd(cscale(splat(trace->direct), direct->e[r][t]),
+                                   cscale(splat(trace->exchange), exchange->e[r][t]));
+            sum = cmul_add(sum, cplx_splat(trace->projector.e[t][r]), both);
+        }
+    }
+    return sum;
 }
 
 INLINE void baryons_item(const struct baryon_args *a, struct work work)
@@ -104,33 +152,34 @@ INLINE void baryons_item(const struct baryon_args *a, struct work work)
     spins direct, exchange;
     clear(&direct);
     clear(&exchange);
-    for (int colours = 0; colours < 9; colours++)
-        add_third_quark(&direct, &exchange, a, work.item, colours / 3, colours % 3);
+    NO_UNROLL
+    for (int n = 0; n < 3; n++) {
+        NO_UNROLL
+        for (int k = 0; k < 3; k++)
+            add_third_quark(&direct, &exchange, a, work.item, n, k);
+    }
     for (int channel = 0; a->begins && channel < a->out.channels; channel++)
         put_density(&a->out, work.item, channel, cplx_zero(), false);
     for (int n = 0; n < a->traces; n++) {
         const struct baryon_trace *trace = &a->trace[n];
-        cplx sum = cplx_zero();
-        for (int rt = 0; rt < 16; rt++)
-            sum = cmul_add(sum, cplx_splat(trace->projector.e[rt % 4][rt / 4]),
-                           cadd(cscale(splat(trace->direct), direct.e[rt / 4][rt % 4]),
-                                cscale(splat(trace->exchange), exchange.e[rt / 4][rt % 4])));
-        put_density(&a->out, work.item, trace->channel, sum, true);
+        put_density(&a->out, work.item, trace->channel, projected_trace(trace, &direct, &exchange), true);
     }
 }
 
+/* sum_z phase(z) sum_y phase(y) sum_x phase(x) density(x, y, z) */
 INLINE void fourier_item(const struct fourier_args *a, struct work work)
 {
-    const int channels = a->in.channels, channel = work.item % channels,
-              wave = work.item / channels % a->waves;
-    const int first_site = work.item / channels / a->waves * a->slice_stride;
+    const int channels = a->in.channels;
+    const int channel = work.item % channels;
+    const int wave = work.item / channels % a->waves;
+    const int slice = work.item / channels / a->waves;
     const dcomplex *phases = a->phases + (size_t)wave * 3 * a->max_extent;
     dcomplex sum = {0, 0};
     for (int z = 0; z < a->extent[2]; z++) {
         dcomplex plane = {0, 0};
         for (int y = 0; y < a->extent[1]; y++) {
-            const dcomplex *line =
-                a->in.values + (size_t)(first_site + z * a->stride[2] + y * a->stride[1]) * channels;
+            const int first_site = slice * a->slice_stride + z * a->stride[2] + y * a->stride[1];
+            const dcomplex *line = a->in.values + (size_t)first_site * channels;
             dcomplex row = {0, 0};
             for (int x = 0; x < a->extent[0]; x++)
                 row = dmul_add(row, phases[x], line[(size_t)x * a->stride[0] * channels + channel]);

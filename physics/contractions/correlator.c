@@ -7,7 +7,8 @@ double fall_of(const double *correlator, int slices, int stride)
     double least = INFINITY, largest = 0;
     for (int t = 0; t < slices; t++) {
         const double size = fabs(correlator[t * stride]);
-        least = size == 0 ? least : fmin(least, size);
+        if (size != 0)
+            least = fmin(least, size);
         largest = fmax(largest, size);
     }
     return largest == 0 ? 1 : least / largest;
@@ -22,9 +23,11 @@ static double log_cosh(double x)
 /* By bisection: the fall toward the middle of the lattice grows with m. */
 double effective_mass(const double *correlator, int slices, int source_slice, int t)
 {
-    const double distance = slices / 2.0 - t, sign = distance > 0.5 ? 1 : -1;
-    const double fall =
-        sign * log(correlator[(source_slice + t) % slices] / correlator[(source_slice + t + 1) % slices]);
+    const double distance = slices / 2.0 - t;    /* to the middle */
+    const double sign = distance > 0.5 ? 1 : -1; /* beyond the middle, the correlator rises with t */
+    const double here = correlator[(source_slice + t) % slices];
+    const double next = correlator[(source_slice + t + 1) % slices];
+    const double fall = sign * log(here / next);
     if (!(fall > 0) || isinf(fall))
         return NAN;
 

@@ -18,22 +18,28 @@ struct wave {
     double weight;
 };
 
+/* A slice's three axes are the lattice's directions without that of the decay. */
 static int direction_of_axis(const struct momenta *m, int axis)
 {
-    return axis + (axis >= m->frame.direction);
+    return axis < m->frame.direction ? axis : axis + 1;
 }
 
 /* Of all that are averaged with p, the one that is positive where it can be, and falls within each family. */
 static void representative(int out[3], const int p[3], const struct momenta *m,
                            const struct symmetry *average)
 {
+    memcpy(out, p, sizeof(int[3]));
+    if (!average)
+        return;
     for (int axis = 0; axis < 3; axis++)
-        out[axis] = average && !average->keeps_sign[direction_of_axis(m, axis)] ? abs(p[axis]) : p[axis];
-    for (int axis = 0; average && axis < 3; axis++) {
+        if (!average->keeps_sign[direction_of_axis(m, axis)])
+            out[axis] = abs(out[axis]);
+    for (int axis = 0; axis < 3; axis++) {
         for (int later = axis + 1; later < 3; later++) {
-            const int larger = out[later];
-            if (larger > out[axis] &&
-                average->family[direction_of_axis(m, axis)] == average->family[direction_of_axis(m, later)]) {
+            const bool may_swap =
+                average->family[direction_of_axis(m, axis)] == average->family[direction_of_axis(m, later)];
+            if (may_swap && out[later] > out[axis]) {
+                const int larger = out[later];
                 out[later] = out[axis];
                 out[axis] = larger;
             }
@@ -41,26 +47,35 @@ static void representative(int out[3], const int p[3], const struct momenta *m,
     }
 }
 
+/* A wave that is its own representative is a listed momentum too. */
+static void add_wave(struct momenta *m, const int p[3], const struct symmetry *average)
+{
+    int listed[3];
+    representative(listed, p, m, average);
+    const bool is_listed = memcmp(listed, p, sizeof listed) == 0;
+    if (m->waves) {
+        memcpy(m->waves[m->args.waves].p, p, sizeof listed);
+        if (is_listed)
+            memcpy(m->momentum[m->count], p, sizeof listed);
+    }
+    m->args.waves++;
+    if (is_listed)
+        m->count++;
+}
+
 /* Counts the waves and the momenta, and lists them once there is room. */
 static void list_waves(struct momenta *m, int max_square, const struct symmetry *average)
 {
-    const int most = (int)sqrt(max_square), side = 2 * most + 1;
+    const int most = (int)sqrt(max_square);
     m->count = m->args.waves = 0;
-    for (int n = 0; n < side * side * side; n++) {
-        const int p[3] = {n % side - most, n / side % side - most, n / side / side - most};
-        int listed[3];
-        if (p[0] * p[0] + p[1] * p[1] + p[2] * p[2] > max_square)
-            continue;
-        representative(listed, p, m, average);
-        if (m->waves) {
-            memcpy(m->waves[m->args.waves].p, p, sizeof p);
-            memcpy(m->momentum[m->count], p, sizeof p);
-        }
-        m->args.waves++;
-        m->count += !memcmp(listed, p, sizeof p);
-    }
+    for (int z = -most; z <= most; z++)
+        for (int y = -most; y <= most; y++)
+            for (int x = -most; x <= most; x++)
+                if (x * x + y * y + z * z <= max_square)
+                    add_wave(m, (const int[]){x, y, z}, average);
 }
 
+/* Finds each wave's momentum, and gives the waves of one momentum equal weights. */
 static void share_out_waves(const struct momenta *m, const struct symmetry *average)
 {
     struct wave *const end = m->waves + m->args.waves;
@@ -78,16 +93,20 @@ static void share_out_waves(const struct momenta *m, const struct symmetry *aver
     }
 }
 
+/* phases[wave][axis][x] = exp(2 pi i p (x - origin) / extent) */
 static void fill_phases(dcomplex *phases, const struct momenta *m)
 {
     const struct geometry *geometry = &m->domain->geometry;
-    for (int n = 0; n < 3 * m->args.waves; n++) {
-        const int mu = direction_of_axis(m, n % 3), extent = geometry->global[mu];
-        for (int x = 0; x < geometry->local[mu]; x++) {
-            const int turns =
-                m->waves[n / 3].p[n % 3] * (geometry->origin[mu] + x - m->frame.origin[mu]) % extent;
-            const double angle = 2 * M_PI * turns / extent;
-            phases[n * m->args.max_extent + x] = dcomplex_of(cos(angle), sin(angle));
+    for (int wave = 0; wave < m->args.waves; wave++) {
+        for (int axis = 0; axis < 3; axis++) {
+            const int mu = direction_of_axis(m, axis), extent = geometry->global[mu];
+            dcomplex *along_axis = phases + (3 * wave + axis) * m->args.max_extent;
+            for (int x = 0; x < geometry->local[mu]; x++) {
+                const int distance = geometry->origin[mu] + x - m->frame.origin[mu];
+                const int steps = m->waves[wave].p[axis] * distance % extent;
+                const double angle = 2 * M_PI * steps / extent;
+                along_axis[x] = dcomplex_of(cos(angle), sin(angle));
+            }
         }
     }
 }
@@ -120,6 +139,23 @@ void momenta_create(struct momenta *momenta, struct pool *pool, int max_square,
     args->sums = pool_mirror(pool, momenta->host_sums, sum_bytes);
 }
 
+/* out[channel][momentum][t] += the weighted sums of that momentum's waves, on this rank's slices */
+static void add_waves(dcomplex *out, const struct momenta *m, int channels)
+{
+    const struct geometry *geometry = &m->domain->geometry;
+    const int direction = m->frame.direction, slices = geometry->global[direction];
+    const dcomplex *next = m->host_sums; /* [slice][wave][channel] */
+    for (int slice = 0; slice < geometry->local[direction]; slice++) {
+        const int t = (geometry->origin[direction] + slice - m->frame.slice + slices) % slices;
+        for (const struct wave *wave = m->waves; wave < m->waves + m->args.waves; wave++) {
+            for (int channel = 0; channel < channels; channel++) {
+                dcomplex *sum = &out[(channel * m->count + wave->listed) * slices + t];
+                *sum = dadd(*sum, dscale(wave->weight, *next++));
+            }
+        }
+    }
+}
+
 void momenta_project(struct momenta *momenta, dcomplex *out, dcomplex *densities, int channels)
 {
     struct domain *domain = momenta->domain;
@@ -127,19 +163,13 @@ void momenta_project(struct momenta *momenta, dcomplex *out, dcomplex *densities
     const int direction = momenta->frame.direction, slices = domain->geometry.global[direction];
     const int items = domain->geometry.local[direction] * args->waves * channels;
     args->launch = (struct launch){.count = items, .columns = first_columns(1)};
-    args->in = (struct densities){densities, channels, NULL};
+    args->in = (struct densities){.values = densities, .channels = channels};
     device_launch(&domain->device, &contraction_kernels_of(domain)->fourier, &args->launch,
                   &(struct launch_options){.precision = DOUBLE, .chunk_items = channels});
     device_transfer(&domain->device, TO_HOST, momenta->host_sums, args->sums, items * sizeof(dcomplex));
 
     const int numbers = channels * momenta->count * slices;
     memset(out, 0, numbers * sizeof *out);
-    for (int item = 0; item < items; item++) {
-        const struct wave *wave = &momenta->waves[item / channels % args->waves];
-        const int slice = domain->geometry.origin[direction] + item / channels / args->waves;
-        dcomplex *sum = &out[(item % channels * momenta->count + wave->listed) * slices +
-                             (slice - momenta->frame.slice + slices) % slices];
-        *sum = dadd(*sum, dscale(wave->weight, momenta->host_sums[item]));
-    }
+    add_waves(out, momenta, channels);
     comm_sum(&domain->comm, &out->re, 2 * numbers);
 }
