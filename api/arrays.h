@@ -7,7 +7,7 @@
 struct array_kind {
     const char *name;
     int numbers; /* in a record */
-    bool may_be_half;
+    bool may_have_one_parity;
 };
 
 /* Checks `count` arrays and converts their layout. False after a failure. In a dry run they may be NULL. */

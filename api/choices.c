@@ -40,8 +40,8 @@ struct context_options context_options_of(const qv_context_options *given, struc
               is_from_zero_to((int)given->overlap, QV_OVERLAP_OFF) &&
               is_from_zero_to((int)given->placement, QV_PLACEMENT_LATENCY),
           "the transport, overlap or placement is unknown");
-    check(status,
-          given->planned_ranks ? given->planned_ranks > 0 && given->dry_run : !given->planned_per_node,
+    const bool plans_nothing = given->planned_ranks == 0 && given->planned_per_node == 0;
+    check(status, plans_nothing || (given->planned_ranks > 0 && given->dry_run),
           "planned ranks must be positive, and need a dry run");
     check(status, !given->coordinates || (given->grid[0] && !given->planned_ranks),
           "coordinates need a grid, and no planned ranks");
@@ -65,6 +65,7 @@ struct context_options context_options_of(const qv_context_options *given, struc
 static void check_action(const qv_action *action, struct status *status)
 {
     const bool is_anisotropic = action->time_direction != -1;
+    /* The sum is finite only if all of its terms are. */
     double sum = action->mass + action->csw + action->twisted_mass + action->cf;
     for (int mu = 0; mu < 4; mu++)
         sum += action->boundary[mu] + action->phases[mu];

@@ -50,8 +50,8 @@ qv_status qv_context_create_fortran(const MPI_Fint *comm, const qv_context_optio
     MPI_Initialized(&started);
     if (!started && !comm)
         start_mpi(NULL, NULL, MPI_THREAD_MULTIPLE); /* so that each context can have a thread of its own */
-    return qv_context_create(comm && mpi_is_running() ? MPI_Comm_f2c(*comm) : MPI_COMM_WORLD, options,
-                             context);
+    MPI_Comm converted = comm && mpi_is_running() ? MPI_Comm_f2c(*comm) : MPI_COMM_WORLD;
+    return qv_context_create(converted, options, context);
 }
 
 void qv_context_destroy(qv_context *context)

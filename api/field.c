@@ -36,7 +36,8 @@ void qv_field_destroy(qv_field *field)
     free(field);
 }
 
-static const struct array_kind spinors = {.name = "columns", .numbers = 2 * SPINOR, .may_be_half = true};
+static const struct array_kind spinors = {
+    .name = "columns", .numbers = 2 * SPINOR, .may_have_one_parity = true};
 
 /* The ranks' arrays may differ in all but the sites that they hold. `plain` is NULL after a failure. */
 static qv_status agreed_on_sites(const qv_field *field, const struct plain_layout *plain)

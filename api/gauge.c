@@ -13,9 +13,9 @@ qv_status qv_gauge_create(qv_context *context, qv_gauge **gauge)
         *gauge = NULL;
     if (!begin_call(context))
         return QV_BAD_INPUT;
-    qv_gauge *self = require(context, gauge, "the place for the gauge field is NULL")
-                         ? allocate_handle(&context->core.status, sizeof *self)
-                         : NULL;
+    qv_gauge *self = NULL;
+    if (require(context, gauge, "the place for the gauge field is NULL"))
+        self = allocate_handle(&context->core.status, sizeof *self);
     if (self) {
         *self = (qv_gauge){.context = context, .pool.device = &context->core.domain.device, .usable = true};
         self->links = gauge_create(&self->pool, &context->core.layout);

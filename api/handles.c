@@ -46,10 +46,16 @@ qv_status end_call(qv_context *context)
     return (qv_status)context->core.status.code;
 }
 
+/* A caller's struct begins with its size. 0 for NULL. */
+static size_t size_of_given(const void *given)
+{
+    return given ? *(const size_t *)given : 0;
+}
+
 bool take_struct(qv_context *context, void *own, size_t own_size, const void *given, const char *name)
 {
-    const size_t size = given ? *(const size_t *)given : 0;
-    if (size <= sizeof size || size > own_size) {
+    const size_t size = size_of_given(given);
+    if (size <= sizeof(size_t) || size > own_size) {
         status_fail(&context->core.status, BAD_INPUT,
                     "the %s is NULL, or was not set up by the _INIT macro of Quiver %s or older", name,
                     qv_version());
@@ -61,10 +67,10 @@ bool take_struct(qv_context *context, void *own, size_t own_size, const void *gi
 
 void give_struct(void *given, const void *own, size_t own_size)
 {
-    const size_t size = given ? *(const size_t *)given : 0;
-    if (size > sizeof size)
-        memcpy((size_t *)given + 1, (const size_t *)own + 1,
-               (size < own_size ? size : own_size) - sizeof size);
+    const size_t size = size_of_given(given);
+    const size_t shared = size < own_size ? size : own_size, first = sizeof(size_t); /* `size` itself stays */
+    if (shared > first)
+        memcpy((char *)given + first, (const char *)own + first, shared - first);
 }
 
 bool require_field_pair(qv_context *context, const qv_field *out, const qv_field *in)

@@ -1,4 +1,8 @@
-/* What is behind the handles of quiver.h, and what their functions share. */
+/* What is behind the handles of quiver.h, and what their functions share.
+ *
+ * A collective function calls begin_call, checks its arguments with require, lets the ranks agree, works if
+ * they found no failure, and returns end_call. A rank whose own checks fail still goes on to the agreement,
+ * as the others would wait for it there. So a pointer may be NULL until then. */
 #ifndef API_HANDLES_H
 #define API_HANDLES_H
 
@@ -93,7 +97,9 @@ static inline int width_of(const qv_field *field)
 /* Lets a rank whose first handle is NULL take part in a call. */
 static inline qv_context *context_of_fields(const qv_field *first, const qv_field *second)
 {
-    return first ? first->context : second ? second->context : NULL;
+    if (first)
+        return first->context;
+    return second ? second->context : NULL;
 }
 
 #endif

@@ -39,14 +39,15 @@ void qv_multigrid_destroy(qv_multigrid *multigrid)
 
 qv_status qv_multigrid_refresh(qv_multigrid *multigrid, const qv_operator *op)
 {
-    qv_context *context = multigrid ? multigrid->context : op ? op->context : NULL;
+    qv_context *context_of_op = op ? op->context : NULL;
+    qv_context *context = multigrid ? multigrid->context : context_of_op;
     if (!begin_call(context))
         return QV_BAD_INPUT;
     require(context, multigrid && op && op->context == context,
             "the set-up or the operator is NULL, or they belong to two contexts");
-    if (!AGREED_ON(context, "the set-up or the operator", multigrid ? multigrid->number : 0,
-                   op ? op->number : 0) &&
-        multigrid && op)
+    const qv_status status = AGREED_ON(context, "the set-up or the operator",
+                                       multigrid ? multigrid->number : 0, op ? op->number : 0);
+    if (status == QV_OK && multigrid && op)
         null_space_update(&multigrid->space, op->fermion);
     return end_call(context);
 }

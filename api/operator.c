@@ -25,6 +25,7 @@ qv_status qv_operator_create(const qv_gauge *gauge, const qv_action *action, qv_
     take_struct(context, &own, sizeof own, action, "qv_action");
     const struct action coefficients = action_of(&own, &context->core.domain);
 
+    /* A record is two blocks of complex numbers. */
     static const struct array_kind blocks = {.name = "site term", .numbers = 4 * CLOVER_BLOCK};
     struct given_site_term site_term = {.array = own.site_term};
     if (own.site_term && !context->core.status.code)
@@ -79,8 +80,9 @@ qv_status qv_operator_apply(const qv_operator *op, qv_form form, int adjoint, qv
     qv_context *context = op ? op->context : context_of_fields(out, in);
     if (!begin_call(context))
         return QV_BAD_INPUT;
+    const bool is_known = form == QV_FULL || form == QV_SCHUR_ASYMMETRIC || form == QV_SCHUR_SYMMETRIC;
     const bool valid = require(context, op, "the operator is NULL") &&
-                       require(context, (unsigned)form <= QV_SCHUR_SYMMETRIC, "the form is unknown") &&
+                       require(context, is_known, "the form is unknown") &&
                        require_field_pair(context, out, in) &&
                        require(context, width_of(out) == width_of(in), "the two fields differ in width");
     if (!AGREED_ON(context, "the operator", op ? op->number : 0) &&

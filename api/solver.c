@@ -68,11 +68,12 @@ static bool pose_problem(qv_context *context, qv_solver *solver, qv_field *x, co
         return false;
     const struct solver_options *options = &solver->solver.options;
     solver_pose(&solver->solver, x ? &x->field : NULL, b ? &b->field : NULL);
+    const bool widths_match = shifted ? width_of(b) == 1 : width_of(x) == width_of(b);
+    const char *mismatch =
+        shifted ? "the source of a shifted solve must have one column" : "the two fields differ in width";
     return require(context, shifted == (options->equations == SHIFTED_EQUATIONS),
                    "qv_solve_shifted and the equations QV_SHIFTED go only with each other") &&
-           require_field_pair(context, x, b) &&
-           (shifted ? require(context, width_of(b) == 1, "the source of a shifted solve must have one column")
-                    : require(context, width_of(x) == width_of(b), "the two fields differ in width")) &&
+           require_field_pair(context, x, b) && require(context, widths_match, mismatch) &&
            require(context, width_of(x) <= options->max_columns, "the fields are wider than the solver");
 }
 
@@ -94,19 +95,21 @@ qv_status qv_solve_shifted(qv_solver *solver, qv_field *x, const qv_field *b, co
     qv_context *context = solver ? solver->context : context_of_fields(x, b);
     if (!begin_call(context))
         return QV_BAD_INPUT;
-    double shared[2][MAX_COLUMNS] = {0};
+    double compared[2 * MAX_COLUMNS] = {0}; /* among the ranks: the shifts, and then their tolerances */
     const bool posed =
         pose_problem(context, solver, x, b, true) && require(context, shifts, "the shifts are NULL");
     for (int c = 0; posed && shifts && c < width_of(x); c++) {
         struct problem *problem = &solver->solver.problem;
-        shared[0][c] = problem->shift[c] = shifts[c];
-        shared[1][c] = problem->tolerance[c] = tolerances ? tolerances[c] : problem->tolerance[c];
+        problem->shift[c] = shifts[c];
+        if (tolerances)
+            problem->tolerance[c] = tolerances[c];
+        compared[c] = problem->shift[c];
+        compared[MAX_COLUMNS + c] = problem->tolerance[c];
         require(context, shifts[c] >= 0 && isfinite(shifts[c]), "a shift must be finite, and not negative");
         check_tolerance(problem->tolerance[c], &context->core.status);
     }
     if (!AGREED_ON(context, "the solver", solver ? solver->number : 0) &&
-        !agreed_on(context, "the shifts or their tolerances", (const double *)shared, 2 * MAX_COLUMNS) &&
-        posed)
+        !agreed_on(context, "the shifts or their tolerances", compared, COUNT_OF(compared)) && posed)
         solver_solve(&solver->solver, width_of(x));
     return end_call(context);
 }

@@ -54,6 +54,7 @@ static bool take_foreign_flag(struct program *program)
     return false;
 }
 
+/* Where -cwd puts the file `name`. The result may be in `path`. */
 static const char *within(struct program *program, char path[PATH_MAX], const char *folder, const char *name)
 {
     if (!folder || !name || *name == '.' || *name == '/')
@@ -63,18 +64,25 @@ static const char *within(struct program *program, char path[PATH_MAX], const ch
     return path;
 }
 
-static void run(struct program *program)
+/* The flag before it is optional. */
+static void take_job_path(struct program *program, struct run_options *options)
 {
-    struct run_options options = {.context = QV_CONTEXT_OPTIONS_INIT,
-                                  .stop = {.began = program->timers.began}};
-    qv_context_options *context = &options.context;
+    if (!take_flag(program, "-i"))
+        take_flag(program, "--chroma-i");
+    take_operand(program, &options->job_path);
+}
+
+/* Returns the folder of -cwd, or NULL. */
+static const char *take_options(struct program *program, struct run_options *options)
+{
+    qv_context_options *context = &options->context;
     const char *folder = NULL;
     int memory_mib = 0;
     while (has_words(program)) {
         if (take_context_flag(program, context) || take_foreign_flag(program))
             continue;
         if (take_flag(program, "-o") || take_flag(program, "--chroma-o"))
-            options.report_path = take_word(program);
+            options->report_path = take_word(program);
         else if (take_flag(program, "-cwd") || take_flag(program, "--chroma-cwd"))
             folder = take_word(program);
         else if (take_flag(program, "--memory"))
@@ -86,28 +94,46 @@ static void run(struct program *program)
         else if (take_flag(program, "--per-node"))
             take_ints(program, &context->planned_per_node, 1, 1, 1 << 24);
         else if (take_flag(program, "--overwrite"))
-            options.overwrite = true;
+            options->overwrite = true;
         else if (take_flag(program, "--time-limit"))
-            options.stop.seconds = take_duration(program);
+            options->stop.seconds = take_duration(program);
         else if (take_flag(program, "--resume"))
-            options.resume = true;
+            options->resume = true;
         else if (take_flag(program, "--verify"))
-            options.verify = true;
-        else if (take_flag(program, "-i") || take_flag(program, "--chroma-i") || has_words(program))
-            take_operand(program, &options.job_path);
+            options->verify = true;
+        else
+            take_job_path(program, options);
     }
     context->memory_limit = (size_t)memory_mib << 20;
-    char paths[3][PATH_MAX];
+    return folder;
+}
+
+static void check_combinations(struct program *program, const struct run_options *options)
+{
+    const qv_context_options *context = &options->context;
+    if ((context->planned_ranks && !context->dry_run) ||
+        (context->planned_per_node && !context->planned_ranks))
+        usage_error(program, "--ranks needs --dry-run, and --per-node needs --ranks");
+    if (options->verify && (options->resume || options->overwrite))
+        usage_error(program, "--verify writes no results, so it takes neither --resume nor --overwrite");
+}
+
+static void run(struct program *program)
+{
+    struct run_options options = {.context = QV_CONTEXT_OPTIONS_INIT,
+                                  .stop = {.began = program->timers.began}};
+    const char *folder = take_options(program, &options);
+
+    /* DATA and XMLDAT are Chroma's names for a job and a report that were not named. */
+    char job_path[PATH_MAX], report_path[PATH_MAX], chroma_report_path[PATH_MAX];
     const bool has_job = options.job_path;
-    options.job_path = within(program, paths[0], folder, has_job ? options.job_path : "DATA");
-    options.report_path = within(program, paths[1], folder, options.report_path);
-    options.chroma_report_path = within(program, paths[2], folder, "XMLDAT");
+    options.job_path = within(program, job_path, folder, has_job ? options.job_path : "DATA");
+    options.report_path = within(program, report_path, folder, options.report_path);
+    options.chroma_report_path = within(program, chroma_report_path, folder, "XMLDAT");
     if (!has_job && program->comm.rank == 0 && access(options.job_path, F_OK))
         usage_error(program, "no job file was given");
-    if (context->planned_ranks ? !context->dry_run : context->planned_per_node)
-        usage_error(program, "--ranks needs --dry-run, and --per-node needs --ranks");
-    if (options.verify && (options.resume || options.overwrite))
-        usage_error(program, "--verify writes no results, so it takes neither --resume nor --overwrite");
+
+    check_combinations(program, &options);
     if (!comm_agree(&program->comm))
         run_job(&options, &program->comm, &program->console, &program->timers);
 }

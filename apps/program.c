@@ -24,7 +24,8 @@ static bool will_use_a_gpu(char **words)
     for (char **word = words; *word; word++)
         if (!strcmp(*word, "--backend") && word[1])
             backend = word[1];
-    return (!strcmp(backend, "auto") || !strcmp(backend, "cuda")) && !mentions(words, "--ranks");
+    const bool only_plans = mentions(words, "--ranks");
+    return !only_plans && (!strcmp(backend, "auto") || !strcmp(backend, "cuda"));
 }
 
 int program_main(int argc, char **argv, const struct program_kind *kind)
@@ -74,7 +75,8 @@ bool has_words(const struct program *program)
 bool take_flag(struct program *program, const char *flag)
 {
     const bool found = *program->words && !strcmp(*program->words, flag);
-    program->words += found;
+    if (found)
+        program->words++;
     return found;
 }
 
@@ -104,28 +106,36 @@ void take_real(struct program *program, double *value)
         usage_error(program, "%s needs a finite number, not \"%s\"", flag, word);
 }
 
-int take_choice(struct program *program, int count, const char *const *names)
+int take_choice(struct program *program, const struct flag_choice *choices)
 {
     const char *flag = program->words[-1], *word = take_word(program);
-    for (int i = 0; names[i]; i++)
-        if (!strcasecmp(word, names[i]))
-            return i % count;
+    for (const struct flag_choice *choice = choices; choice->name; choice++)
+        if (!strcasecmp(word, choice->name))
+            return choice->value;
     usage_error(program, "%s cannot be \"%s\"", flag, word);
-    return 0;
+    return choices[0].value;
 }
 
 bool take_context_flag(struct program *program, qv_context_options *options)
 {
+    static const struct flag_choice transports[] = {
+        {"auto", QV_TRANSPORT_AUTO}, {"staged", QV_TRANSPORT_STAGED}, {"direct", QV_TRANSPORT_DIRECT}, {0}};
+    static const struct flag_choice overlaps[] = {
+        {"auto", QV_OVERLAP_AUTO}, {"on", QV_OVERLAP_ON}, {"off", QV_OVERLAP_OFF}, {0}};
+    static const struct flag_choice placements[] = {{"auto", QV_PLACEMENT_AUTO},
+                                                    {"in-order", QV_PLACEMENT_IN_ORDER},
+                                                    {"latency", QV_PLACEMENT_LATENCY},
+                                                    {0}};
     if (take_flag(program, "-geom"))
         take_ints(program, options->grid, 4, 1, MAX_EXTENT);
     else if (take_flag(program, "--backend"))
         options->backend = take_word(program);
     else if (take_flag(program, "--transport"))
-        options->transport = take_choice(program, 3, (const char *[]){"auto", "staged", "direct", NULL});
+        options->transport = take_choice(program, transports);
     else if (take_flag(program, "--overlap"))
-        options->overlap = take_choice(program, 3, (const char *[]){"auto", "on", "off", NULL});
+        options->overlap = take_choice(program, overlaps);
     else if (take_flag(program, "--placement"))
-        options->placement = take_choice(program, 3, (const char *[]){"auto", "in-order", "latency", NULL});
+        options->placement = take_choice(program, placements);
     else
         return false;
     return true;

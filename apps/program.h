@@ -19,6 +19,12 @@ struct program_kind {
     bool takes_backend; /* and so may use a GPU */
 };
 
+/* A word that a flag takes, and what it stands for. */
+struct flag_choice {
+    const char *name;
+    int value;
+};
+
 /* Answers --help and --version, or else calls `run` on every rank. Returns the exit status. */
 int program_main(int argc, char **argv, const struct program_kind *kind);
 
@@ -30,9 +36,9 @@ const char *take_word(struct program *program);
 void take_ints(struct program *program, int *values, int count, int least, int most);
 void take_real(struct program *program, double *value);
 
-/* The place of the next word among the first `count` of `names`, which may go on with synonyms in the same
- * order, and end in NULL. */
-int take_choice(struct program *program, int count, const char *const *names);
+/* The value of the choice that the next word names, in any case. The list ends with a NULL name. After a
+ * failure, the first one's. */
+int take_choice(struct program *program, const struct flag_choice *choices);
 
 /* Takes the next flag, with its values, if it is one of CONTEXT_USAGE. */
 bool take_context_flag(struct program *program, qv_context_options *options);

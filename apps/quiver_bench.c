@@ -1,6 +1,5 @@
 #include "apps/bench/rates.h"
 #include "apps/bench/scaling.h"
-#include "job/tasks/solve/solve_spec.h"
 
 static const char usage[] =
     "usage: quiver-bench dslash|solve|scaling [options]\n"
@@ -24,8 +23,15 @@ static const char usage[] =
 
 static void take_option(struct program *program, struct bench_request *request, double *kappa)
 {
-    static const char *const precisions[] = {"double", "single", "half", "fp64", "fp32",
-                                             "fp16",   "64",     "32",   "16",   NULL};
+    static const struct flag_choice precisions[] = {{"double", QV_DOUBLE}, {"fp64", QV_DOUBLE},
+                                                    {"64", QV_DOUBLE},     {"single", QV_SINGLE},
+                                                    {"fp32", QV_SINGLE},   {"32", QV_SINGLE},
+                                                    {"half", QV_HALF},     {"fp16", QV_HALF},
+                                                    {"16", QV_HALF},       {0}};
+    static const struct flag_choice link_reals[] = {{"12", 12}, {"18", 18}, {0}};
+    static const struct flag_choice methods[] = {{"auto", QV_METHOD_AUTO},    {"cg", QV_CG},
+                                                 {"bicgstab", QV_BICGSTAB},   {"schwarz", QV_SCHWARZ},
+                                                 {"multigrid", QV_MULTIGRID}, {0}};
     struct bench_setting *setting = &request->setting;
     const bool scaling = request->kind == BENCH_SCALING;
     if (take_context_flag(program, &request->context))
@@ -37,15 +43,15 @@ static void take_option(struct program *program, struct bench_request *request, 
     else if (scaling && take_flag(program, "--from-ranks"))
         take_ints(program, &request->from_ranks, 1, 1, program->comm.size);
     else if (take_flag(program, "--precision"))
-        setting->precision = QV_DOUBLE + take_choice(program, PRECISIONS, precisions);
+        setting->precision = take_choice(program, precisions);
     else if (take_flag(program, "--columns"))
         take_ints(program, &setting->columns, 1, 1, MAX_COLUMNS);
     else if (request->kind == BENCH_SOLVE && take_flag(program, "--shifts"))
         take_ints(program, &request->shifts, 1, 1, MAX_COLUMNS);
     else if (request->kind == BENCH_DSLASH && take_flag(program, "--links"))
-        setting->link_reals = 12 + 6 * take_choice(program, 2, (const char *[]){"12", "18", NULL});
+        setting->link_reals = take_choice(program, link_reals);
     else if (request->kind != BENCH_DSLASH && take_flag(program, "--solver"))
-        setting->method = take_choice(program, 5, (const char *[]){METHOD_NAMES, NULL});
+        setting->method = take_choice(program, methods);
     else if (!scaling && take_flag(program, "--gauge"))
         setting->gauge_path = take_word(program);
     else if (request->kind == BENCH_SOLVE && take_flag(program, "--point"))
@@ -66,16 +72,22 @@ static void take_option(struct program *program, struct bench_request *request, 
         usage_error(program, "unknown option %s", take_word(program));
 }
 
-static void run(struct program *program)
+/* The benchmark that the first word names, with its defaults. */
+static struct bench_request take_benchmark(struct program *program)
 {
-    struct bench_request request = {.context = {sizeof request.context,
-                                                {16, 16, 16, 32},
+    struct bench_request request = {.kind = BENCH_DSLASH,
+                                    .context = {.size = sizeof request.context,
+                                                .lattice = {16, 16, 16, 32},
                                                 .log = console_warn,
                                                 .log_user = &program->console},
-                                    .setting = {QV_SINGLE, 1, 12, 2, QV_BICGSTAB, .action = QV_ACTION_INIT},
+                                    .setting = {.precision = QV_SINGLE,
+                                                .columns = 1,
+                                                .link_reals = 12,
+                                                .seconds = 2,
+                                                .method = QV_BICGSTAB,
+                                                .action = QV_ACTION_INIT},
                                     .local = {16, 16, 16, 32},
                                     .from_ranks = 1};
-    double kappa = 0.125;
     request.setting.action.csw = 1;
     if (take_flag(program, "solve")) {
         request.kind = BENCH_SOLVE;
@@ -86,6 +98,13 @@ static void run(struct program *program)
     } else if (!take_flag(program, "dslash")) {
         usage_error(program, "the first word must be dslash, solve or scaling");
     }
+    return request;
+}
+
+static void run(struct program *program)
+{
+    struct bench_request request = take_benchmark(program);
+    double kappa = 0.125;
     while (has_words(program))
         take_option(program, &request, &kappa);
     if (!(kappa > 0 && request.setting.seconds > 0 && request.setting.seconds <= 3600))
@@ -98,12 +117,17 @@ static void run(struct program *program)
         request.setting.method = QV_CG;
     }
     request.setting.action.mass = 0.5 / kappa - 4;
-    if (!comm_agree(&program->comm))
-        (request.kind == BENCH_SCALING ? run_scaling : run_rates)(program, &request);
+    if (comm_agree(&program->comm))
+        return;
+    if (request.kind == BENCH_SCALING)
+        run_scaling(program, &request);
+    else
+        run_rates(program, &request);
 }
 
 int main(int argc, char **argv)
 {
-    return program_main(argc, argv,
-                        &(struct program_kind){"quiver-bench", usage, run, .takes_backend = true});
+    return program_main(
+        argc, argv,
+        &(struct program_kind){.name = "quiver-bench", .usage = usage, .run = run, .takes_backend = true});
 }

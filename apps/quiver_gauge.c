@@ -133,7 +133,7 @@ static void read_and_convert(struct program *program, const struct request *requ
 static int thermalise(struct console *console, struct field_on_ranks *f, const struct heatbath *chain)
 {
     enum { LINES = 10 };
-    const int first_measured = chain->sweeps / 2;
+    const int first_measured = chain->sweeps / 2, sweeps_per_line = (chain->sweeps + LINES - 1) / LINES;
     f->averages = (struct gauge_averages){.plaquette = 1, .link = 1};
     double sum = 0;
     start_unit(&f->gauge, &f->domain);
@@ -141,8 +141,9 @@ static int thermalise(struct console *console, struct field_on_ranks *f, const s
         heatbath_sweep(&f->gauge, &f->domain, chain, sweep);
         if (measure_host_gauge(&f->averages, &f->gauge, &f->domain))
             return f->domain.status->code;
-        sum += sweep >= first_measured ? f->averages.plaquette : 0;
-        if ((sweep + 1) % ((chain->sweeps + LINES - 1) / LINES) == 0)
+        if (sweep >= first_measured)
+            sum += f->averages.plaquette;
+        if ((sweep + 1) % sweeps_per_line == 0)
             console_print(console, "sweep %d: %.6f\n", sweep + 1, f->averages.plaquette);
     }
     if (chain->sweeps)
@@ -173,12 +174,14 @@ static void take_seed(struct program *program, struct request *request)
 
 static bool take_output_flag(struct program *program, struct request *request)
 {
+    static const struct flag_choice formats[] = {
+        {"ildg", LIME_FORMAT}, {"lime", LIME_FORMAT}, {"hdf5", HDF5_FORMAT}, {"nersc", NERSC_FORMAT}, {0}};
+    static const struct flag_choice precisions[] = {{"double", DOUBLE}, {"single", SINGLE}, {0}};
     if (take_flag(program, "--to")) {
-        request->output.format =
-            take_choice(program, 3, (const char *[]){"ildg", "hdf5", "nersc", "lime", NULL});
+        request->output.format = take_choice(program, formats);
         request->has_format = true;
     } else if (take_flag(program, "--precision")) {
-        request->output.precision = take_choice(program, 2, (const char *[]){"double", "single", NULL});
+        request->output.precision = take_choice(program, precisions);
     } else if (take_flag(program, "--overwrite")) {
         request->overwrite = true;
     } else {
@@ -189,8 +192,10 @@ static bool take_output_flag(struct program *program, struct request *request)
 
 static bool take_input_flag(struct program *program, struct field_file *input)
 {
+    static const struct flag_choice formats[] = {
+        {"openqcd", OPENQCD_FORMAT}, {"ddalphaamg", DDALPHAAMG_FORMAT}, {0}};
     if (take_flag(program, "--format"))
-        input->format = raw_format(take_choice(program, 2, (const char *[]){RAW_FORMAT_NAMES, NULL}));
+        input->format = take_choice(program, formats);
     else if (take_flag(program, "--dataset"))
         input->dataset = take_word(program);
     else if (take_flag(program, "--any-links"))
@@ -222,36 +227,56 @@ static void take_words(struct program *program, struct request *request)
     }
 }
 
-static void run(struct program *program)
+static enum command take_command(struct program *program)
 {
-    struct request request = {.chain = {.beta = NAN, .sweeps = -1}};
-    request.command = take_flag(program, "generate")  ? GENERATE
-                      : take_flag(program, "convert") ? CONVERT
-                                                      : INFO;
-    if (request.command == INFO && !take_flag(program, "info"))
+    if (take_flag(program, "generate"))
+        return GENERATE;
+    if (take_flag(program, "convert"))
+        return CONVERT;
+    if (!take_flag(program, "info"))
         usage_error(program, "the first word must be info, convert or generate");
+    return INFO;
+}
+
+static struct request take_request(struct program *program)
+{
+    struct request request = {.command = take_command(program), .chain = {.beta = NAN, .sweeps = -1}};
     take_words(program, &request);
+
     const char *path = request.command == INFO ? request.input.path : request.output.path;
     if (!path)
         usage_error(program, "no %sfile was given", request.input.path ? "output " : "");
     else if (!request.has_format && format_by_suffix(path) >= 0)
         request.output.format = format_by_suffix(path);
-    if (request.command == GENERATE &&
-        (!request.lattice[0] || !(request.chain.beta >= 0) || request.chain.sweeps < 0 || !request.has_seed))
+
+    const bool has_chain =
+        request.lattice[0] && request.chain.beta >= 0 && request.chain.sweeps >= 0 && request.has_seed;
+    if (request.command == GENERATE && !has_chain)
         usage_error(program, "generate needs --lattice, --sweeps, --seed, and a --beta that is not negative");
+    return request;
+}
+
+static void run(struct program *program)
+{
+    const struct request request = take_request(program);
     struct claims claims = {0};
     program->console.is_dispensable = request.command != INFO;
     if (program->comm.rank == 0 && request.output.path && !program->status.code) {
         claims_add(&claims, request.output.path, &program->status);
         claims_take(&claims, &program->status);
     }
-    if (!check_output(program, &request))
-        (request.command == GENERATE ? generate : read_and_convert)(program, &request);
+    if (!check_output(program, &request)) {
+        if (request.command == GENERATE)
+            generate(program, &request);
+        else
+            read_and_convert(program, &request);
+    }
     claims_release(&claims);
 }
 
 int main(int argc, char **argv)
 {
-    return program_main(argc, argv,
-                        &(struct program_kind){"quiver-gauge", usage, run, .takes_backend = false});
+    return program_main(
+        argc, argv,
+        &(struct program_kind){.name = "quiver-gauge", .usage = usage, .run = run, .takes_backend = false});
 }

@@ -17,13 +17,31 @@ struct fields {
     struct field v, out, wide;
 };
 
+/* out += (1 - sign gamma_mu) weight u v */
+static void add_plain_term(dcomplex out[SPINOR], int mu, int sign, double weight, const su3 *u,
+                           const dcomplex v[SPINOR])
+{
+    static const dcomplex powers_of_i[4] = {{1, 0}, {0, 1}, {-1, 0}, {0, -1}};
+    for (int spin = 0; spin < 4; spin++) {
+        const dcomplex entry = dscale(-sign, powers_of_i[gamma_turns(mu, spin)]);
+        const int partner = gamma_partner(mu, spin);
+        for (int row = 0; row < 3; row++) {
+            dcomplex *sum = &out[3 * spin + row];
+            for (int column = 0; column < 3; column++) {
+                const dcomplex projected = dmul_add(v[3 * spin + column], entry, v[3 * partner + column]);
+                *sum = dmul_add(*sum, dscale(weight, u->e[row][column]), projected);
+            }
+        }
+    }
+}
+
 /* (K v)(site) for the random field v, on plain links. */
 static void plain_hop(dcomplex out[SPINOR], const struct host_gauge *gauge, const struct action *action,
                       int site)
 {
     const struct host_site s = host_locate(&gauge->geometry, site);
     for (int direction = 0; direction < DIRECTIONS; direction++) {
-        const int mu = direction / 2, sign = direction & 1 ? -1 : 1, extent = gauge->geometry.global[mu];
+        const int mu = axis_of(direction), sign = sign_of(direction), extent = gauge->geometry.global[mu];
         int x[4];
         global_coordinates(&gauge->geometry, site, x);
         x[mu] += sign;
@@ -33,13 +51,7 @@ static void plain_hop(dcomplex out[SPINOR], const struct host_gauge *gauge, cons
                                : su3_adjoint(*host_link(gauge, s.at + s.backward[mu], mu));
         dcomplex v[SPINOR];
         random_spinor(v, box_index(gauge->geometry.global, x), 0);
-        for (int n = 0; n < 3 * SPINOR; n++) {
-            const int spin = n / 9, row = n / 3 % 3, column = n % 3, turns = gamma_turns(mu, spin) + 1 + sign;
-            const dcomplex phase = dscale(turns & 2 ? -1 : 1, dcomplex_of(!(turns & 1), turns & 1));
-            const dcomplex projected =
-                dmul_add(v[3 * spin + column], phase, v[3 * gamma_partner(mu, spin) + column]);
-            out[n / 3] = dmul_add(out[n / 3], dscale(weight, u.e[row][column]), projected);
-        }
+        add_plain_term(out, mu, sign, weight, &u, v);
     }
 }
 
@@ -78,7 +90,8 @@ static double error_of(struct fields *f, const struct field *found, const struct
     double worst = 0;
     FOR_EACH_COLUMN(c, &f->columns) {
         const double error = sqrt(sums[0].of[c][SUM_NORM2] / sums[1].of[c][SUM_NORM2]);
-        worst = error <= worst || isnan(worst) ? worst : error;
+        if (error > worst || isnan(error)) /* so that a NaN stays */
+            worst = error;
     }
     return worst;
 }
@@ -136,8 +149,8 @@ static void time_and_verify(struct bench_row rows[2], struct fields *f, const qv
 int bench_dslash(struct bench_row rows[2], const qv_operator *op, const qv_gauge *gauge,
                  const struct bench_setting *setting)
 {
-    static const double accuracy[PRECISIONS] = {1e-14, 2e-6, 2e-4};
-    const enum precision precision = setting->precision - QV_DOUBLE;
+    static const double accuracy[PRECISIONS] = {[DOUBLE] = 1e-14, [SINGLE] = 2e-6, [HALF] = 2e-4};
+    const enum precision precision = bench_precision(setting);
     qv_context *context = op->context;
     struct fields f = {.context = context,
                        .pool = {.device = &context->core.domain.device},

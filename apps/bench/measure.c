@@ -24,24 +24,30 @@ static double time_calls(struct domain *domain, int calls, void (*work)(void *),
 
 static int by_size(const void *a, const void *b)
 {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    const double first = *(const double *)a, second = *(const double *)b;
+    if (first == second)
+        return 0;
+    return first < second ? -1 : 1;
 }
 
 struct rate measure_rate(qv_context *context, double seconds, void (*work)(void *), void *argument)
 {
     struct domain *domain = &context->core.domain;
-    struct rate rate = {0, -domain->device.flops, -domain->device.bytes};
-    rate.seconds = time_calls(domain, 1, work, argument);
-    rate.flops += domain->device.flops;
-    rate.bytes += domain->device.bytes;
+    const double flops_before = domain->device.flops, bytes_before = domain->device.bytes;
+    struct rate rate = {.seconds = time_calls(domain, 1, work, argument)};
+    rate.flops = domain->device.flops - flops_before;
+    rate.bytes = domain->device.bytes - bytes_before;
     if (agreed(context))
         return rate;
+
+    /* The warm-up doubles its calls until they take a sixth of the time, and so a third in all. */
     for (int calls = 1; calls * rate.seconds < seconds / 6; calls *= 2)
         rate.seconds = time_calls(domain, 2 * calls, work, argument);
 
+    const int calls_per_round = 1 + (int)(seconds * 2 / 3 / ROUNDS / rate.seconds);
     double rounds[ROUNDS];
     for (int n = 0; n < ROUNDS; n++)
-        rounds[n] = time_calls(domain, 1 + (int)(seconds * 2 / 3 / ROUNDS / rate.seconds), work, argument);
+        rounds[n] = time_calls(domain, calls_per_round, work, argument);
     qsort(rounds, ROUNDS, sizeof *rounds, by_size);
     rate.seconds = rounds[ROUNDS / 2];
     agreed(context);
@@ -71,11 +77,12 @@ static void copy_stream(void *argument)
 double measure_memory_limit(qv_context *context, double seconds)
 {
     const struct domain *outer = &context->core.domain;
-    const int slices = STREAM_BYTES / (32 * 32 * 32 / 2 * 2 * SPINOR * (int)sizeof(double)) / 2 * 2;
+    const int slice_bytes = 32 * 32 * 32 / 2 * (int)sizeof(dcomplex[SPINOR]); /* of one parity */
+    const int slices = STREAM_BYTES / slice_bytes / 2 * 2;                    /* an even number */
     const int ranks = outer->comm.size;
-    const qv_context_options options = {sizeof options,
-                                        {32, 32, 32, slices * ranks},
-                                        {1, 1, 1, ranks},
+    const qv_context_options options = {.size = sizeof options,
+                                        .lattice = {32, 32, 32, slices * ranks},
+                                        .grid = {1, 1, 1, ranks},
                                         .backend = target_name(outer->device.target),
                                         .threads = outer->device.threads,
                                         .transport = QV_TRANSPORT_STAGED};

@@ -13,8 +13,12 @@ static void draw_links(struct host_gauge *gauge, const struct domain *domain)
         su3 *links = host_links_of(gauge, site);
         for (int mu = 0; mu < 4; mu++) {
             su3 u = su3_diagonal(1);
-            for (int i = 0; i < 2 * LINK; i++)
-                ((double *)&u)[i] += 0.6 * (noise_uniform(&noise) - 0.5);
+            for (int row = 0; row < 3; row++) {
+                for (int column = 0; column < 3; column++) {
+                    u.e[row][column].re += 0.6 * (noise_uniform(&noise) - 0.5);
+                    u.e[row][column].im += 0.6 * (noise_uniform(&noise) - 0.5);
+                }
+            }
             links[mu] = su3_reunitarise(u);
         }
     }
@@ -35,12 +39,15 @@ int bench_operator(qv_context *context, const struct bench_setting *setting, qv_
                    qv_operator **op)
 {
     *op = NULL;
-    if (!qv_gauge_create(context, gauge) && setting->gauge_path)
+    if (qv_gauge_create(context, gauge))
+        return context->core.status.code;
+    if (setting->gauge_path)
         qv_gauge_read(*gauge, setting->gauge_path);
-    else if (*gauge)
+    else
         fill_random_links(*gauge);
-    return context->core.status.code ? context->core.status.code
-                                     : (int)qv_operator_create(*gauge, &setting->action, op);
+    if (context->core.status.code)
+        return context->core.status.code;
+    return qv_operator_create(*gauge, &setting->action, op);
 }
 
 void random_spinor(dcomplex spinor[SPINOR], int64_t global_site, int column)

@@ -16,8 +16,9 @@ static void print_table(struct console *console, const struct bench_request *req
 {
     const struct bench_row *first = found->rows;
     console_machine(console, &found->info);
-    console_print(console, "fields:   %s precision, %d column%s\n", bench_precision(&request->setting),
-                  request->setting.columns, request->setting.columns > 1 ? "s" : "");
+    console_print(console, "fields:   %s precision, %d column%s\n",
+                  precision_name(bench_precision(&request->setting)), request->setting.columns,
+                  request->setting.columns > 1 ? "s" : "");
     console_print(console, "limit:    %.1f GB/s per rank\n\n", 1e-9 * found->limit);
     console_print(console, "per rank    ns/site    GFLOP/s  bytes/site       GB/s   of limit      error\n");
     for (const struct bench_row *row = found->rows; row < found->rows + found->row_count; row++) {
@@ -55,9 +56,9 @@ static void print_json(struct console *console, const struct bench_request *requ
                   "\"grid\": [%d, %d, %d, %d], \"precision\": \"%s\", \"columns\": %d, \"memory_bytes\": "
                   "%zu, \"limit_gbytes_per_second\": %.6g, ",
                   request->kind == BENCH_SOLVE ? "solve" : "dslash", found->info.target, found->info.threads,
-                  XYZT(request->context.lattice), XYZT(found->info.grid), bench_precision(&request->setting),
-                  request->setting.columns, found->info.host_bytes + found->info.gpu_bytes,
-                  1e-9 * found->limit);
+                  XYZT(request->context.lattice), XYZT(found->info.grid),
+                  precision_name(bench_precision(&request->setting)), request->setting.columns,
+                  found->info.host_bytes + found->info.gpu_bytes, 1e-9 * found->limit);
     print_json_row(console, found->rows, found->limit);
     if (request->kind == BENCH_SOLVE) {
         const struct bench_row *row = found->rows;
@@ -95,12 +96,15 @@ static int benchmark(struct findings *found, qv_context *context, const struct b
 void run_rates(struct program *program, const struct bench_request *request)
 {
     qv_context *context;
-    struct findings found = {QV_CONTEXT_INFO_INIT, .row_count = request->kind == BENCH_SOLVE ? 1 : 2};
+    struct findings found = {.info = QV_CONTEXT_INFO_INIT, .row_count = request->kind == BENCH_SOLVE ? 1 : 2};
     int code = qv_context_create(program->comm.mpi, &request->context, &context);
-    code = code ? code : benchmark(&found, context, request);
+    if (!code)
+        code = benchmark(&found, context, request);
     if (code)
         status_fail(&program->status, code, "%s", qv_message(context));
+    else if (request->format == AS_JSON)
+        print_json(&program->console, request, &found);
     else
-        (request->format == AS_JSON ? print_json : print_table)(&program->console, request, &found);
+        print_table(&program->console, request, &found);
     qv_context_destroy(context);
 }

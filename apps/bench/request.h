@@ -17,9 +17,10 @@ struct bench_setting {
     bool shifted; /* the columns are shifts of one source */
 };
 
-static inline const char *bench_precision(const struct bench_setting *setting)
+static inline enum precision bench_precision(const struct bench_setting *setting)
 {
-    return precision_name(setting->precision - QV_DOUBLE);
+    static const enum precision own[] = {[QV_DOUBLE] = DOUBLE, [QV_SINGLE] = SINGLE, [QV_HALF] = HALF};
+    return own[setting->precision];
 }
 
 struct bench_request {

@@ -35,7 +35,7 @@ static void sum_globally(void *domain)
 /* Halos and sums alone, with no work beside them. */
 static void time_messages(struct point *point, qv_context *context, const struct bench_setting *setting)
 {
-    const enum precision precision = setting->precision - QV_DOUBLE;
+    const enum precision precision = bench_precision(setting);
     struct pool scratch = {.device = &context->core.domain.device};
     struct halo halo;
     halo_create(&halo, &scratch, &context->core.domain, layout_stencil(&context->core.layout, precision),
@@ -72,7 +72,8 @@ static void measure_point(struct point *point, struct comm *comm, const struct b
         time_messages(point, context, &request->setting);
         qv_context_describe(context, &point->info);
     }
-    code = code ? code : context->core.status.code;
+    if (!code)
+        code = context->core.status.code;
     if (code)
         status_fail(comm->status, code, "%s scaling on %d ranks: %s", point->weak ? "weak" : "strong",
                     point->ranks, qv_message(context));
@@ -81,16 +82,26 @@ static void measure_point(struct point *point, struct comm *comm, const struct b
     qv_context_destroy(context);
 }
 
+static int largest_prime_factor(int number)
+{
+    int prime = 2;
+    while (number > prime) {
+        if (number % prime == 0)
+            number /= prime;
+        else
+            prime++;
+    }
+    return prime;
+}
+
 /* Each prime factor of the ranks, the largest first, goes to the direction that has the fewest so far. */
 static void grow_lattice(qv_context_options *options, const int local[4], int ranks)
 {
     int *grid = options->grid;
     grid[0] = grid[1] = grid[2] = grid[3] = 1;
     while (ranks > 1) {
-        int prime = 2, fewest = 3;
-        for (int rest = ranks; rest > 1; rest /= prime)
-            while (rest % prime)
-                prime++;
+        const int prime = largest_prime_factor(ranks);
+        int fewest = 3;
         for (int mu = 2; mu >= 0; mu--)
             fewest = grid[mu] < grid[fewest] ? mu : fewest;
         grid[fewest] *= prime;
@@ -111,28 +122,42 @@ static double efficiency_of(const struct point *point, const struct curves *curv
     return seconds / point->seconds_per_iteration * (point->weak ? 1 : (double)fewest / point->ranks);
 }
 
+/* With overlap and without, as far as the request allows each. */
+static void measure_orders(struct curves *curves, struct comm *comm, const struct bench_request *request,
+                           qv_context_options options, bool weak)
+{
+    for (int overlap = 1; overlap >= 0 && !comm->status->code; overlap--) {
+        if (request->context.overlap == (overlap ? QV_OVERLAP_OFF : QV_OVERLAP_ON))
+            continue;
+        struct point *point = &curves->points[curves->count++];
+        *point = (struct point){.weak = weak,
+                                .overlap = overlap,
+                                .ranks = comm->size,
+                                .lattice = {XYZT(options.lattice)},
+                                .info = QV_CONTEXT_INFO_INIT};
+        measure_point(point, comm, request, options);
+        options.log = NULL; /* it has said it once */
+    }
+}
+
+/* Warns if the lattice cannot be divided among the ranks. */
+static bool suits_ranks(const int lattice[4], const struct comm *comm)
+{
+    struct geometry geometry = {0};
+    struct status unfit = {0};
+    if (grid_divide(&geometry, &(struct grid_request){.lattice = {XYZT(lattice)}}, 0, comm->size, &unfit))
+        status_log(comm->status, LOG_WARNING, "strong scaling skips a point: %s", unfit.message);
+    return !unfit.code;
+}
+
+/* Weak and strong scaling. The others are compared with the fewest ranks, so those are never skipped. */
 static void measure_count(struct curves *curves, struct comm *comm, const struct bench_request *request)
 {
-    for (int weak = 1; weak >= 0; weak--) {
-        qv_context_options options = request->context;
-        struct status unfit = {0};
-        if (weak)
-            grow_lattice(&options, request->local, comm->size);
-        else if (comm->size > request->from_ranks &&
-                 grid_divide(&(struct geometry){0},
-                             &(struct grid_request){.lattice = {XYZT(options.lattice)}}, 0, comm->size,
-                             &unfit))
-            status_log(comm->status, LOG_WARNING, "strong scaling skips a point: %s", unfit.message);
-        for (int overlap = 1; overlap >= 0 && !unfit.code && !comm->status->code; overlap--) {
-            if (request->context.overlap == (overlap ? QV_OVERLAP_OFF : QV_OVERLAP_ON))
-                continue;
-            struct point *point = &curves->points[curves->count++];
-            *point = (struct point){
-                weak, overlap, comm->size, {XYZT(options.lattice)}, .info = QV_CONTEXT_INFO_INIT};
-            measure_point(point, comm, request, options);
-            options.log = NULL; /* it has said it once */
-        }
-    }
+    qv_context_options grown = request->context;
+    grow_lattice(&grown, request->local, comm->size);
+    measure_orders(curves, comm, request, grown, true);
+    if (comm->size == request->from_ranks || suits_ranks(request->context.lattice, comm))
+        measure_orders(curves, comm, request, request->context, false);
 }
 
 /* A waiting MPI spins, which would slow the ranks that work. */
@@ -140,8 +165,12 @@ static void sleep_until_all_arrive(const struct comm *comm)
 {
     MPI_Request arrival;
     MPI_Ibarrier(comm->mpi, &arrival);
-    for (int done = 0; MPI_Test(&arrival, &done, MPI_STATUS_IGNORE), !done;)
+    int done;
+    MPI_Test(&arrival, &done, MPI_STATUS_IGNORE);
+    while (!done) {
         usleep(20000);
+        MPI_Test(&arrival, &done, MPI_STATUS_IGNORE);
+    }
 }
 
 static void print_curves(struct console *console, const struct curves *curves,
@@ -161,7 +190,8 @@ static void print_curves(struct console *console, const struct curves *curves,
             console,
             "{\"format_version\": 1, \"benchmark\": \"scaling\", \"target\": \"%s\", \"threads\": %d, "
             "\"precision\": \"%s\", \"columns\": %d, \"rows\": [\n",
-            info->target, info->threads, bench_precision(&request->setting), request->setting.columns);
+            info->target, info->threads, precision_name(bench_precision(&request->setting)),
+            request->setting.columns);
     else if (request->format == AS_CSV)
         console_print(console,
                       "mode,ranks,nodes,overlap,lattice,grid,seconds_per_iteration,gflops,efficiency,"
@@ -182,6 +212,23 @@ static void print_curves(struct console *console, const struct curves *curves,
     }
 }
 
+/* Collective over all ranks. */
+static void measure_on_first(int ranks, struct curves *curves, struct comm *all,
+                             const struct bench_request *request)
+{
+    const bool takes_part = all->rank < ranks;
+    MPI_Comm first;
+    MPI_Comm_split(all->mpi, takes_part ? 0 : MPI_UNDEFINED, all->rank, &first);
+    if (takes_part) {
+        struct comm comm;
+        comm_open(&comm, first, all->status);
+        measure_count(curves, &comm, request);
+        comm_close(&comm);
+        MPI_Comm_free(&first);
+    }
+    sleep_until_all_arrive(all);
+}
+
 /* Every rank keeps the threads that it has when all take part. What was measured before a failure
  * is printed. */
 void run_scaling(struct program *program, const struct bench_request *request)
@@ -193,20 +240,13 @@ void run_scaling(struct program *program, const struct bench_request *request)
     node_close(&node);
 
     struct curves curves = {0};
-    for (int ranks = own.from_ranks, done = 0; done < all->size && !comm_agree(all); ranks *= 2) {
-        MPI_Comm first;
-        done = ranks < all->size ? ranks : all->size;
-        MPI_Comm_split(all->mpi, all->rank < done ? 0 : MPI_UNDEFINED, all->rank, &first);
-        if (all->rank < done) {
-            struct comm comm;
-            comm_open(&comm, first, all->status);
-            measure_count(&curves, &comm, &own);
-            comm_close(&comm);
-            MPI_Comm_free(&first);
-        }
-        sleep_until_all_arrive(all);
+    for (int ranks = own.from_ranks; !comm_agree(all); ranks *= 2) {
+        measure_on_first(ranks < all->size ? ranks : all->size, &curves, all, &own);
+        if (ranks >= all->size)
+            break;
     }
-    curves.count -= all->status->code != SUCCESS;
+    if (all->status->code) /* the last point is the one that failed */
+        curves.count--;
     if (curves.count > 0)
         print_curves(&program->console, &curves, &own);
 }

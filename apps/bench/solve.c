@@ -11,7 +11,7 @@ struct client {
     void *b_arrays[MAX_COLUMNS], *x_arrays[MAX_COLUMNS];
 };
 
-static const qv_layout even_odd = {sizeof even_odd, .order = QV_EVEN_ODD};
+static const qv_layout even_odd = {.size = sizeof even_odd, .order = QV_EVEN_ODD};
 
 /* Point sources count through spin and colour at the origin, and then at the next site. */
 static int fill_sources(struct client *client, struct pool *pool)
@@ -41,6 +41,7 @@ static void import_and_export(void *argument)
         qv_field_export(client->x, client->x_arrays, &even_odd);
 }
 
+/* Shifts rise from 1e-4 to 10 by equal factors. */
 static void solve(struct client *client)
 {
     const int count = client->setting->columns;
@@ -62,48 +63,75 @@ static void time_solve(struct bench_row *row, struct client *client)
     const double start = wall_seconds();
     solve(client);
     qv_context_describe(context, &after);
-    row->rate = (struct rate){wall_seconds() - start, after.flops - before.flops,
-                              after.bytes_moved - before.bytes_moved};
+    row->rate = (struct rate){.seconds = wall_seconds() - start,
+                              .flops = after.flops - before.flops,
+                              .bytes = after.bytes_moved - before.bytes_moved};
     row->hops = after.hops - before.hops;
     row->traffic = domain_activity(&context->core.domain);
     activity_add(&row->traffic, -1, earlier);
     comm_max(&context->core.domain.comm, &row->rate.seconds, 1);
 }
 
-int bench_solve(struct bench_row *row, const qv_operator *op, const struct bench_setting *setting)
+static qv_solver_options solver_options_for(const struct bench_setting *setting)
 {
-    qv_context *context = op->context;
     qv_solver_options options = QV_SOLVER_OPTIONS_INIT;
     options.columns = setting->columns;
     options.method = setting->method;
     options.precision = setting->precision;
     options.form = setting->shifted ? QV_SCHUR_ASYMMETRIC : QV_FULL;
     options.equations = setting->shifted ? QV_SHIFTED : QV_PLAIN;
-    struct client client = {setting, .sources = setting->shifted ? 1 : setting->columns};
-    struct pool arrays = {.device = &context->core.domain.device};
-    *row = (struct bench_row){.name = "iteration"};
-    if (!qv_field_create(context, options.columns, &client.x) &&
-        !qv_field_create(context, client.sources, &client.b) && !fill_sources(&client, &arrays)) {
-        row->copy_seconds = measure_rate(context, setting->seconds / 8, import_and_export, &client).seconds;
-        pool_release(&arrays);
-        /* The first solve also touches the memory, and tries out launch shapes and overlap. */
-        const double start = wall_seconds();
-        if (!context->core.status.code && !qv_solver_create(op, &options, &client.solver))
-            time_solve(row, &client);
-        row->first_seconds = wall_seconds() - start;
-        for (double spent = 0; !setting->once && spent < setting->seconds && !context->core.status.code;
-             spent += row->rate.seconds)
-            time_solve(row, &client);
+    return options;
+}
+
+/* The row keeps the last of them. */
+static void time_solves(struct bench_row *row, struct client *client, const qv_operator *op)
+{
+    const struct bench_setting *setting = client->setting;
+    const struct status *status = &op->context->core.status;
+    const qv_solver_options options = solver_options_for(setting);
+
+    /* The first solve also touches the memory, and tries out launch shapes and overlap. */
+    const double start = wall_seconds();
+    if (!status->code && !qv_solver_create(op, &options, &client->solver))
+        time_solve(row, client);
+    row->first_seconds = wall_seconds() - start;
+    if (setting->once)
+        return;
+
+    double spent = 0;
+    while (spent < setting->seconds && !status->code) {
+        time_solve(row, client);
+        spent += row->rate.seconds;
     }
-    for (int c = 0; c < options.columns; c++) {
+}
+
+static void add_results(struct bench_row *row, const struct client *client, int volume)
+{
+    for (int c = 0; c < client->setting->columns; c++) {
         qv_result result = QV_RESULT_INIT;
-        qv_solver_result(client.solver, c, &result);
-        if (c < client.sources)
-            row->sites += 0.5 * context->core.domain.geometry.volume * result.iterations;
+        qv_solver_result(client->solver, c, &result);
+        if (c < client->sources)
+            row->sites += 0.5 * volume * result.iterations;
         row->error = fmax(row->error, result.residual);
         row->iterations = result.iterations > row->iterations ? result.iterations : row->iterations;
     }
+}
+
+int bench_solve(struct bench_row *row, const qv_operator *op, const struct bench_setting *setting)
+{
+    qv_context *context = op->context;
+    struct client client = {.setting = setting, .sources = setting->shifted ? 1 : setting->columns};
+    struct pool arrays = {.device = &context->core.domain.device};
+    *row = (struct bench_row){.name = "iteration"};
+    const bool has_sources = !qv_field_create(context, setting->columns, &client.x) &&
+                             !qv_field_create(context, client.sources, &client.b) &&
+                             !fill_sources(&client, &arrays);
+    if (has_sources)
+        row->copy_seconds = measure_rate(context, setting->seconds / 8, import_and_export, &client).seconds;
     pool_release(&arrays);
+    if (has_sources)
+        time_solves(row, &client, op);
+    add_results(row, &client, context->core.domain.geometry.volume);
     qv_field_destroy(client.x);
     qv_field_destroy(client.b);
     qv_solver_destroy(client.solver);
