@@ -94,10 +94,10 @@ struct task {
     const char *object;          /* the name that it makes or erases */
     const char *operand_name[OPERANDS];
     struct link_smearing link_smearing; /* what it wants done to its links first */
-    bool is_implied;                    /* it does that for the next task */
     const char *label[LABELS];
     const char *xml_file; /* takes its part of the report */
     struct field_file file;
+    bool is_implied;  /* it smears the links for the next task */
     bool shares_file; /* with other objects, under other names within it */
     bool continues;   /* the task before it, as one measurement of the report */
 
@@ -118,8 +118,8 @@ struct task {
      * tells of that field. job/plan/origins.h uses this, and the rest of an origin: */
     struct task *origin;
     struct field_identity identity; /* it is completed when the links are there */
-    bool may_be_stand_in;           /* its links are a mere start, such as unit links */
     const struct task *warned_of;   /* the last field that it could not be matched with */
+    bool may_be_stand_in;           /* its links are a mere start, such as unit links */
 
     /* Set for --resume and --verify: */
     bool is_stored; /* its output exists, and stays */
