@@ -30,8 +30,10 @@ NARROW_KERNELS = \
   solvers/multigrid/aggregate_kernels.c solvers/schwarz/schwarz_kernels.c
 DOUBLE_KERNELS = \
   lib/fields/gauge_kernels.c lib/fields/slice_kernels.c lib/fields/transfer_kernels.c lib/fields/window_kernels.c \
-  comms/gauge_halo_kernels.c \
+  comms/gauge_halo_kernels.c comms/sum_kernels.c \
   dslash/wilson/setup_kernels.c \
+  solvers/krylov/bicgstab_kernels.c solvers/krylov/cg_kernels.c \
+  solvers/krylov/gmres_kernels.c solvers/krylov/multishift_kernels.c \
   physics/contractions/contraction_kernels.c \
   physics/quarks/source_kernels.c physics/quarks/transport_kernels.c \
   physics/gauge/link_kernels.c physics/gauge/observable_kernels.c
@@ -62,12 +64,15 @@ $(libcore_la_OBJECTS): $(srcdir)/configure.ac
 libgpu_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CFLAGS)
 libgpu_la_LIBADD = $(call kernel_objects,$(GPU_FLAVOUR)) $(CUDA_LIBS)
 libgpu_la_DEPENDENCIES =
+any_gpu_sources = lib/device/cuda/launch_shapes.c lib/device/nccl_library.c
+cuda_sources = \
+  lib/device/cuda.c lib/device/cuda/copies.c lib/device/cuda/gpu.c lib/device/cuda/graphs.c lib/device/cuda/launches.c
 if CUDA
 GPU_FLAVOUR = cuda
-libgpu_la_SOURCES = lib/device/cuda.c lib/device/launch_shapes.c
+libgpu_la_SOURCES = $(any_gpu_sources) $(cuda_sources)
 else
 GPU_FLAVOUR = absent-cuda
-libgpu_la_SOURCES = lib/device/no_cuda.c lib/device/launch_shapes.c
+libgpu_la_SOURCES = $(any_gpu_sources) lib/device/no_cuda.c
 endif
 
 lib_LTLIBRARIES = libquiver.la
@@ -138,11 +143,12 @@ EXTRA_DIST = $(manual) bootstrap build-aux/kernels.mk build-aux/nvcc-for-libtool
 
 check_LTLIBRARIES = tests/libdevice.la tests/libsimulated.la tests/libtraced.la tests/libunit.la
 tests_libdevice_la_SOURCES = \
-  lib/device/cuda.c lib/device/launch_shapes.c tests/simulated/accesses.c tests/simulated/fibers.c tests/simulated/memory.c \
-  tests/simulated/profile.c tests/simulated/races.c tests/simulated/runtime.c tests/simulated/sectors.c \
-  tests/simulated/threads.c
+  $(any_gpu_sources) $(cuda_sources) tests/simulated/accesses.c tests/simulated/fibers.c tests/simulated/graphs.c \
+  tests/simulated/memory.c tests/simulated/nccl.c tests/simulated/profile.c tests/simulated/races.c \
+  tests/simulated/runtime.c tests/simulated/sectors.c tests/simulated/streams.c tests/simulated/threads.c
 SIMULATED_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests/simulated
-tests_libdevice_la_CPPFLAGS = $(SIMULATED_CPPFLAGS)
+tests_libdevice_la_CPPFLAGS = $(SIMULATED_CPPFLAGS) \
+  -Ddlopen=simulated_dlopen -Ddlsym=simulated_dlsym -Ddlerror=simulated_dlerror
 # Either takes the place of libgpu.la.
 tests_libsimulated_la_SOURCES =
 tests_libsimulated_la_LIBADD = tests/libdevice.la $(call kernel_objects,simulated-cuda)
@@ -155,7 +161,7 @@ tests_libunit_la_SOURCES = \
   tests/unit/client.c tests/unit/reference.c tests/unit/rig.c tests/unit/solving.c tests/unit/test_api.c \
   tests/unit/test_device.c tests/unit/test_equations.c tests/unit/test_files.c tests/unit/test_grid.c tests/unit/test_halos.c \
   tests/unit/test_krylov.c tests/unit/test_multigrid.c tests/unit/test_operator.c tests/unit/test_physics.c tests/unit/test_placement.c \
-  tests/unit/test_gauge.c tests/unit/test_contractions.c tests/unit/test_quarks.c \
+  tests/unit/test_gauge.c tests/unit/test_contractions.c tests/unit/test_quarks.c tests/unit/test_queued.c \
   tests/unit/test_solver.c tests/unit/test_symmetries.c tests/unit/test_tails.c
 tests_libunit_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_libunit_la_LIBADD = $(CMOCKA_LIBS)
@@ -169,7 +175,7 @@ tests_unit_tests_SOURCES = tests/unit/main.c
 tests_unit_tests_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_tests_LDADD = tests/libunit.la libcore.la libframing.la libgpu.la
 tests_unit_tests_simulated_SOURCES = tests/unit/main.c tests/unit/test_simulated.c tests/unit/test_warps.c \
-  tests/simulated/mpi.c
+  tests/unit/test_nccl.c tests/simulated/mpi.c
 tests_unit_tests_simulated_CPPFLAGS = $(SIMULATED_CPPFLAGS) $(CMOCKA_CFLAGS) -DSIMULATED_DEVICE
 tests_unit_tests_simulated_LDADD = $(call specimens,simulated-cuda) tests/libunit.la libcore.la libframing.la tests/libsimulated.la
 tests_unit_tests_traced_SOURCES = $(tests_unit_tests_simulated_SOURCES)

@@ -9,8 +9,8 @@ _Static_assert(QV_SCHUR_ASYMMETRIC == (int)ASYMMETRIC && QV_SCHUR_SYMMETRIC == (
                "public and private choices are the same numbers");
 
 _Static_assert(QV_TRANSPORT_STAGED == (int)TRANSPORT_STAGED && QV_TRANSPORT_DIRECT == (int)TRANSPORT_DIRECT &&
-                   QV_OVERLAP_ON == (int)OVERLAP_ON && QV_OVERLAP_OFF == (int)OVERLAP_OFF &&
-                   QV_PLACEMENT_IN_ORDER == (int)PLACEMENT_IN_ORDER &&
+                   QV_TRANSPORT_NCCL == (int)TRANSPORT_NCCL && QV_OVERLAP_ON == (int)OVERLAP_ON &&
+                   QV_OVERLAP_OFF == (int)OVERLAP_OFF && QV_PLACEMENT_IN_ORDER == (int)PLACEMENT_IN_ORDER &&
                    QV_PLACEMENT_LATENCY == (int)PLACEMENT_LATENCY,
                "and so are those of a context");
 
@@ -36,7 +36,7 @@ struct context_options context_options_of(const qv_context_options *given, struc
     check(status, is_from_zero_to(given->threads, MAX_THREADS),
           "the number of threads must be from 0 to 4096");
     check(status,
-          is_from_zero_to((int)given->transport, QV_TRANSPORT_DIRECT) &&
+          is_from_zero_to((int)given->transport, QV_TRANSPORT_NCCL) &&
               is_from_zero_to((int)given->overlap, QV_OVERLAP_OFF) &&
               is_from_zero_to((int)given->placement, QV_PLACEMENT_LATENCY),
           "the transport, overlap or placement is unknown");
@@ -53,6 +53,7 @@ struct context_options context_options_of(const qv_context_options *given, struc
                                                .planned_ranks = given->planned_ranks,
                                                .threads = given->threads,
                                                .overlap = (enum overlap)given->overlap,
+                                               .avoids_graphs = given->no_graphs != 0,
                                                .placement = (enum placement)given->placement,
                                                .coordinates = given->coordinates,
                                                .gpu = given->gpu},

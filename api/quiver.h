@@ -43,10 +43,16 @@ const char *qv_version(void);
 
 enum { QV_LOG_WARNING = 0, QV_LOG_INFO = 1 };
 
-/* How a GPU's halos reach MPI: STAGED through the host, or DIRECT as device pointers, which crashes an MPI
- * that cannot use them. So AUTO is DIRECT only under Cray's MPICH with MPICH_GPU_SUPPORT_ENABLED=1. DIRECT
- * falls back to STAGED if MPI denies being CUDA-aware, or a test of the halos gives wrong data. */
-typedef enum { QV_TRANSPORT_AUTO = 0, QV_TRANSPORT_STAGED = 1, QV_TRANSPORT_DIRECT = 2 } qv_transport;
+/* How a GPU's halos travel: STAGED through the host and MPI; DIRECT as device pointers, which crashes an MPI
+ * that cannot use them; or by NCCL, which takes the sums too, and needs a GPU for each rank. AUTO is NCCL
+ * where that can be loaded, else DIRECT under Cray's MPICH with MPICH_GPU_SUPPORT_ENABLED=1, and else STAGED.
+ * NCCL and DIRECT are tested first; if they cannot be used, the log says why and MPI or STAGED takes over. */
+typedef enum {
+    QV_TRANSPORT_AUTO = 0,
+    QV_TRANSPORT_STAGED = 1,
+    QV_TRANSPORT_DIRECT = 2,
+    QV_TRANSPORT_NCCL = 3
+} qv_transport;
 
 /* Whether the interior is computed while halos travel. AUTO times both ways. The results have the
  * same bits. */
@@ -77,11 +83,13 @@ typedef struct {
     /* NULL, or this rank's four in `grid`, which must then be given. They override `placement`. */
     const int *coordinates;
     const int *gpu; /* NULL picks one; or this rank's CUDA ordinal */
+    int no_graphs; /* nonzero: a GPU's iterations are never replayed as CUDA graphs. The results have the same
+                      bits. */
 } qv_context_options;
 #define QV_CONTEXT_OPTIONS_INIT                                                                            \
     {                                                                                                      \
         sizeof(qv_context_options), {0, 0, 0, 0}, {0, 0, 0, 0}, NULL, 0, NULL, NULL, 0, QV_TRANSPORT_AUTO, \
-            QV_OVERLAP_AUTO, QV_PLACEMENT_AUTO, 0, 0, 0, NULL, NULL                                        \
+            QV_OVERLAP_AUTO, QV_PLACEMENT_AUTO, 0, 0, 0, NULL, NULL, 0                                     \
     }
 
 /* MPI must be initialised, with MPI_THREAD_FUNNELED or more. `comm` is any intracommunicator, and is

@@ -119,7 +119,7 @@ int take_choice(struct program *program, const struct flag_choice *choices)
 bool take_context_flag(struct program *program, qv_context_options *options)
 {
     static const struct flag_choice transports[] = {
-        {"auto", QV_TRANSPORT_AUTO}, {"staged", QV_TRANSPORT_STAGED}, {"direct", QV_TRANSPORT_DIRECT}, {0}};
+        {"auto", QV_TRANSPORT_AUTO}, {"staged", QV_TRANSPORT_STAGED}, {"direct", QV_TRANSPORT_DIRECT}, {"nccl", QV_TRANSPORT_NCCL}, {0}};
     static const struct flag_choice overlaps[] = {
         {"auto", QV_OVERLAP_AUTO}, {"on", QV_OVERLAP_ON}, {"off", QV_OVERLAP_OFF}, {0}};
     static const struct flag_choice placements[] = {{"auto", QV_PLACEMENT_AUTO},
@@ -132,6 +132,8 @@ bool take_context_flag(struct program *program, qv_context_options *options)
         options->backend = take_word(program);
     else if (take_flag(program, "--transport"))
         options->transport = take_choice(program, transports);
+    else if (take_flag(program, "--no-graphs"))
+        options->no_graphs = true;
     else if (take_flag(program, "--overlap"))
         options->overlap = take_choice(program, overlaps);
     else if (take_flag(program, "--placement"))

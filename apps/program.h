@@ -46,7 +46,9 @@ bool take_context_flag(struct program *program, qv_context_options *options);
 #define CONTEXT_USAGE                                                                                   \
     "  -geom X Y Z T    ranks along each direction (default: the least halo between nodes)\n"           \
     "  --backend NAME   auto, cpu or cuda; or one CPU target: scalar, neon, avx2, avx512\n"             \
-    "  --transport T    of a GPU's halos: auto, staged (through the host) or direct (CUDA-aware MPI)\n" \
+    "  --transport T    of a GPU's halos: auto, nccl, staged (through the host) or direct (CUDA-aware " \
+    "MPI)\n"                                                                                            \
+    "  --no-graphs      never replay a GPU's iterations as CUDA graphs\n"                               \
     "  --overlap O      of halos with the interior: auto (the faster), on or off\n"                     \
     "  --placement P    of ranks: auto (by node, and Slurm's switches), latency (measures them), in-order\n"
 

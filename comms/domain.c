@@ -3,9 +3,9 @@
 #include "lib/base/free_memory.h"
 #include "lib/device/cpu.h"
 #include "lib/device/cuda.h"
+#include "lib/device/scalars.h"
 #include "lib/fields/layout.h"
 
-#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -130,25 +130,41 @@ static int divide(struct domain *domain, const struct node *node, const struct d
     return grid_divide(&domain->geometry, &request, comm->rank, comm->size, domain->status);
 }
 
+static void take_sum_buffers(struct domain *domain)
+{
+    struct sum_buffers *sums = &domain->sums;
+    const size_t message_bytes = MAX_SUMMED * sizeof(double);
+    sums->for_host = scalars_create(&domain->pool, MAX_SUMS, MAX_COLUMNS);
+    sums->message = pool_take(&domain->pool, PINNED_MEMORY, sizeof(double) + message_bytes);
+    if (device_is_gpu(&domain->device))
+        sums->gathered =
+            pool_take(&domain->pool, DEVICE_MEMORY, message_bytes * box_volume(domain->geometry.grid));
+}
+
 int domain_open(struct domain *domain, MPI_Comm mpi, const struct domain_options *options,
                 struct status *status)
 {
-    *domain = (struct domain){
-        .status = status, .device = {.status = status, .dry = options->dry}, .overlap = options->overlap};
+    *domain = (struct domain){.status = status,
+                              .device = {.status = status, .dry = options->dry},
+                              .overlap = options->overlap,
+                              .avoids_graphs = options->avoids_graphs,
+                              .pool = {.device = &domain->device}};
     comm_open(&domain->comm, mpi, status);
     if (domain->comm.rank)
         status->log = NULL;
     struct node node = node_open(&domain->comm, options->pretended_nodes);
     const struct grid_request *grid = &options->grid;
     const char *backend = options->backend ? options->backend : "auto";
-    const double shared[] = {XYZT(grid->lattice),    XYZT(grid->grid),       grid->per_node,
-                             options->dry,           options->planned_ranks, options->overlap,
-                             options->placement,     !options->coordinates,  target_by_name(backend),
-                             !strcmp(backend, "cpu")};
+    const double shared[] = {
+        XYZT(grid->lattice),     XYZT(grid->grid),        grid->per_node,        options->dry,
+        options->planned_ranks,  options->overlap,        options->placement,    !options->coordinates,
+        target_by_name(backend), !strcmp(backend, "cpu"), options->avoids_graphs};
     if (!comm_agree_on(&domain->comm, "the context's options", shared, COUNT_OF(shared)) &&
         !divide(domain, &node, options))
         open_device(domain, &node, options);
     node_close(&node);
+    if (domain->device.ops)
+        take_sum_buffers(domain);
     if (options->planned_ranks) /* they will run elsewhere */
         domain->device.host_room = domain->device.gpu_room = INFINITY;
     return comm_agree(&domain->comm);
@@ -156,25 +172,17 @@ int domain_open(struct domain *domain, MPI_Comm mpi, const struct domain_options
 
 void domain_close(struct domain *domain)
 {
+    nccl_close(&domain->nccl);
+    pool_release(&domain->pool);
     device_close(&domain->device);
     tenants_close(&domain->tenants);
     comm_close(&domain->comm);
 }
 
-int domain_sum(struct domain *domain, struct sums *sums, int count)
+bool domain_queues_messages(const struct domain *domain)
 {
-    enum { MAX_SETS = 16, PER_SET = MAX_COLUMNS * MAX_SUMS };
-    assert(count <= MAX_SETS);
-    double message[1 + MAX_SETS * PER_SET];
-    device_wait(&domain->device, COMPUTE_STREAM);
-    message[0] = domain->status->code ? INFINITY : (double)domain->asks_to_cancel;
-    memcpy(message + 1, sums, count * sizeof *sums);
-    device_mark(&domain->device, "global sum");
-    comm_sum(&domain->comm, message, 1 + count * PER_SET);
-    device_mark(&domain->device, NULL);
-    memcpy(sums, message + 1, count * sizeof *sums);
-    domain->cancels = message[0] > 0;
-    return isinf(message[0]) ? comm_agree(&domain->comm) : SUCCESS;
+    const bool *split = domain->geometry.split;
+    return domain->transport == TRANSPORT_NCCL || !(split[0] || split[1] || split[2] || split[3]);
 }
 
 struct activity domain_activity(const struct domain *domain)

@@ -5,10 +5,22 @@
 #include "comms/activity.h"
 #include "comms/gpu_sharing.h"
 #include "comms/grid.h"
+#include "comms/nccl.h"
 #include "comms/placement.h"
+#include "lib/device/pool.h"
 
-enum transport { TRANSPORT_AUTO, TRANSPORT_STAGED, TRANSPORT_DIRECT }; /* comms/transport.h */
-enum overlap { OVERLAP_AUTO, OVERLAP_ON, OVERLAP_OFF };                /* comms/overlap.h */
+enum transport { TRANSPORT_AUTO, TRANSPORT_STAGED, TRANSPORT_DIRECT, TRANSPORT_NCCL }; /* comms/transport.h */
+enum overlap { OVERLAP_AUTO, OVERLAP_ON, OVERLAP_OFF };                                /* comms/overlap.h */
+
+/* The most numbers that one message adds up. */
+enum { MAX_SUMMED = 64 * MAX_COLUMNS };
+
+/* For comms/sums.h. */
+struct sum_buffers {
+    struct scalars for_host; /* what domain_begin_sum gives out */
+    double *message;         /* pinned: a flag, and then the numbers */
+    double *gathered;        /* on a GPU: the numbers of all ranks */
+};
 
 /* It points into itself, so it must not move. */
 struct domain {
@@ -19,10 +31,15 @@ struct domain {
     struct tenants tenants;
     int nodes;
     enum transport transport;
+    struct nccl nccl; /* open if that is the transport */
     enum overlap overlap;
+    bool avoids_graphs;
+    int look_period; /* for tests: 0, or the iterations after which the host looks at a GPU's solver */
+    struct pool pool;
+    struct sum_buffers sums;
     double peak_with_multigrid;   /* 0, or the bytes that a dry run has found for that, where kernels work */
     struct activity set_ups;      /* what solvers have spent on theirs */
-    bool asks_to_cancel, cancels; /* domain_sum sets the second on all ranks, once any has set the first */
+    bool asks_to_cancel, cancels; /* comms/sums.h sets the second on all ranks, once any has set the first */
 };
 
 struct domain_options {
@@ -33,6 +50,7 @@ struct domain_options {
                           node */
     int threads;       /* 0: this rank's share of its node */
     enum overlap overlap;
+    bool avoids_graphs;
     enum placement placement;
     int pretended_nodes;    /* for tests: see node_open */
     const int *coordinates; /* NULL, or this rank's in the grid, in place of a placement */
@@ -44,9 +62,8 @@ int domain_open(struct domain *domain, MPI_Comm mpi, const struct domain_options
                 struct status *status);
 void domain_close(struct domain *domain);
 
-/* Collective: waits for the device, then makes `count` sets of sums global, in one message. That also carries
- * any rank's failure, which all ranks then return. */
-int domain_sum(struct domain *domain, struct sums *sums, int count);
+/* Whether halos and sums need no host, so that a GPU's work can be queued far ahead. */
+bool domain_queues_messages(const struct domain *domain);
 
 /* This rank's so far, without `set_ups`. */
 struct activity domain_activity(const struct domain *domain);

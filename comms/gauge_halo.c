@@ -3,9 +3,7 @@
 #include "comms/gauge_halo_kernels.h"
 #include "lib/device/record_sizes.h"
 
-DECLARE_KERNELS(gauge_halo_kernels, double);
-static const struct gauge_halo_kernels *const directory[TARGETS] =
-    KERNELS_BY_TARGET(gauge_halo_kernels, double);
+DOUBLE_KERNEL_DIRECTORY(directory, gauge_halo_kernels);
 
 void link_faces_create(struct link_faces *faces, struct pool *pool, struct domain *domain,
                        const struct layout *layout, const int items[DIRECTIONS], int columns)

@@ -1,34 +1,9 @@
-/* The exchange of faces with neighbouring ranks, over persistent requests: one message per direction for all
- * columns, so at most eight sends and eight receives are ever under way.
- *
- * The faces are those of struct stencil. Their columns are the slots of the active list. */
+/* The exchange of faces with neighbouring ranks: one message per direction for all columns, so at most eight
+ * sends and eight receives are ever under way. */
 #ifndef COMMS_HALO_H
 #define COMMS_HALO_H
 
-#include "comms/overlap.h"
-#include "lib/fields/layout.h"
-
-struct halo_face {
-    int items;
-    /* `sent` is `packed` and `received` is `ghosts`, unless a GPU needs them staged or lanes need merging. */
-    char *packed, *ghosts, *sent, *received;
-    size_t column_bytes; /* in a message */
-};
-
-struct halo {
-    struct domain *domain;
-    const struct stencil *stencil;
-    int words;
-    size_t word_bytes;
-    struct halo_face faces[DIRECTIONS];
-    int messages; /* each way; 0 means that there is nothing to exchange */
-    int columns;  /* of the exchange under way */
-    /* By number of columns, made at first use: the receives, then the sends. */
-    MPI_Request requests[MAX_COLUMNS + 1][2 * DIRECTIONS];
-    bool has_requests[MAX_COLUMNS + 1];
-    bool staged;
-    struct overlap_trial trial;
-};
+#include "comms/faces.h"
 
 void halo_create(struct halo *halo, struct pool *pool, struct domain *domain, const struct stencil *stencil,
                  int words, size_t word_bytes, int max_columns);

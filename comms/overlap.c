@@ -19,10 +19,17 @@ static bool is_plain(const struct overlap_trial *trial)
     return overlap_is_timed(trial) ? round % 2 == 1 : trial->choice == OVERLAP_OFF;
 }
 
+/* With NCCL the host does not wait in either order, and a trial would make it. */
+static enum overlap choice_before_trial(const struct domain *domain)
+{
+    return domain->overlap == OVERLAP_AUTO && domain->transport == TRANSPORT_NCCL ? OVERLAP_ON
+                                                                                  : domain->overlap;
+}
+
 bool overlap_begin(struct overlap_trial *trial, struct domain *domain, int columns)
 {
     if (trial->choice == OVERLAP_AUTO && columns != trial->columns)
-        *trial = (struct overlap_trial){.columns = columns, .choice = domain->overlap};
+        *trial = (struct overlap_trial){.columns = columns, .choice = choice_before_trial(domain)};
     if (overlap_is_timed(trial)) {
         device_wait(&domain->device, COMPUTE_STREAM);
         trial->began = wall_seconds();

@@ -1,6 +1,8 @@
 #include "comms/transport.h"
 
 #include "comms/halo.h"
+#include "comms/sums.h"
+#include "lib/device/scalars.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -86,22 +88,83 @@ static uLong checksum_of_halos(struct domain *domain, const struct layout *layou
     return checksum;
 }
 
+/* Collective. NCCL connects ranks at their first message of a kind, and that would hang if one of them had
+ * failed. So a short and a long sum go first. Returns whether they are right. */
+static bool sums_are_right(struct domain *domain)
+{
+    struct device *device = &domain->device;
+    struct pool scratch = {.device = device};
+    const struct scalars table = scalars_create(&scratch, MAX_SUMMED / MAX_COLUMNS, MAX_COLUMNS);
+    const struct columns lists[] = {first_columns(1), first_columns(MAX_COLUMNS)};
+    const double own = domain->comm.rank + 1, total = domain->comm.size * (domain->comm.size + 1.0) / 2;
+    bool are_right = true;
+    for (int n = 0; n < COUNT_OF(lists) && !comm_agree(&domain->comm); n++) {
+        double found = 0;
+        device_transfer(device, TO_DEVICE, table.values, &own, sizeof own);
+        sum_over_ranks(domain, &table, &lists[n]);
+        device_transfer(device, TO_HOST, &found, table.values, sizeof found);
+        are_right &= found == total;
+    }
+    pool_release(&scratch);
+    return are_right;
+}
+
+/* Collective. Makes NCCL the transport, or fails with the reason why not. */
+static int start_nccl(struct domain *domain, const struct layout *layout)
+{
+    if (!comm_all(&domain->comm, domain->tenants.count <= 1))
+        return status_fail(domain->status, BAD_INPUT, "NCCL needs a GPU for each rank");
+    if (nccl_open(&domain->nccl, &domain->comm, &domain->device))
+        return domain->status->code;
+    const uLong staged = checksum_of_halos(domain, layout, TRANSPORT_STAGED);
+    const bool has_right_halos = checksum_of_halos(domain, layout, TRANSPORT_NCCL) == staged;
+    const bool has_right_sums = sums_are_right(domain);
+    if (!comm_agree(&domain->comm) && !comm_all(&domain->comm, has_right_halos && has_right_sums))
+        status_fail(domain->status, MACHINE_FAILED, "NCCL delivered wrong data in a test");
+    return domain->status->code;
+}
+
+/* Collective. If NCCL will not do, the log says why, and only a failure of a GPU itself stands. */
+static bool try_nccl(struct domain *domain, const struct layout *layout, bool is_asked_for)
+{
+    struct status *status = domain->status;
+    if (!start_nccl(domain, layout))
+        return true;
+    const bool has_started = domain->nccl.device != NULL;
+    nccl_close(&domain->nccl);
+    domain->transport = TRANSPORT_STAGED;
+    if (comm_all(&domain->comm, !domain->device.is_broken)) {
+        status_log(status, is_asked_for || has_started ? LOG_WARNING : LOG_INFO,
+                   "halos go over MPI, since %s", status->message);
+        status_clear(status);
+    }
+    return false;
+}
+
+/* Collective. */
+static void try_direct(struct domain *domain, const struct layout *layout)
+{
+    const uLong staged = checksum_of_halos(domain, layout, TRANSPORT_STAGED);
+    if (comm_all(&domain->comm, checksum_of_halos(domain, layout, TRANSPORT_DIRECT) == staged))
+        return;
+    domain->transport = TRANSPORT_STAGED;
+    if (!comm_agree(&domain->comm))
+        status_log(domain->status, LOG_WARNING,
+                   "halos are staged through the host, as CUDA-aware MPI delivered wrong data in a test");
+}
+
 int transport_choose(struct domain *domain, const struct layout *layout, enum transport wanted)
 {
     const bool has_halos = layout_stencil(layout, SINGLE)->face_first[DIRECTIONS] > 0;
-    domain->transport = device_is_gpu(&domain->device) ? TRANSPORT_STAGED : TRANSPORT_DIRECT;
     const bool has_choice = device_is_gpu(&domain->device) && has_halos && wanted != TRANSPORT_STAGED;
+    nccl_close(&domain->nccl);
+    domain->transport = device_is_gpu(&domain->device) ? TRANSPORT_STAGED : TRANSPORT_DIRECT;
     if (comm_agree(&domain->comm) || !has_choice || domain->device.dry)
         return domain->status->code;
 
-    if (!may_try_direct(domain, wanted == TRANSPORT_DIRECT))
+    if (wanted != TRANSPORT_DIRECT && try_nccl(domain, layout, wanted == TRANSPORT_NCCL))
         return SUCCESS;
-    const uLong staged = checksum_of_halos(domain, layout, TRANSPORT_STAGED);
-    if (!comm_all(&domain->comm, checksum_of_halos(domain, layout, TRANSPORT_DIRECT) == staged)) {
-        domain->transport = TRANSPORT_STAGED;
-        if (!comm_agree(&domain->comm))
-            status_log(domain->status, LOG_WARNING,
-                       "halos are staged through the host, as CUDA-aware MPI delivered wrong data in a test");
-    }
+    if (!domain->status->code && may_try_direct(domain, wanted == TRANSPORT_DIRECT))
+        try_direct(domain, layout);
     return comm_agree(&domain->comm);
 }

@@ -52,7 +52,7 @@ void hop_one_direction(struct hopper *hopper, const struct hop *hop, int directi
 }
 
 void hop_whole_operator(struct hopper *hopper, struct field *out, const struct field *in, bool adjoint,
-                        struct sums *sums, const struct columns *columns)
+                        const struct scalars *sums, const struct columns *columns)
 {
     /* out = -(K in - A in) */
     struct hop hop = {

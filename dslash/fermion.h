@@ -7,6 +7,7 @@
 #define DSLASH_FERMION_H
 
 #include "comms/halo.h"
+#include "comms/sums.h"
 #include "lib/fields/algebra.h"
 #include "lib/fields/blocks.h"
 
@@ -53,7 +54,7 @@ struct hop {
     enum site_term term;
     bool negated; /* out, before its sums */
     bool adjoint; /* of K and of A */
-    struct sums *sums;
+    const struct scalars *sums;
 };
 
 struct fermion_ops {
@@ -101,6 +102,6 @@ void hop_one_direction(struct hopper *hopper, const struct hop *hop, int directi
 
 /* Collective. out = M in, or M^+ in, on all sites. `out` is not `in`. Sums are NULL, or as above. */
 void hop_whole_operator(struct hopper *hopper, struct field *out, const struct field *in, bool adjoint,
-                        struct sums *sums, const struct columns *columns);
+                        const struct scalars *sums, const struct columns *columns);
 
 #endif

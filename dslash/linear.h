@@ -2,7 +2,7 @@
 #ifndef DSLASH_LINEAR_H
 #define DSLASH_LINEAR_H
 
-#include "comms/domain.h"
+#include "comms/sums.h"
 #include "lib/fields/algebra.h"
 
 /* out = N in, or N^+ in, on the sites of the map's space. `out` is not `in`.
@@ -13,7 +13,7 @@ struct product {
     struct field *out;
     const struct field *in, *probe;
     bool adjoint;
-    struct sums *sums;
+    const struct scalars *sums;
 };
 
 /* The first member of each map's own struct. Its functions are collective. */
@@ -23,9 +23,10 @@ struct linear {
     enum precision precision;
     void (*apply)(struct linear *, const struct product *, const struct columns *);
 
-    /* NULL unless the map is Hermitian and positive: out = N in, and for each column the global in^+ out. */
-    int (*apply_positive)(struct linear *, struct field *out, const struct field *in, double *curvature,
-                          const struct columns *);
+    /* It is Hermitian and positive. Its products then take no probe, and of their sums only the real part of
+     * SUM_PROBE has a meaning: in^+ out. */
+    bool is_positive;
+    bool is_queued; /* a product never waits for the device, so it may be part of a graph */
 };
 
 static inline void linear_apply(struct linear *linear, const struct product *product,

@@ -5,7 +5,7 @@
 #include "dslash/linear.h"
 
 struct normal {
-    struct linear linear; /* its products have no sums */
+    struct linear linear;
     struct linear *factor;
     struct field work;
     double shift[MAX_COLUMNS]; /* by column; not negative */

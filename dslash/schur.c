@@ -76,7 +76,8 @@ struct schur *schur_of(struct pool *pool, const struct fermion *fermion, enum fo
     *schur = (struct schur){.linear = {.domain = fermion->domain,
                                        .space = space_on(fermion->space, sites_of_form(form, parity)),
                                        .precision = fermion->precision,
-                                       .apply = form == WHOLE ? apply_whole : apply_complement},
+                                       .apply = form == WHOLE ? apply_whole : apply_complement,
+                                       .is_queued = domain_queues_messages(fermion->domain)},
                             .hopper = hopper,
                             .form = form,
                             .parity = parity};

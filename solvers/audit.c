@@ -25,14 +25,14 @@ static void measure(struct audit_finding *findings, const struct audit *audit, s
                     struct slice_meter *meter, const struct field *x, const struct field *b, struct field *r)
 {
     const struct columns all = first_columns(field_columns(r)), *columns = &all;
-    struct sums sums = {0};
-    field_combine(&(struct combination){.x = b, .sums = &sums}, columns);
+    struct sums sums;
+    field_combine(&(struct combination){.x = b, .sums = domain_begin_sum(hopper->fermion->domain)}, columns);
     /* r = K x + b - A x */
     for (int parity = 0; parity < 2; parity++)
         hop_apply(hopper,
                   &(struct hop){.parity = parity, .out = r, .in = x, .addend = b, .x = x, .term = TERM_ON_X},
                   columns);
-    if (domain_sum(hopper->fermion->domain, &sums, 1))
+    if (domain_sum(hopper->fermion->domain, &sums))
         return;
 
     double source_norm[MAX_COLUMNS];

@@ -29,22 +29,28 @@ static int measure_on(const struct equations *equations, const struct problem *p
                       struct field *out, double *residual, const struct columns *columns)
 {
     const struct field *x = problem->x, *b = problem->b;
-    struct sums sums = {0};
+    struct domain *domain = equations->hopper->fermion->domain;
+    struct sums sums;
     if (problem->form == SYMMETRIC) {
         /* out = (A^-1 K x - x) + b */
         hop_apply(equations->hopper,
                   &(struct hop){.parity = parity, .out = out, .in = x, .x = x, .term = INVERSE_ON_SUM},
                   columns);
-        field_combine(&(struct combination){.out = out, .x = out, .y = b, .sums = &sums}, columns);
+        field_combine(&(struct combination){.out = out, .x = out, .y = b, .sums = domain_begin_sum(domain)},
+                      columns);
     } else {
         /* out = K x + b - A x */
-        hop_apply(
-            equations->hopper,
-            &(struct hop){
-                .parity = parity, .out = out, .in = x, .addend = b, .x = x, .term = TERM_ON_X, .sums = &sums},
-            columns);
+        hop_apply(equations->hopper,
+                  &(struct hop){.parity = parity,
+                                .out = out,
+                                .in = x,
+                                .addend = b,
+                                .x = x,
+                                .term = TERM_ON_X,
+                                .sums = domain_begin_sum(domain)},
+                  columns);
     }
-    const int code = domain_sum(equations->hopper->fermion->domain, &sums, 1);
+    const int code = domain_sum(domain, &sums);
     FOR_EACH_COLUMN(c, columns)
         residual[c] = sqrt(sums.of[c][SUM_NORM2]) / problem->source_norm[c];
     return code;

@@ -11,12 +11,13 @@ static int measure_norms(struct domain *domain, double *norm, double complex fac
                          const struct columns *columns)
 {
     const struct field measured = field_on(field, sites_of_form(problem->form, ODD));
-    struct sums sums = {0};
+    struct sums sums;
     double complex factors[MAX_COLUMNS];
     FOR_EACH_COLUMN(c, columns)
         factors[c] = factor;
-    field_combine(&(struct combination){.a = factors, .x = &measured, .sums = &sums}, columns);
-    const int code = domain_sum(domain, &sums, 1);
+    field_combine(&(struct combination){.a = factors, .x = &measured, .sums = domain_begin_sum(domain)},
+                  columns);
+    const int code = domain_sum(domain, &sums);
     FOR_EACH_COLUMN(c, columns)
         norm[c] = sqrt(sums.of[c][SUM_NORM2]);
     return code;

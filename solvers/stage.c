@@ -164,7 +164,7 @@ static int begin(struct attempt *attempt, const struct columns *columns)
     return code;
 }
 
-static int resume(struct attempt *attempt, const struct columns *columns)
+static void resume(struct attempt *attempt, const struct columns *columns)
 {
     struct inner *inner = attempt->inner;
     const struct problem *problem = attempt->problem;
@@ -176,10 +176,7 @@ static int resume(struct attempt *attempt, const struct columns *columns)
             rescale(attempt, c);
     }
     equations_hand_over(&attempt->stage->equations, problem, &attempt->stage->parts, attempt->scale, columns);
-    const int code = inner->ops->resume(inner, goals, columns);
-    FOR_EACH_COLUMN(c, columns)
-        progress_resume(&attempt->progress[c], inner->state[c].restarts);
-    return code;
+    inner->ops->resume(inner, goals, columns);
 }
 
 /* Between two updates, the true residual is taken to fall as the iterated one does. */
@@ -215,12 +212,14 @@ static bool report_progress(const struct attempt *attempt, const struct columns 
     return false;
 }
 
-static int iterate(struct attempt *attempt, const struct columns *running)
+static int iterate(struct attempt *attempt, const struct columns *running, const struct columns *resumed)
 {
     struct problem *problem = attempt->problem;
     const int code = attempt->inner->ops->run(attempt->inner, running);
     FOR_EACH_COLUMN(c, running)
         problem->result[c].iterations = problem->max_iterations - attempt->inner->state[c].iterations_left;
+    FOR_EACH_COLUMN(c, resumed)
+        progress_resume(&attempt->progress[c], attempt->inner->state[c].has_restarted);
     return code;
 }
 
@@ -262,11 +261,11 @@ static int take_turns(struct attempt *attempt, const struct columns *columns)
         if (!running.count)
             break;
         const struct columns resuming = paused_among(attempt, &running);
-        if (resuming.count && resume(attempt, &resuming))
-            return status->code;
+        if (resuming.count)
+            resume(attempt, &resuming);
         if (report_progress(attempt, &running))
             return update(attempt, &running); /* multigrid goes on from there */
-        if (iterate(attempt, &running))
+        if (iterate(attempt, &running, &resuming))
             return status->code;
         const struct columns due = paused_among(attempt, &running);
         if (due.count && update(attempt, &due))

@@ -81,15 +81,17 @@ static double error_of(struct fields *f, const struct field *found, const struct
 {
     struct pool scratch = {.device = f->pool.device};
     struct field rounded = field_like(&scratch, found, f->columns.count);
-    struct sums sums[2] = {0};
+    struct domain *domain = &f->context->core.domain;
+    struct sums difference, size;
     field_narrow(&rounded, f->factor, wanted, &f->columns);
-    field_subtract(NULL, found, &rounded, &sums[0], &f->columns);
-    field_combine(&(struct combination){.x = &rounded, .sums = &sums[1]}, &f->columns);
-    domain_sum(&f->context->core.domain, sums, 2);
+    field_subtract(NULL, found, &rounded, domain_begin_sum(domain), &f->columns);
+    domain_sum(domain, &difference);
+    field_combine(&(struct combination){.x = &rounded, .sums = domain_begin_sum(domain)}, &f->columns);
+    domain_sum(domain, &size);
     pool_release(&scratch);
     double worst = 0;
     FOR_EACH_COLUMN(c, &f->columns) {
-        const double error = sqrt(sums[0].of[c][SUM_NORM2] / sums[1].of[c][SUM_NORM2]);
+        const double error = sqrt(difference.of[c][SUM_NORM2] / size.of[c][SUM_NORM2]);
         if (error > worst || isnan(error)) /* so that a NaN stays */
             worst = error;
     }

@@ -33,10 +33,10 @@ static int by_size(const void *a, const void *b)
 struct rate measure_rate(qv_context *context, double seconds, void (*work)(void *), void *argument)
 {
     struct domain *domain = &context->core.domain;
-    const double flops_before = domain->device.flops, bytes_before = domain->device.bytes;
+    const double flops_before = domain->device.done.flops, bytes_before = domain->device.done.bytes;
     struct rate rate = {.seconds = time_calls(domain, 1, work, argument)};
-    rate.flops = domain->device.flops - flops_before;
-    rate.bytes = domain->device.bytes - bytes_before;
+    rate.flops = domain->device.done.flops - flops_before;
+    rate.bytes = domain->device.done.bytes - bytes_before;
     if (agreed(context))
         return rate;
 
@@ -58,13 +58,13 @@ static const struct columns only_column = {.count = 1};
 
 struct streams {
     struct field from, to;
-    struct sums sums;
+    const struct scalars *sums;
 };
 
 static void read_stream(void *argument)
 {
     struct streams *s = argument;
-    field_combine(&(struct combination){.x = &s->from, .sums = &s->sums}, &only_column);
+    field_combine(&(struct combination){.x = &s->from, .sums = s->sums}, &only_column);
 }
 
 static void copy_stream(void *argument)
@@ -92,7 +92,8 @@ double measure_memory_limit(qv_context *context, double seconds)
         struct pool pool = {.device = &large->core.domain.device};
         const struct space half = space_on(spinor_space(&large->core.layout), EVEN_SITES);
         struct streams s = {.from = field_create(&pool, half, DOUBLE, 1),
-                            .to = field_create(&pool, half, DOUBLE, 1)};
+                            .to = field_create(&pool, half, DOUBLE, 1),
+                            .sums = domain_begin_sum(&large->core.domain)};
         field_zero(&s.from, &only_column); /* which gives it pages of its own */
         const struct rate copying = measure_rate(large, seconds / 2, copy_stream, &s);
         const struct rate reading = measure_rate(large, seconds / 2, read_stream, &s);

@@ -27,9 +27,11 @@ static void exchange_faces(void *argument)
     halo_exchange(halo, halo->columns);
 }
 
-static void sum_globally(void *domain)
+static void sum_globally(void *argument)
 {
-    domain_sum(domain, &(struct sums){0}, 1);
+    struct domain *domain = argument;
+    const struct columns all = first_columns(MAX_COLUMNS);
+    sum_over_ranks(domain, &domain->sums.for_host, &all);
 }
 
 /* Halos and sums alone, with no work beside them. */
@@ -48,6 +50,7 @@ static void time_messages(struct point *point, qv_context *context, const struct
         point->halo_gbytes_per_second =
             1e-9 * bytes / measure_rate(context, setting->seconds / 8, exchange_faces, &halo).seconds;
     }
+    domain_begin_sum(&context->core.domain);
     point->global_sum_microseconds =
         1e6 * measure_rate(context, setting->seconds / 8, sum_globally, &context->core.domain).seconds;
     halo_destroy(&halo);

@@ -58,8 +58,8 @@ static struct dense_args dense_args_of(const struct fermion *fermion, const stru
     const struct space *space = &fermion->space;
     const int rows = rows_of(space), sites = sites_of(space);
     struct device *device = &fermion->domain->device;
-    device->flops += 8.0 * rows * rows * count * sites * columns->count;
-    device->bytes +=
+    device->done.flops += 8.0 * rows * rows * count * sites * columns->count;
+    device->done.bytes +=
         column_bytes(matrices) * space->site_records * count + 16.0 * rows * sites * columns->count;
     return (struct dense_args){.launch = {.count = field_items(matrices), .columns = *columns},
                                .matrices = view_of(matrices, parity),

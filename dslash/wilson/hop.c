@@ -122,7 +122,7 @@ void wilson_hop(struct hopper *hopper, const struct hop *hop, const struct colum
     struct hop_args args = arguments_of(hopper, hop, columns);
     count_work(wilson, hop, hop->in ? DIRECTIONS : 0, args.factors, columns);
     if (hop->in) {
-        device->hopped_sites += (int64_t)columns->count * wilson->fermion.space.layout->geometry.volume;
+        device->done.hopped_sites += (int64_t)columns->count * wilson->fermion.space.layout->geometry.volume;
         run_with_halos(hopper, kernel, &args, hop);
     } else {
         device_launch(device, kernel, &args.launch,

@@ -1,9 +1,12 @@
 #include "dslash/wilson/setup.h"
 
 #include "dslash/wilson/setup_kernels.h"
+#include "lib/device/scalars.h"
 
-DECLARE_KERNELS(setup_kernels, double);
-static const struct setup_kernels *const setup_directory[TARGETS] = KERNELS_BY_TARGET(setup_kernels, double);
+DOUBLE_KERNEL_DIRECTORY(setup_directory, setup_kernels);
+
+/* The sums of the clover term stand behind those of the links. */
+enum { FIRST_CLOVER_SUM = SUM_NOT_FINITE + 1 };
 
 /* hopping exp(i phase) / 2 */
 static dcomplex link_factor(const struct action *action, int mu)
@@ -19,8 +22,9 @@ static void *where_kernels_reach(const struct given_site_term *given, struct poo
 }
 
 static void run_setup(struct wilson *wilson, const struct gauge *gauge, const struct given_site_term *given,
-                      struct sums *link_sums, struct sums *clover_sums)
+                      const struct scalars *sums)
 {
+    const struct scalars clover_sums = scalars_part(*sums, FIRST_CLOVER_SUM, 1);
     const struct setup_kernels *kernels = setup_directory[wilson->fermion.domain->device.target];
     const struct columns directions = first_columns(DIRECTIONS), chiralities = first_columns(2),
                          one = first_columns(1);
@@ -39,10 +43,10 @@ static void run_setup(struct wilson *wilson, const struct gauge *gauge, const st
         args.links = view_of(&wilson->links, parity);
         args.blocks = view_of(&wilson->blocks, parity);
         args.inverse_blocks = view_of(&wilson->inverse_blocks, parity);
-        field_launch(&wilson->links, &kernels->links, &args.launch, &directions, link_sums);
+        field_launch(&wilson->links, &kernels->links, &args.launch, &directions, sums);
         if (wilson->has_clover) {
             field_launch(&wilson->blocks, &kernels->clover, &args.launch, &one, NULL);
-            field_launch(&wilson->blocks, &kernels->invert_clover, &args.launch, &chiralities, clover_sums);
+            field_launch(&wilson->blocks, &kernels->invert_clover, &args.launch, &chiralities, &clover_sums);
         }
     }
     pool_release(&scratch);
@@ -81,16 +85,15 @@ static double total_of(const struct sums *sums, int index)
     return total;
 }
 
-static int refuse_faults(const struct wilson *wilson, bool is_given, const struct sums *link_sums,
-                         const struct sums *clover_sums)
+static int refuse_faults(const struct wilson *wilson, bool is_given, const struct sums *sums)
 {
     struct status *status = wilson->fermion.domain->status;
-    const double unusable_links = total_of(link_sums, SUM_NOT_FINITE) / 2; /* both ends store a link */
+    const double unusable_links = total_of(sums, SUM_NOT_FINITE) / 2; /* both ends store a link */
     if (unusable_links > 0)
         return status_fail(status, BAD_INPUT, "%.0f of the links hold NaN or infinity", unusable_links);
 
     const bool is_singular = wilson->has_clover
-                                 ? total_of(clover_sums, SUM_SINGULAR) > 0
+                                 ? total_of(sums, FIRST_CLOVER_SUM + SUM_SINGULAR) > 0
                                  : hypot(wilson->fermion.diagonal, wilson->action.twist) < 1e-15;
     if (is_singular && is_given)
         return status_fail(status, BAD_INPUT, "the given site term is singular, or holds NaN");
@@ -112,13 +115,13 @@ int wilson_set_up(struct wilson *wilson, struct pool *pool, const struct gauge *
         wilson->fermion.joints[mu] = joints[mu];
     }
 
-    struct sums sums[2] = {0}, *link_sums = &sums[0], *clover_sums = &sums[1];
+    struct sums sums;
     device_mark(&domain->device, "operator set-up");
     tenants_await_turn(&domain->tenants);
-    run_setup(wilson, gauge, given, link_sums, clover_sums);
+    run_setup(wilson, gauge, given, domain_begin_sum(domain));
     tenants_pass_turn(&domain->tenants);
     device_mark(&domain->device, NULL);
-    if (domain_sum(domain, sums, 2) || refuse_faults(wilson, given, link_sums, clover_sums) ||
+    if (domain_sum(domain, &sums) || refuse_faults(wilson, given, &sums) ||
         find_joints(joints, wilson, gauge))
         return domain->status->code;
 
@@ -128,8 +131,8 @@ int wilson_set_up(struct wilson *wilson, struct pool *pool, const struct gauge *
         wilson->two_rows_suffice[DOUBLE] = true;
         return SUCCESS;
     }
-    wilson->two_rows_suffice[DOUBLE] = total_of(link_sums, SUM_INEXACT_IN_DOUBLE) == 0;
-    wilson->two_rows_suffice[SINGLE] = total_of(link_sums, SUM_INEXACT_IN_SINGLE) == 0;
+    wilson->two_rows_suffice[DOUBLE] = total_of(&sums, SUM_INEXACT_IN_DOUBLE) == 0;
+    wilson->two_rows_suffice[SINGLE] = total_of(&sums, SUM_INEXACT_IN_SINGLE) == 0;
     wilson->two_rows_suffice[HALF] = wilson->two_rows_suffice[SINGLE];
     return SUCCESS;
 }

@@ -140,7 +140,9 @@ void console_solve(struct console *console, const struct solve_summary *summary)
                   "halos:    %" PRId64 " exchanges, %" PRId64
                   " of them overlapped; a rank sent %.1f MiB%s, with %.3f s exposed\n",
                   traffic->exchanges, traffic->overlapped_exchanges, (double)traffic->halo_bytes / (1 << 20),
-                  summary->transport == QV_TRANSPORT_STAGED ? " through its host" : "",
+                  summary->transport == QV_TRANSPORT_STAGED ? " through its host"
+                  : summary->transport == QV_TRANSPORT_NCCL ? " by NCCL"
+                                                            : "",
                   traffic->halo_seconds);
     console_print(console, "sums:     %" PRId64 " global sums in %.3f s\n", traffic->global_sums,
                   traffic->sum_seconds);

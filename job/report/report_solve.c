@@ -38,8 +38,12 @@ static long long add_columns(xmlNode *list, const struct solve_summary *summary)
 
 static void add_communication(xmlNode *group, const struct solve_summary *summary)
 {
+    static const char *const transports[] = {[QV_TRANSPORT_AUTO] = "auto",
+                                             [QV_TRANSPORT_STAGED] = "staged",
+                                             [QV_TRANSPORT_DIRECT] = "direct",
+                                             [QV_TRANSPORT_NCCL] = "nccl"};
     const struct activity *traffic = &summary->traffic;
-    xml_add_text(group, "transport", "%s", summary->transport == QV_TRANSPORT_DIRECT ? "direct" : "staged");
+    xml_add_text(group, "transport", "%s", transports[summary->transport]);
     xml_add_text(group, "exchanges", "%" PRId64, traffic->exchanges);
     xml_add_text(group, "overlapped_exchanges", "%" PRId64, traffic->overlapped_exchanges);
     xml_add_text(group, "messages", "%" PRId64, traffic->messages);

@@ -64,6 +64,11 @@ INLINE double dnorm2(dcomplex a)
     for (int column = 0; column < 3; column++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+INLINE dcomplex ddiv(dcomplex a, dcomplex b)
+{
+    return dscale(1 / dnorm2(b), dmul(a, dconj(b)));
+}
+
 /* value times the unit matrix */
 INLINE su3 su3_diagonal(double value)
 {

@@ -97,8 +97,21 @@ static void run_chunks(const struct device *device, cpu_entry *entry, const stru
     finish_thread(saved_mode);
 }
 
-static void launch(struct device *device, const struct kernel *kernel, struct launch *arguments,
-                   const struct launch_options *options)
+/* In the order of the chunks, whichever threads have done them. */
+static void add_partials(const double *partials, int chunks, int sums, const struct launch *arguments,
+                         struct scalars totals)
+{
+    const struct columns *columns = &arguments->columns;
+    const int first = arguments->set * sums,
+              count = totals.count - first < sums ? totals.count - first : sums;
+    for (int chunk = 0; chunk < chunks; chunk++)
+        for (int slot = 0; slot < columns->count; slot++, partials += MAX_SUMS)
+            for (int i = 0; i < count; i++)
+                scalars_of(totals, columns->index[slot])[first + i] += partials[i];
+}
+
+static void run_set(struct device *device, const struct kernel *kernel, const struct launch *arguments,
+                    const struct launch_options *options)
 {
     struct cpu *cpu = device->state;
     const int chunks = (arguments->count + chunk_items(cpu, options) - 1) / chunk_items(cpu, options);
@@ -110,13 +123,22 @@ static void launch(struct device *device, const struct kernel *kernel, struct la
 #pragma omp parallel num_threads(device->threads) if (chunks > 1)
     run_chunks(device, (cpu_entry *)kernel->entry, arguments, options, ranges);
 
-    /* In the order of the chunks, whichever threads took them. */
-    for (int chunk = 0; options->sums && chunk < chunks; chunk++) {
-        const double *partial = partials_of(cpu, arguments, chunk);
-        for (int slot = 0; slot < arguments->columns.count; slot++)
-            for (int i = 0; i < kernel->sums; i++)
-                options->sums->of[arguments->columns.index[slot]][i] += partial[slot * MAX_SUMS + i];
-    }
+    if (options->sums)
+        add_partials(cpu->partials, chunks, kernel->sums, arguments, *options->sums);
+}
+
+static void launch(struct device *device, const struct kernel *kernel, struct launch *arguments,
+                   const struct launch_options *options)
+{
+    const int sets = options->sets ? options->sets : 1;
+    for (arguments->set = 0; arguments->set < sets; arguments->set++)
+        run_set(device, kernel, arguments, options);
+}
+
+static void clear(struct device *device, void *start, size_t bytes)
+{
+    (void)device;
+    memset(start, 0, bytes);
 }
 
 static void copy(struct device *device, enum stream stream, enum copy_direction direction, void *to,
@@ -146,8 +168,12 @@ static void close_cpu(struct device *device)
 
 int cpu_open(struct device *device, int max_items)
 {
-    static const struct device_ops ops = {
-        .copy = copy, .transfer = transfer, .launch = launch, .clock_stall = clock_stall, .close = close_cpu};
+    static const struct device_ops ops = {.clear = clear,
+                                          .copy = copy,
+                                          .transfer = transfer,
+                                          .launch = launch,
+                                          .clock_stall = clock_stall,
+                                          .close = close_cpu};
     struct cpu *cpu = allocate_handle(device->status, sizeof *cpu);
     if (!cpu)
         return device->status->code;
@@ -156,7 +182,7 @@ int cpu_open(struct device *device, int max_items)
     snprintf(device->name, sizeof device->name, "%s", target_name(device->target));
     cpu->pool.device = device;
     cpu->chunk_items = CHUNK_SITES / target_lanes(device->target);
-    cpu->partials =
-        pool_take(&cpu->pool, HOST_MEMORY, (1 + max_items / cpu->chunk_items) * sizeof(struct sums));
+    cpu->partials = pool_take(&cpu->pool, HOST_MEMORY,
+                              (1 + max_items / cpu->chunk_items) * sizeof(double[MAX_COLUMNS][MAX_SUMS]));
     return device->status->code;
 }

@@ -27,6 +27,26 @@ void device_launch(struct device *device, const struct kernel *kernel, struct la
         device->ops->launch(device, kernel, arguments, options);
 }
 
+struct columns columns_where(const struct device *device, const int *flags, const struct columns *columns)
+{
+    struct columns chosen = *columns;
+    if (device_is_gpu(device) || !flags) {
+        chosen.gate = flags;
+        return chosen;
+    }
+    chosen.count = 0;
+    FOR_EACH_COLUMN(c, columns)
+        if (flags[c])
+            columns_add(&chosen, c);
+    return chosen;
+}
+
+void device_clear(struct device *device, void *start, size_t bytes)
+{
+    if (!device_skips_work(device))
+        device->ops->clear(device, start, bytes);
+}
+
 void device_copy(struct device *device, enum stream stream, enum copy_direction direction, void *to,
                  const void *from, size_t bytes)
 {
@@ -52,6 +72,34 @@ void device_wait(struct device *device, enum stream stream)
 {
     if (device->ops->wait && !device->dry)
         device->ops->wait(device, stream);
+}
+
+void *device_lend_stream(struct device *device, enum stream stream)
+{
+    return device->ops->lend_stream(device, stream);
+}
+
+void device_begin_run(struct device *device, const struct run_key *key)
+{
+    if (device->ops->begin_run && !device_skips_work(device))
+        device->ops->begin_run(device, key);
+}
+
+void device_end_run(struct device *device)
+{
+    if (device->ops->end_run && !device->dry)
+        device->ops->end_run(device);
+}
+
+void device_forget_runs(struct device *device)
+{
+    if (device->ops->forget_runs && !device->dry)
+        device->ops->forget_runs(device);
+}
+
+void device_poll_watch(struct device *device)
+{
+    device->ops->poll_watch(device);
 }
 
 void device_stall(struct device *device, bool begins)

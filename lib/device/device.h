@@ -17,17 +17,14 @@ enum stream { COMPUTE_STREAM, HALO_STREAM, STREAMS };
 
 enum copy_direction { TO_DEVICE, TO_HOST };
 
-struct sums {
-    double of[MAX_COLUMNS][MAX_SUMS];
-};
-
 struct memory_use {
     size_t now, peak;
 };
 
 /* What the host has asked of a GPU. */
 struct gpu_counts {
-    int64_t launches;
+    int64_t launches; /* of kernels, those in graphs too */
+    int64_t graph_launches;
     int64_t host_waits; /* for a stream that has been given work since the last one */
     int64_t bytes_to_device, bytes_to_host;
 };
@@ -38,9 +35,32 @@ struct launch_options {
     enum precision precision;
     int variant;     /* nonzero: tells apart the uses of a kernel whose GPU launch shapes are worth timing */
     int chunk_items; /* 0, or what a CPU thread takes at a time, for heavy items without sums */
-    struct sums *sums; /* NULL, or where the sums are added, at the latest by device_wait(COMPUTE_STREAM) */
+    const struct scalars *sums; /* NULL, or what the sums are added to. Those beyond its count are dropped. */
+    /* 0, or the kernel runs so many times over, with work.set counting from 0, and each set has sums of its
+     * own behind those of the last. The sets then need a tree from sum_tree_create. */
+    int sets;
+    const struct sum_tree *tree;
     void (*poll)(void *); /* NULL, or called now and then by the calling thread while a CPU works */
     void *poll_argument;
+};
+
+/* Names a run of work that may come again. */
+struct run_key {
+    const void *owner;
+    int first, count; /* the owner's own numbers, such as those of the steps */
+    struct columns columns;
+};
+
+/* For queued work that waits for other ranks, and would wait for ever if one of them failed. */
+struct device_watch {
+    void (*poll)(void *self); /* called all through each wait for the GPU, and as soon as that is broken */
+    void *self;
+};
+
+/* As the callers of kernels count it. */
+struct work_done {
+    double flops, bytes;
+    int64_t hopped_sites; /* a hop on the finest level adds its lattice's volume for each column */
 };
 
 struct device;
@@ -54,6 +74,11 @@ struct device_ops {
     void (*launch)(struct device *, const struct kernel *, struct launch *, const struct launch_options *);
     void (*order)(struct device *, enum stream earlier, enum stream later);
     void (*wait)(struct device *, enum stream);
+    void *(*lend_stream)(struct device *, enum stream);
+    void (*begin_run)(struct device *, const struct run_key *);
+    void (*end_run)(struct device *);
+    void (*forget_runs)(struct device *);
+    void (*poll_watch)(struct device *);
     void (*clock_stall)(struct device *, bool begins);
     void (*mark)(const char *range);
     bool (*can_use)(struct device *, const void *, enum memory);
@@ -69,10 +94,12 @@ struct device {
     char name[300];
     struct memory_use host_use, gpu_use;
     double host_room, gpu_room; /* bytes that were free for this rank at the start */
-    double flops, bytes;        /* done and moved by this rank, as the callers of kernels count them */
-    int64_t hopped_sites;       /* a hop on the finest level adds its lattice's volume for each column */
-    double stalled_seconds;     /* see device_stall */
+    struct work_done done;
+    double stalled_seconds; /* see device_stall */
     struct gpu_counts counts;
+    bool is_replaying;         /* a graph has queued the run under way: see device_begin_run */
+    bool is_broken;            /* a call of CUDA has failed, so queued work may never run */
+    struct device_watch watch; /* or all zero */
     const struct device_ops *ops;
     void *state;
 };
@@ -82,9 +109,15 @@ static inline bool device_is_gpu(const struct device *device)
     return device->target == TARGET_CUDA;
 }
 
+/* Whether work is done later, so that the host must wait to see a result. */
+static inline bool device_queues_work(const struct device *device)
+{
+    return device_is_gpu(device);
+}
+
 static inline bool device_skips_work(const struct device *device)
 {
-    return device->dry || device->status->code;
+    return device->dry || device->status->code || device->is_replaying;
 }
 
 void device_close(struct device *device);
@@ -98,6 +131,14 @@ void device_leave(struct device *device);
 /* `arguments` begins the kernel's argument struct, which may be reused at once. */
 void device_launch(struct device *device, const struct kernel *kernel, struct launch *arguments,
                    const struct launch_options *options);
+
+/* The listed columns whose flag, in device memory, is not 0 after the work that has been queued so far. A CPU
+ * has done that work, and gives the shorter list. A GPU gives the whole list with a gate, so nobody waits.
+ * Ask again after a kernel has changed the flags. */
+struct columns columns_where(const struct device *device, const int *flags, const struct columns *columns);
+
+/* Queues the zeroing of device memory. */
+void device_clear(struct device *device, void *start, size_t bytes);
 
 /* Queues a copy between device and pinned memory. */
 void device_copy(struct device *device, enum stream stream, enum copy_direction direction, void *to,
@@ -114,8 +155,24 @@ void device_order(struct device *device, enum stream earlier, enum stream later)
 
 void device_wait(struct device *device, enum stream stream);
 
+/* A GPU's cudaStream_t, for a library that is about to queue work in it. */
+void *device_lend_stream(struct device *device, enum stream stream);
+
+/* These two enclose a run: work that is only queued, with no wait and no pool, and that is the same, argument
+ * for argument, whenever its key is. Once a GPU has seen a key a few times, it keeps the run as a graph, and
+ * from then on launches that in its place. The caller's code still goes through its calls, which count but
+ * queue nothing. Which runs become graphs follows from the keys alone, so all ranks agree. */
+void device_begin_run(struct device *device, const struct run_key *key);
+void device_end_run(struct device *device);
+
+/* For when a key will mean other work. Giving memory back does this too. */
+void device_forget_runs(struct device *device);
+
+/* Gives a GPU's watch a turn: now or, while a graph is being made, at the end of that. */
+void device_poll_watch(struct device *device);
+
 /* Called in pairs, around something that keeps the compute stream from working. The time between the two, as
- * that stream sees it, is in `stalled_seconds` after the next wait for it. */
+ * that stream sees it, is in `stalled_seconds` after the next wait for it. Graphs are not timed. */
 void device_stall(struct device *device, bool begins);
 
 /* Opens a named range on the timeline of a GPU's profilers (NVTX); NULL closes the latest. */

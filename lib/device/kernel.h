@@ -12,6 +12,7 @@
 /* One thread's share: an item, in all columns on a CPU and in one on a GPU. */
 struct work {
     int item, first_slot, end_slot;
+    int set;    /* see struct launch_options */
     wide *sums; /* [slot - first_slot][MAX_SUMS], to be added to if the launch is summing */
 };
 

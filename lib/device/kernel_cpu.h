@@ -19,14 +19,15 @@ INLINE void end_chunk(const struct launch *launch, const wide *lane_sums, int co
     }
 }
 
-#define ENTRY_POINT(entry, body, type, sum_count)                                                 \
-    static void entry(const struct launch *launch, int begin, int end, double *sums)              \
-    {                                                                                             \
-        wide lane_sums[MAX_COLUMNS * MAX_SUMS];                                                   \
-        begin_chunk(launch, lane_sums);                                                           \
-        for (int item = begin; item < end; item++)                                                \
-            body((const type *)launch, (struct work){item, 0, launch->columns.count, lane_sums}); \
-        end_chunk(launch, lane_sums, sum_count, sums);                                            \
+#define ENTRY_POINT(entry, body, type, sum_count)                                        \
+    static void entry(const struct launch *launch, int begin, int end, double *sums)     \
+    {                                                                                    \
+        wide lane_sums[MAX_COLUMNS * MAX_SUMS];                                          \
+        begin_chunk(launch, lane_sums);                                                  \
+        for (int item = begin; item < end; item++)                                       \
+            body((const type *)launch,                                                   \
+                 (struct work){item, 0, launch->columns.count, launch->set, lane_sums}); \
+        end_chunk(launch, lane_sums, sum_count, sums);                                   \
     }
 
 #endif

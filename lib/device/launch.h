@@ -14,6 +14,9 @@ enum { MAX_COLUMNS = 24, MAX_SUMS = 5, WARP = 32 };
 struct columns {
     int count;
     unsigned char index[MAX_COLUMNS];
+    /* NULL, or a flag for each column in a GPU's memory: kernels leave out those whose flag is 0 when they
+     * run. See columns_where. */
+    const int *gate;
 };
 
 #define FOR_EACH_COLUMN(column, list)                                                                   \
@@ -27,7 +30,7 @@ static inline void columns_add(struct columns *list, int column)
 
 static inline struct columns first_columns(int count)
 {
-    struct columns list = {0, {0}};
+    struct columns list = {0, {0}, NULL};
     while (list.count < count)
         columns_add(&list, list.count);
     return list;
@@ -39,16 +42,33 @@ struct view {
     int items, columns;
 };
 
+/* A few numbers for each column, in device memory. Kernels read coefficients there, and add their sums. */
+struct scalars {
+    double *values;
+    int stride, count; /* from one column to the next, and of each */
+};
+
+INLINE double *scalars_of(struct scalars scalars, int column)
+{
+    return scalars.values + (ptrdiff_t)column * scalars.stride;
+}
+
+/* Where a GPU's warps meet to add up their sums: see lib/device/kernel_cuda.cuh. */
+struct sum_tree {
+    int nodes;          /* for each slot of each set */
+    double *partials;   /* [set][slot][node][MAX_SUMS] */
+    unsigned *arrivals; /* [set][slot][node], children that have finished; zero between launches */
+};
+
 /* The first member of every kernel's argument struct. */
 struct launch {
     int first, count; /* items */
     struct columns columns;
     /* Set by device_launch: */
     bool summing;
-    int nodes;          /* GPU: room per slot in the tree of partial sums */
-    double *partials;   /* GPU: [slot][node][sum] */
-    unsigned *arrivals; /* GPU: [slot][node], children that have finished; zero between launches */
-    double *totals;     /* GPU: [slot][MAX_SUMS] */
+    int set;               /* CPU: see struct launch_options */
+    struct scalars totals; /* GPU */
+    struct sum_tree tree;  /* GPU */
 };
 
 struct kernel {

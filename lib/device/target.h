@@ -35,6 +35,11 @@ const char *precision_name(enum precision precision);
             &table##_avx512_##precision, &table##_cuda_##precision                         \
     }
 
+/* Defines `const struct TABLE *const name[TARGETS]`, for kernels that have double precision alone. */
+#define DOUBLE_KERNEL_DIRECTORY(name, table) \
+    DECLARE_KERNELS(table, double);          \
+    static const struct table *const name[TARGETS] = KERNELS_BY_TARGET(table, double)
+
 /* The same as the next, for kernels that have no double precision. */
 #define NARROW_KERNEL_DIRECTORY(name, table)                       \
     DECLARE_KERNELS(table, single);                                \

@@ -1,19 +1,11 @@
 #include "lib/fields/advance.h"
 
-#include "lib/fields/advance_kernels.h"
-
 KERNEL_DIRECTORY(kernels, advance_kernels);
 
 void field_advance(const struct advance *advance, const struct columns *columns)
 {
     const struct field *p = advance->p;
-    struct advance_args args = {0};
-    set_coefficients(args.alpha, advance->alpha, columns);
-    set_coefficients(args.beta, advance->beta, columns);
-    set_coefficients(args.omega, advance->omega, columns);
-    FOR_EACH_COLUMN(c, columns)
-        args.renewal[c] = advance->renewal[c];
-
+    struct advance_args args = {.weights = advance->weights};
     const int number_flops = advance->t ? 40 : 8, passes = advance->t ? 6 : 3;
     FOR_EACH_PARITY(parity, &p->space) {
         args.x = view_of(advance->x, parity);

@@ -2,6 +2,7 @@
 #ifndef LIB_FIELDS_ADVANCE_H
 #define LIB_FIELDS_ADVANCE_H
 
+#include "lib/fields/advance_kernels.h"
 #include "lib/fields/algebra.h"
 
 /* x += alpha p + omega r
@@ -13,8 +14,7 @@
 struct advance {
     struct field *x, *r, *p;
     const struct field *t, *v;
-    double complex alpha[MAX_COLUMNS], beta[MAX_COLUMNS], omega[MAX_COLUMNS];
-    double renewal[MAX_COLUMNS];
+    const struct advance_weights *weights; /* by column, in device memory */
 };
 
 void field_advance(const struct advance *advance, const struct columns *columns);

@@ -6,7 +6,8 @@ INLINE void advance_item(const struct advance_args *a, struct work work)
 {
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int column = a->launch.columns.index[slot];
-        const cplx alpha = cplx_splat(a->alpha[column]), omega = cplx_splat(a->omega[column]);
+        const struct advance_weights *weights = &a->weights[column];
+        const cplx alpha = cplx_splat(weights->alpha), omega = cplx_splat(weights->omega);
         cplx x[SPINOR], r[SPINOR], p[SPINOR];
         prefetch_ahead(a->p, work.item, column, WORDS_OF(SPINOR));
         load_record(p, SPINOR, a->p, work.item, column);
@@ -25,10 +26,11 @@ INLINE void advance_item(const struct advance_args *a, struct work work)
             add_multiple(p, minus_omega, a->v, work.item, column);
             store_record(a->r, work.item, column, r, SPINOR, false);
         }
-        const cplx beta = cplx_splat(a->beta[column]);
+        const cplx beta = cplx_splat(weights->beta);
+        const real renewal = splat((scalar)weights->renewal);
         UNROLL
         for (int i = 0; i < SPINOR; i++)
-            p[i] = cmul_add(cscale(splat((scalar)a->renewal[column]), r[i]), beta, p[i]);
+            p[i] = cmul_add(cscale(renewal, r[i]), beta, p[i]);
         store_record(a->p, work.item, column, p, SPINOR, false);
     }
 }

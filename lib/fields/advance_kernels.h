@@ -5,11 +5,15 @@
 #include "lib/base/su3.h"
 #include "lib/device/launch.h"
 
+struct advance_weights {
+    dcomplex alpha, beta, omega;
+    double renewal;
+};
+
 struct advance_args {
     struct launch launch;
     struct view x, r, p, t, v;
-    dcomplex alpha[MAX_COLUMNS], beta[MAX_COLUMNS], omega[MAX_COLUMNS];
-    double renewal[MAX_COLUMNS];
+    const struct advance_weights *weights;
 };
 
 struct advance_kernels {

@@ -9,7 +9,8 @@ static const struct algebra_kernels *kernels_for(const struct field *field)
     return kernels[field->precision][field_target(field)];
 }
 
-void set_coefficients(dcomplex *to, const double complex *from, const struct columns *columns)
+/* NULL gives ones. */
+static void set_coefficients(dcomplex *to, const double complex *from, const struct columns *columns)
 {
     FOR_EACH_COLUMN(c, columns)
         to[c] = from ? dcomplex_of(creal(from[c]), cimag(from[c])) : dcomplex_of(1, 0);
@@ -18,8 +19,8 @@ void set_coefficients(dcomplex *to, const double complex *from, const struct col
 static void count_combination(const struct field *model, const struct combination *c,
                               const struct columns *columns)
 {
-    const int number_flops =
-        (c->a ? 6 : 0) + (c->b ? 6 : 0) + (c->y ? 2 : 0) + (c->sums ? 4 : 0) + (c->probe ? 8 : 0);
+    const int number_flops = (c->a ? 6 : 0) + (c->b || c->weights ? 6 : 0) + (c->y ? 2 : 0) +
+                             (c->sums ? 4 : 0) + (c->probe ? 8 : 0);
     const double probe_bytes = c->probe && field_columns(c->probe) > 1 ? column_bytes(c->probe) : 0;
     field_count_work(model, columns, model->space.record * number_flops,
                      column_bytes(c->out) + column_bytes(c->x) + column_bytes(c->y) + probe_bytes);
@@ -30,7 +31,7 @@ void field_combine(const struct combination *combination, const struct columns *
     const struct combination *c = combination;
     const struct field *model = c->out ? c->out : c->x;
     assert(model);
-    struct combine_args args = {.negates_second_half = c->negates_second_half};
+    struct combine_args args = {.weights = c->weights, .negates_second_half = c->negates_second_half};
     set_coefficients(args.a, c->a, columns);
     set_coefficients(args.b, c->b, columns);
     FOR_EACH_PARITY(parity, &model->space) {
@@ -55,8 +56,8 @@ void field_copy(struct field *out, const struct field *in, const struct columns 
     field_combine(&(struct combination){.out = out, .x = in}, columns);
 }
 
-void field_subtract(struct field *out, const struct field *x, const struct field *y, struct sums *sums,
-                    const struct columns *columns)
+void field_subtract(struct field *out, const struct field *x, const struct field *y,
+                    const struct scalars *sums, const struct columns *columns)
 {
     double complex minus_one[MAX_COLUMNS];
     FOR_EACH_COLUMN(c, columns)

@@ -16,8 +16,9 @@
 struct combination {
     struct field *out;
     const double complex *a, *b;
+    const struct weights *weights; /* NULL, or both of those by column, in device memory */
     const struct field *x, *y, *probe;
-    struct sums *sums;
+    const struct scalars *sums;
     bool negates_second_half; /* of each record of out, before its sums */
 };
 
@@ -26,8 +27,8 @@ void field_zero(struct field *field, const struct columns *columns);
 void field_copy(struct field *out, const struct field *in, const struct columns *columns);
 
 /* out = x - y. Either of `out` and `sums` may be NULL. */
-void field_subtract(struct field *out, const struct field *x, const struct field *y, struct sums *sums,
-                    const struct columns *columns);
+void field_subtract(struct field *out, const struct field *x, const struct field *y,
+                    const struct scalars *sums, const struct columns *columns);
 
 /* Numbers in (-1, 1) that depend on the global site and the column alone. */
 void field_noise(struct field *field, const struct columns *columns);
@@ -40,19 +41,5 @@ void field_narrow(struct field *out, const double *factor, const struct field *i
  */
 void field_absorb(struct field *total, const double *factor, struct field *part,
                   const struct columns *columns);
-
-/* The complex sum that starts at `index`. */
-static inline double complex complex_sum(const struct sums *sums, int column, int index)
-{
-    return sums->of[column][index] + I * sums->of[column][index + 1];
-}
-
-static inline bool is_finite(double complex z)
-{
-    return isfinite(creal(z)) && isfinite(cimag(z));
-}
-
-/* Coefficients as kernels take them; NULL gives ones. */
-void set_coefficients(dcomplex *to, const double complex *from, const struct columns *columns);
 
 #endif

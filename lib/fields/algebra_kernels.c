@@ -10,10 +10,13 @@ INLINE void combine_item(const struct combine_args *a, struct work work)
         UNROLL
         for (int i = 0; i < SPINOR; i++)
             v[i] = cplx_zero();
+        struct weights weights = {a->a[column], a->b[column]};
+        if (a->weights)
+            weights = a->weights[column];
         if (a->x.data)
-            add_multiple(v, cplx_splat(a->a[column]), a->x, work.item, serving(a->x, column));
+            add_multiple(v, cplx_splat(weights.a), a->x, work.item, serving(a->x, column));
         if (a->y.data)
-            add_multiple(v, cplx_splat(a->b[column]), a->y, work.item, column);
+            add_multiple(v, cplx_splat(weights.b), a->y, work.item, column);
         if (a->negates_second_half) {
             UNROLL
             for (int i = SPINOR / 2; i < SPINOR; i++)

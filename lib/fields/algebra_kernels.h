@@ -9,10 +9,15 @@
 /* Places in a column's sums. An inner product takes two. */
 enum { SUM_NORM2 = 0, SUM_PROBE = 1, SUM_OUT_X = 3 };
 
+struct weights {
+    dcomplex a, b;
+};
+
 struct combine_args {
     struct launch launch;
     struct view out, x, y, probe;
     bool streaming;
+    const struct weights *weights; /* or NULL, and then: */
     dcomplex a[MAX_COLUMNS], b[MAX_COLUMNS];
     bool negates_second_half;
 };

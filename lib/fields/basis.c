@@ -1,5 +1,7 @@
 #include "lib/fields/basis.h"
 
+#include "lib/fields/basis_kernels.h"
+
 NARROW_KERNEL_DIRECTORY(directory, basis_kernels);
 
 static const struct basis_kernels *kernels_for(const struct field *field)
@@ -7,56 +9,81 @@ static const struct basis_kernels *kernels_for(const struct field *field)
     return directory[field->precision][field_target(field)];
 }
 
-void basis_project(struct sums *products, const struct field *basis, int count, const struct field *w,
+static int sets_for(int products)
+{
+    return (products + PRODUCTS_IN_A_SET - 1) / PRODUCTS_IN_A_SET;
+}
+
+/* From one vector to the next, on one parity. */
+static size_t stride_of(const struct basis *basis)
+{
+    return (size_t)column_bytes(&basis->first) * field_columns(&basis->first);
+}
+
+struct basis basis_create(struct pool *pool, struct space space, enum precision precision, int length,
+                          int columns)
+{
+    struct basis basis = {.first = fields_create(pool, space, precision, columns, length)};
+    basis.tree = sum_tree_create(pool, field_items(&basis.first), sets_for(length) * columns);
+    return basis;
+}
+
+struct field basis_vector(const struct basis *basis, int number)
+{
+    struct field vector = basis->first;
+    for (int parity = EVEN; parity <= ODD; parity++)
+        if (vector.part[parity].data)
+            vector.part[parity].data = (char *)vector.part[parity].data + number * stride_of(basis);
+    return vector;
+}
+
+static struct vectors vectors_of(const struct basis *basis, int parity, int count)
+{
+    return (struct vectors){
+        .first = view_of(&basis->first, parity), .stride = stride_of(basis), .count = count};
+}
+
+void basis_project(const struct scalars *products, const struct basis *basis, const struct field *w,
                    const struct columns *columns)
 {
-    for (int set = 0; set < PRODUCT_SETS(count); set++) {
-        products[set] = (struct sums){0};
-        FOR_EACH_PARITY(parity, &w->space) {
-            struct products_args args = {.w = view_of(w, parity)};
-            for (int i = set * PRODUCTS_AT_ONCE; i < count && args.count < PRODUCTS_AT_ONCE; i++)
-                args.basis[args.count++] = view_of(&basis[i], parity);
-            field_launch(w, &kernels_for(w)->products, &args.launch, columns, &products[set]);
-            field_count_work(w, columns, 8 * w->space.record * args.count,
-                             (args.count + 1) * column_bytes(w));
-        }
+    const int count = products->count / 2;
+    FOR_EACH_PARITY(parity, &w->space) {
+        struct products_args args = {.launch = {.count = field_items(w), .columns = *columns},
+                                     .w = view_of(w, parity),
+                                     .basis = vectors_of(basis, parity, count)};
+        device_launch(
+            field_device(w), &kernels_for(w)->products, &args.launch,
+            &(struct launch_options){
+                .precision = w->precision, .sums = products, .sets = sets_for(count), .tree = &basis->tree});
+        field_count_work(w, columns, 8 * w->space.record * count,
+                         (count + sets_for(count)) * column_bytes(w));
     }
 }
 
-static void add_term(struct terms_args *args, struct view term, const double complex *weights,
-                     const struct columns *columns)
+/* `args` lacks the fields. */
+static void add_terms(struct terms_args args, const struct field *out, const struct basis *basis,
+                      const struct scalars *sums, const struct columns *columns)
 {
-    args->terms[args->count] = term;
-    set_coefficients(args->coefficients[args->count], weights, columns);
-    args->count++;
+    const int count = args.weights.count / 2, terms = args.adds ? count + 1 : count;
+    FOR_EACH_PARITY(parity, &out->space) {
+        args.out = view_of(out, parity);
+        args.basis = vectors_of(basis, parity, count);
+        field_launch(out, &kernels_for(out)->terms, &args.launch, columns, sums);
+        field_count_work(out, columns, 8 * out->space.record * terms, (terms + 1) * column_bytes(out));
+    }
 }
 
-/* A launch takes a few terms. From the second on, the first of them is the result so far. */
-static void add_on(const struct expansion *e, int parity, const struct columns *columns)
+void basis_orthogonalise(const struct orthogonalisation *orthogonalisation, const struct columns *columns)
 {
-    double complex keep[MAX_COLUMNS];
-    struct terms_args args = {.out = view_of(e->out, parity)};
-    if (e->keep) {
-        FOR_EACH_COLUMN(c, columns)
-            keep[c] = e->keep[c];
-        add_term(&args, args.out, keep, columns);
-    }
-    for (int done = 0;;) {
-        for (; done < e->count && args.count < TERMS_AT_ONCE; done++)
-            add_term(&args, view_of(&e->basis[done], parity), e->weights[done], columns);
-        const bool is_last = done == e->count;
-        field_launch(e->out, &kernels_for(e->out)->terms, &args.launch, columns, is_last ? e->sums : NULL);
-        field_count_work(e->out, columns, 8 * e->out->space.record * args.count,
-                         (args.count + 1) * column_bytes(e->out));
-        if (is_last)
-            return;
-        args.count = 0;
-        add_term(&args, args.out, NULL, columns);
-    }
+    const struct orthogonalisation *o = orthogonalisation;
+    add_terms(
+        (struct terms_args){.adds = true, .weights = *o->products, .norms2 = o->norms2, .size = o->size},
+        o->w, o->basis, o->sums, columns);
 }
 
 void basis_add(const struct expansion *expansion, const struct columns *columns)
 {
-    FOR_EACH_PARITY(parity, &expansion->out->space)
-        add_on(expansion, parity, columns);
+    const struct expansion *e = expansion;
+    add_terms((struct terms_args){.adds = e->adds, .weights = *e->weights, .lengths = e->lengths}, e->out,
+              e->basis, NULL, columns);
 }

@@ -1,25 +1,34 @@
-/* Arguments of the kernels behind lib/fields/basis.h, which take several vectors in one pass. */
+/* Arguments of the kernels behind lib/fields/basis.h. */
 #ifndef LIB_FIELDS_BASIS_KERNELS_H
 #define LIB_FIELDS_BASIS_KERNELS_H
 
-#include "lib/base/su3.h"
 #include "lib/device/launch.h"
 
-enum { PRODUCTS_AT_ONCE = 2, TERMS_AT_ONCE = 6 };
+/* Each set of a launch (struct launch_options) forms so many. */
+enum { PRODUCTS_IN_A_SET = 2 };
 
-/* Sums 2 n and 2 n + 1 are basis[n]^+ w. */
-struct products_args {
-    struct launch launch;
-    struct view w, basis[PRODUCTS_AT_ONCE];
+struct vectors {
+    struct view first;
+    size_t stride; /* in bytes */
     int count;
 };
 
-/* out = the sum of the terms times their coefficients. Sum 0 is |out|^2. */
+struct products_args {
+    struct launch launch;
+    struct view w;
+    struct vectors basis;
+};
+
+/* See struct expansion or, if there are norms, struct orthogonalisation. */
 struct terms_args {
     struct launch launch;
-    struct view out, terms[TERMS_AT_ONCE];
-    int count;
-    dcomplex coefficients[TERMS_AT_ONCE][MAX_COLUMNS];
+    struct view out;
+    bool adds;
+    struct vectors basis;
+    const int *lengths;
+    struct scalars weights;
+    const double *norms2;
+    double size;
 };
 
 struct basis_kernels {

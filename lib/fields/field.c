@@ -19,41 +19,47 @@ struct view view_create(struct pool *pool, enum precision precision, int words, 
     return (struct view){.data = pool_take(pool, DEVICE_MEMORY, bytes), .items = items, .columns = columns};
 }
 
+/* `count` fields, one behind the other. Returns the first. */
 static struct field allocate(struct pool *pool, struct space space, enum precision precision, int words,
-                             int columns, bool must_be_zero)
+                             int columns, int count, bool must_be_zero)
 {
     const int lanes = lanes_of(pool->device, precision);
     const int64_t records = (int64_t)space.layout->geometry.volume / 2 * space.site_records;
     const struct view shape = {.items = (int)((records + lanes - 1) / lanes), .columns = columns};
-    const size_t bytes = item_bytes(pool->device, precision, words) * shape.items * columns;
-    const bool has_spare_lanes = records % lanes != 0;
-
     struct field field = {.space = space, .precision = precision, .words = words, .part = {shape, shape}};
+    const size_t bytes = item_bytes(pool->device, precision, words) * shape.items * columns * count;
+    const bool has_spare_lanes = records % lanes != 0;
     FOR_EACH_PARITY(parity, &space)
         field.part[parity].data = must_be_zero || has_spare_lanes ? pool_take_zeroed(pool, bytes)
                                                                   : pool_take(pool, DEVICE_MEMORY, bytes);
     return field;
 }
 
+struct field fields_create(struct pool *pool, struct space space, enum precision precision, int columns,
+                           int count)
+{
+    return allocate(pool, space, precision, record_words(precision, space.record), columns, count, false);
+}
+
 struct field field_of_words(struct pool *pool, struct space space, enum precision precision, int words,
                             int columns)
 {
-    return allocate(pool, space, precision, words, columns, false);
+    return allocate(pool, space, precision, words, columns, 1, false);
 }
 
 struct field field_create(struct pool *pool, struct space space, enum precision precision, int columns)
 {
-    return allocate(pool, space, precision, record_words(precision, space.record), columns, false);
+    return allocate(pool, space, precision, record_words(precision, space.record), columns, 1, false);
 }
 
 struct field field_of_zeros(struct pool *pool, struct space space, enum precision precision, int columns)
 {
-    return allocate(pool, space, precision, record_words(precision, space.record), columns, true);
+    return allocate(pool, space, precision, record_words(precision, space.record), columns, 1, true);
 }
 
 struct field field_like(struct pool *pool, const struct field *model, int columns)
 {
-    return allocate(pool, model->space, model->precision, model->words, columns, false);
+    return allocate(pool, model->space, model->precision, model->words, columns, 1, false);
 }
 
 struct field field_on(const struct field *field, enum sites sites)
@@ -111,7 +117,7 @@ bool outgrows_caches(const struct field *field, const struct columns *columns)
 }
 
 void field_launch(const struct field *field, const struct kernel *kernel, struct launch *arguments,
-                  const struct columns *columns, struct sums *sums)
+                  const struct columns *columns, const struct scalars *sums)
 {
     *arguments = (struct launch){.count = field_items(field), .columns = *columns};
     device_launch(field_device(field), kernel, arguments,
@@ -123,6 +129,6 @@ void field_count_work(const struct field *field, const struct columns *columns, 
 {
     struct device *device = field_device(field);
     const double records = (double)lanes_of(device, field->precision) * field_items(field);
-    device->flops += records * record_flops * columns->count;
-    device->bytes += bytes * columns->count;
+    device->done.flops += records * record_flops * columns->count;
+    device->done.bytes += bytes * columns->count;
 }

@@ -28,6 +28,10 @@ struct field field_create(struct pool *pool, struct space space, enum precision 
 struct field field_of_zeros(struct pool *pool, struct space space, enum precision precision, int columns);
 struct field field_like(struct pool *pool, const struct field *model, int columns);
 
+/* The first of `count` fields that lie one behind the other: see lib/fields/basis.h. */
+struct field fields_create(struct pool *pool, struct space space, enum precision precision, int columns,
+                           int count);
+
 /* For records in a packed format of their own. With no words the field has no memory. */
 struct field field_of_words(struct pool *pool, struct space space, enum precision precision, int words,
                             int columns);
@@ -75,7 +79,7 @@ bool outgrows_caches(const struct field *field, const struct columns *columns);
 
 /* Runs a kernel over the items of one of the field's parities, in the compute stream. */
 void field_launch(const struct field *field, const struct kernel *kernel, struct launch *arguments,
-                  const struct columns *columns, struct sums *sums);
+                  const struct columns *columns, const struct scalars *sums);
 
 /* Adds such a launch to the device's counters: flops for each record, and bytes for each column. */
 void field_count_work(const struct field *field, const struct columns *columns, int record_flops,

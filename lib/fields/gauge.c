@@ -4,8 +4,7 @@
 #include "lib/fields/gauge_kernels.h"
 #include "lib/fields/layout.h"
 
-DECLARE_KERNELS(gauge_kernels, double);
-static const struct gauge_kernels *const directory[TARGETS] = KERNELS_BY_TARGET(gauge_kernels, double);
+DOUBLE_KERNEL_DIRECTORY(directory, gauge_kernels);
 
 struct device *gauge_device(const struct gauge *gauge)
 {
@@ -83,7 +82,7 @@ int gauge_sites(const struct gauge *gauge)
 }
 
 void gauge_launch_items(const struct gauge *gauge, const struct kernel *kernel, struct launch *arguments,
-                        struct sums *sums)
+                        const struct scalars *sums)
 {
     device_launch(gauge_device(gauge), kernel, arguments,
                   &(struct launch_options){.precision = DOUBLE, .sums = sums});
@@ -91,7 +90,7 @@ void gauge_launch_items(const struct gauge *gauge, const struct kernel *kernel, 
 
 /* A launch that sums may have as many items as one parity, and no more. */
 void gauge_launch(const struct gauge *gauge, const struct kernel *kernel, struct launch *arguments,
-                  const struct columns *columns, struct sums *sums)
+                  const struct columns *columns, const struct scalars *sums)
 {
     const int sites = gauge_sites(gauge), count = sums ? sites / 2 : sites;
     for (int first = 0; first < sites; first += count) {

@@ -10,7 +10,6 @@
 
 struct device;
 struct pool;
-struct sums;
 
 /* The links are undefined. */
 struct gauge gauge_create(struct pool *pool, const struct layout *layout);
@@ -33,11 +32,11 @@ int gauge_sites(const struct gauge *gauge);
 
 /* Runs a kernel on all of these sites, in the compute stream: see gauge_site_of_item. `sums` may be NULL. */
 void gauge_launch(const struct gauge *gauge, const struct kernel *kernel, struct launch *arguments,
-                  const struct columns *columns, struct sums *sums);
+                  const struct columns *columns, const struct scalars *sums);
 
 /* The same on the items and columns that `arguments` names already. */
 void gauge_launch_items(const struct gauge *gauge, const struct kernel *kernel, struct launch *arguments,
-                        struct sums *sums);
+                        const struct scalars *sums);
 
 /* Sets is_linked[mu][t] to 1 if this rank has a U_mu that is not zero on the lattice's slice t across mu. The
  * other entries stay as they are. It waits for the device. */

@@ -5,8 +5,7 @@
 
 #include <string.h>
 
-DECLARE_KERNELS(gauge_kernels, double);
-static const struct gauge_kernels *const directory[TARGETS] = KERNELS_BY_TARGET(gauge_kernels, double);
+DOUBLE_KERNEL_DIRECTORY(directory, gauge_kernels);
 
 enum { MAX_PIECE_SITES = 1 << 14 };
 

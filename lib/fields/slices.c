@@ -1,7 +1,6 @@
 #include "lib/fields/slices.h"
 
-DECLARE_KERNELS(slice_kernels, double);
-static const struct slice_kernels *const kernels[TARGETS] = KERNELS_BY_TARGET(slice_kernels, double);
+DOUBLE_KERNEL_DIRECTORY(kernels, slice_kernels);
 
 void slices_create(struct slices *slices, struct pool *pool, const struct layout *layout, int direction,
                    int max_columns)

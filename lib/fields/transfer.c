@@ -3,8 +3,7 @@
 #include "lib/fields/algebra.h"
 #include "lib/fields/transfer_kernels.h"
 
-DECLARE_KERNELS(transfer_kernels, double);
-static const struct transfer_kernels *const kernels[TARGETS] = KERNELS_BY_TARGET(transfer_kernels, double);
+DOUBLE_KERNEL_DIRECTORY(kernels, transfer_kernels);
 
 static void run(const struct kernel *kernel, const struct field *field, struct transfer_args *args,
                 const struct columns *columns)

@@ -2,8 +2,7 @@
 
 #include "lib/fields/window_kernels.h"
 
-DECLARE_KERNELS(window_kernels, double);
-static const struct window_kernels *const kernels[TARGETS] = KERNELS_BY_TARGET(window_kernels, double);
+DOUBLE_KERNEL_DIRECTORY(kernels, window_kernels);
 
 /* A propagator's sites then take 4.5 MiB, and a small lattice's a small part of the field. */
 enum { MAX_SITES = 2048, LEAST_EXCERPTS = 8 };

@@ -3,9 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-DECLARE_KERNELS(contraction_kernels, double);
-static const struct contraction_kernels *const directory[TARGETS] =
-    KERNELS_BY_TARGET(contraction_kernels, double);
+DOUBLE_KERNEL_DIRECTORY(directory, contraction_kernels);
 
 const struct contraction_kernels *contraction_kernels_of(const struct domain *domain)
 {

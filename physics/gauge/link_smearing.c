@@ -10,12 +10,12 @@
 #include "physics/gauge/link_smearing.h"
 
 #include "comms/gauge_halo.h"
+#include "comms/sums.h"
 #include "physics/gauge/link_kernels.h"
 
 #include <math.h>
 
-DECLARE_KERNELS(link_kernels, double);
-static const struct link_kernels *const directory[TARGETS] = KERNELS_BY_TARGET(link_kernels, double);
+DOUBLE_KERNEL_DIRECTORY(directory, link_kernels);
 
 /* A link for each site and each pair of different directions. */
 struct decorated_links {
@@ -67,9 +67,9 @@ static void turn_to(struct blend_args *args, int nu, const struct gauge *along, 
 static double run_and_sum(const struct smearer *s, const struct kernel *kernel, struct blend_args *args)
 {
     const struct columns one = first_columns(1);
-    struct sums sums = {0};
-    gauge_launch(&args->out, kernel, &args->launch, &one, &sums);
-    return domain_sum(s->domain, &sums, 1) ? NAN : sums.of[0][SUM_OVERLAP];
+    struct sums sums;
+    gauge_launch(&args->out, kernel, &args->launch, &one, domain_begin_sum(s->domain));
+    return domain_sum(s->domain, &sums) ? NAN : sums.of[0][SUM_OVERLAP];
 }
 
 /* out_mu = P(blend), with its margins */

@@ -1,11 +1,10 @@
 #include "physics/gauge/observables.h"
 
 #include "comms/gauge_halo.h"
+#include "comms/sums.h"
 #include "physics/gauge/observable_kernels.h"
 
-DECLARE_KERNELS(observable_kernels, double);
-static const struct observable_kernels *const directory[TARGETS] =
-    KERNELS_BY_TARGET(observable_kernels, double);
+DOUBLE_KERNEL_DIRECTORY(directory, observable_kernels);
 
 struct gauge_averages averages_of_sums(const struct trace_sums *sums, const int lattice[4])
 {
@@ -28,9 +27,10 @@ int measure_gauge(struct gauge_averages *averages, const struct gauge *gauge, st
 {
     const struct columns directions = first_columns(4);
     struct plaquette_args args = {.gauge = *gauge};
-    struct sums sums = {0};
-    gauge_launch(gauge, &directory[domain->device.target]->plaquettes, &args.launch, &directions, &sums);
-    domain_sum(domain, &sums, 1);
+    struct sums sums;
+    gauge_launch(gauge, &directory[domain->device.target]->plaquettes, &args.launch, &directions,
+                 domain_begin_sum(domain));
+    domain_sum(domain, &sums);
     struct trace_sums traces = {0};
     for (int mu = 0; mu < 4; mu++) {
         traces.link += sums.of[mu][SUM_LINK];
@@ -45,7 +45,7 @@ int measure_gauge(struct gauge_averages *averages, const struct gauge *gauge, st
  * sub-lattice puts its segment before the path that the next one has so far. In the end each has the whole
  * loop, from its own segment on, and adds the trace to the sums of column mu. `halo` is NULL if mu is not
  * split. */
-static void close_loops(struct line_args *args, struct halo *halo, struct sums *sums)
+static void close_loops(struct line_args *args, struct halo *halo, const struct scalars *sums)
 {
     const struct gauge *gauge = &args->gauge;
     const struct observable_kernels *kernels = directory[gauge_device(gauge)->target];
@@ -60,7 +60,8 @@ static void close_loops(struct line_args *args, struct halo *halo, struct sums *
 }
 
 /* Collective. */
-static void sum_loops_along(int mu, struct sums *sums, const struct gauge *gauge, struct domain *domain)
+static void sum_loops_along(int mu, const struct scalars *sums, const struct gauge *gauge,
+                            struct domain *domain)
 {
     const int lines = gauge_sites(gauge) / gauge->extent[mu], forward = 2 * mu;
     const bool is_split = domain->geometry.split[mu];
@@ -85,10 +86,11 @@ static void sum_loops_along(int mu, struct sums *sums, const struct gauge *gauge
 
 int measure_polyakov_loops(dcomplex loops[4], const struct gauge *gauge, struct domain *domain)
 {
-    struct sums sums = {0};
+    struct sums sums;
+    const struct scalars *traces_of_loops = domain_begin_sum(domain);
     for (int mu = 0; mu < 4; mu++)
-        sum_loops_along(mu, &sums, gauge, domain);
-    domain_sum(domain, &sums, 1);
+        sum_loops_along(mu, traces_of_loops, gauge, domain);
+    domain_sum(domain, &sums);
     for (int mu = 0; mu < 4; mu++) {
         const double traces = (double)box_volume(domain->geometry.global) / gauge->extent[mu];
         loops[mu] = dscale(1 / (3 * traces), dcomplex_of(sums.of[mu][SUM_LOOP_RE], sums.of[mu][SUM_LOOP_IM]));

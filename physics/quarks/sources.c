@@ -2,8 +2,7 @@
 
 #include "lib/fields/algebra.h"
 
-DECLARE_KERNELS(source_kernels, double);
-static const struct source_kernels *const directory[TARGETS] = KERNELS_BY_TARGET(source_kernels, double);
+DOUBLE_KERNEL_DIRECTORY(directory, source_kernels);
 
 int source_columns(const struct source *source)
 {

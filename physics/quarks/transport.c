@@ -2,9 +2,7 @@
 
 #include "physics/quarks/transport_kernels.h"
 
-DECLARE_KERNELS(transport_kernels, double);
-static const struct transport_kernels *const directory[TARGETS] =
-    KERNELS_BY_TARGET(transport_kernels, double);
+DOUBLE_KERNEL_DIRECTORY(directory, transport_kernels);
 
 struct transporter {
     const struct gauge *gauge;

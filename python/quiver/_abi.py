@@ -9,7 +9,7 @@ from typing import Literal
 from quiver._errors import MachineFailed
 
 # An enumerator's value is its position.
-Transport = Literal["auto", "staged", "direct"]
+Transport = Literal["auto", "staged", "direct", "nccl"]
 Overlap = Literal["auto", "on", "off"]
 Placement = Literal["auto", "in_order", "latency"]
 Precision = Literal["auto", "double", "single", "half"]
@@ -39,6 +39,7 @@ class qv_context_options(Structure):
         (c_int, "threads transport overlap placement planned_ranks planned_per_node"),
         (c_size_t, "memory_limit"),
         (ctypes.POINTER(c_int), "coordinates gpu"),
+        (c_int, "no_graphs"),
     )
 
 

@@ -99,6 +99,7 @@ class Context(Handle):
         memory_limit: int = 0,
         coordinates: Sequence[int] | None = None,
         gpu: int | None = None,
+        graphs: bool = True,
     ) -> None:
         if comm is not None and not hasattr(comm, "py2f"):
             raise BadInput(f"comm must be a communicator of mpi4py, not {comm!r}")
@@ -117,6 +118,7 @@ class Context(Handle):
                 memory_limit=memory_limit,
                 coordinates=None if coordinates is None else c_value("coordinates", c_int * 4, coordinates),
                 gpu=None if gpu is None else pointer(c_int(integer("gpu", gpu))),
+                no_graphs=not instance("graphs", bool, graphs),
             )
         except Exception as error:
             fault = error

@@ -14,7 +14,7 @@ static void begin(struct inner *inner, const struct columns *columns)
         inner->state[c] = (struct inner_state){.is_paused = true};
 }
 
-static int resume(struct inner *inner, const struct inner_goal *goals, const struct columns *columns)
+static void resume(struct inner *inner, const struct inner_goal *goals, const struct columns *columns)
 {
     struct flexible *flexible = (struct flexible *)inner;
     /* Below this, the true residual no longer follows the iterated one. */
@@ -22,18 +22,19 @@ static int resume(struct inner *inner, const struct inner_goal *goals, const str
     FOR_EACH_COLUMN(c, columns) {
         flexible->goals[c] = goals[c];
         flexible->goals[c].reduction = fmax(deepest, goals[c].reduction);
-        inner->state[c] =
-            (struct inner_state){.iterations_left = goals[c].iterations, .fall = 1, .restarts = true};
+        inner->state[c] = (struct inner_state){
+            .iterations_left = goals[c].iterations, .fall = 1, .restarts = true, .has_restarted = true};
     }
-    return SUCCESS;
 }
 
 static int run(struct inner *inner, const struct columns *columns)
 {
     struct flexible *flexible = (struct flexible *)inner;
-    const int code = gmres_cycle(&flexible->gmres, &inner->correction, false, flexible->goals, columns);
+    domain_spread_cancellation(inner->linear->domain);
+    const int code = gmres_cycle(&flexible->gmres, &inner->correction, flexible->goals, columns);
     FOR_EACH_COLUMN(c, columns) {
-        inner->state[c].iterations_left = flexible->goals[c].iterations;
+        inner->state[c].iterations_left =
+            code ? flexible->goals[c].iterations : flexible->gmres.seen.iterations_left[c];
         inner->state[c].is_paused = true;
     }
     return code;
@@ -50,7 +51,7 @@ struct inner *flexible_gmres_of(struct pool *pool, struct linear *linear,
     gmres_create(&flexible->gmres, pool, linear, preconditioner, length, max_columns);
     flexible->inner = (struct inner){.ops = &ops,
                                      .linear = linear,
-                                     .residual = flexible->gmres.basis[0],
+                                     .residual = flexible->gmres.basis.first,
                                      .correction = linear_field(pool, linear, max_columns)};
     return &flexible->inner;
 }

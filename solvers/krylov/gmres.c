@@ -1,214 +1,215 @@
 #include "solvers/krylov/gmres.h"
 
-#include "lib/fields/basis.h"
+DOUBLE_KERNEL_DIRECTORY(directory, gmres_kernels);
 
-/* The vectors of the basis are not normalised, which would take a pass, but scaled to stay near this norm. */
-#define BASIS_NORM 0x1p20
+/* Without a preconditioner steps are cheap. They are queued in runs of this many, which few graphs cover. */
+enum { STEPS_IN_A_RUN = 2 };
 
-/* With the basis normalised, N z_j is the sum of h[j][i] v_i. Givens rotations make h triangular as it grows,
- * and turn g = (|r|, 0, ...) alike; the correction's weights y then solve h y = g. */
-struct gmres_column {
-    int steps;
-    double norm[MAX_GMRES_LENGTH + 1]; /* of the basis */
-    double complex h[MAX_GMRES_LENGTH][MAX_GMRES_LENGTH + 1], g[MAX_GMRES_LENGTH + 1];
-    double complex cosine[MAX_GMRES_LENGTH], sine[MAX_GMRES_LENGTH];
-};
+static struct device *device_of(const struct gmres *gmres)
+{
+    return &gmres->linear->domain->device;
+}
+
+static void step(void *self, int j, const struct columns *columns)
+{
+    struct gmres *gmres = self;
+    struct domain *domain = gmres->linear->domain;
+    const struct preconditioner *preconditioner = &gmres->preconditioner;
+    const struct columns running = columns_where(&domain->device, gmres->steps.is_running, columns);
+    struct field v = basis_vector(&gmres->basis, j), z = basis_vector(&gmres->directions, j);
+    struct field w = basis_vector(&gmres->basis, j + 1);
+    const struct scalars products = products_of_step(&gmres->scalars, j);
+    const struct scalars norm2 = {
+        .values = gmres->scalars.norms2 + (ptrdiff_t)(j + 1) * MAX_COLUMNS, .stride = 1, .count = 1};
+
+    /* w = N z_j, with z_j = P v_j */
+    if (preconditioner->apply)
+        preconditioner->apply(preconditioner->self, &z, &v, &running);
+    linear_apply(gmres->linear, &(struct product){.out = &w, .in = &z}, &running);
+
+    /* Classical Gram-Schmidt: all v_i^+ w at once, and then w -= its parts along them, with |w|^2 */
+    basis_project(&products, &gmres->basis, &w, &running);
+    sum_over_ranks(domain, &products, &running);
+    basis_orthogonalise(&(struct orthogonalisation){.w = &w,
+                                                    .basis = &gmres->basis,
+                                                    .products = &products,
+                                                    .norms2 = gmres->scalars.norms2,
+                                                    .size = BASIS_NORM,
+                                                    .sums = &norm2},
+                        &running);
+    sum_over_ranks(domain, &norm2, &running);
+}
+
+static size_t product_bytes(int length)
+{
+    return sizeof(double[MAX_COLUMNS]) * length * (length + 1);
+}
 
 void gmres_create(struct gmres *gmres, struct pool *pool, struct linear *linear,
                   struct preconditioner preconditioner, int length, int max_columns)
 {
     *gmres = (struct gmres){.linear = linear, .preconditioner = preconditioner, .length = length};
-    for (int j = 0; j <= length; j++)
-        gmres->basis[j] = linear_field(pool, linear, max_columns);
-    for (int j = 0; j < length; j++)
-        gmres->directions[j] =
-            preconditioner.apply ? linear_field(pool, linear, max_columns) : gmres->basis[j];
-    gmres->column = pool_take(pool, HOST_MEMORY, max_columns * sizeof *gmres->column);
+    gmres->basis = basis_create(pool, linear->space, linear->precision, length + 1, max_columns);
+    gmres->directions = gmres->basis;
+    if (preconditioner.apply)
+        gmres->directions = basis_create(pool, linear->space, linear->precision, length, max_columns);
+
+    struct gmres_scalars *scalars = &gmres->scalars;
+    scalars->summary = pool_take_zeroed(pool, sizeof *scalars->summary);
+    scalars->column = pool_take(pool, DEVICE_MEMORY, max_columns * sizeof *scalars->column);
+    scalars->residual = scalars_create(pool, 1, max_columns);
+    scalars->norms2 = pool_take_zeroed(pool, sizeof(double[MAX_COLUMNS]) * (length + 1));
+    scalars->products = pool_take_zeroed(pool, product_bytes(length));
+    scalars->weights = scalars_create(pool, 2 * length, max_columns);
+    gmres->steps = (struct steps){.linear = linear,
+                                  .step = step,
+                                  .self = gmres,
+                                  .is_running = scalars->summary ? scalars->summary->is_running : NULL,
+                                  .waits = preconditioner.apply != NULL};
 }
 
-/* Classical Gram-Schmidt makes w = basis[j + 1] orthogonal to the others, and fills in column j of h. */
-static int orthogonalise(struct gmres *gmres, int j, const struct columns *columns)
+static void begin_solve(struct gmres *gmres, const struct inner_goal *goals, const struct columns *columns)
 {
-    struct domain *domain = gmres->linear->domain;
-    struct field *w = &gmres->basis[j + 1];
-
-    /* v_i^+ w */
-    struct sums products[PRODUCT_SETS(MAX_GMRES_LENGTH)];
-    basis_project(products, gmres->basis, j + 1, w, columns);
-    if (domain_sum(domain, products, PRODUCT_SETS(j + 1)))
-        return domain->status->code;
-
-    double scale[MAX_COLUMNS];
-    double complex weights[MAX_GMRES_LENGTH][MAX_COLUMNS];
-    FOR_EACH_COLUMN(c, columns) {
-        struct gmres_column *column = &gmres->column[c];
-        scale[c] = BASIS_NORM / column->norm[j];
-        for (int i = 0; i <= j; i++) {
-            const double complex product = basis_product(products, i, c);
-            column->h[j][i] = product / (column->norm[i] * column->norm[j]);
-            weights[i][c] = is_finite(product) ? -BASIS_NORM * column->h[j][i] / column->norm[i] : 0;
-        }
+    const struct gmres_scalars *scalars = &gmres->scalars;
+    const int max_columns = field_columns(&gmres->basis.first);
+    if (gmres->is_under_way) {
+        device_clear(device_of(gmres), scalars->summary, sizeof *scalars->summary);
+        device_clear(device_of(gmres), scalars->products, product_bytes(gmres->length));
+        device_clear(device_of(gmres), scalars->residual.values,
+                     scalars_bytes(scalars->residual, max_columns));
     }
+    gmres->is_under_way = true;
+    gmres->expected = gmres->taken;
+    gmres->taken = 0;
+    FOR_EACH_COLUMN(c, columns)
+        gmres->seen.iterations_left[c] = goals[c].iterations;
+}
 
-    /* w = BASIS_NORM (w / |v_j| - the sum of h[j][i] v_i / |v_i|), with |w|^2 */
-    struct sums of_w = {0};
-    basis_add(&(struct expansion){.out = w,
-                                  .keep = scale,
-                                  .basis = gmres->basis,
-                                  .count = j + 1,
-                                  .weights = weights,
-                                  .sums = &of_w},
-              columns);
-    const int code = domain_sum(domain, &of_w, 1);
-    FOR_EACH_COLUMN(c, columns) {
-        gmres->column[c].norm[j + 1] = sqrt(of_w.of[c][SUM_NORM2]);
-        gmres->column[c].h[j][j + 1] = gmres->column[c].norm[j + 1] / BASIS_NORM;
-    }
+static int end_solve(struct gmres *gmres)
+{
+    const int code = gmres->linear->domain->status->code;
+    gmres->is_under_way = code != SUCCESS;
     return code;
 }
 
-/* Makes column j of h triangular, after which |g[j + 1]| is the residual. False if it is of no use. */
-static bool rotate(struct gmres_column *column, int j)
+/* A step with a preconditioner is dear, and so is any on a device that the host can look at for nothing.
+ * Otherwise the host queues as many as the last solve took. */
+static int steps_to_queue(const struct gmres *gmres, int room)
 {
-    double complex *h = column->h[j];
-    for (int i = 0; i < j; i++) {
-        const double complex upper = conj(column->cosine[i]) * h[i] + conj(column->sine[i]) * h[i + 1];
-        h[i + 1] = column->cosine[i] * h[i + 1] - column->sine[i] * h[i];
-        h[i] = upper;
-    }
-    const double size = hypot(cabs(h[j]), cabs(h[j + 1]));
-    if (!(size > 0 && size < INFINITY))
-        return false;
-    column->cosine[j] = h[j] / size;
-    column->sine[j] = h[j + 1] / size;
-    h[j] = size;
-    column->g[j + 1] = -column->sine[j] * column->g[j];
-    column->g[j] *= conj(column->cosine[j]);
-    column->steps++;
-    return true;
+    const int missing = gmres->expected - gmres->taken;
+    if (gmres->preconditioner.apply || !device_queues_work(device_of(gmres)))
+        return 1;
+    const int runs = missing > STEPS_IN_A_RUN ? (missing + STEPS_IN_A_RUN - 1) / STEPS_IN_A_RUN : 1;
+    return steps_before_look(&gmres->steps, runs * STEPS_IN_A_RUN, room);
 }
 
-/* Solves h y = g for the column c, and sets weights[j][c] = y_j / |v_j|. */
-static void solve_triangle(double complex (*weights)[MAX_COLUMNS], struct gmres_column *column, int c)
+/* Queues some steps from `first` on, and the kernel that judges them. Returns the number of the next. */
+static int queue_steps(struct gmres *gmres, int first, const struct columns *columns)
 {
-    for (int j = column->steps - 1; j >= 0; j--) {
-        const double complex y = column->g[j] / column->h[j][j];
-        for (int i = 0; i < j; i++)
-            column->g[i] -= y * column->h[j][i];
-        weights[j][c] = y / column->norm[j];
-    }
+    struct device *device = device_of(gmres);
+    const int end = first + steps_to_queue(gmres, gmres->length - first);
+    int next = first;
+    for (int j = first; j < end && next == j; j += STEPS_IN_A_RUN)
+        next = steps_queue(&gmres->steps, j, end - j < STEPS_IN_A_RUN ? end - j : STEPS_IN_A_RUN, columns);
+
+    struct gmres_rotate_args args = {.scalars = gmres->scalars,
+                                     .first = first,
+                                     .end = next,
+                                     .length = gmres->length,
+                                     .is_cancelled = gmres->linear->domain->cancels};
+    scalars_launch(device, &KERNELS_ON(device, directory)->rotate, &args.launch, columns);
+    return next;
 }
 
-/* Columns that took the same number of steps go together, as none may read a direction that it never wrote.
- */
-static void form_corrections(const struct gmres *gmres, struct field *x, bool adding,
-                             const struct columns *columns)
+/* Takes the columns that have stopped off the list: all of them, after a failure. */
+static void look(struct gmres *gmres, struct columns *running)
 {
-    double ones[MAX_COLUMNS];
-    double complex weights[MAX_GMRES_LENGTH][MAX_COLUMNS];
-    FOR_EACH_COLUMN(c, columns) {
-        ones[c] = 1;
-        solve_triangle(weights, &gmres->column[c], c);
+    const struct columns listed = *running;
+    const struct gmres_summary before = gmres->seen;
+    running->count = 0;
+    if (domain_look(gmres->linear->domain, &gmres->seen, gmres->scalars.summary, sizeof gmres->seen)) {
+        gmres->seen = (struct gmres_summary){0};
+        steps_settle(&gmres->steps, 0);
+        return;
     }
-    for (int steps = 0; steps <= gmres->length; steps++) {
-        struct columns alike = {0};
-        FOR_EACH_COLUMN(c, columns)
-            if (gmres->column[c].steps == steps)
-                columns_add(&alike, c);
-        if (alike.count)
-            basis_add(&(struct expansion){.out = x,
-                                          .keep = adding ? ones : NULL,
-                                          .basis = gmres->directions,
-                                          .count = steps,
-                                          .weights = weights},
-                      &alike);
-    }
-}
-
-/* Measures v_0, and lists the columns that have a residual to lower. */
-static int begin_cycle(struct gmres *gmres, struct columns *running, const struct columns *columns)
-{
-    struct sums sums = {0};
-    field_combine(&(struct combination){.x = &gmres->basis[0], .sums = &sums}, columns);
-    const int code = domain_sum(gmres->linear->domain, &sums, 1);
-    FOR_EACH_COLUMN(c, columns) {
-        if (code)
-            break;
-        struct gmres_column *column = &gmres->column[c];
-        column->steps = 0;
-        column->g[0] = column->norm[0] = sqrt(sums.of[c][SUM_NORM2]);
-        if (column->norm[0] > 0 && column->norm[0] < INFINITY)
+    int all_steps = 0, most_steps = 0;
+    FOR_EACH_COLUMN(c, &listed) {
+        const int steps = before.iterations_left[c] - gmres->seen.iterations_left[c];
+        all_steps += steps;
+        most_steps = steps > most_steps ? steps : most_steps;
+        if (gmres->seen.is_running[c])
             columns_add(running, c);
     }
-    return code;
+    gmres->taken += most_steps;
+    steps_settle(&gmres->steps, all_steps);
 }
 
-static int step(struct gmres *gmres, int j, const struct columns *columns)
+/* This rank's |v_0|^2 has been added to the scalars. `goals` is NULL for a further cycle, which adds to x. */
+static void cycle(struct gmres *gmres, struct field *x, const struct inner_goal *goals,
+                  const struct columns *columns)
 {
-    const struct preconditioner *preconditioner = &gmres->preconditioner;
-    if (preconditioner->apply)
-        preconditioner->apply(preconditioner->self, &gmres->directions[j], &gmres->basis[j], columns);
-    linear_apply(gmres->linear, &(struct product){.out = &gmres->basis[j + 1], .in = &gmres->directions[j]},
-                 columns);
-    return orthogonalise(gmres, j, columns);
+    struct gmres_start_args args = {
+        .scalars = gmres->scalars, .length = gmres->length, .has_goals = goals != NULL};
+    FOR_EACH_COLUMN(c, columns) {
+        args.reduction[c] = goals ? goals[c].reduction : 0;
+        args.iterations[c] = goals ? goals[c].iterations : 0;
+    }
+    sum_over_ranks(gmres->linear->domain, &gmres->scalars.residual, columns);
+    scalars_launch(device_of(gmres), &KERNELS_ON(device_of(gmres), directory)->start, &args.launch, columns);
+
+    struct columns running = *columns;
+    for (int j = 0; running.count; look(gmres, &running))
+        j = queue_steps(gmres, j, &running);
+
+    /* x = the sum of weights[j] z_j, over each column's own steps */
+    int most_steps = 0;
+    FOR_EACH_COLUMN(c, columns)
+        most_steps = gmres->seen.steps[c] > most_steps ? gmres->seen.steps[c] : most_steps;
+    const struct scalars weights = scalars_part(gmres->scalars.weights, 0, 2 * most_steps);
+    basis_add(&(struct expansion){.out = x,
+                                  .adds = !goals,
+                                  .basis = &gmres->directions,
+                                  .weights = &weights,
+                                  .lengths = gmres->scalars.summary->steps},
+              columns);
 }
 
-int gmres_cycle(struct gmres *gmres, struct field *x, bool adding, struct inner_goal *goals,
+int gmres_cycle(struct gmres *gmres, struct field *x, const struct inner_goal *goals,
                 const struct columns *columns)
 {
-    const struct domain *domain = gmres->linear->domain;
-    struct columns running = {0};
-    if (begin_cycle(gmres, &running, columns))
-        return domain->status->code;
+    begin_solve(gmres, goals, columns);
+    field_combine(&(struct combination){.x = &gmres->basis.first, .sums = &gmres->scalars.residual}, columns);
+    cycle(gmres, x, goals, columns);
+    return end_solve(gmres);
+}
 
-    for (int j = 0; j < gmres->length && running.count; j++) {
-        const struct columns stepping = running;
-        if (step(gmres, j, &stepping))
-            return domain->status->code;
-        running.count = 0;
-        FOR_EACH_COLUMN(c, &stepping) {
-            struct gmres_column *column = &gmres->column[c];
-            goals[c].iterations--;
-            if (!rotate(column, j) || goals[c].iterations <= 0 || domain->cancels)
-                continue;
-            if (cabs(column->g[j + 1]) > goals[c].reduction * column->norm[0])
-                columns_add(&running, c);
-        }
-    }
-
-    FOR_EACH_COLUMN(c, columns) {
-        const struct gmres_column *column = &gmres->column[c];
-        goals[c].reduction *= column->norm[0] / cabs(column->g[column->steps]);
-    }
-    form_corrections(gmres, x, adding, columns);
-    return SUCCESS;
+static struct columns wanting_a_cycle(const struct gmres *gmres, const struct columns *columns)
+{
+    struct columns wanting = {.gate = columns->gate};
+    FOR_EACH_COLUMN(c, columns)
+        if (gmres->seen.wants_cycle[c])
+            columns_add(&wanting, c);
+    return wanting;
 }
 
 int gmres_solve(struct gmres *gmres, struct field *x, const struct field *b, struct inner_goal goal,
                 const struct columns *columns)
 {
-    struct field *r = &gmres->basis[0];
+    struct field *r = &gmres->basis.first;
     struct inner_goal goals[MAX_COLUMNS];
     FOR_EACH_COLUMN(c, columns)
         goals[c] = goal;
-    field_copy(r, b, columns);
+    begin_solve(gmres, goals, columns);
 
-    struct columns running = *columns;
-    for (int cycle = 0; running.count; cycle++) {
-        const struct columns cycled = running;
-        if (gmres_cycle(gmres, x, cycle > 0, goals, &cycled))
-            return gmres->linear->domain->status->code;
-
-        running.count = 0;
-        FOR_EACH_COLUMN(c, &cycled) {
-            const bool ran_out_of_room = gmres->column[c].steps == gmres->length;
-            if (ran_out_of_room && goals[c].reduction < 1 && goals[c].iterations > 0)
-                columns_add(&running, c);
-        }
-
+    /* r = b */
+    field_combine(&(struct combination){.out = r, .x = b, .sums = &gmres->scalars.residual}, columns);
+    cycle(gmres, x, goals, columns);
+    for (struct columns left = wanting_a_cycle(gmres, columns); left.count;
+         left = wanting_a_cycle(gmres, &left)) {
         /* r = b - N x */
-        linear_apply(gmres->linear, &(struct product){.out = r, .in = x}, &running);
-        field_subtract(r, b, r, NULL, &running);
+        linear_apply(gmres->linear, &(struct product){.out = r, .in = x}, &left);
+        field_subtract(r, b, r, &gmres->scalars.residual, &left);
+        cycle(gmres, x, NULL, &left);
     }
-    return SUCCESS;
+    return end_solve(gmres);
 }

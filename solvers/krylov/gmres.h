@@ -4,29 +4,36 @@
  *   v_(j+1) = N z_j, made orthogonal to v_0 ... v_j
  *
  * and a cycle ends with the sum of the z_j that leaves the least residual. Each column of a batch stops by
- * itself. A step has two global sums. */
+ * itself. A step has two global sums, and needs neither the host nor the small least-squares problem, which
+ * is brought up to date only when the host looks. */
 #ifndef SOLVERS_KRYLOV_GMRES_H
 #define SOLVERS_KRYLOV_GMRES_H
 
+#include "lib/fields/basis.h"
+#include "solvers/krylov/gmres_kernels.h"
 #include "solvers/krylov/inner.h"
+#include "solvers/krylov/steps.h"
 
-enum { MAX_GMRES_LENGTH = 32 };
-
+/* It points into itself, so it must not move. */
 struct gmres {
     struct linear *linear;
-    struct preconditioner preconditioner;                                   /* or all zero */
-    int length;                                                             /* the most steps of a cycle */
-    struct field basis[MAX_GMRES_LENGTH + 1], directions[MAX_GMRES_LENGTH]; /* v and z */
-    struct gmres_column *column;
+    struct preconditioner preconditioner; /* or all zero */
+    int length;                           /* the most steps of a cycle */
+    struct basis basis, directions;       /* v and z */
+    struct gmres_scalars scalars;
+    struct gmres_summary seen; /* at the latest look */
+    struct steps steps;
+    int taken, expected; /* the most steps of a column in this solve so far, and in the last */
+    bool is_under_way;   /* or a failure has cut it short, and left sums behind */
 };
 
 /* Failures are this rank's alone, to be agreed on by the caller. */
 void gmres_create(struct gmres *gmres, struct pool *pool, struct linear *linear,
                   struct preconditioner preconditioner, int length, int max_columns);
 
-/* Collective. One cycle from the residual in basis[0]: x = the correction or, if `adding`, x += it. The goals
- * become what is left to do. A column whose numbers cease to be finite keeps what it had gained. */
-int gmres_cycle(struct gmres *gmres, struct field *x, bool adding, struct inner_goal *goals,
+/* Collective. One cycle from the residual in v_0: x = the correction. `seen` then has the iterations that are
+ * left. A column whose numbers cease to be finite keeps what it had gained. */
+int gmres_cycle(struct gmres *gmres, struct field *x, const struct inner_goal *goals,
                 const struct columns *columns);
 
 /* Collective. Cycles on N x = b from x = 0, until each column has met the goal or used up its iterations. */

@@ -21,14 +21,15 @@ struct inner_goal {
 };
 
 struct inner_state {
-    bool is_paused; /* the caller may set this too */
+    bool is_paused;
     int iterations_left;
     double fall; /* of the iterated residual, since it was resumed */
     /* It does not build on the earlier iterations: after a breakdown or a drift of the residual, or as there
      * are none. The caller sets this if the next residual is no continuation of the last. */
     bool restarts;
-    bool is_patient; /* for the caller to set: each update will cost a restart, so it waits until one is
-                        urgent */
+    bool has_restarted; /* when it was last resumed; this is known once it has run */
+    bool is_patient;    /* for the caller to set: each update will cost a restart, so it waits until one is
+                           urgent */
 };
 
 /* The first member of each method's own struct. */
@@ -39,12 +40,12 @@ struct inner {
     struct inner_state state[MAX_COLUMNS];
 };
 
-/* The last two are collective. */
+/* The last two are collective, and only the last waits for the device. */
 struct inner_ops {
     bool always_restarts; /* so the residual's scale may change at each update */
     /* Forgets the columns' past, and leaves them paused. */
     void (*begin)(struct inner *, const struct columns *);
-    int (*resume)(struct inner *, const struct inner_goal *goals, const struct columns *);
+    void (*resume)(struct inner *, const struct inner_goal *goals, const struct columns *);
     /* A few iterations on columns that are not paused. A cancellation (struct domain) pauses them all. */
     int (*run)(struct inner *, const struct columns *);
 };

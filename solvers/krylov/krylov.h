@@ -1,51 +1,45 @@
-/* What CG and BiCGStab share: a search direction p that survives reliable updates, and the rule for when one
- * is due. The residual r and the correction x are those of struct inner. */
+/* What CG and BiCGStab share: a search direction p that survives reliable updates, and two global sums to an
+ * iteration, each followed by a kernel of the recurrence. The residual r and the correction x are those of
+ * struct inner. */
 #ifndef SOLVERS_KRYLOV_KRYLOV_H
 #define SOLVERS_KRYLOV_KRYLOV_H
 
 #include "lib/fields/advance.h"
 #include "solvers/krylov/inner.h"
+#include "solvers/krylov/krylov_scalars.h"
+#include "solvers/krylov/steps.h"
 
-/* A column that is merely due waits for a multiple of this many iterations, so a batch updates together and
- * yet no column depends on the others. */
-enum { UPDATE_PERIOD = 8 };
-
-struct krylov_column {
-    double norm2; /* of the iterated residual */
-    /* Since it was resumed: */
-    double first_norm2, max_norm2, goal_norm2;
-    int steps;
-    double complex rho, beta; /* the method's own */
+struct recurrence {
+    const struct kernel *resume, *alpha, *beta;
+    int second_sums; /* of each column */
+    bool has_shadow;
+    /* Queues one iteration: see struct steps. */
+    void (*step)(void *krylov, int number, const struct columns *);
 };
 
 struct krylov {
     struct inner inner;
-    const struct recurrence *recurrence;
+    struct recurrence recurrence;
     struct field p, v;      /* v = N p */
     struct field t, shadow; /* BiCGStab's */
-    struct krylov_column column[MAX_COLUMNS];
-};
-
-struct recurrence {
-    bool has_shadow;
-    /* One iteration, with at most two global sums. It ends with krylov_advance. */
-    int (*step)(struct krylov *, const struct columns *);
-    /* After an update, p = a r + b p. It is given the new r's norm in `column`, and its product with the
-     * shadow or else with p. */
-    void (*redirect)(struct krylov_column *column, double complex product, double complex *a,
-                     double complex *b);
+    struct krylov_scalars *scalars;
+    struct scalars first_sums, second_sums;
+    struct steps steps;
+    int expected_steps; /* until all columns pause */
 };
 
 /* Takes all fields but BiCGStab's. NULL after any failure, which is this rank's alone. */
 struct krylov *krylov_create(struct pool *pool, const struct recurrence *recurrence, struct linear *linear,
                              int max_columns);
 
-/* Pauses a column whose numbers are no longer finite, without touching its x. */
-void krylov_break_down(struct krylov *krylov, int column);
+/* Those of the columns that are not paused by now. */
+struct columns krylov_running(const struct krylov *krylov, const struct columns *columns);
 
-/* Pauses the columns that are due at their new norm2, and updates x, r and p with each column's beta. The
- * caller has set alpha, and any omega, t and v. The p of a paused column lacks r and beta until it is
- * resumed. */
-void krylov_advance(struct krylov *krylov, struct advance *advance, const struct columns *columns);
+/* Collective. Makes the first sums global, and finds alpha and the weights of r -= alpha v. */
+void krylov_find_alpha(struct krylov *krylov, const struct columns *columns);
+
+/* Collective. Makes the second sums global, finds beta, pauses the columns that are due, and updates x, r and
+ * p. */
+void krylov_advance(struct krylov *krylov, const struct columns *columns);
 
 #endif

@@ -40,9 +40,9 @@ static void allocate(struct null_space *space, const struct fermion *exact)
 static int normalise(struct setup *setup, const struct field *from)
 {
     struct domain *domain = setup->domain;
-    struct sums sums = {0};
-    field_combine(&(struct combination){.x = from, .sums = &sums}, &setup->all);
-    if (domain_sum(domain, &sums, 1))
+    struct sums sums;
+    field_combine(&(struct combination){.x = from, .sums = domain_begin_sum(domain)}, &setup->all);
+    if (domain_sum(domain, &sums))
         return domain->status->code;
 
     double complex factor[MAX_COLUMNS];

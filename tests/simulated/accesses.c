@@ -50,8 +50,9 @@ void trace_begin_block(void)
 {
     block_era++;
     sectors_begin_block();
+    const int64_t block = (int64_t)simulated_place.block.y * launch->grid.x + simulated_place.block.x;
     for (int thread = 0; thread < block_threads(); thread++)
-        orders[thread] = races_begin_thread((int64_t)simulated_place.block.x * MAX_THREADS_IN_BLOCK + thread);
+        orders[thread] = races_begin_thread(block * MAX_THREADS_IN_BLOCK + thread);
 }
 
 void trace_run_thread(int thread)

@@ -1,12 +1,15 @@
 /* The simulated device: a test double for a GPU, which runs the real host code, entry points and kernels.
  * This is what tests can set and read. docs/testing.md says what it finds.
  *
- *   runtime.c   streams and events: queued work runs as late as it may, in a seeded order
+ *   streams.c   queued work runs as late as it may, in a seeded order
+ *   graphs.c    events, and the capture of streams
+ *   runtime.c   the rest of CUDA's runtime
  *   memory.c    memory that the host cannot read, and that starts as NaN
  *   threads.c   the blocks and warps of a launch, on the stacks of fibers.c
  *   accesses.c  traced kernels only: checks each address, with races.c, and counts it in sectors.c
  *   profile.c   a table of all kernels
  *   mpi.c       a CUDA-aware MPI
+ *   nccl.c      NCCL, over MPI
  *   settings.c  these controls from the environment, for whole programs */
 #ifndef SIMULATED_CONTROL_H
 #define SIMULATED_CONTROL_H
@@ -26,18 +29,28 @@ enum simulated_mpi {
     FAULTY_MPI,   /* spoils a bit of each large message that it receives there */
 };
 
+enum simulated_nccl {
+    SOUND_NCCL,
+    NO_NCCL,
+    OLD_NCCL,
+    FAULTY_NCCL, /* spoils a bit of each large message that it receives */
+};
+
 struct simulated_controls {
     unsigned seed;
     int gpus; /* GPU n is on PCI bus n + 1 */
     enum simulated_mpi mpi;
     bool is_cray_mpi;
+    enum simulated_nccl nccl;
     enum simulated_wait removed_wait;
     /* When positive, these count down, and the call that takes one to zero fails. */
     int allocations_to_failure, launches_to_failure;
+    int nccl_calls_to_failure, nccl_transfers_to_failure; /* the second fail later, as a network does */
     /* What a kernel or a copy did wrong. As on a GPU, all later work fails, until a test empties this. */
     char fault[256];
     /* To be read. Iterations are counted by their NVTX ranges. */
     int blocks_held, launches, host_waits, open_ranges, iterations, current_gpu;
+    bool is_capturing;
     int64_t bytes_to_device, bytes_to_host; /* in streams */
     unsigned gpus_in_use;                   /* a bit for each that has been selected, and not reset */
     unsigned block_widths;                  /* of launches: a bit for each number of warps */

@@ -44,6 +44,8 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *all_bytes)
 
 cudaError_t cudaMalloc(void **start, size_t bytes)
 {
+    if (simulated.is_capturing)
+        return cudaErrorStreamCaptureUnsupported;
     const size_t page = sysconf(_SC_PAGESIZE), page_bytes = (bytes + page - 1) / page * page;
     struct mapping *mapping = allocation_fails() ? NULL : malloc(sizeof *mapping);
     char *pages =
@@ -69,6 +71,8 @@ cudaError_t cudaMalloc(void **start, size_t bytes)
 
 cudaError_t cudaFree(void *start)
 {
+    if (simulated.is_capturing)
+        return cudaErrorStreamCaptureUnsupported;
     struct mapping **link = &mappings;
     while (*link && (*link)->allocation.start + DEVICE_BIT != start)
         link = &(*link)->next;

@@ -2,6 +2,7 @@
  * thing it reads and writes device memory when it likes, and knows nothing of streams. */
 #include "tests/simulated/control.h"
 #include "tests/simulated/memory.h"
+#include "tests/simulated/streams.h"
 
 #include <mpi.h>
 #include <stdio.h>
@@ -52,5 +53,20 @@ int MPI_Waitall(int count, MPI_Request array_of_requests[], MPI_Status *array_of
     if (latest_large_receive)
         *latest_large_receive ^= 1;
     latest_large_receive = NULL;
+    return code;
+}
+
+/* Other ranks may be waiting for messages that this one has queued, which a GPU would have sent by now. */
+int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                  MPI_Comm comm)
+{
+    MPI_Request request;
+    int code = PMPI_Iallreduce(sendbuf, recvbuf, count, datatype, op, comm, &request);
+    const double patient_until = wall_seconds() + 0.05;
+    for (int is_done = false; code == MPI_SUCCESS && !is_done;) {
+        code = PMPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+        if (!is_done && wall_seconds() > patient_until)
+            streams_move_messages();
+    }
     return code;
 }

@@ -15,6 +15,7 @@ __attribute__((constructor)) static void read_settings(void)
 {
     const int ranks = number_in("OMPI_COMM_WORLD_SIZE", number_in("PMI_SIZE", number_in("SLURM_NTASKS", 1)));
     simulated.gpus = number_in("QUIVER_SIMULATED_GPUS", ranks);
+    simulated.nccl = number_in("QUIVER_SIMULATED_NCCL", 1) ? SOUND_NCCL : NO_NCCL;
     simulated.seed = number_in("QUIVER_SIMULATED_SEED", 1);
 }
 

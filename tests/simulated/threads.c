@@ -89,7 +89,8 @@ static void begin_block(void)
         block.warps[warp] = (struct warp){.alive = ~0U};
     block.warp_tour = seeded_tour(block.alive / WARP);
     block.lane_tour = (struct tour){0};
-    simulated_place.block.x = step(&block_tour);
+    const unsigned number = step(&block_tour);
+    simulated_place.block = (dim3){number % launch->grid.x, number / launch->grid.x, 0};
     if (launch->kernel->is_traced)
         trace_begin_block();
 }
@@ -291,12 +292,11 @@ void run_launch(const struct simulated_launch *given)
 {
     launch = given;
     launch->kernel->launches++;
-    simulated_place =
-        (struct simulated_place){.block_shape = launch->shape, .grid_shape = {launch->blocks, 1, 1}};
+    simulated_place = (struct simulated_place){.block_shape = launch->shape, .grid_shape = launch->grid};
     for (unsigned y = 0, number = 0; y < launch->shape.y; y++)
         for (unsigned x = 0; x < launch->shape.x; x++, number++)
             block.threads[number] = (struct thread){.number = (int)number, .index = {x, y, 0}};
-    block_tour = seeded_tour(launch->blocks);
+    block_tour = seeded_tour(launch->grid.x * launch->grid.y);
     block.alive = 0;
     if (launch->kernel->is_traced)
         trace_begin_launch(launch);

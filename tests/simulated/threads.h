@@ -25,7 +25,7 @@ struct simulated_kernel {
 
 struct simulated_launch {
     struct simulated_kernel *kernel;
-    unsigned blocks;
+    dim3 grid;  /* in x and y */
     dim3 shape; /* of a block: whole warps, in x and y */
     const void *arguments;
 };

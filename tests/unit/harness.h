@@ -32,6 +32,10 @@ void check_contains(const char *text, const char *part, const char *file, int li
 
 bool on_every_rank(bool holds);
 
+/* The simulated device shows one GPU, unless this has given it one for each rank. Returns whether it is
+ * simulated. */
+bool show_a_gpu_for_each_rank(bool shows);
+
 /* Zeros, for free(). */
 void *zeros(size_t count, size_t size);
 
@@ -46,10 +50,12 @@ int run_grid_tests(void);
 int run_halo_tests(void);
 int run_krylov_tests(void);
 int run_multigrid_tests(void);
+int run_nccl_tests(void);
 int run_operator_tests(void);
 int run_placement_tests(void);
 int run_physics_tests(void);
 int run_quark_tests(void);
+int run_queued_tests(void);
 int run_simulated_tests(void);
 int run_solver_tests(void);
 int run_symmetry_tests(void);

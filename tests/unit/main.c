@@ -3,6 +3,7 @@
  * --quick leaves out the tests whose names begin with slow_. */
 #include "lib/base/portable.h"
 #include "lib/device/target.h"
+#include "tests/simulated/control.h"
 #include "tests/unit/harness.h"
 
 #include <mpi.h>
@@ -44,6 +45,17 @@ bool on_every_rank(bool holds)
     return holds;
 }
 
+bool show_a_gpu_for_each_rank(bool shows)
+{
+#ifdef SIMULATED_DEVICE
+    simulated.gpus = shows ? world_size : 1;
+    return true;
+#else
+    (void)shows;
+    return false;
+#endif
+}
+
 void *zeros(size_t count, size_t size)
 {
     void *memory = calloc(count, size);
@@ -76,14 +88,14 @@ int main(int argc, char **argv)
     printf(" %s", target);
     printf("\n");
 
-    int (*const groups[])(void) = {run_grid_tests,        run_device_tests, run_operator_tests,
-                                   run_symmetry_tests,    run_solver_tests, run_physics_tests,
-                                   run_file_tests,        run_api_tests,    run_halo_tests,
-                                   run_placement_tests,   run_krylov_tests, run_multigrid_tests,
-                                   run_equation_tests,    run_tail_tests,   run_quark_tests,
-                                   run_contraction_tests, run_gauge_tests,
+    int (*const groups[])(void) = {
+        run_grid_tests,      run_device_tests,    run_operator_tests, run_symmetry_tests,
+        run_solver_tests,    run_physics_tests,   run_file_tests,     run_api_tests,
+        run_halo_tests,      run_placement_tests, run_krylov_tests,   run_multigrid_tests,
+        run_equation_tests,  run_tail_tests,      run_quark_tests,    run_contraction_tests,
+        run_gauge_tests,     run_queued_tests,
 #ifdef SIMULATED_DEVICE
-                                   run_simulated_tests,   run_warp_tests
+        run_simulated_tests, run_warp_tests,      run_nccl_tests
 #endif
     };
     int failures = 0;

@@ -282,7 +282,7 @@ static void widen_half(struct rig *rig, struct view single, struct view half)
 
 spinor *rig_apply(struct rig *rig, const struct fermion *fermion, const spinor *in, bool adjoint)
 {
-    const struct columns active = {2, {0, 2}}, all = first_columns(3);
+    const struct columns active = {.count = 2, .index = {0, 2}}, all = first_columns(3);
     struct pool scratch = {.device = &rig->domain.device};
     struct field from = field_create(&scratch, spinor_space(&rig->layout), fermion->precision, 3);
     struct field to = field_create(&scratch, spinor_space(&rig->layout), fermion->precision, 3);
@@ -290,7 +290,7 @@ spinor *rig_apply(struct rig *rig, const struct fermion *fermion, const spinor *
     struct field single = field_create(&scratch, spinor_space(&rig->layout), SINGLE, 3);
     struct hopper *hopper = hopper_of(&scratch, fermion, 3);
     rig_put(rig, &from, (const spinor *[]){NULL, NULL, in});
-    field_zero(&to, &(struct columns){1, {1}}); /* widen_half copies the idle column too */
+    field_zero(&to, &(struct columns){.count = 1, .index = {1}}); /* widen_half copies the idle column too */
     hop_whole_operator(hopper, &to, &from, adjoint, NULL, &active);
     for (int parity = 0; parity < 2 && fermion->precision == HALF; parity++)
         widen_half(rig, view_of(&single, parity), view_of(&to, parity));

@@ -1,5 +1,5 @@
 /* Storage and sums. */
-#include "lib/device/launch_shapes.h"
+#include "lib/device/cuda/launch_shapes.h"
 #include "lib/fields/algebra.h"
 #include "lib/fields/transfer.h"
 #include "tests/unit/rig.h"
@@ -26,15 +26,18 @@ static void check_sums(const int lattice[4])
         struct field x = rig_field(&rig, DOUBLE, 2), y = rig_field(&rig, DOUBLE, 2);
         rig_put(&rig, &x, (const spinor *[]){b, a});
         rig_put(&rig, &y, (const spinor *[]){a, b});
-        struct sums sums[2] = {0};
+        struct sums sums[2];
         for (int n = 0; n < 2; n++) {
             rig.domain.device.threads = 1 + 2 * n;
-            field_combine(
-                &(struct combination){
-                    .a = (double complex[]){1, 2 * I}, .x = &x, .y = &y, .probe = &y, .sums = &sums[n]},
-                n ? &(struct columns){1, {1}} : &(struct columns){2, {0, 1}});
+            field_combine(&(struct combination){.a = (double complex[]){1, 2 * I},
+                                                .x = &x,
+                                                .y = &y,
+                                                .probe = &y,
+                                                .sums = domain_begin_sum(&rig.domain)},
+                          n ? &(struct columns){.count = 1, .index = {1}}
+                            : &(struct columns){.count = 2, .index = {0, 1}});
+            domain_sum(&rig.domain, &sums[n]);
         }
-        domain_sum(&rig.domain, sums, 2);
         assert_string_equal(rig.status.message, "");
         assert_below(cabs(complex_sum(&sums[0], 1, SUM_PROBE) / wanted - 1), 1e-12);
         assert_memory_equal(sums[0].of[1], sums[1].of[1], sizeof sums->of[1]);

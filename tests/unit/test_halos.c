@@ -30,17 +30,23 @@ static void halos_give_the_same_bits_in_every_transport_and_order(void **state)
     {
         struct rig rig;
         struct trial first = {0};
+        spinor *first_product = NULL;
+        const bool is_simulated = show_a_gpu_for_each_rank(true) && !strcmp(target, "cuda");
         assert_true(rig_open(&rig, target, &split));
         rig_set_operator(&rig, &reference, &action);
-        for (int n = 0; n < (device_is_gpu(&rig.domain.device) ? 6 : 3); n++) {
-            assert_int_equal(
-                transport_choose(&rig.domain, &rig.layout, n < 3 ? TRANSPORT_STAGED : TRANSPORT_DIRECT),
-                SUCCESS);
+        for (int n = 0; n < (device_is_gpu(&rig.domain.device) ? 9 : 3); n++) {
+            const enum transport transport = TRANSPORT_STAGED + n / 3;
+            assert_int_equal(transport_choose(&rig.domain, &rig.layout, transport), SUCCESS);
+            assert_true(rig.domain.transport == transport || !is_simulated);
+            const bool has_nccl = rig.domain.transport == TRANSPORT_NCCL;
             rig.domain.overlap = n % 3;
             set_case("%s, transport %d, overlap %d", target, rig.domain.transport, rig.domain.overlap);
             spinor *product = rig_apply(&rig, rig.fermion, sources[0], false);
             assert_below(distance(&reference, product, 1, wanted), 1e-15);
-            free(product);
+            first_product = first_product ? first_product : product;
+            assert_memory_equal(product, first_product, reference.volume * sizeof(spinor));
+            if (n > 0)
+                free(product);
 
             struct comm *comm = &rig.domain.comm;
             struct trial trial = {numbered_plan(2 * HALF, 2), sources, .max_iterations = 11};
@@ -49,18 +55,22 @@ static void halos_give_the_same_bits_in_every_transport_and_order(void **state)
             assert_int_equal(trial.code, NOT_CONVERGED);
             status_clear(&rig.status);
             assert_int_equal(comm->overlapped_exchanges > 0, rig.domain.overlap != OVERLAP_OFF);
-            assert_int_equal(comm->overlapped_exchanges < comm->exchanges, rig.domain.overlap != OVERLAP_ON);
+            assert_int_equal(comm->overlapped_exchanges < comm->exchanges,
+                             rig.domain.overlap == OVERLAP_OFF ||
+                                 (rig.domain.overlap == OVERLAP_AUTO && !has_nccl));
             if (n == 0) {
                 first = trial;
                 continue;
             }
-            for (int c = 0; c < 2; c++)
+            for (int c = 0; c < 2 && (!has_nccl || world_size <= 2); c++) /* MPI has its own order for sums */
                 assert_memory_equal(trial.solutions[c], first.solutions[c],
                                     reference.volume * sizeof(spinor));
             trial_release(&trial);
         }
         trial_release(&first);
         rig_close(&rig);
+        show_a_gpu_for_each_rank(false);
+        free(first_product);
     }
     free(reference.links), free(wanted), free((void *)sources[0]), free((void *)sources[1]);
 }

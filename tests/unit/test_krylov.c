@@ -57,31 +57,40 @@ static void put_vector(struct rig *rig, struct field *field, const double comple
 }
 
 /* Every rank has the whole vectors, so one adds the sums. */
-static void add_sum(struct sums *sums, int index, double complex value)
+static void add_sums(struct device *device, const struct scalars *sums, const double *found)
 {
-    if (world_rank > 0)
-        return;
-    sums->of[0][index] += creal(value);
-    if (index != SUM_NORM2)
-        sums->of[0][index + 1] += cimag(value);
+    double totals[MAX_SUMS];
+    device_transfer(device, TO_HOST, totals, sums->values, sums->count * sizeof *totals);
+    for (int n = 0; n < sums->count && world_rank == 0; n++)
+        totals[n] += found[n];
+    device_transfer(device, TO_DEVICE, sums->values, totals, sums->count * sizeof *totals);
+}
+
+static bool takes_part(struct device *device, const struct columns *columns)
+{
+    int is_open = true;
+    if (columns->gate)
+        device_transfer(device, TO_HOST, &is_open, columns->gate, sizeof is_open);
+    return columns->count && is_open;
 }
 
 static void apply_dense(struct linear *linear, const struct product *product, const struct columns *columns)
 {
     const struct dense *dense = (struct dense *)linear;
-    if (!columns->count)
+    if (!takes_part(&linear->domain->device, columns))
         return;
     double complex *in = vector_of(dense->rig, product->in), *out = multiplied(dense, in, product->adjoint);
+    double complex *probe = vector_of(dense->rig, product->probe ? product->probe : product->in);
     put_vector(dense->rig, product->out, out);
+    const double complex probe_out = inner_product(dense, probe, out), out_in = inner_product(dense, out, in);
+    const double sums[MAX_SUMS] = {[SUM_NORM2] = creal(inner_product(dense, out, out)),
+                                   [SUM_PROBE] = creal(probe_out),
+                                   cimag(probe_out),
+                                   [SUM_OUT_X] = creal(out_in),
+                                   cimag(out_in)};
     if (product->sums)
-        add_sum(product->sums, SUM_NORM2, inner_product(dense, out, out));
-    if (product->sums && product->probe) {
-        double complex *probe = vector_of(dense->rig, product->probe);
-        add_sum(product->sums, SUM_PROBE, inner_product(dense, probe, out));
-        add_sum(product->sums, SUM_OUT_X, inner_product(dense, out, in));
-        free(probe);
-    }
-    free(in), free(out);
+        add_sums(&linear->domain->device, product->sums, sums);
+    free(in), free(out), free(probe);
 }
 
 /* 1 plus noise, whose eigenvalues fill a disc of radius 0.4. */
@@ -128,7 +137,7 @@ static void solve(const struct dense *dense, struct inner *inner, bool is_normal
         const struct inner_goal goal = {.reduction = 0.5 * tolerance / residual,
                                         .iterations = iterations_left};
         put_vector(dense->rig, &inner->residual, r);
-        assert_int_equal(inner->ops->resume(inner, &goal, &only_column), SUCCESS);
+        inner->ops->resume(inner, &goal, &only_column);
         while (!inner->state[0].is_paused)
             assert_int_equal(inner->ops->run(inner, &only_column), SUCCESS);
         iterations_left = inner->state[0].iterations_left;

@@ -19,9 +19,9 @@ static void complete(struct null_space *space, struct rig *rig)
 static double complex product_of(struct rig *rig, const struct field *a, const struct field *b,
                                  const struct columns *columns)
 {
-    struct sums sums = {0};
-    field_combine(&(struct combination){.x = b, .probe = a, .sums = &sums}, columns);
-    assert_int_equal(domain_sum(&rig->domain, &sums, 1), SUCCESS);
+    struct sums sums;
+    field_combine(&(struct combination){.x = b, .probe = a, .sums = domain_begin_sum(&rig->domain)}, columns);
+    assert_int_equal(domain_sum(&rig->domain, &sums), SUCCESS);
     return complex_sum(&sums, columns->index[columns->count - 1], SUM_PROBE);
 }
 
@@ -29,10 +29,11 @@ static double complex product_of(struct rig *rig, const struct field *a, const s
 static double difference_of(struct rig *rig, const struct field *a, const struct field *b,
                             const struct columns *columns)
 {
-    struct sums sums[2] = {0};
-    field_subtract(NULL, a, b, &sums[0], columns);
-    field_combine(&(struct combination){.x = b, .sums = &sums[1]}, columns);
-    assert_int_equal(domain_sum(&rig->domain, sums, 2), SUCCESS);
+    struct sums sums[2];
+    field_subtract(NULL, a, b, domain_begin_sum(&rig->domain), columns);
+    assert_int_equal(domain_sum(&rig->domain, &sums[0]), SUCCESS);
+    field_combine(&(struct combination){.x = b, .sums = domain_begin_sum(&rig->domain)}, columns);
+    assert_int_equal(domain_sum(&rig->domain, &sums[1]), SUCCESS);
     double worst = 0;
     FOR_EACH_COLUMN(c, columns) {
         const double relative = sqrt(sums[0].of[c][SUM_NORM2] / sums[1].of[c][SUM_NORM2]);
@@ -52,7 +53,7 @@ static struct field operand_of(struct rig *rig, const struct fermion *fermion)
 /* Checks the level below `level` with the restriction of v, which it returns. */
 static struct field check_level(struct rig *rig, struct level *level, const struct field *v, double accuracy)
 {
-    const struct columns active = {10, {0, 1, 2, 4, 5, 6, 7, 8, 9, 10}};
+    const struct columns active = {.count = 10, .index = {0, 1, 2, 4, 5, 6, 7, 8, 9, 10}};
     const struct aggregates *p = level->aggregates;
     struct hopper *fine = level->schur->hopper, *coarse = level[1].schur->hopper;
     struct field e = operand_of(rig, coarse->fermion), found = operand_of(rig, coarse->fermion),

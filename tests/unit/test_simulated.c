@@ -5,7 +5,6 @@
 #include "tests/simulated/control.h"
 #include "tests/simulated/profile.h"
 #include "tests/unit/client.h"
-#include "tests/unit/solving.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -25,7 +24,8 @@ static double norm_after_four_hops(enum transport transport, enum simulated_wait
     const spinor *plain = random_spinors(&reference, 81);
     struct rig rig;
 
-    struct sums sums = {0};
+    struct sums sums;
+    show_a_gpu_for_each_rank(true);
     assert_true(rig_open(&rig, "cuda", &split));
     transport_choose(&rig.domain, &rig.layout, transport);
     assert_int_equal(rig.domain.transport, transport);
@@ -38,12 +38,16 @@ static double norm_after_four_hops(enum transport transport, enum simulated_wait
     simulated.seed = seed;
     simulated.removed_wait = removed;
     linear_apply(&schur->linear, &(struct product){.out = &w, .in = &v}, &one);
-    linear_apply(&schur->linear, &(struct product){.out = &v, .in = &w, .sums = &sums}, &one);
-    assert_int_equal(domain_sum(&rig.domain, &sums, 1), SUCCESS);
+    linear_apply(&schur->linear,
+                 &(struct product){.out = &v, .in = &w, .sums = domain_begin_sum(&rig.domain)}, &one);
+    const int code = domain_sum(&rig.domain, &sums);
+    assert_true(code == SUCCESS || removed != NO_WAIT_REMOVED);
+    status_clear(&rig.status);
     simulated.removed_wait = NO_WAIT_REMOVED;
     rig_close(&rig);
+    show_a_gpu_for_each_rank(false);
     free(reference.links), free((void *)plain);
-    return sums.of[0][SUM_NORM2];
+    return code ? NAN : sums.of[0][SUM_NORM2];
 }
 
 static void any_allowed_order_gives_the_same_bits(void **state)
@@ -51,7 +55,7 @@ static void any_allowed_order_gives_the_same_bits(void **state)
     (void)state;
     const double first = norm_after_four_hops(TRANSPORT_STAGED, NO_WAIT_REMOVED, 0);
     for (unsigned seed = 1; seed < SEEDS; seed++)
-        assert_true(norm_after_four_hops(TRANSPORT_STAGED + seed % 2, NO_WAIT_REMOVED, seed) == first);
+        assert_true(norm_after_four_hops(TRANSPORT_STAGED + seed % 3, NO_WAIT_REMOVED, seed) == first);
 }
 
 static void removing_any_wait_gives_a_wrong_answer(void **state)
@@ -68,6 +72,9 @@ static void removing_any_wait_gives_a_wrong_answer(void **state)
         assert_below(SEEDS / 2.0, wrong);
     }
     assert_true(norm_after_four_hops(TRANSPORT_DIRECT, HOST_FOR_HALO, 0) != right);
+    assert_true(norm_after_four_hops(TRANSPORT_NCCL, HALO_FOR_COMPUTE, 0) != right ||
+                norm_after_four_hops(TRANSPORT_NCCL, HALO_FOR_COMPUTE, 1) != right);
+    assert_true(norm_after_four_hops(TRANSPORT_NCCL, COMPUTE_FOR_HALO, 0) != right);
 }
 
 static void direct_halos_are_used_only_if_mpi_has_them_and_they_work(void **state)
@@ -94,7 +101,7 @@ static void direct_halos_are_used_only_if_mpi_has_them_and_they_work(void **stat
     }
 }
 
-static void auto_believes_no_mpi_but_crays_with_its_switch(void **state)
+static void without_nccl_auto_believes_no_mpi_but_crays_with_its_switch(void **state)
 {
     (void)state;
     const struct grid_request split = some_split((int[]){4, 4, 4, 4 * world_size});
@@ -103,6 +110,7 @@ static void auto_believes_no_mpi_but_crays_with_its_switch(void **state)
             struct rig rig;
             assert_true(rig_open(&rig, "cuda", &split));
             setenv("MPICH_GPU_SUPPORT_ENABLED", has_switch ? "1" : "0", 1);
+            simulated.nccl = NO_NCCL;
             simulated.is_cray_mpi = is_cray;
             simulated.mpi = is_cray && has_switch ? CUDA_AWARE_MPI : BOASTING_MPI;
             assert_int_equal(transport_choose(&rig.domain, &rig.layout, TRANSPORT_AUTO), SUCCESS);
@@ -113,6 +121,7 @@ static void auto_believes_no_mpi_but_crays_with_its_switch(void **state)
     }
     unsetenv("MPICH_GPU_SUPPORT_ENABLED");
     simulated.is_cray_mpi = false;
+    simulated.nccl = SOUND_NCCL;
 }
 
 static void the_orders_of_halos_are_compared_in_one_block_shape(void **state)
@@ -232,35 +241,6 @@ static void a_rank_takes_the_gpu_on_its_own_socket(void **state)
     assert_int_equal(chosen, 1);
 }
 
-static void on_one_gpu_the_host_waits_twice_an_iteration(void **state)
-{
-    (void)state;
-    const int lattice[4] = {4, 4, 4, 4};
-    if (world_size > 1)
-        skip();
-    const struct action action = clover_action(0.1, 1);
-    struct reference reference = reference_create(lattice, SMOOTH_LINKS, 82);
-    const spinor *source = random_spinors(&reference, 83);
-    struct rig rig;
-    assert_true(rig_open(&rig, "cuda", &(struct grid_request){.lattice = {XYZT(lattice)}}));
-    rig_set_operator(&rig, &reference, &action);
-    for (int plan = 2 * HALF; plan < PLANS; plan++) {
-        int waits[2];
-        for (int n = 0; n < 2; n++) { /* neither gets as far as an update */
-            struct trial trial = {numbered_plan(plan, 1), &source, .max_iterations = 2 + 3 * n};
-            simulated.host_waits = simulated.iterations = 0;
-            trial_run(&trial, &rig);
-            waits[n] = simulated.host_waits;
-            assert_int_equal(simulated.iterations, trial.max_iterations);
-            status_clear(&rig.status);
-            trial_release(&trial);
-        }
-        assert_int_equal(waits[1] - waits[0], 2 * 3);
-    }
-    rig_close(&rig);
-    free(reference.links), free((void *)source);
-}
-
 /* The kernel refuses to read such memory, where the program itself would crash. */
 static void host_code_cannot_read_device_memory(void **state)
 {
@@ -329,12 +309,11 @@ int run_simulated_tests(void)
         cmocka_unit_test(any_allowed_order_gives_the_same_bits),
         cmocka_unit_test(removing_any_wait_gives_a_wrong_answer),
         cmocka_unit_test(direct_halos_are_used_only_if_mpi_has_them_and_they_work),
-        cmocka_unit_test(auto_believes_no_mpi_but_crays_with_its_switch),
+        cmocka_unit_test(without_nccl_auto_believes_no_mpi_but_crays_with_its_switch),
         cmocka_unit_test(the_orders_of_halos_are_compared_in_one_block_shape),
         cmocka_unit_test(the_library_counts_what_the_runtime_sees),
         cmocka_unit_test(tenants_share_a_gpus_memory_and_take_turns_to_upload),
         cmocka_unit_test(a_rank_takes_the_gpu_on_its_own_socket),
-        cmocka_unit_test(on_one_gpu_the_host_waits_twice_an_iteration),
         cmocka_unit_test(host_code_cannot_read_device_memory),
         cmocka_unit_test(a_failed_allocation_ends_every_rank_and_leaks_nothing),
         cmocka_unit_test(a_failed_launch_ends_every_rank_without_a_hang),

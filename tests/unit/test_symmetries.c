@@ -142,14 +142,20 @@ static void both_even_odd_forms_have_their_adjoints(void **state)
         rig_put(&rig, &b, &plain_b);
         for (int form = 0; form < 4; form++) {
             struct schur *schur = schur_of(&rig.pool, rig.fermion, ASYMMETRIC + form / 2, form % 2, 1);
-            struct sums sums[2] = {0};
-            linear_apply(&schur->linear,
-                         &(struct product){.out = &out, .in = &a, .probe = &b, .sums = &sums[0]}, &one);
+            struct sums sums[2];
             linear_apply(
                 &schur->linear,
-                &(struct product){.out = &out, .in = &b, .probe = &a, .adjoint = true, .sums = &sums[1]},
+                &(struct product){.out = &out, .in = &a, .probe = &b, .sums = domain_begin_sum(&rig.domain)},
                 &one);
-            assert_int_equal(domain_sum(&rig.domain, sums, 2), SUCCESS);
+            assert_int_equal(domain_sum(&rig.domain, &sums[0]), SUCCESS);
+            linear_apply(&schur->linear,
+                         &(struct product){.out = &out,
+                                           .in = &b,
+                                           .probe = &a,
+                                           .adjoint = true,
+                                           .sums = domain_begin_sum(&rig.domain)},
+                         &one);
+            assert_int_equal(domain_sum(&rig.domain, &sums[1]), SUCCESS);
             assert_below(
                 cabs(complex_sum(&sums[0], 0, SUM_PROBE) / conj(complex_sum(&sums[1], 0, SUM_PROBE)) - 1),
                 1e-12);

@@ -67,14 +67,14 @@ static void solve_and_count(struct workshop *w, struct batch *batch, struct solv
         console_print(w->console, "solver:   %s, to %g%s\n", description, spec->solver.tolerance,
                       spec->solver.stop == QV_STOP_SLICES ? " on each time slice" : "");
 
-    const double flops_before = domain->device.flops;
+    const double flops_before = domain->device.done.flops;
     activity_add(&summary->traffic, -1, domain_activity(domain));
     timers_switch(w->timers, SOLVING);
     run_solver(w, batch, summary->result + batch->columns.first);
     forgive_near_miss(w, batch);
     summary->seconds += timers_switch(w->timers, MEASURING);
     activity_add(&summary->traffic, 1, domain_activity(domain));
-    summary->flops += (domain->device.flops - flops_before) * domain->comm.size;
+    summary->flops += (domain->device.done.flops - flops_before) * domain->comm.size;
 
     summary->transport = (qv_transport)domain->transport;
     summary->is_on_gpu = device_is_gpu(&domain->device);

@@ -1,8 +1,8 @@
 /* Finds the fastest block shape for each kind of GPU launch. The first launches of a kind, which do real
  * work, each try a shape, so nothing runs twice and the host never waits for a timing. No shape changes a
  * result's bits. */
-#ifndef LIB_DEVICE_LAUNCH_SHAPES_H
-#define LIB_DEVICE_LAUNCH_SHAPES_H
+#ifndef LIB_DEVICE_CUDA_LAUNCH_SHAPES_H
+#define LIB_DEVICE_CUDA_LAUNCH_SHAPES_H
 
 #include "lib/device/launch.h"
 

@@ -1,4 +1,4 @@
-#include "lib/device/launch_shapes.h"
+#include "lib/device/cuda/launch_shapes.h"
 
 #include <math.h>
 
