@@ -228,6 +228,7 @@ check-long: test-programs
 	$(srcdir)/tests/run-mpich mpich
 	$(srcdir)/tests/run-newest newest
 	$(srcdir)/tests/run-slurm .
+	$(srcdir)/tests/run-hosts .
 	$(srcdir)/tests/run-install .
 	$(srcdir)/tests/run-coverage coverage
 	$(srcdir)/tests/run-faults .

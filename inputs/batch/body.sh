@@ -8,7 +8,7 @@
 #   QUIVER_LOCAL      "X Y Z T" of one rank's part, for weak scaling
 #   QUIVER_FLAGS      more options for quiver-bench, such as "--from-ranks 4 --precision single"
 #   QUIVER_BACKEND    auto, cpu or cuda
-#   QUIVER_TRANSPORT  auto, staged, or direct for a CUDA-aware MPI
+#   QUIVER_TRANSPORT  auto, nccl, staged, or direct for a CUDA-aware MPI
 #   QUIVER_LAUNCHER   the command that starts the ranks, such as "mpirun --bind-to none"
 #   QUIVER_REQUEUE    1 puts a job that has stopped for its time limit back into the queue
 #   QUIVER_BUILD      the programs' folder; by default build/ in the repository, or else the PATH
