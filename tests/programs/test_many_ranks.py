@@ -26,6 +26,24 @@ def test_transport_and_order_are_reported_and_change_no_bit(gauge, monkeypatch):
     assert results[0] == results[1]
 
 
+def test_auto_takes_nccl_where_each_rank_has_a_gpu_and_the_library(gauge, monkeypatch):
+    def solve(*flags):
+        flags = ["-o", "report.xml", "--overwrite", *flags]
+        done = invert(short_job(gauge), *flags, program="tests/invert-simulated", ranks=2)
+        iterations = max(int(each.text) for each in report().iter("n_count"))
+        waits = int(report().findtext(".//Communication/host_waits")) / iterations
+        return report().findtext(".//transport"), report().findtext(".//prop_corr"), waits, done
+
+    transport, pion, waits, done = solve()
+    assert transport == "nccl" and "by NCCL" in facts(done)["halos"] and waits < 1
+    assert solve("--no-graphs")[:2] == (transport, pion)
+
+    monkeypatch.setenv("QUIVER_SIMULATED_NCCL", "0")
+    transport, same_pion, waits, done = solve("--transport", "nccl")
+    assert (transport, same_pion) == ("staged", pion) and waits > 6
+    assert "halos go over MPI, since NCCL cannot be loaded" in done.stdout + done.stderr
+
+
 def test_exposed_time_is_part_of_the_solve(gauge):
     invert(short_job(gauge), "-o", "report.xml", ranks=2)
     assert 0 < float(report().findtext(".//halo_seconds")) < float(report().findtext(".//Solver/seconds"))

@@ -24,7 +24,7 @@ def test_the_report_and_the_log_count_launches_waits_and_copies(gauge, monkeypat
     assert propagator_bytes < job["bytes_to_host"] < 1.5 * propagator_bytes  # for its file
     assert link_bytes < job["bytes_to_device"] < 1.5 * link_bytes
     iterations = max(int(each.text) for each in report().iter("n_count"))
-    assert 2 * iterations < solve["host_waits"] < job["host_waits"]
+    assert iterations / 8 < solve["host_waits"] < min(iterations, job["host_waits"])
     assert 5 * iterations < solve["launches"] < job["launches"]
     assert re.findall(r"\d+", facts(done)["kernels"]) == [str(solve["launches"]), str(solve["host_waits"])]
 
@@ -81,8 +81,9 @@ def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
     for seed, job in enumerate(jobs):
         monkeypatch.setenv("QUIVER_SIMULATED_SEED", str(seed))
         invert(job, "-o", "/dev/null", program="tests/invert-traced", ranks=2)
-    arrays = [BUILD / "tests/unit-tests-traced", "--only", "zeros_replace*", "cuda"]  # only callers have such
-    subprocess.run(arrays, check=True, capture_output=True)
+    for beyond_jobs in "zeros_replace*", "multi_shift_cg_solves_a_dense*":  # callers' arrays, and shifts
+        command = [BUILD / "tests/unit-tests-traced", "--only", beyond_jobs, "cuda"]
+        subprocess.run(command, check=True, capture_output=True)
     launches = {key: count for key, count in kernel_launches().items() if key[0] != "specimens.cu"}
     sources = [path for path in SOURCE.glob("[!bt]*/**/*_kernels.c")]
     defined = {
@@ -103,10 +104,10 @@ def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
 # Faults in lib/device/kernel_cuda.cuh, as (right, wrong, what the test of sums then says).
 PLANTED = {
     "none": ("int is_last", "int is_last", "OK ] a_short_sum"),
-    "shuffle distance": ("distance = WARP / 2;", "distance = WARP / 4;", "not below"),
-    "lost increment": ("if (nodes > 1)", "if (nodes > 1 && node != 5)", "FAILED  ] a_short_sum"),
+    "shuffle distance": ("fold<SUMS, WARP / 2>", "fold<SUMS, WARP / 4>", "FAILED  ] a_short_sum"),
+    "lost increment": ("if (lane == 0)", "if (lane == 0 && node != 5)", "FAILED  ] a_short_sum"),
     "no release": ("= release_and_increment(", "= atomicInc(", "a race"),
-    "one tree for all columns": ("level = thread.slot * launch->nodes;", "level = 0;", "a race"),
+    "one tree for all columns": ("+ thread.slot) * launch->tree.nodes;", ") * launch->tree.nodes;", "a race"),
 }
 
 

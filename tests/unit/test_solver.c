@@ -180,6 +180,7 @@ static void two_global_sums_serve_an_iteration_of_all_columns(void **state)
     spinor *other = random_spinors(&f->reference, 22), *odd = part_of_source(f, 1, ODD);
     struct rig rig;
     open_rig(&rig, tested_targets[0], f);
+    rig.domain.look_period = 1; /* or a GPU would also sum in steps that no column takes */
     for (int n = 0; n < PLANS; n++) {
         struct trial trial = {numbered_plan(n, 3), .sources = (const spinor *[]){f->source, other, odd}};
         trial_run(&trial, &rig);
