@@ -108,7 +108,7 @@ def main() -> None:
     moved, rows = bytes_per_site(build), []
     for lattice, sizes in CASES.items():
         for gpus in sizes:
-            grid, local, leaving = plan(str(build / "invert"), lattice, gpus)
+            grid, local, leaving = plan(str(build / "tests/invert-simulated"), lattice, gpus)
             compute = COLUMNS * math.prod(local) / 2 * moved / MEMORY_RATE
             used = TRANSPORTS if gpus > 1 else ("one GPU",) * len(TRANSPORTS)
             times = [iteration_seconds(counts[each], each, compute, grid, local, leaving) for each in used]

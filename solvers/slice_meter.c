@@ -41,11 +41,11 @@ void slice_meter_measure(struct slice_meter *meter, enum form form, const struct
         factor[c] = MAGNIFIED_SOURCE / source_norm[c];
     }
     memset(meter->residual, 0, all * sizeof(double));
-    slices_add_squares(slices, meter->residual, factor, residual, columns);
-    for (int parity = 0; parity < 2; parity++) {
-        const struct field part = field_on(x, parity);
-        slices_add_squares(slices, meter->solution[parity], factor, &part, columns);
-    }
+    const struct sliced_field fields[] = {
+        {.field = *residual, .squares = meter->residual},
+        {.field = field_on(x, EVEN_SITES), .squares = meter->solution[EVEN]},
+        {.field = field_on(x, ODD_SITES), .squares = meter->solution[ODD]}};
+    slices_add_squares(slices, fields, COUNT_OF(fields), factor, columns);
     comm_sum(&meter->exact->domain->comm, meter->residual, all);
     for (int n = 0; n < all; n++)
         meter->residual[n] = sqrt(meter->residual[n]) / MAGNIFIED_SOURCE;

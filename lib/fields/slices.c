@@ -1,5 +1,7 @@
 #include "lib/fields/slices.h"
 
+#include <assert.h>
+
 DOUBLE_KERNEL_DIRECTORY(kernels, slice_kernels);
 
 void slices_create(struct slices *slices, struct pool *pool, const struct layout *layout, int direction,
@@ -15,7 +17,8 @@ void slices_create(struct slices *slices, struct pool *pool, const struct layout
                               .local_count = geometry->local[direction]};
     slices->squares = pool_take(pool, DEVICE_MEMORY, sizeof(double) * max_columns * geometry->volume / 2);
     slices->parts = pool_take(pool, DEVICE_MEMORY, rows * sizeof(double[SLICE_PARTS]));
-    slices->host_parts = pool_take(pool, HOST_MEMORY, rows * sizeof(double[SLICE_PARTS]));
+    slices->host_parts =
+        pool_take(pool, PINNED_MEMORY, MAX_SLICED_PARITIES * rows * sizeof(double[SLICE_PARTS]));
     slices->kept = pool_take(pool, DEVICE_MEMORY, rows * sizeof(int));
     slices->host_kept = pool_take(pool, HOST_MEMORY, rows * sizeof(int));
 }
@@ -42,19 +45,25 @@ static int run_from(const struct columns *columns, int slot)
     return run;
 }
 
-/* Copies the parts of the listed columns, with one copy for each run. */
-static void fetch_parts(const struct slices *slices, const struct columns *columns)
+static double *host_parts_of(const struct slices *slices, int table, int column)
+{
+    return slices->host_parts +
+           ((size_t)table * slices->columns + column) * slices->local_count * SLICE_PARTS;
+}
+
+/* Queues the copy of the listed columns' parts, with one copy for each run. */
+static void fetch_parts(const struct slices *slices, int table, const struct columns *columns)
 {
     const size_t per_column = (size_t)slices->local_count * SLICE_PARTS;
     for (int slot = 0; slot < columns->count; slot += run_from(columns, slot)) {
         const int first = columns->index[slot], run = run_from(columns, slot);
-        device_transfer(slices->layout->pool.device, TO_HOST, slices->host_parts + first * per_column,
-                        slices->parts + first * per_column, run * per_column * sizeof(double));
+        device_copy(slices->layout->pool.device, COMPUTE_STREAM, TO_HOST, host_parts_of(slices, table, first),
+                    slices->parts + first * per_column, run * per_column * sizeof(double));
     }
 }
 
-static void add_squares_on(const struct slices *slices, double *squares, const double *factor,
-                           const struct field *field, int parity, const struct columns *columns)
+static void queue_parts(const struct slices *slices, int table, const double *factor,
+                        const struct field *field, int parity, const struct columns *columns)
 {
     struct device *device = field_device(field);
     struct slice_args args = arguments_for(slices, field, parity);
@@ -69,24 +78,37 @@ static void add_squares_on(const struct slices *slices, double *squares, const d
     args.launch = (struct launch){.count = slices->local_count * SLICE_PARTS, .columns = *columns};
     device_launch(device, &kernels[device->target]->add_squares, &args.launch,
                   &(struct launch_options){.precision = DOUBLE, .chunk_items = SLICE_PARTS});
+    fetch_parts(slices, table, columns);
+}
 
-    /* The host adds up the parts. */
-    fetch_parts(slices, columns);
+static void add_parts(const struct slices *slices, int table, double *squares, const struct columns *columns)
+{
     FOR_EACH_COLUMN(c, columns) {
-        const double *part = slices->host_parts + (size_t)c * slices->local_count * SLICE_PARTS;
+        const double *part = host_parts_of(slices, table, c);
         for (int t = slices->first; t < slices->first + slices->local_count; t++)
             for (int n = 0; n < SLICE_PARTS; n++)
                 squares[c * slices->count + t] += *part++;
     }
 }
 
-void slices_add_squares(const struct slices *slices, double *squares, const double *factor,
-                        const struct field *field, const struct columns *columns)
+void slices_add_squares(const struct slices *slices, const struct sliced_field *fields, int count,
+                        const double *factor, const struct columns *columns)
 {
-    if (device_skips_work(field_device(field)))
+    struct device *device = slices->layout->pool.device;
+    double *squares[MAX_SLICED_PARITIES];
+    int tables = 0;
+    if (device_skips_work(device))
         return;
-    FOR_EACH_PARITY(parity, &field->space)
-        add_squares_on(slices, squares, factor, field, parity, columns);
+    for (const struct sliced_field *sliced = fields; sliced < fields + count; sliced++) {
+        FOR_EACH_PARITY(parity, &sliced->field.space) {
+            assert(tables < MAX_SLICED_PARITIES);
+            queue_parts(slices, tables, factor, &sliced->field, parity, columns);
+            squares[tables++] = sliced->squares;
+        }
+    }
+    device_wait(device, COMPUTE_STREAM);
+    for (int table = 0; table < tables && !device->status->code; table++)
+        add_parts(slices, table, squares[table], columns);
 }
 
 void slices_keep(const struct slices *slices, struct field *field, const bool *kept,

@@ -14,7 +14,8 @@ int slice_norms(double *norms, const struct field *propagator, int direction, st
     struct slices slices;
     slices_create(&slices, &scratch, propagator->space.layout, direction, SPINOR);
     double *squares = pool_take(&scratch, HOST_MEMORY, sizeof(double) * SPINOR * slices.count);
-    slices_add_squares(&slices, squares, NULL, propagator, &all);
+    slices_add_squares(&slices, &(struct sliced_field){.field = *propagator, .squares = squares}, 1, NULL,
+                       &all);
     if (!comm_agree(&domain->comm) && !domain->device.dry) {
         for (int t = 0; t < slices.count; t++) {
             norms[t] = 0;
