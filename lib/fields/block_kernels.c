@@ -2,6 +2,22 @@
 
 #include "lib/device/kernel.h"
 
+INLINE void copy_record(struct view to, int to_place, struct view from, int from_place, int column, int words)
+{
+#ifdef GPU_LAYOUT
+    const int in_chunks = words - words % CHUNK_WORDS;
+    UNROLL
+    for (int w = 0; w < in_chunks; w += CHUNK_WORDS)
+        *(chunk *)word_at(to, to_place, column, words, w) =
+            *(const chunk *)word_at(from, from_place, column, words, w);
+#else
+    const int in_chunks = 0;
+#endif
+    UNROLL
+    for (int w = in_chunks; w < words; w++)
+        *word_at(to, to_place, column, words, w) = *word_at(from, from_place, column, words, w);
+}
+
 INLINE void regroup(const struct regroup_args *a, struct work work, int words, bool to_blocks)
 {
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
@@ -14,15 +30,10 @@ INLINE void regroup(const struct regroup_args *a, struct work work, int words, b
                     *word_at(a->blocks, own, column, words, w) = 0;
             if (place < 0 || cut)
                 continue;
-            UNROLL
-            for (int w = 0; w < words; w++) {
-                scalar *in_block = word_at(a->blocks, own, column, words, w),
-                       *in_whole = word_at(a->whole, place, column, words, w);
-                if (to_blocks)
-                    *in_block = *in_whole;
-                else
-                    *in_whole = *in_block;
-            }
+            if (to_blocks)
+                copy_record(a->blocks, own, a->whole, place, column, words);
+            else
+                copy_record(a->whole, place, a->blocks, own, column, words);
         }
     }
 }

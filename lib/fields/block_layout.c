@@ -1,15 +1,9 @@
 #include "lib/fields/block_layout.h"
 
-/* A CPU keeps a block's items together for its caches, and a GPU those of one site for coalesced loads. */
 int block_item(const struct layout *layout, int vector, int site)
 {
     const int items_of_block = (int)box_volume(layout->stencils->extent) / 2;
-    const int within_parity = site / 2;
-    if (device_is_gpu(layout->pool.device)) {
-        const int vectors = layout->stencils->items / items_of_block;
-        return within_parity * vectors + vector;
-    }
-    return vector * items_of_block + within_parity;
+    return vector * items_of_block + site / 2;
 }
 
 static void link_site(const struct layout *layout, int vector, int site)

@@ -8,7 +8,7 @@
  * sites, no halos and no double precision. A neighbour outside the block is the item itself. */
 void layout_create_blocks(struct layout *layout, struct device *device, const int extent[4], int vectors);
 
-/* The item of a block's site, which is numbered with x fastest. */
+/* The item of a block's site, which is numbered with x fastest. A block's items lie together. */
 int block_item(const struct layout *layout, int vector, int site);
 
 #endif

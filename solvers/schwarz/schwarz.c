@@ -1,6 +1,6 @@
 #include "solvers/schwarz/schwarz.h"
 
-#include "lib/fields/block_layout.h"
+#include "lib/device/team.h"
 #include "solvers/schwarz/chequerboard.h"
 #include "solvers/schwarz/schwarz_kernels.h"
 
@@ -13,6 +13,7 @@ struct schwarz {
     const struct chequerboard *board;
     struct schur **inside; /* each group's symmetric form */
     struct field x, r, t;  /* on the group at work */
+    struct view shares;    /* see struct minimise_args */
 };
 
 struct schwarz *schwarz_of(struct pool *pool, struct schur *whole, const struct schwarz_plan *plan,
@@ -39,28 +40,34 @@ struct schwarz *schwarz_of(struct pool *pool, struct schur *whole, const struct 
     schwarz->x = linear_field(pool, &inside[0]->linear, max_columns);
     schwarz->r = linear_field(pool, &inside[0]->linear, max_columns);
     schwarz->t = linear_field(pool, &inside[0]->linear, max_columns);
+    if (device_is_gpu(pool->device))
+        schwarz->shares = view_create(pool, SINGLE, record_words(SINGLE, SHARE_RECORD),
+                                      field_items(&schwarz->r) / TEAM, max_columns);
     return schwarz;
 }
 
 /* See struct minimise_args. */
 static void minimise(const struct schwarz *schwarz, bool is_last, const struct columns *columns)
 {
-    const struct chequerboard *board = schwarz->board;
     const struct field *r = &schwarz->r;
+    const struct schwarz_kernels *kernels = directory[r->precision][field_target(r)];
     const int parity = schwarz->whole->parity;
-    struct minimise_args args = {
-        .launch = {.count = board->vectors * columns->count, .columns = first_columns(1)},
-        .columns = *columns,
-        .x = view_of(&schwarz->x, parity),
-        .r = view_of(r, parity),
-        .t = view_of(&schwarz->t, parity),
-        .vectors = board->vectors,
-        .sites = (int)box_volume(schwarz->plan.block) / 2,
-        .vector_stride = block_item(&board->layout, 1, 0),
-        .site_stride = block_item(&board->layout, 0, 2),
-        .last = is_last};
-    device_launch(field_device(r), &directory[r->precision][field_target(r)]->minimise, &args.launch,
-                  &(struct launch_options){.precision = SINGLE, .chunk_items = 1});
+    struct minimise_args args = {.columns = *columns,
+                                 .x = view_of(&schwarz->x, parity),
+                                 .r = view_of(r, parity),
+                                 .t = view_of(&schwarz->t, parity),
+                                 .shares = schwarz->shares,
+                                 .sites = (int)box_volume(schwarz->plan.block) / 2,
+                                 .last = is_last};
+    if (device_is_gpu(field_device(r))) {
+        field_launch(r, &kernels->block_products, &args.launch, columns, NULL);
+        field_launch(r, &kernels->minimise, &args.launch, columns, NULL);
+    } else {
+        args.launch =
+            (struct launch){.count = schwarz->board->vectors * columns->count, .columns = first_columns(1)};
+        device_launch(field_device(r), &kernels->minimise, &args.launch,
+                      &(struct launch_options){.precision = SINGLE, .chunk_items = 1});
+    }
     field_count_work(r, columns, 28 * r->space.record, 5 * column_bytes(r));
 }
 

@@ -5,19 +5,26 @@
 #include "lib/device/launch.h"
 
 /* With t = S r and alpha = t^+ r / t^+ t in each block:  x += alpha r;  r -= alpha t.
- * An item is a vector of blocks in one column, and slots are not used: all sums of a block are
- * one thread's. */
+ *
+ * A CPU does that in `minimise`, while a block is in its cache. An item there is a vector of blocks in one
+ * column, and the launch's slots are not used.
+ *
+ * On a GPU items and slots are the fields' own. In `block_products` each team (lib/device/team.h) leaves its
+ * share of the two products, and in `minimise` each adds up the shares of its block. */
 struct minimise_args {
     struct launch launch;
-    struct columns columns;
+    struct columns columns; /* for a CPU */
     struct view x, r, t;
-    int vectors, sites;             /* of blocks, and of a block's parity */
-    int vector_stride, site_stride; /* in items */
-    bool last;                      /* r is not needed again */
+    struct view shares; /* for a GPU: a record for each team */
+    int sites;          /* of a block's parity; a multiple of TEAM, since its extents are even */
+    bool last;          /* r is not needed again */
 };
 
+/* Two complex numbers in single precision: t^+ r and t^+ t. */
+enum { SHARE_RECORD = 2 };
+
 struct schwarz_kernels {
-    struct kernel minimise;
+    struct kernel minimise, block_products;
 };
 
 #endif
