@@ -26,8 +26,9 @@ endif
 KERNELS = lib/fields/advance_kernels.c lib/fields/algebra_kernels.c dslash/wilson/hop_kernels.c
 NARROW_KERNELS = \
   lib/fields/basis_kernels.c lib/fields/block_kernels.c \
-  dslash/coarse/coarse_kernels.c \
-  solvers/multigrid/aggregate_kernels.c solvers/schwarz/schwarz_kernels.c
+  dslash/coarse/dense_cpu_kernels.c dslash/coarse/dense_gpu_kernels.c \
+  dslash/coarse/square_kernels.c dslash/coarse/strip_kernels.c \
+  solvers/multigrid/cell_kernels.c solvers/multigrid/team_kernels.c solvers/schwarz/schwarz_kernels.c
 DOUBLE_KERNELS = \
   lib/fields/gauge_kernels.c lib/fields/slice_kernels.c lib/fields/transfer_kernels.c lib/fields/window_kernels.c \
   comms/gauge_halo_kernels.c comms/sum_kernels.c \

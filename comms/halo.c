@@ -97,11 +97,11 @@ void halo_run(struct halo *halo, const struct stencil_pass *pass)
         device_launch(&domain->device, pass->kernel, arguments, &pass->options);
         return;
     }
-    const bool overlaps = overlap_begin(&halo->trial, domain, arguments->columns.count);
-    begin_exchange(halo, arguments->columns.count);
-    *pass->pack_arguments =
-        (struct launch){.count = halo->stencil->face_first[DIRECTIONS] * pass->pack_items_per_site,
-                        .columns = arguments->columns};
+    const struct columns *sent = pass->sent_columns ? pass->sent_columns : &arguments->columns;
+    const bool overlaps = overlap_begin(&halo->trial, domain, sent->count);
+    begin_exchange(halo, sent->count);
+    *pass->pack_arguments = (struct launch){
+        .count = halo->stencil->face_first[DIRECTIONS] * pass->pack_items_per_site, .columns = *sent};
     device_launch(&domain->device, pass->pack, pass->pack_arguments,
                   &(struct launch_options){.stream = HALO_STREAM, .precision = pass->options.precision});
     send_faces(halo);

@@ -16,6 +16,7 @@ struct view halo_ghosts(const struct halo *halo, int direction, int columns);
 struct stencil_pass {
     const struct kernel *kernel, *pack;
     struct launch *arguments, *pack_arguments; /* the first has the columns; the pass sets the rest */
+    const struct columns *sent_columns; /* NULL, or the columns, where a kernel's slot stands for several */
     struct launch_options options;
     int parity;
     int items_per_site, pack_items_per_site; /* for each item of the stencil */

@@ -5,6 +5,9 @@
  * sites' spinors, and all algebra serves it. Kernels run along a matrix's rows, and use each entry for all
  * columns.
  *
+ * The links are stored as L = A^-1 K. The hops of a Schur complement and of Gauss-Seidel, L in + A^-1 addend
+ * - x, are then one pass. Those without the inverse take a second, which multiplies by A.
+ *
  * Its hops have no adjoint and make no sums, and their `out` is not the field that the site term acts on. */
 #ifndef DSLASH_COARSE_COARSE_H
 #define DSLASH_COARSE_COARSE_H
@@ -15,8 +18,9 @@
  * lane, and a column is a spinor's worth of the matrix's columns. */
 struct coarse {
     struct fermion fermion;
-    struct field links; /* the columns count through the directions too */
-    struct field blocks, inverse_blocks;
+    struct field scaled_links;           /* L; the columns count through the directions too */
+    struct field blocks, inverse_blocks; /* A and A^-1 */
+    int enough_threads;                  /* a GPU's thread takes several columns only if so many remain */
 };
 
 /* Takes the room for matrices in single or half precision, which the next two functions then fill. The
@@ -24,18 +28,11 @@ struct coarse {
 struct coarse *coarse_create(struct pool *pool, struct domain *domain, struct space space,
                              enum precision matrix_precision);
 
-/* Sets twelve columns of each site's link: those that act on the neighbour's spinor `spinor`. */
+/* Sets twelve columns of each site's link in K: those that act on the neighbour's spinor `spinor`. */
 void coarse_set_link(struct coarse *coarse, int direction, int spinor, const struct field *columns);
 
-/* Sets A from a field with all of its columns, and A^-1. `room` is like that field, and both are overwritten.
- */
-void coarse_set_site_term(struct coarse *coarse, struct field *columns, struct field *room);
-
-/* At each site, column c becomes the unit vector first + c. */
-void coarse_unit_columns(struct field *field, int first);
-
-/* For each site and chirality `gram` holds a Gram matrix G, and is overwritten; `factor` becomes the upper
- * triangular C with C^+ G C = 1. */
-void coarse_orthonormal_factor(struct field *factor, struct field *gram);
+/* Once all links are set: takes A from a field with all of its columns, and makes A^-1 and L. `room` is like
+ * that field, and both are overwritten. */
+void coarse_complete(struct coarse *coarse, struct field *site_term, struct field *room);
 
 #endif

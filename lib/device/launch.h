@@ -79,6 +79,9 @@ struct kernel {
 /* Runs items [begin, end) and, when summing, writes sums[slot][MAX_SUMS]. */
 typedef void cpu_entry(const struct launch *arguments, int begin, int end, double *sums);
 
+/* Eight warps for each multiprocessor of a large one. */
+enum { THREADS_THAT_FILL_A_GPU = 1 << 15 };
+
 /* The largest GPU block that a kernel is compiled for; it leaves 255 or 128 registers to a thread. */
 #define MAX_BLOCK_THREADS(is_double) ((is_double) ? 256 : 512)
 

@@ -1,6 +1,7 @@
 #include "solvers/multigrid/aggregates.h"
 
-#include "dslash/coarse/coarse.h"
+#include "dslash/coarse/squares.h"
+#include "lib/device/team.h"
 
 NARROW_KERNEL_DIRECTORY(directory, aggregate_kernels);
 
@@ -25,9 +26,14 @@ void aggregates_create(struct aggregates *aggregates, struct space fine, enum pr
     aggregates->space = spinor_space(&aggregates->layout);
     aggregates->space.site_records = vectors / VECTORS_PER_SPINOR;
     aggregates->vectors = field_create(pool, fine, precision, vectors);
-    cells_create(&aggregates->cells, pool, &aggregates->vectors, &aggregates->layout, block);
+    const bool on_gpu = device_is_gpu(pool->device);
+    if (on_gpu)
+        teams_create(&aggregates->teams, pool, &aggregates->vectors, &aggregates->space, block);
+    else
+        cells_create(&aggregates->cells, pool, &aggregates->vectors, &aggregates->layout, block);
+    const int shares = on_gpu ? aggregates->teams.shares : aggregates->cells.count;
     aggregates->shares = view_create(pool, SINGLE, record_words(SINGLE, SPINOR),
-                                     aggregates->cells.count * aggregates->space.site_records, MAX_COLUMNS);
+                                     shares * aggregates->space.site_records, MAX_COLUMNS);
 }
 
 void aggregates_destroy(struct aggregates *aggregates)
@@ -56,6 +62,7 @@ static struct aggregate_args arguments_of(const struct passage *p, int parity, c
                                    .shares = aggregates->shares,
                                    .coarse = {view_of(p->coarse, EVEN), view_of(p->coarse, ODD)},
                                    .cells = aggregates->cells.of[parity][p->part],
+                                   .teams = aggregates->teams.of[parity][p->part],
                                    .spinors = spinors,
                                    .coarse_sites = aggregates->layout.geometry.volume / 2};
 }
@@ -73,27 +80,30 @@ static const struct aggregate_kernels *kernels_for(const struct passage *p)
     return directory[p->vectors->precision][field_target(p->vectors)];
 }
 
-/* coarse = P^+ fine. Each cell projects onto its share, and each aggregate gathers the shares of its cells.
- */
+/* coarse = P^+ fine. Each cell or team projects onto its share, and each aggregate gathers its shares. */
 static void pass_down(const struct passage *p, const struct columns *columns)
 {
+    const bool by_teams = device_is_gpu(field_device(p->vectors));
     bool has_begun = false;
     FOR_EACH_PARITY(parity, &p->fine->space) {
         struct aggregate_args args = arguments_of(p, parity, columns);
+        const int coarse_spinors = 2 * args.coarse_sites * args.spinors;
+        const int workers = by_teams ? args.teams.pieces * coarse_spinors * TEAM : args.shares.items;
         args.adding = has_begun;
-        launch(p, &kernels_for(p)->project, &args, args.shares.items, args.spinors);
-        launch(p, &kernels_for(p)->gather, &args, 2 * args.coarse_sites * args.spinors, 0);
+        launch(p, &kernels_for(p)->project, &args, workers, args.spinors);
+        if (!by_teams || args.teams.pieces > 1)
+            launch(p, &kernels_for(p)->gather, &args, coarse_spinors, 0);
         has_begun = true;
     }
 }
 
-/* fine = P coarse. Each aggregate spreads its numbers to its cells' shares, and each item expands its share.
- */
+/* fine = P coarse. For a CPU's lanes, each aggregate first spreads its numbers to its cells' shares. */
 static void pass_up(const struct passage *p, const struct columns *columns)
 {
     FOR_EACH_PARITY(parity, &p->fine->space) {
         struct aggregate_args args = arguments_of(p, parity, columns);
-        launch(p, &kernels_for(p)->spread, &args, args.shares.items, args.spinors);
+        if (!device_is_gpu(field_device(p->vectors)))
+            launch(p, &kernels_for(p)->spread, &args, args.shares.items, args.spinors);
         launch(p, &kernels_for(p)->expand, &args, field_items(p->vectors), 0);
     }
 }
@@ -125,19 +135,18 @@ static void orthonormalise(const struct aggregates *aggregates, struct field *ou
 {
     const struct columns all = first_columns(field_columns(&aggregates->vectors));
     struct pool scratch = {.device = aggregates->pool.device};
-    struct field gram = field_create(&scratch, aggregates->space, SINGLE, all.count);
-    struct field factor = field_create(&scratch, aggregates->space, SINGLE, all.count);
-    struct passage passage = {.aggregates = aggregates, .vectors = v, .part = WHOLE_AGGREGATE};
+    struct field squares = field_create(&scratch, aggregates->space, SINGLE, all.count);
+    struct field room = field_create(&scratch, aggregates->space, SINGLE, all.count);
+    struct passage passage = {
+        .aggregates = aggregates, .vectors = v, .coarse = &squares, .part = WHOLE_AGGREGATE};
 
-    /* gram = V^+ V */
+    /* squares = V^+ V */
     passage.fine = v;
-    passage.coarse = &gram;
     pass_down(&passage, &all);
 
     /* out = V C */
-    coarse_orthonormal_factor(&factor, &gram);
+    squares_orthonormal_factor(&squares, &room);
     passage.fine = out;
-    passage.coarse = &factor;
     pass_up(&passage, &all);
     pool_release(&scratch);
 }

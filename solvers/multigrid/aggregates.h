@@ -5,17 +5,17 @@
 #define SOLVERS_MULTIGRID_AGGREGATES_H
 
 #include "solvers/multigrid/cells.h"
-
-enum { VECTORS_PER_SPINOR = SPINOR / 2 };
+#include "solvers/multigrid/teams.h"
 
 /* It points into itself, so it must not move. */
 struct aggregates {
     struct pool pool;
     struct layout layout; /* of the coarser level, as is the space */
     struct space space;
-    struct cell_tables cells;
-    struct field vectors; /* P */
-    struct view shares;   /* see struct aggregate_args */
+    struct cell_tables cells; /* on a CPU */
+    struct team_tables teams; /* on a GPU */
+    struct field vectors;     /* P */
+    struct view shares;       /* see struct aggregate_args */
 };
 
 /* The blocks must leave even extents. Failures are this rank's alone. Destroy the aggregates even if this

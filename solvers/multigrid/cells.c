@@ -4,15 +4,13 @@
 
 /* What the tables of one parity are made from, on the host. */
 struct draft {
-    const struct geometry *geometry, *coarse;
-    const int *block;
-    int count;                 /* of cells */
-    int lanes, items, spinors; /* of a fine site */
-    bool cells_are_boxes;      /* else each item is a cell */
+    struct membership membership;
+    int parity;
+    int count; /* of cells */
+    int lanes, items;
+    bool cells_are_boxes; /* else each item is a cell */
     /* Of such a box, and their number along a sub-lattice. */
     int extent[4], cells[4];
-    int *site;         /* the fine stencil's table */
-    int *aggregate_at; /* by coarse site */
 };
 
 static int common_divisor(int a, int b)
@@ -20,40 +18,17 @@ static int common_divisor(int a, int b)
     return b ? common_divisor(b, a % b) : a;
 }
 
-/* The coordinates of a place, which is an item times the lanes, plus a lane. False for one past the last site
- * of a coarse field. */
-static bool locate(const struct draft *draft, int place, int x[4])
-{
-    const int entry = place / draft->spinors;
-    if (entry >= draft->geometry->volume / 2)
-        return false;
-    box_coordinates(draft->geometry->local, draft->site[entry], x);
-    return true;
-}
-
-static bool is_in_part(const struct draft *draft, const int x[4], int part)
-{
-    if (part == WHOLE_AGGREGATE)
-        return true;
-    const int mu = axis_of(part);
-    return x[mu] % draft->block[mu] == (is_backward(part) ? 0 : draft->block[mu] - 1);
-}
-
 /* -1 if the place takes no part. */
 static int aggregate_of(const struct draft *draft, int place, int part)
 {
-    int x[4];
-    if (!locate(draft, place, x) || !is_in_part(draft, x, part))
-        return -1;
-    for (int mu = 0; mu < 4; mu++)
-        x[mu] /= draft->block[mu];
-    return draft->aggregate_at[box_index(draft->coarse->local, x)];
+    const int site = coarse_site_of(&draft->membership, draft->parity, place, part);
+    return site < 0 ? -1 : draft->membership.aggregate_at[site];
 }
 
 static int cell_of(const struct draft *draft, int item)
 {
     int x[4];
-    if (!draft->cells_are_boxes || !locate(draft, item * draft->lanes, x))
+    if (!draft->cells_are_boxes || !locate_place(&draft->membership, draft->parity, item * draft->lanes, x))
         return item;
     for (int mu = 0; mu < 4; mu++)
         x[mu] /= draft->extent[mu];
@@ -91,7 +66,7 @@ static void fill_cells(const struct cells *cells, const struct draft *draft, int
         }
     }
     list_by_key(cells->first_item, cells->items, count, cells->cell_of, draft->items);
-    list_by_key(cells->first_member, cells->members, draft->coarse->volume, cells->aggregate,
+    list_by_key(cells->first_member, cells->members, draft->membership.coarse->volume, cells->aggregate,
                 count * draft->lanes);
 }
 
@@ -104,7 +79,7 @@ static void make_cells(struct cells *cells, struct pool *pool, const struct draf
         {.address = &cells->items, .entries = draft->items},
         {.address = &cells->cell_of, .entries = draft->items},
         {.address = &cells->aggregate, .entries = places},
-        {.address = &cells->first_member, .entries = draft->coarse->volume + 1},
+        {.address = &cells->first_member, .entries = draft->membership.coarse->volume + 1},
         {.address = &cells->members, .entries = places},
     };
     index_tables_draft(tables, COUNT_OF(tables), pool, &scratch);
@@ -123,44 +98,23 @@ static void shape_cells(struct draft *draft, const struct stencil *stencil)
     if (!draft->cells_are_boxes)
         return;
     for (int mu = 0; mu < 4; mu++) {
-        draft->extent[mu] = common_divisor(stencil->extent[mu], draft->block[mu]);
+        draft->extent[mu] = common_divisor(stencil->extent[mu], draft->membership.block[mu]);
         draft->cells[mu] = stencil->extent[mu] / draft->extent[mu];
     }
     draft->count = (int)box_volume(draft->cells);
 }
 
-/* By coarse site, the number that struct cells gives its aggregate. */
-static int *number_aggregates(struct pool *scratch, const struct layout *coarse)
-{
-    const int half = coarse->geometry.volume / 2;
-    int *aggregate_at = pool_take(scratch, HOST_MEMORY, 2 * (size_t)half * sizeof(int));
-    for (int parity = 0; parity < 2; parity++) {
-        const int *site = layout_sites_on_host(scratch, coarse, parity);
-        for (int item = 0; !device_skips_work(scratch->device) && item < half; item++)
-            aggregate_at[site[item]] = parity * half + item;
-    }
-    return aggregate_at;
-}
-
 void cells_create(struct cell_tables *tables, struct pool *pool, const struct field *fine,
                   const struct layout *coarse, const int block[4])
 {
-    const struct layout *layout = fine->space.layout;
     struct pool scratch = {.device = pool->device};
-    struct draft draft = {.geometry = &layout->geometry,
-                          .coarse = &coarse->geometry,
-                          .block = block,
+    struct draft draft = {.membership = membership_of(&scratch, fine, coarse, block),
                           .lanes = target_lanes(field_target(fine)),
-                          .items = field_items(fine),
-                          .spinors = fine->space.site_records};
-    shape_cells(&draft, layout_stencil(layout, SINGLE));
+                          .items = field_items(fine)};
+    shape_cells(&draft, layout_stencil(fine->space.layout, SINGLE));
     tables->count = draft.count;
-
-    draft.aggregate_at = number_aggregates(&scratch, coarse);
-    for (int parity = 0; parity < 2; parity++) {
-        draft.site = layout_sites_on_host(&scratch, layout, parity);
+    for (draft.parity = 0; draft.parity < 2; draft.parity++)
         for (int part = 0; part <= WHOLE_AGGREGATE; part++)
-            make_cells(&tables->of[parity][part], pool, &draft, part);
-    }
+            make_cells(&tables->of[draft.parity][part], pool, &draft, part);
     pool_release(&scratch);
 }

@@ -1,13 +1,9 @@
-/* Makes the tables of struct cells. */
+/* Makes the tables of struct cells, for a CPU. */
 #ifndef SOLVERS_MULTIGRID_CELLS_H
 #define SOLVERS_MULTIGRID_CELLS_H
 
-#include "lib/fields/field.h"
 #include "solvers/multigrid/aggregate_kernels.h"
-
-/* The sites of an aggregate that a restriction takes: those whose neighbour in a direction is outside, or
- * all. */
-enum { WHOLE_AGGREGATE = DIRECTIONS };
+#include "solvers/multigrid/membership.h"
 
 struct cell_tables {
     int count;

@@ -1,5 +1,7 @@
 #include "solvers/multigrid/galerkin.h"
 
+#include "dslash/coarse/squares.h"
+
 struct workspace {
     struct hopper *hopper;
     struct field in, out;         /* on the finer level */
@@ -16,7 +18,7 @@ static void find_columns(struct coarse *coarse, struct workspace *w, const struc
     struct field site_term = field_from_column(&w->site_term, spinor * SPINOR);
 
     /* in = P e, for the spinor's unit vectors e */
-    coarse_unit_columns(&w->link, spinor * SPINOR);
+    squares_set_unit_columns(&w->link, spinor * SPINOR);
     prolong_field(aggregates, &w->in, &w->link, &twelve);
 
     /* site_term = R M in */
@@ -44,11 +46,11 @@ int galerkin_product(struct coarse *coarse, const struct fermion *fine, const st
     w.hopper = hopper_of(&scratch, fine, SPINOR);
     w.link = fermion_field(&scratch, &coarse->fermion, ALL_SITES, SPINOR);
     w.site_term = fermion_field(&scratch, &coarse->fermion, ALL_SITES, rows);
-    struct field inverse = field_like(&scratch, &w.site_term, rows);
+    struct field spare = field_like(&scratch, &w.site_term, rows);
     if (!comm_agree(&domain->comm)) {
         for (int spinor = 0; spinor < spinors; spinor++)
             find_columns(coarse, &w, aggregates, spinor);
-        coarse_set_site_term(coarse, &w.site_term, &inverse);
+        coarse_complete(coarse, &w.site_term, &spare);
     }
     pool_release(&scratch);
     return comm_agree(&domain->comm);

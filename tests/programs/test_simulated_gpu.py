@@ -81,11 +81,13 @@ def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
     for seed, job in enumerate(jobs):
         monkeypatch.setenv("QUIVER_SIMULATED_SEED", str(seed))
         invert(job, "-o", "/dev/null", program="tests/invert-traced", ranks=2)
-    for beyond_jobs in "zeros_replace*", "multi_shift_cg_solves_a_dense*":  # callers' arrays, and shifts
+    # Callers' arrays, shifts, and large aggregates.
+    for beyond_jobs in "zeros_replace*", "multi_shift_cg_solves_a_dense*", "restriction_*":
         command = [BUILD / "tests/unit-tests-traced", "--only", beyond_jobs, "cuda"]
         subprocess.run(command, check=True, capture_output=True)
     launches = {key: count for key, count in kernel_launches().items() if key[0] != "specimens.cu"}
-    sources = [path for path in SOURCE.glob("[!bt]*/**/*_kernels.c")]
+    for_cpus = {"cell_kernels.c", "dense_cpu_kernels.c"}
+    sources = [path for path in SOURCE.glob("[!bt]*/**/*_kernels.c") if path.name not in for_cpus]
     defined = {
         (path.name, name)
         for path in sources
@@ -94,8 +96,10 @@ def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
     assert {key[:2] for key in launches} == defined - {("hop_kernels.c", "hop_batch")}
     # Multigrid has no double precision and inverts in single, but these share a file with kernels that do.
     unused = {
-        ("coarse_kernels.c", "unit_columns", 16),
-        ("coarse_kernels.c", "eliminate", 16),
+        *(
+            ("square_kernels.c", name, 16)
+            for name in ("unit_columns", "eliminate", "lift_diagonal", "cholesky")
+        ),
         ("hop_kernels.c", "one_direction", 64),
     }
     assert {key for key, count in launches.items() if not count} == unused

@@ -1,34 +1,25 @@
+/* Restriction and prolongation on a CPU: see struct cells. */
 #include "solvers/multigrid/aggregate_kernels.h"
 
+#ifndef GPU_LAYOUT
 #include "lib/device/kernel.h"
 
-/* A coarse spinor holds the coefficients of this many null vectors, in each chirality. */
-enum { GROUP = SPINOR / 2, WORDS = 2 * SPINOR };
+enum { GROUP = VECTORS_PER_SPINOR, WORDS = 2 * SPINOR };
 
-/* A CPU unpacks a group of null vectors once for all columns. A GPU's thread has one column, and no room. */
-#ifdef GPU_LAYOUT
-enum { SLOTS = 1, UNPACKS = 0 };
-#else
-enum { SLOTS = MAX_COLUMNS, UNPACKS = 1 };
-#endif
-
+/* The null vectors of one coarse spinor, which are unpacked once for all columns. */
 struct group {
     cplx vector[GROUP][SPINOR];
 };
 
 INLINE void unpack_group(struct group *group, const struct aggregate_args *a, int item, int spinor)
 {
-    for (int n = 0; UNPACKS && n < GROUP; n++)
+    for (int n = 0; n < GROUP; n++)
         load_record(group->vector[n], SPINOR, a->vectors, item, GROUP * spinor + n);
 }
 
-INLINE const cplx *vector_of(cplx *room, const struct group *group, const struct aggregate_args *a, int item,
-                             int spinor, int n)
+INLINE const cplx *vector_of(const struct group *group, int n)
 {
-    if (UNPACKS)
-        return (const cplx *)untraced(group->vector[n]);
-    load_record(room, SPINOR, a->vectors, item, GROUP * spinor + n);
-    return room;
+    return (const cplx *)untraced(group->vector[n]);
 }
 
 /* Fetches a part of the group that is due next; the columns share that out. */
@@ -47,7 +38,7 @@ INLINE void prefetch_group(const struct aggregate_args *a, int item, int spinor,
 
 INLINE void clear_sums(cplx (*sums)[SPINOR], struct work work)
 {
-    for (int slot = 0; slot < (SLOTS > 1 ? work.end_slot - work.first_slot : 1); slot++) {
+    for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         UNROLL
         for (int i = 0; i < SPINOR; i++)
             sums[slot][i] = cplx_zero();
@@ -59,7 +50,7 @@ INLINE void project_item(const struct aggregate_args *a, struct work work)
 {
     const int cell = work.item / a->spinors, spinor = work.item % a->spinors,
               end = a->cells.first_item[cell + 1];
-    cplx sums[SLOTS][SPINOR];
+    cplx sums[MAX_COLUMNS][SPINOR];
     clear_sums(sums, work);
     for (int at = a->cells.first_item[cell]; at < end; at++) {
         const int item = a->cells.items[at], next = a->cells.items[at + (at + 1 < end)];
@@ -67,12 +58,12 @@ INLINE void project_item(const struct aggregate_args *a, struct work work)
         unpack_group(&group, a, item, spinor);
         for (int slot = work.first_slot; slot < work.end_slot; slot++) {
             const int column = a->launch.columns.index[slot];
-            cplx *sum = sums[SLOTS > 1 ? slot : 0], v[SPINOR], room[SPINOR];
+            cplx *sum = sums[slot], v[SPINOR];
             prefetch_record(a->fine, next, column, WORDS_OF(SPINOR));
             load_record(v, SPINOR, a->fine, item, column);
             UNROLL
             for (int n = 0; n < GROUP; n++) {
-                const cplx *vector = vector_of(room, &group, a, item, spinor, n);
+                const cplx *vector = vector_of(&group, n);
                 cplx part[2] = {sum[n], sum[GROUP + n]};
                 prefetch_group(a, next, spinor, slot, n);
                 UNROLL
@@ -85,8 +76,7 @@ INLINE void project_item(const struct aggregate_args *a, struct work work)
         }
     }
     for (int slot = work.first_slot; slot < work.end_slot; slot++)
-        store_unpacked(a->shares, work.item, a->launch.columns.index[slot], sums[SLOTS > 1 ? slot : 0],
-                       SPINOR, false);
+        store_unpacked(a->shares, work.item, a->launch.columns.index[slot], sums[slot], SPINOR, false);
 }
 
 /* An item is one spinor of an aggregate, which adds up its shares. */
@@ -136,15 +126,15 @@ INLINE void spread_item(const struct aggregate_args *a, struct work work)
 /* fine = vectors shares. Items go by in the order of the cells, whose shares then stay in the cache. */
 INLINE void expand_item(const struct aggregate_args *a, struct work work)
 {
-    const int item = UNPACKS ? a->cells.items[work.item] : work.item, cell = a->cells.cell_of[item];
+    const int item = a->cells.items[work.item], cell = a->cells.cell_of[item];
     const int next = a->cells.items[work.item + (work.item + 1 < a->fine.items)];
-    cplx sums[SLOTS][SPINOR];
+    cplx sums[MAX_COLUMNS][SPINOR];
     clear_sums(sums, work);
     for (int spinor = 0; spinor < a->spinors; spinor++) {
         struct group group;
         unpack_group(&group, a, item, spinor);
         for (int slot = work.first_slot; slot < work.end_slot; slot++) {
-            cplx *sum = sums[SLOTS > 1 ? slot : 0], v[SPINOR], share[SPINOR], room[SPINOR];
+            cplx *sum = sums[slot], v[SPINOR], share[SPINOR];
             load_unpacked(share, SPINOR, a->shares, cell * a->spinors + spinor,
                           a->launch.columns.index[slot]);
             UNROLL
@@ -152,7 +142,7 @@ INLINE void expand_item(const struct aggregate_args *a, struct work work)
                 v[i] = sum[i];
             UNROLL
             for (int n = 0; n < GROUP; n++) {
-                const cplx *vector = vector_of(room, &group, a, item, spinor, n);
+                const cplx *vector = vector_of(&group, n);
                 prefetch_group(a, next, spinor, slot, n);
                 UNROLL
                 for (int i = 0; i < SPINOR; i++)
@@ -164,7 +154,7 @@ INLINE void expand_item(const struct aggregate_args *a, struct work work)
         }
     }
     for (int slot = work.first_slot; slot < work.end_slot; slot++)
-        store_record(a->fine, item, a->launch.columns.index[slot], sums[SLOTS > 1 ? slot : 0], SPINOR, true);
+        store_record(a->fine, item, a->launch.columns.index[slot], sums[slot], SPINOR, true);
 }
 
 KERNEL(project, project_item, struct aggregate_args, 0)
@@ -172,4 +162,5 @@ KERNEL(gather_shares, gather_item, struct aggregate_args, 0)
 KERNEL(spread, spread_item, struct aggregate_args, 0)
 KERNEL(expand, expand_item, struct aggregate_args, 0)
 
-KERNEL_TABLE(aggregate_kernels) = {ENTRY(project), ENTRY(gather_shares), ENTRY(spread), ENTRY(expand)};
+KERNEL_TABLE(aggregate_kernels) = {ENTRY(project), ENTRY(gather_shares), ENTRY(expand), ENTRY(spread)};
+#endif
