@@ -12,16 +12,7 @@
 #ifndef DSLASH_COARSE_COARSE_H
 #define DSLASH_COARSE_COARSE_H
 
-#include "dslash/fermion.h"
-
-/* A matrix is stored in records of twelve entries of a row. An item is a strip of a site's rows, one in each
- * lane, and a column is a spinor's worth of the matrix's columns. */
-struct coarse {
-    struct fermion fermion;
-    struct field scaled_links;           /* L; the columns count through the directions too */
-    struct field blocks, inverse_blocks; /* A and A^-1 */
-    int enough_threads;                  /* a GPU's thread takes several columns only if so many remain */
-};
+#include "dslash/coarse/matrices.h"
 
 /* Takes the room for matrices in single or half precision, which the next two functions then fill. The
  * space's layout has one lane. NULL after any failure, which is this rank's alone. */
