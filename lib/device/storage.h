@@ -94,13 +94,6 @@ INLINE scalar *word_at(struct view f, int place, int column, int words, int word
     return plane_of(f, column, words, first_word) + (size_t)place * width + within_plane;
 }
 
-/* Where a word of a double-precision record is, whatever this file's precision. */
-INLINE double *double_word(struct view f, int item, int column, int words, int word)
-{
-    const size_t plane = (size_t)(column * words + (word & ~1)) * (size_t)f.items; /* a chunk is two words */
-    return (double *)f.data + (plane + 2 * (size_t)item + (word & 1));
-}
-
 #else
 INLINE real *record_of(struct view f, int item, int column, int words)
 {
@@ -133,12 +126,6 @@ INLINE scalar *word_at(struct view f, int place, int column, int words, int word
 {
     return (scalar *)(record_of(f, (int)((unsigned)place / LANES), column, words) + word) +
            (unsigned)place % LANES;
-}
-
-INLINE double *double_word(struct view f, int item, int column, int words, int word)
-{
-    return (double *)f.data +
-           (((size_t)item * f.columns + column) * words + word) * (TARGET_LANES / DOUBLE_SLICES);
 }
 #endif
 
@@ -211,20 +198,27 @@ INLINE real pack_word(cplx z, real steps)
 }
 #endif
 
-/* Loads a record as multiples of the unit that it returns, which is 1 except in 16-bit storage. */
-INLINE real load_in_units(cplx *to, int n, struct view f, int item, int column)
+/* A record's numbers, as multiples of the unit that it returns, which is 1 except in 16-bit storage. */
+INLINE real unpack_in_units(cplx *to, int n, const real *words)
 {
 #if STORAGE_BITS == 16
-    real words[MAX_WORDS];
-    load_words(words, f, item, column, n + 1);
     UNROLL
     for (int i = 0; i < n; i++)
         to[i] = unpack_word(words[i]);
     return words[n];
 #else
-    load_unpacked(to, n, f, item, column);
+    UNROLL
+    for (int i = 0; i < n; i++)
+        to[i] = cplx_of(words[2 * i], words[2 * i + 1]);
     return splat(1);
 #endif
+}
+
+INLINE real load_in_units(cplx *to, int n, struct view f, int item, int column)
+{
+    real words[MAX_WORDS];
+    load_words(words, f, item, column, WORDS_OF(n));
+    return unpack_in_units(to, n, words);
 }
 
 INLINE void load_record(cplx *to, int n, struct view f, int item, int column)
@@ -267,6 +261,53 @@ INLINE void store_record(struct view f, int item, int column, const cplx *from, 
 #endif
 }
 
+/* ---- Double precision, whatever this file's precision ---- */
+
+/* A number of an array that is aligned to 16 bytes. A GPU moves it in one instruction. */
+INLINE dcomplex load_dcomplex(const dcomplex *from)
+{
+#ifdef GPU_LAYOUT
+    const double2 pair = *(const double2 *)from;
+    return dcomplex_of(pair.x, pair.y);
+#else
+    return *from;
+#endif
+}
+
+INLINE void store_dcomplex(dcomplex *to, dcomplex z)
+{
+#ifdef GPU_LAYOUT
+    double2 pair;
+    pair.x = z.re;
+    pair.y = z.im;
+    *(double2 *)to = pair;
+#else
+    *to = z;
+#endif
+}
+
+/* These two work on number i of a double-precision record of n, in all lanes of an item of this file's
+ * precision:
+ *   number_from_double   returns factor times it, rounded to this file's arithmetic;
+ *   add_to_double        adds factor times z to it. */
+#ifdef GPU_LAYOUT
+INLINE dcomplex *double_number(struct view f, int item, int column, int n, int i)
+{
+    return (dcomplex *)f.data + ((size_t)(column * n + i) * (size_t)f.items + item);
+}
+
+INLINE cplx number_from_double(double factor, struct view f, int item, int column, int n, int i)
+{
+    return cplx_splat(dscale(factor, load_dcomplex(double_number(f, item, column, n, i))));
+}
+
+INLINE void add_to_double(struct view f, int item, int column, int n, int i, double factor, cplx z)
+{
+    dcomplex *total = double_number(f, item, column, n, i);
+    store_dcomplex(total, dadd(load_dcomplex(total), dscale(factor, dcomplex_of(z.re, z.im))));
+}
+
+#else
 /* The slices of a double-precision field that cover one item of this file's precision. */
 #define SLICES (STORAGE_BITS == 64 ? 1 : DOUBLE_SLICES)
 
@@ -276,33 +317,59 @@ typedef double double_slice __attribute__((vector_size(4 * TARGET_LANES), may_al
 typedef double double_slice;
 #endif
 
-/* One word of a double-precision field, in all lanes of an item of this file's precision. */
+INLINE double_slice *double_word(struct view f, int item, int column, int words, int word)
+{
+    return (double_slice *)f.data + (((size_t)item * f.columns + column) * words + word);
+}
+
 INLINE void load_wide(wide *to, struct view f, int item, int column, int words, int word)
 {
     UNROLL
     for (int slice = 0; slice < SLICES; slice++)
-        ((double_slice *)to)[slice] =
-            *(const double_slice *)double_word(f, SLICES * item + slice, column, words, word);
+        ((double_slice *)to)[slice] = *double_word(f, SLICES * item + slice, column, words, word);
 }
 
-INLINE void store_wide(struct view f, int item, int column, int words, int word, const wide *from)
+INLINE cplx number_from_double(double factor, struct view f, int item, int column, int n, int i)
 {
+    wide re, im;
+    load_wide(&re, f, item, column, 2 * n, 2 * i);
+    load_wide(&im, f, item, column, 2 * n, 2 * i + 1);
+    return cplx_of(CONVERT(factor * re, real), CONVERT(factor * im, real));
+}
+
+INLINE void add_to_word(struct view f, int item, int column, int words, int word, double factor, real term)
+{
+    const wide widened = CONVERT(term, wide);
     UNROLL
     for (int slice = 0; slice < SLICES; slice++)
-        *(double_slice *)double_word(f, SLICES * item + slice, column, words, word) =
-            ((const double_slice *)from)[slice];
+        *double_word(f, SLICES * item + slice, column, words, word) +=
+            factor * ((const double_slice *)&widened)[slice];
 }
 
-/* factor times a record of a double-precision field, rounded to this file's arithmetic. */
+INLINE void add_to_double(struct view f, int item, int column, int n, int i, double factor, cplx z)
+{
+    add_to_word(f, item, column, 2 * n, 2 * i, factor, z.re);
+    add_to_word(f, item, column, 2 * n, 2 * i + 1, factor, z.im);
+}
+#endif
+
 INLINE void load_from_double(cplx *to, int n, double factor, struct view f, int item, int column)
 {
     UNROLL
-    for (int i = 0; i < n; i++) {
-        wide re, im;
-        load_wide(&re, f, item, column, 2 * n, 2 * i);
-        load_wide(&im, f, item, column, 2 * n, 2 * i + 1);
-        to[i] = cplx_of(CONVERT(factor * re, real), CONVERT(factor * im, real));
-    }
+    for (int i = 0; i < n; i++)
+        to[i] = number_from_double(factor, f, item, column, n, i);
 }
+
+#if STORAGE_BITS == 64
+/* Number i of a record of n. */
+INLINE cplx load_number(struct view f, int item, int column, int n, int i)
+{
+#ifdef GPU_LAYOUT
+    return cplx_splat(load_dcomplex(double_number(f, item, column, n, i)));
+#else
+    return *(const cplx *)word_at(f, item * LANES, column, 2 * n, 2 * i);
+#endif
+}
+#endif
 
 #endif

@@ -51,12 +51,8 @@ INLINE void absorb_item(const struct convert_args *a, struct work work)
         cplx part[SPINOR];
         load_record(part, SPINOR, a->narrow, work.item, column);
         UNROLL
-        for (int w = 0; w < 2 * SPINOR; w++) {
-            wide total;
-            load_wide(&total, a->wide, work.item, column, 2 * SPINOR, w);
-            total += a->factor[column] * CONVERT(w & 1 ? part[w / 2].im : part[w / 2].re, wide);
-            store_wide(a->wide, work.item, column, 2 * SPINOR, w, &total);
-        }
+        for (int i = 0; i < SPINOR; i++)
+            add_to_double(a->wide, work.item, column, SPINOR, i, a->factor[column], part[i]);
         UNROLL
         for (int i = 0; i < SPINOR; i++)
             part[i] = cplx_zero();

@@ -85,8 +85,7 @@ INLINE void unpack_item(const struct source_args *a, struct work work)
         bits nonzero = bits_of(splat(0));
         UNROLL
         for (int colour = 0; colour < 3; colour++) {
-            colours[colour] = *(const cplx *)word_at(a->packed, work.item * LANES, 0, 2 * SPINOR,
-                                                     2 * (3 * source_colour + colour));
+            colours[colour] = load_number(a->packed, work.item, 0, SPINOR, 3 * source_colour + colour);
             nonzero |= bits_of(colours[colour].re) | bits_of(colours[colour].im);
         }
         if (!in_any_lane(nonzero))
