@@ -90,11 +90,12 @@ void halo_run(struct halo *halo, const struct stencil_pass *pass)
 {
     struct domain *domain = halo->domain;
     struct launch *arguments = pass->arguments;
+    const struct kernel *interior_kernel = pass->interior_kernel ? pass->interior_kernel : pass->kernel;
     arguments->first = 0;
     arguments->count = halo->stencil->interior[pass->parity] * pass->items_per_site;
     if (!halo->messages) {
         arguments->count = halo->stencil->items * pass->items_per_site;
-        device_launch(&domain->device, pass->kernel, arguments, &pass->options);
+        device_launch(&domain->device, interior_kernel, arguments, &pass->options);
         return;
     }
     const struct columns *sent = pass->sent_columns ? pass->sent_columns : &arguments->columns;
@@ -114,7 +115,7 @@ void halo_run(struct halo *halo, const struct stencil_pass *pass)
     struct launch_options interior = boundary;
     interior.poll = overlaps ? halo->transport->poll : NULL;
     interior.poll_argument = halo;
-    device_launch(&domain->device, pass->kernel, arguments, &interior);
+    device_launch(&domain->device, interior_kernel, arguments, &interior);
     if (overlaps)
         finish_exchange(halo);
 

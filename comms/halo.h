@@ -15,6 +15,7 @@ struct view halo_ghosts(const struct halo *halo, int direction, int columns);
 /* A kernel over the items of one parity that reads halo_ghosts, and the one that fills halo_packed. */
 struct stencil_pass {
     const struct kernel *kernel, *pack;
+    const struct kernel *interior_kernel;      /* NULL, or a faster `kernel` for items that read no ghosts */
     struct launch *arguments, *pack_arguments; /* the first has the columns; the pass sets the rest */
     const struct columns *sent_columns; /* NULL, or the columns, where a kernel's slot stands for several */
     struct launch_options options;

@@ -1,5 +1,6 @@
 #include "dslash/wilson/hop.h"
 
+#include "dslash/wilson/projectors.h"
 #include "dslash/wilson/stored.h"
 
 /* Flops per site and column, as they are customarily counted. */
@@ -86,7 +87,37 @@ static int variant_of(const struct wilson *wilson, const struct hop *hop)
     return 1 + branches;
 }
 
-static void run_with_halos(struct hopper *hopper, const struct kernel *kernel, struct hop_args *args,
+static bool is_plain(const struct wilson *wilson, const struct hop *hop)
+{
+    const bool has_more = hop->addend || hop->x || hop->negated || hop->sums;
+    const bool inverts_clover =
+        hop->term == INVERSE_ON_SUM && wilson->has_clover && wilson->action.twist == 0;
+    return hop->out && inverts_clover && !has_more;
+}
+
+/* The fastest kernels for a hop that has an `in`. The special ones may round differently from the general
+ * one, so the batch's width must have no say in choosing them. */
+static struct hop_pair kernels_for(const struct wilson *wilson, const struct hop *hop, struct kernel general)
+{
+    const struct hop_kernels *kernels = wilson_kernels(wilson);
+    const struct hop_pair special = is_plain(wilson, hop) ? kernels->plain : kernels->fused;
+    if (special.interior.entry && wilson->two_rows)
+        return special;
+    return (struct hop_pair){.interior = general, .boundary = general};
+}
+
+static void list_legs(struct hop_args *args, const struct wilson *wilson, int parity)
+{
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        const struct field link = field_from_column(&wilson->links, direction);
+        args->legs[projector_of(direction, args->adjoint)] =
+            (struct leg){.neighbour = args->neighbour + (size_t)direction * args->in.items,
+                         .link = view_of(&link, parity).data,
+                         .ghosts = args->ghosts[direction]};
+    }
+}
+
+static void run_with_halos(struct hopper *hopper, struct hop_pair kernels, struct hop_args *args,
                            const struct hop *hop)
 {
     const struct wilson *wilson = wilson_of(hopper->fermion);
@@ -100,7 +131,10 @@ static void run_with_halos(struct hopper *hopper, const struct kernel *kernel, s
         pack.faces[direction] = halo_packed(&hopper->halo, direction, args->launch.columns.count);
         pack.face_first[direction + 1] = stencil->face_first[direction + 1];
     }
-    const struct stencil_pass pass = {.kernel = kernel,
+    if (device_is_gpu(&wilson->fermion.domain->device))
+        list_legs(args, wilson, hop->parity);
+    const struct stencil_pass pass = {.kernel = &kernels.boundary,
+                                      .interior_kernel = &kernels.interior,
                                       .pack = &wilson_kernels(wilson)->pack,
                                       .arguments = &args->launch,
                                       .pack_arguments = &pack.launch,
@@ -117,15 +151,15 @@ void wilson_hop(struct hopper *hopper, const struct hop *hop, const struct colum
 {
     const struct wilson *wilson = wilson_of(hopper->fermion);
     const struct hop_kernels *kernels = wilson_kernels(wilson);
-    const struct kernel *kernel = columns->count > 1 ? &kernels->hop_batch : &kernels->hop;
+    const struct kernel *general = columns->count > 1 ? &kernels->hop_batch : &kernels->hop;
     struct device *device = &wilson->fermion.domain->device;
     struct hop_args args = arguments_of(hopper, hop, columns);
     count_work(wilson, hop, hop->in ? DIRECTIONS : 0, args.factors, columns);
     if (hop->in) {
         device->done.hopped_sites += (int64_t)columns->count * wilson->fermion.space.layout->geometry.volume;
-        run_with_halos(hopper, kernel, &args, hop);
+        run_with_halos(hopper, kernels_for(wilson, hop, *general), &args, hop);
     } else {
-        device_launch(device, kernel, &args.launch,
+        device_launch(device, general, &args.launch,
                       &(struct launch_options){.precision = wilson->fermion.precision, .sums = hop->sums});
     }
 }
@@ -137,5 +171,6 @@ void wilson_one_direction(struct hopper *hopper, const struct hop *hop, int dire
     struct hop_args args = arguments_of(hopper, hop, columns);
     args.direction = direction;
     count_work(wilson, hop, 1, 0, columns);
-    run_with_halos(hopper, &wilson_kernels(wilson)->one_direction, &args, hop);
+    const struct kernel kernel = wilson_kernels(wilson)->one_direction;
+    run_with_halos(hopper, (struct hop_pair){.interior = kernel, .boundary = kernel}, &args, hop);
 }

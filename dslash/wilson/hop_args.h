@@ -13,6 +13,13 @@ struct site_factor {
 
 enum { MAX_FACTORS = 2 };
 
+/* What goes with a projector. A GPU would else work these addresses out in each thread. */
+struct leg {
+    const int *neighbour; /* [item] */
+    void *link;           /* the direction's column of the links */
+    struct view ghosts;
+};
+
 struct hop_args {
     struct launch launch;
     struct view out, in, addend, x, probe;
@@ -25,8 +32,9 @@ struct hop_args {
     int factors;
     bool factors_on_x; /* else on the sum */
     struct site_factor factor[MAX_FACTORS];
-    bool negated;  /* the result */
-    int direction; /* for one_direction */
+    bool negated;                /* the result */
+    int direction;               /* for one_direction */
+    struct leg legs[DIRECTIONS]; /* by projector, on a GPU */
 };
 
 #endif

@@ -63,7 +63,7 @@ INLINE void add_sums(const cplx *out, const struct hop_args *a, struct work work
 }
 
 /* With `shared`, the item's matrices are prepared once for all columns. */
-INLINE void hop_columns(const struct hop_args *a, struct work work, bool shared)
+INLINE void hop_columns(const struct hop_args *a, struct work work, struct scope scope, bool shared)
 {
     struct unpacked_matrices room;
     const struct matrices m = prepare_matrices(shared ? &room : NULL, a, work.item);
@@ -74,8 +74,8 @@ INLINE void hop_columns(const struct hop_args *a, struct work work, bool shared)
         const int column = a->launch.columns.index[slot];
         cplx v[SPINOR];
         begin_sum(v, &m, a, work.item, column);
-        if (a->in.data) /* v += K in */
-            add_neighbours(v, &m, &ahead, a, work.item, slot);
+        if (!scope.rare_cases || a->in.data) /* v += K in */
+            add_neighbours(v, &m, &ahead, a, scope, work.item, slot);
         if (!a->factors_on_x) { /* v = A^-1 v - x, or v - x if there are no factors */
             apply_factors(v, &m, a, work.item);
             if (a->x.data)
@@ -95,13 +95,44 @@ INLINE void hop_columns(const struct hop_args *a, struct work work, bool shared)
 
 INLINE void hop_item(const struct hop_args *a, struct work work)
 {
-    hop_columns(a, work, FEW_REGISTERS);
+    hop_columns(a, work, (struct scope){.ghosts = true, .rare_cases = true}, FEW_REGISTERS);
 }
 
 #if !defined(GPU_LAYOUT) && !FEW_REGISTERS
 INLINE void hop_batch_item(const struct hop_args *a, struct work work)
 {
-    hop_columns(a, work, true);
+    hop_columns(a, work, (struct scope){.ghosts = true, .rare_cases = true}, true);
+}
+#endif
+
+/* Narrow hops on a GPU are limited by instructions and registers, and double ones by memory. */
+#if defined(GPU_LAYOUT) && STORAGE_BITS < 64
+#define HAS_SPECIAL_HOPS
+
+/* out = A^-1 K in, where A^-1 is a clover block for each chirality */
+template <bool GHOSTS> INLINE void plain_hop_item(const struct hop_args *a, struct work work)
+{
+    const struct view blocks = {.data = a->factor->blocks.data, .items = a->in.items}; /* saves a register */
+    cplx sum[SPINOR], out[SPINOR];
+    UNROLL
+    for (int i = 0; i < SPINOR; i++)
+        sum[i] = cplx_of(-0.0F, -0.0F); /* unlike +0, this changes no number, so the first addition goes */
+    add_neighbours(sum, NULL, NULL, a, {.ghosts = GHOSTS, .rare_cases = false}, work.item, work.first_slot);
+    UNROLL
+    for (int chirality = 0; chirality < 2; chirality++) {
+        cplx block[CLOVER_BLOCK], *part = sum + 6 * chirality;
+        const real unit = load_in_units(block, CLOVER_BLOCK, blocks, work.item, chirality);
+        UNROLL
+        for (int i = 0; i < 6; i++)
+            part[i] = cscale(unit, part[i]); /* it has fewer numbers than the block */
+        multiply_block(out + 6 * chirality, block, part);
+    }
+    store_record(a->out, work.item, a->launch.columns.index[work.first_slot], out, SPINOR, false);
+}
+
+template <bool GHOSTS> INLINE void fused_hop_item(const struct hop_args *a, struct work work)
+{
+    hop_columns(a, work, {.ghosts = GHOSTS, .rare_cases = false}, false);
 }
 #endif
 
@@ -122,8 +153,8 @@ INLINE void one_direction_item(const struct hop_args *a, struct work work)
             if (projector != projector_of(a->direction, a->adjoint))
                 continue;
             load_neighbour(h, projector, a, entry, slot);
-            add_transported(v, projector, 0, u, h);
-            add_transported(v, projector, 1, u, h);
+            add_transported(v, projector, 0, u, splat(1), h);
+            add_transported(v, projector, 1, u, splat(1), h);
         }
         if (a->addend.data)
             add_record(v, splat(1), a->addend, work.item, column);
@@ -174,11 +205,41 @@ KERNEL(pack, pack_item, struct pack_args, 0)
 KERNEL(narrow_links, narrow_links_item, struct narrow_links_args, 0)
 KERNEL(narrow_blocks, narrow_blocks_item, struct narrow_blocks_args, 0)
 
-#if defined(GPU_LAYOUT) || FEW_REGISTERS
-KERNEL_TABLE(hop_kernels) = {ENTRY(hop),  ENTRY(hop),          ENTRY(one_direction),
-                             ENTRY(pack), ENTRY(narrow_links), ENTRY(narrow_blocks)};
+/* The numbers of registers are ones with which nvcc 13 spills none, as tests/programs/test_compiled_code.py
+ * checks. A multiprocessor holds 24 warps with 80 registers, 20 with up to 96, and 16 with up to 128. */
+#if defined(HAS_SPECIAL_HOPS) && STORAGE_BITS == 16
+#if __CUDA_ARCH__ >= 900
+#define PLAIN_REGISTERS 80
 #else
-KERNEL(hop_batch, hop_batch_item, struct hop_args, SUM_OUT_X + 2)
-KERNEL_TABLE(hop_kernels) = {ENTRY(hop),  ENTRY(hop_batch),    ENTRY(one_direction),
-                             ENTRY(pack), ENTRY(narrow_links), ENTRY(narrow_blocks)};
+#define PLAIN_REGISTERS 88
 #endif
+LEAN_KERNEL(hop_plain_interior, plain_hop_item<false>, struct hop_args, 0, PLAIN_REGISTERS)
+LEAN_KERNEL(hop_plain_boundary, plain_hop_item<true>, struct hop_args, 0, PLAIN_REGISTERS)
+LEAN_KERNEL(hop_fused_interior, fused_hop_item<false>, struct hop_args, SUM_OUT_X + 2, 96)
+LEAN_KERNEL(hop_fused_boundary, fused_hop_item<true>, struct hop_args, SUM_OUT_X + 2, 96)
+#elif defined(HAS_SPECIAL_HOPS)
+LEAN_KERNEL(hop_plain_interior, plain_hop_item<false>, struct hop_args, 0, 96)
+KERNEL(hop_plain_boundary, plain_hop_item<true>, struct hop_args, 0)
+LEAN_KERNEL(hop_fused_interior, fused_hop_item<false>, struct hop_args, SUM_OUT_X + 2, 112)
+KERNEL(hop_fused_boundary, fused_hop_item<true>, struct hop_args, SUM_OUT_X + 2)
+#elif !defined(GPU_LAYOUT) && !FEW_REGISTERS
+#define HAS_BATCH_HOP
+KERNEL(hop_batch, hop_batch_item, struct hop_args, SUM_OUT_X + 2)
+#endif
+
+KERNEL_TABLE(hop_kernels) = {
+    .hop = ENTRY(hop),
+#ifdef HAS_BATCH_HOP
+    .hop_batch = ENTRY(hop_batch),
+#else
+    .hop_batch = ENTRY(hop),
+#endif
+    .one_direction = ENTRY(one_direction),
+    .pack = ENTRY(pack),
+    .narrow_links = ENTRY(narrow_links),
+    .narrow_blocks = ENTRY(narrow_blocks),
+#ifdef HAS_SPECIAL_HOPS
+    .plain = {.interior = ENTRY(hop_plain_interior), .boundary = ENTRY(hop_plain_boundary)},
+    .fused = {.interior = ENTRY(hop_fused_interior), .boundary = ENTRY(hop_fused_boundary)},
+#endif
+};

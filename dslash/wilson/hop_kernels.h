@@ -27,9 +27,19 @@ struct narrow_blocks_args {
     struct view from, to;
 };
 
+/* The first reads no ghosts. */
+struct hop_pair {
+    struct kernel interior, boundary;
+};
+
 struct hop_kernels {
     struct kernel hop, hop_batch; /* the same, bit for bit; the second is faster on several columns */
     struct kernel one_direction, pack, narrow_links, narrow_blocks;
+
+    /* Faster ones for hops with an `in` and links of two rows. Only a GPU has them, and not in double
+     * precision; elsewhere their entries are NULL. */
+    struct hop_pair plain; /* out = A^-1 K in and nothing else, with a clover term and no twist */
+    struct hop_pair fused; /* with any site term, further fields and sums */
 };
 
 #endif

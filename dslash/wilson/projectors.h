@@ -1,4 +1,4 @@
-/* For kernel files: the spin projectors of the hop. They are numbered like directions: projector 2 mu is
+/* The spin projectors of the hop. They are numbered like directions: projector 2 mu is
  * 1 - gamma_mu, and projector 2 mu + 1 is 1 + gamma_mu. */
 #ifndef DSLASH_WILSON_PROJECTORS_H
 #define DSLASH_WILSON_PROJECTORS_H

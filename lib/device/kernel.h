@@ -3,6 +3,7 @@
  * A body is `void body(const struct X_args *, struct work)`. Barriers, shuffles and shared memory exist only
  * under GPU_LAYOUT, where the simulated device runs them too (tests/simulated/cuda_language.h).
  *   KERNEL(entry, body, struct X_args, number of sums)   makes the target's entry point;
+ *   LEAN_KERNEL(the same, registers)                     does so on a GPU, with a limit on registers;
  *   KERNEL_TABLE(X_kernels) = {ENTRY(entry), ...};       gives them to the host (lib/device/target.h). */
 #ifndef LIB_DEVICE_KERNEL_H
 #define LIB_DEVICE_KERNEL_H

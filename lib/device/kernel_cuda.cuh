@@ -103,11 +103,26 @@ INLINE void run_thread(const Args *a)
             reduce<SUMS>(launch, thread, set, sums);
 }
 
-#define ENTRY_POINT(entry, body, type, sum_count)                                   \
-    static __global__ void __launch_bounds__(MAX_BLOCK_THREADS(STORAGE_BITS == 64)) \
-        entry(const __grid_constant__ type a)                                       \
-    {                                                                               \
-        run_thread<type, body, sum_count>(&a);                                      \
+#define BOUNDED_ENTRY_POINT(entry, body, type, sum_count, bound)       \
+    static __global__ void bound entry(const __grid_constant__ type a) \
+    {                                                                  \
+        run_thread<type, body, sum_count>(&a);                         \
     }
+
+#define FITS_LARGEST_BLOCK __launch_bounds__(MAX_BLOCK_THREADS(STORAGE_BITS == 64))
+#define ENTRY_POINT(entry, body, type, sum_count) \
+    BOUNDED_ENTRY_POINT(entry, body, type, sum_count, FITS_LARGEST_BLOCK)
+
+#if defined(__NVCC__) && 100 * __CUDACC_VER_MAJOR__ + __CUDACC_VER_MINOR__ >= 1204
+#define FITS_REGISTERS(count) __maxnreg__(count)
+#else
+#define FITS_REGISTERS(count) FITS_LARGEST_BLOCK
+#endif
+
+/* A KERNEL with fewer registers than the largest block would leave it, so that more warps run at once. The
+ * compiler also takes the number as leave to use them all, and issues its loads earlier. */
+#define LEAN_KERNEL(entry, body, type, sums, registers) \
+    enum { entry##_sums = (sums) };                     \
+    BOUNDED_ENTRY_POINT(entry, body, type, sums, FITS_REGISTERS(registers))
 
 #endif

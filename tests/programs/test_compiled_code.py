@@ -1,60 +1,99 @@
 """What the compilers make of the kernels, which stands in for hardware that is not at hand."""
 
+import functools
 import re
 import shlex
 import subprocess
+from collections import namedtuple
 from pathlib import Path
 
 import pytest
+import sass
 from programs import BUILD
 
 SOURCE = Path(__file__).parents[2]
-HOT_KERNELS = {
-    "dslash/wilson/hop_kernels.c": ["hop", "pack"],
-    "lib/fields/algebra_kernels.c": ["combine"],
-    "lib/fields/advance_kernels.c": ["advance"],
+HOPS = "dslash/wilson/hop_kernels.c"
+ALGEBRA = "lib/fields/algebra_kernels.c"
+HOT_KERNELS = {HOPS: ["hop", "pack"], ALGEBRA: ["combine"], "lib/fields/advance_kernels.c": ["advance"]}
+
+# For sm_90, by storage bits: the most instructions, stops and registers. A plain hop on the interior executes
+# all that is counted. The others' counts include both sides of each branch.
+SPECIAL_HOPS = {
+    "hop_plain_interior": {16: (2500, 11, 80), 32: (1700, 10, 96)},
+    "hop_plain_boundary": {16: (2850, 12, 80), 32: (1950, 19, 96)},
+    "hop_fused_interior": {16: (4200, 19, 96), 32: (2950, 20, 112)},
+    "hop_fused_boundary": {16: (4550, 20, 96), 32: (3200, 27, 112)},
 }
+
+Kernel = namedtuple("Kernel", "ptx code stack_bytes registers")
 
 
 def configured(name):
     return re.search(f"^{name} =(.*)", (BUILD / "Makefile").read_text(), re.M).group(1).strip()
 
 
-def mangled(kernel):
-    return f"{len(kernel)}{kernel}"
+def nvcc():
+    return configured("NVCC") or pytest.skip("this build has no CUDA")
 
 
-@pytest.mark.parametrize("bits", [64, 32, 16])
-def test_hot_gpu_kernels_have_wide_loads_few_registers_and_no_local_memory(bits):
-    for file, kernels in HOT_KERNELS.items():
-        entries = ptx_of(file, bits).split(".entry ")[1:]
-        reports = [report_of_ptxas(arch) for arch in ("sm_80", "sm_90")]
-        for kernel in kernels:
-            (code,) = (entry for entry in entries if mangled(kernel) in entry.split("(")[0])
-            check_loads(code, bits, kernel)
-            for report in reports:
-                found = re.search(
-                    rf"properties for \w*{mangled(kernel)}\w*\s+(\d+) bytes stack.*?Used (\d+) reg",
-                    report,
-                    re.S,
-                )
-                assert int(found[1]) == 0, kernel
-                assert int(found[2]) <= (255 if bits == 64 else 128), kernel
-
-
-def ptx_of(file, bits):
-    nvcc = configured("NVCC")
-    if not nvcc:
-        pytest.skip("this build has no CUDA")
+def ptx_of(file, bits, arch="sm_80"):
     flags = f"-x cu -std=c++17 -DTARGET_LANES=1 -DGPU_LAYOUT -DSTORAGE_BITS={bits} -DINSTANCE=test"
-    command = [nvcc, *shlex.split(flags), "-I", SOURCE, "-arch=sm_80", "-ptx", SOURCE / file, "-o", "k.ptx"]
-    subprocess.run(command, check=True)
+    command = [nvcc(), *shlex.split(flags), "-I", SOURCE, f"-arch={arch}", "-ptx", SOURCE / file]
+    subprocess.run([*command, "-o", "k.ptx"], check=True)
     return Path("k.ptx").read_text()
 
 
-def report_of_ptxas(arch):
-    command = [Path(configured("NVCC")).with_name("ptxas"), "-v", f"-arch={arch}", "k.ptx"]
-    return subprocess.run(command, capture_output=True, text=True, check=True).stderr
+@functools.cache
+def kernels_of(file, bits, arch):
+    """A file's kernels, by name."""
+    entries = ptx_of(file, bits, arch).split(".entry ")[1:]
+    command = [Path(nvcc()).with_name("ptxas"), "-v", f"-arch={arch}", "k.ptx", "-o", "k.cubin"]
+    report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    codes = sass.kernels_in("k.cubin")
+    kernels = {}
+    for ptx in entries:
+        mangled, length, rest = re.match(r"(_Z(\d+)(\w+))", ptx).groups()
+        used = re.search(
+            rf"properties for {mangled}\s+(\d+) bytes stack.*?Used (\d+) reg(.*?)$", report, re.S | re.M
+        )
+        stacks = [used[1], *re.findall(r"(\d+) bytes cumulative stack", used[3])]
+        kernels[rest[: int(length)]] = Kernel(ptx, codes[mangled], max(map(int, stacks)), int(used[2]))
+    return kernels
+
+
+@pytest.mark.parametrize("arch", ["sm_80", "sm_90"])
+@pytest.mark.parametrize("bits", [64, 32, 16])
+def test_hot_gpu_kernels_have_wide_loads_few_registers_and_no_local_memory(bits, arch):
+    for file, names in HOT_KERNELS.items():
+        for name in names:
+            kernel = kernels_of(file, bits, arch)[name]
+            check_loads(kernel.ptx, bits, name)
+            assert kernel.stack_bytes == 0 and kernel.registers <= (255 if bits == 64 else 128), name
+
+
+@pytest.mark.parametrize("bits", [32, 16])
+@pytest.mark.parametrize("name", SPECIAL_HOPS)
+def test_the_special_hops_keep_their_counts(name, bits):
+    if "release 13.0" not in subprocess.check_output([nvcc(), "--version"], text=True):
+        pytest.skip("the counts are those of nvcc 13.0")
+    for arch in "sm_80", "sm_90":
+        kernel = kernels_of(HOPS, bits, arch)[name]
+        check_loads(kernel.ptx, bits, "hop")
+        assert kernel.stack_bytes == 0, arch
+    instructions, stops, registers = SPECIAL_HOPS[name][bits]
+    assert len(kernel.code) <= instructions and kernel.registers <= registers
+    assert 0 < sass.stops(kernel.code) <= stops
+
+
+@pytest.mark.parametrize(
+    ("file", "name", "shuffles"), [(ALGEBRA, "combine", 13), (HOPS, "hop_fused_interior", 17)]
+)
+def test_a_level_of_a_sum_takes_few_shuffles(file, name, shuffles):
+    """All warps fold their sums and learn whether they are the last. Only one in 32 goes on."""
+    code = kernels_of(file, 16, "sm_90")[name].code
+    operations = [sass.operation(instruction) for instruction in code]
+    fence = operations.index(sass.EMPTY_CACHE)
+    assert 0 < operations[:fence].count(sass.SHUFFLE) <= shuffles
 
 
 @pytest.mark.parametrize(
@@ -67,18 +106,11 @@ def report_of_ptxas(arch):
 )
 def test_the_largest_kernels_fit_the_stack_that_a_context_has_anyway(file):
     """Beyond 1024 bytes the driver reserves more for all of a GPU's threads, which no dry run sees."""
-    ptx_of(file, 64)
-    stacks = [
-        int(each)
-        for each in re.findall(r"(\d+) bytes (?:stack frame|cumulative stack)", report_of_ptxas("sm_90"))
-    ]
-    assert stacks and max(stacks) <= 1024
+    assert max(kernel.stack_bytes for kernel in kernels_of(file, 64, "sm_90").values()) <= 1024
 
 
 def test_only_the_last_warp_of_a_sum_has_a_fence():
-    (combine,) = (
-        each for each in ptx_of("lib/fields/algebra_kernels.c", 32).split(".entry ") if "atom." in each
-    )
+    combine = kernels_of(ALGEBRA, 32, "sm_80")["combine"].ptx
     assert re.findall(r"\b(atom\.\w+|membar|fence)", combine) == ["atom.release", "membar"]
 
 
@@ -96,12 +128,14 @@ def check_loads(code, bits, kernel):
     loads = re.findall(r"ld\.global(?:\.nc)?\.(?:v(\d)\.)?[fubs](\d+)", code)
     sizes = [int(count or 1) * int(width) // 8 for count, width in loads]
     assert set(sizes) <= {4, 8, 16} and 16 in sizes, kernel
-    entries = {"hop": 8, "pack": 8}.get(kernel, 0)
+    entries = 1 + {"hop": 8, "pack": 8}.get(kernel, 0)  # and the column's gate
+    # A column's scalars: its weights, and the total that a sum is added to.
+    scalars = {"hop": 1, "pack": 0, "combine": 4 + 1, "advance": 7}[kernel]
     # The hop's are 8 neighbours, 8 ghosts, 4 clover blocks and 5 spinors of its own site.
     scales = {"hop": 25, "pack": 8, "combine": 3, "advance": 4}[kernel] if bits == 16 else 0
     # The last words of a link in either format, and in 16 bits also of a ghost and a clover block.
     ends = {64: 0, 32: 8, 16: 3 * 8 + 4}[bits] if kernel == "hop" else 0
-    assert sizes.count(4) <= entries + scales and sizes.count(8) <= ends, kernel
+    assert sizes.count(4) <= entries + scales and sizes.count(8) <= ends + scalars, kernel
 
 
 @pytest.mark.parametrize(("compiler", "language"), [("CC", "c -std=c99"), ("CXX", "c++ -std=c++11")])

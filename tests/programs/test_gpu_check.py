@@ -94,7 +94,7 @@ def test_the_findings_of_the_tools_reach_the_table():
     ncu = script(
         "ncu",
         """case $2 in
-        hop) echo "  gpu__time_duration.sum   us   812.5" ;;
+        hop_*) echo "  gpu__time_duration.sum   us   812.5" ;;
         dense) echo "==ERROR== ERR_NVGPUCTRPERM"; exit 1 ;;
         project) echo "==WARNING== No kernels were profiled." ;;
         *) exit 9 ;;

@@ -91,7 +91,7 @@ def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
     defined = {
         (path.name, name)
         for path in sources
-        for name in re.findall(r"^(?:COLUMN_)?KERNEL\((\w+)", path.read_text(), re.M)
+        for name in re.findall(r"^(?:COLUMN_|LEAN_)?KERNEL\((\w+)", path.read_text(), re.M)
     }
     assert {key[:2] for key in launches} == defined - {("hop_kernels.c", "hop_batch")}
     # Multigrid has no double precision and inverts in single, but these share a file with kernels that do.

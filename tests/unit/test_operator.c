@@ -182,6 +182,69 @@ static void local_extents_of_2_and_6(void **state)
         check_everywhere(expect(six, RANDOM_LINKS, anisotropic_action(), true), splits_of(six, false));
 }
 
+/* |x - y|^2 of column 1. Without y, |x|^2. */
+static double squared_distance(struct rig *rig, const struct field *x, const struct field *y)
+{
+    const struct columns second = {.count = 1, .index = {1}};
+    struct sums sums;
+    field_subtract(NULL, x, y, domain_begin_sum(&rig->domain), &second);
+    assert_int_equal(domain_sum(&rig->domain, &sums), SUCCESS);
+    return sums.of[1][SUM_NORM2];
+}
+
+/* A^-1 K in on both parities, for column 1 and perhaps column 0. */
+static struct field hop_and_invert(struct rig *rig, const struct fermion *fermion, const spinor *in,
+                                   bool adjoint, const struct columns *columns)
+{
+    struct field from = rig_field(rig, fermion->precision, 2), to = rig_field(rig, fermion->precision, 2);
+    struct hopper *hopper = hopper_of(&rig->pool, fermion, 2);
+    struct hop hop = {.out = &to, .in = &from, .term = INVERSE_ON_SUM, .adjoint = adjoint};
+    rig_put(rig, &from, (const spinor *[]){in, in});
+    for (hop.parity = 0; hop.parity < 2; hop.parity++)
+        hop_apply(hopper, &hop, columns);
+    return to;
+}
+
+static void check_plain_hop(struct rig *rig, const spinor *in, bool adjoint)
+{
+    const struct columns both = first_columns(2), second = {.count = 1, .index = {1}};
+    const struct field exact = hop_and_invert(rig, rig->fermion, in, adjoint, &second);
+    for (enum precision precision = SINGLE; precision <= HALF; precision++) {
+        const struct fermion *narrow = rig_narrow(rig, precision, true);
+        const struct field alone = hop_and_invert(rig, narrow, in, adjoint, &second);
+        const struct field in_batch = hop_and_invert(rig, narrow, in, adjoint, &both);
+        struct field wanted = rig_field(rig, precision, 2);
+        field_narrow(&wanted, (const double[]){1, 1}, &exact, &second);
+        const double error2 = squared_distance(rig, &alone, &wanted) / squared_distance(rig, &wanted, NULL);
+        assert_below(sqrt(error2), accuracy[precision]);
+        assert_true(squared_distance(rig, &alone, &wanted) == squared_distance(rig, &in_batch, &wanted));
+    }
+}
+
+/* A GPU has kernels for this hop alone, which the whole operator does not use. */
+static void the_plain_hop_is_right_on_every_split_and_the_same_in_a_batch(void **state)
+{
+    (void)state;
+    const int lattice[4] = {4, 4, 4, 4 * world_size};
+    const struct splits splits = splits_of(lattice, false);
+    const struct action action = anisotropic_action();
+    struct reference reference = reference_create(lattice, RANDOM_LINKS, 3);
+    spinor *in = random_spinors(&reference, 4);
+    FOR_EACH_TARGET(target)
+    {
+        for (int n = 0; n < splits.count; n++) {
+            struct rig rig;
+            if (!rig_open(&rig, target, &splits.request[n]))
+                continue;
+            rig_set_operator(&rig, &reference, &action);
+            check_plain_hop(&rig, in, false);
+            check_plain_hop(&rig, in, true);
+            rig_close(&rig);
+        }
+    }
+    free(reference.links), free(in);
+}
+
 int run_operator_tests(void)
 {
     const struct CMUnitTest operators[] = {
@@ -194,6 +257,7 @@ int run_operator_tests(void)
         cmocka_unit_test(wilson_with_and_without_a_twist),
         cmocka_unit_test(open_time_boundaries_with_cf),
         cmocka_unit_test(local_extents_of_2_and_6),
+        cmocka_unit_test(the_plain_hop_is_right_on_every_split_and_the_same_in_a_batch),
     };
     return cmocka_run_group_tests(operators, NULL, NULL);
 }
