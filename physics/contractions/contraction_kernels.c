@@ -7,8 +7,7 @@
 INLINE cplx entry_of(struct view quark, int item, int sink_spin, int sink_colour, int source_spin,
                      int source_colour)
 {
-    return *(const cplx *)word_at(quark, item * LANES, 3 * source_spin + source_colour, 2 * SPINOR,
-                                  2 * (3 * sink_spin + sink_colour));
+    return load_number(quark, item, 3 * source_spin + source_colour, SPINOR, 3 * sink_spin + sink_colour);
 }
 
 INLINE void put_density(const struct densities *out, int item, int channel, cplx value, bool adds)
@@ -16,7 +15,7 @@ INLINE void put_density(const struct densities *out, int item, int channel, cplx
     for (int lane = 0; lane < LANES; lane++) {
         dcomplex *density = out->values + (size_t)out->site[item * LANES + lane] * out->channels + channel;
         const dcomplex term = dcomplex_of(LANE(value.re, lane), LANE(value.im, lane));
-        *density = adds ? dadd(*density, term) : term;
+        store_dcomplex(density, adds ? dadd(load_dcomplex(density), term) : term);
     }
 }
 
@@ -166,28 +165,19 @@ INLINE void baryons_item(const struct baryon_args *a, struct work work)
     }
 }
 
-/* sum_z phase(z) sum_y phase(y) sum_x phase(x) density(x, y, z) */
 INLINE void fourier_item(const struct fourier_args *a, struct work work)
 {
-    const int channels = a->in.channels;
-    const int channel = work.item % channels;
-    const int wave = work.item / channels % a->waves;
-    const int slice = work.item / channels / a->waves;
-    const dcomplex *phases = a->phases + (size_t)wave * 3 * a->max_extent;
+    const int channel = work.item % a->channels;
+    const int wave = work.item / a->channels % a->waves;
+    const int line = work.item / a->channels / a->waves;
+    const int inner = line % a->inners, outer = line / a->inners;
+    const size_t first_site = (size_t)outer * a->extent * a->inners + inner;
+    const size_t stride = (size_t)a->inners * a->stems * a->channels;
+    const dcomplex *in = a->in + (first_site * a->stems + a->stem[wave]) * a->channels + channel;
     dcomplex sum = {0, 0};
-    for (int z = 0; z < a->extent[2]; z++) {
-        dcomplex plane = {0, 0};
-        for (int y = 0; y < a->extent[1]; y++) {
-            const int first_site = slice * a->slice_stride + z * a->stride[2] + y * a->stride[1];
-            const dcomplex *line = a->in.values + (size_t)first_site * channels;
-            dcomplex row = {0, 0};
-            for (int x = 0; x < a->extent[0]; x++)
-                row = dmul_add(row, phases[x], line[(size_t)x * a->stride[0] * channels + channel]);
-            plane = dmul_add(plane, phases[a->max_extent + y], row);
-        }
-        sum = dmul_add(sum, phases[2 * a->max_extent + z], plane);
-    }
-    a->sums[work.item] = sum;
+    for (int x = 0; x < a->extent; x++)
+        sum = dmul_add(sum, load_dcomplex(a->phases + x * a->waves + wave), load_dcomplex(in + x * stride));
+    store_dcomplex(a->out + work.item, sum);
 }
 
 KERNEL(mesons, mesons_item, struct meson_args, 0)

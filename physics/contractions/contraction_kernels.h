@@ -45,14 +45,15 @@ struct baryon_args {
     struct baryon_trace trace[MAX_TRACES];
 };
 
-/* An item is an entry of `sums`: the densities of a local slice, weighted by a plane wave. */
+/* The sum along one axis, with an item for each entry of `out`:
+ *
+ *   out[outer][inner][wave][channel] = sum_x phases[x][wave] in[outer][x][inner][stem[wave]][channel] */
 struct fourier_args {
     struct launch launch;
-    struct densities in;
-    int extent[3], stride[3], slice_stride;
-    int waves, max_extent;
-    const dcomplex *phases; /* [wave][axis][max_extent] */
-    dcomplex *sums;         /* [slice][wave][channel] */
+    const dcomplex *in, *phases;
+    dcomplex *out;
+    const int *stem;
+    int extent, inners, waves, stems, channels; /* the ranges of the indices */
 };
 
 struct contraction_kernels {

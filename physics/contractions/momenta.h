@@ -1,4 +1,7 @@
-/* Sums of densities over the slices of the lattice, with the weight exp(+i p (x - origin)). */
+/* Sums of densities over the slices of the lattice, with the weight exp(+i p (x - origin)).
+ *
+ * They are taken along one axis of the slice after the other. So a GPU has a thread for each row, and waves
+ * that agree in their first components share the first sums. */
 #ifndef PHYSICS_CONTRACTIONS_MOMENTA_H
 #define PHYSICS_CONTRACTIONS_MOMENTA_H
 
@@ -27,8 +30,9 @@ struct momenta {
     int count, (*momentum)[3];
     struct frame frame;
     struct domain *domain;
+    int wave_count;
     struct wave *waves;
-    struct fourier_args args;
+    struct fourier_args along_axis[3];
     dcomplex *host_sums;
 };
 

@@ -223,6 +223,10 @@ static void check_spectrum(struct frame frame, const int momentum[3])
         assert_int_equal(
             measure_spectrum(&spectrum, &rig.pool, &plan, &first, &second, &rig.gauge, &rig.domain), SUCCESS);
         assert_spectrum(&spectrum, momentum, &wanted);
+
+        /* A GPU gets a thread for each row and each of the three momenta along it. */
+        const struct fourier_args *first_sum = &spectrum.momenta.along_axis[0];
+        assert_int_equal(first_sum->launch.count, 3 * rig.domain.geometry.volume / first_sum->extent);
         rig_close(&rig);
     }
     for (int c = 0; c < SPINOR; c++)
