@@ -1,5 +1,6 @@
 """Counts that show whether the kernels of multigrid and Schwarz can fill a GPU."""
 
+import itertools
 import os
 import re
 import subprocess
@@ -7,8 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+import sass
 from programs import BUILD
-from test_compiled_code import ptx_of
+from test_compiled_code import kernels_of, nvcc
+
+MULTIPLY_ADD, JUMP, GLOBAL_STORE = 0x023, 0x147, 0x186  # FFMA, BRA and STG
 
 
 class Traffic(NamedTuple):
@@ -44,37 +48,39 @@ def test_schwarz_reads_whole_sectors():
     assert traffic["block_products"].used_share >= 0.9 and traffic["minimise"].used_share >= 0.9
 
 
-def code_of(kernel, file, bits):
-    (code,) = (
-        each for each in ptx_of(file, bits).split(".entry ") if each.startswith(f"_Z{len(kernel)}{kernel}")
-    )
-    return code
-
-
-def loops_in(code):
-    """The text from each label to a later branch to it."""
-    labels = {found[1]: found.end() for found in re.finditer(r"^(\$\w+):", code, re.M)}
-    branches = re.finditer(r"bra(?:\.uni)?\s+(\$\w+);", code)
-    return [code[labels[each[1]] : each.end()] for each in branches if labels[each[1]] < each.start()]
+def operations_of(kernel):
+    if "release 13.0" not in subprocess.check_output([nvcc(), "--version"], text=True):
+        pytest.skip("the counts are those of nvcc 13.0")
+    assert kernel.stack_bytes == 0
+    return [sass.operation(instruction) for instruction in kernel.code]
 
 
 @pytest.mark.parametrize("bits", [32, 16])
 def test_the_coarse_hop_shares_its_loads(bits):
-    """For each 48 multiply-adds of the widest tile, which has two rows and four columns."""
-    loop = max(loops_in(code_of("dense", "dslash/coarse/dense_gpu_kernels.c", bits)), key=len)
-    assert 8 * 48 <= len(re.findall(r"(fma.rn|mul)\.f32", loop)) <= 8 * 50
-    assert len(re.findall(r"\bld\.(?!param)", loop)) / 8 <= 5
+    """The longest run without a jump is the loop of the widest tile: two rows of twelve, in four columns."""
+    operations = operations_of(kernels_of("dslash/coarse/dense_gpu_kernels.c", bits, "sm_90")["dense"])
+    loop = max((list(run) for _, run in itertools.groupby(operations, lambda each: each == JUMP)), key=len)
+    records = 2 * 4
+    assert 48 <= loop.count(MULTIPLY_ADD) / records <= 50
+    assert len(loop) / records <= 80 and loop.count(sass.GLOBAL_LOAD) / records <= 5
 
 
 @pytest.mark.parametrize(
-    ("kernel", "file"),
+    ("name", "file"),
     [
         ("eliminate", "dslash/coarse/square_kernels.c"),
         ("cholesky", "dslash/coarse/square_kernels.c"),
         ("block_products", "solvers/schwarz/schwarz_kernels.c"),
     ],
 )
-def test_a_thread_has_one_record_of_a_matrix_or_a_block(kernel, file):
-    """So the 48 launches of an inverse take some 1,200 loads and stores in a row."""
-    code = code_of(kernel, file, 32)
-    assert not loops_in(code) and len(re.findall(r"\b(ld|st)\.global", code)) <= 25
+def test_a_thread_has_one_record_of_a_matrix_or_a_block(name, file):
+    """So the 48 launches of an inverse take at most 1,200 loads and stores in a row."""
+    kernel = kernels_of(file, 32, "sm_90")[name]
+    operations = operations_of(kernel)
+    assert not has_a_loop(kernel.ptx)
+    assert 12 < operations.count(sass.GLOBAL_LOAD) + operations.count(GLOBAL_STORE) <= 25
+
+
+def has_a_loop(ptx):
+    jumps = re.finditer(r"bra(?:\.uni)?\s+(\$\w+);", ptx)
+    return any(ptx.index(f"{jump[1]}:") < jump.start() for jump in jumps)
