@@ -5,21 +5,41 @@
 /* A narrow batch pays 1 + NARROWNESS / width times as much for a column as a wide one. */
 #define NARROWNESS 1.0
 
-/* A GPU's times are in the sites that BiCGStab would get through meanwhile. Its iteration has launches and
- * waits that no lattice shortens, and multigrid's has more. The coarse inverses of a set-up are serial, and
- * take as long on a small lattice as on a large one. These are estimates for an H100, from counts. */
-#define KRYLOV_LATENCY 8e4
-#define MULTIGRID_LATENCY 3.7e5
-#define SERIAL_SETUP 1e9
-
-struct multigrid_costs multigrid_costs(bool on_gpu, int local_sites)
+/* Measured on 16^3x32. NEON has not been, and is taken to be like AVX2. */
+static struct multigrid_costs costs_on_cpu(enum target target)
 {
-    if (!on_gpu)
-        return (struct multigrid_costs){.setup = 1400, .coarsening = 200, .decade = 8.5};
-    const double sites = local_sites, iteration = sites + KRYLOV_LATENCY;
-    return (struct multigrid_costs){.setup = (900 * sites + SERIAL_SETUP) / iteration,
-                                    .coarsening = (130 * sites + SERIAL_SETUP / 7) / iteration,
-                                    .decade = 7 * (sites + MULTIGRID_LATENCY) / iteration};
+    if (target == TARGET_AVX2 || target == TARGET_NEON)
+        return (struct multigrid_costs){.setup = 1700, .coarsening = 240, .decade = 11};
+    return (struct multigrid_costs){.setup = 1400, .coarsening = 200, .decade = 8.5};
+}
+
+/* What no lattice shortens on a GPU: the seconds that an iteration spends on launches, waits and the latency
+ * of messages. These are estimates for an H100, from the counts and the times of docs/scaling.md. */
+static const struct {
+    double bicgstab, multigrid;
+} latencies[] = {[NO_MESSAGES] = {.bicgstab = 25e-6, .multigrid = 0.7e-3},
+                 [QUEUED_MESSAGES] = {.bicgstab = 140e-6, .multigrid = 3.6e-3},
+                 [MESSAGES_BY_HOST] = {.bicgstab = 270e-6, .multigrid = 6e-3}};
+
+/* Of BiCGStab on a GPU, for one site in an iteration of a wide batch. */
+#define SITE_SECONDS 7e-9
+#define WIDE_BATCH 12
+
+/* The launches of these, in outer iterations of multigrid. */
+#define SETUP_LAUNCHES 30
+#define COARSENING_LAUNCHES 4
+#define ITERATIONS_PER_DECADE 1.9
+
+struct multigrid_costs multigrid_costs(const struct machine *machine)
+{
+    if (!machine->is_gpu)
+        return costs_on_cpu(machine->target);
+    const double work = machine->local_sites * SITE_SECONDS, latency = latencies[machine->messages].multigrid;
+    const double iteration = work + latencies[machine->messages].bicgstab;
+    return (struct multigrid_costs){.setup = (900 * work + WIDE_BATCH * SETUP_LAUNCHES * latency) / iteration,
+                                    .coarsening =
+                                        (130 * work + WIDE_BATCH * COARSENING_LAUNCHES * latency) / iteration,
+                                    .decade = (7 * work + ITERATIONS_PER_DECADE * latency) / iteration};
 }
 
 /* A source's rough parts fall quickly at any mass, so the first iterations say nothing. */

@@ -3,7 +3,7 @@
 #ifndef SOLVERS_FORECAST_H
 #define SOLVERS_FORECAST_H
 
-#include <stdbool.h>
+#include "lib/device/target.h"
 
 enum { MAX_SAMPLES = 64 };
 
@@ -13,7 +13,16 @@ struct multigrid_costs {
     double decade;            /* a tenfold fall of one column's residual */
 };
 
-struct multigrid_costs multigrid_costs(bool on_gpu, int local_sites);
+/* What the costs depend on. It is the same on all ranks. */
+struct machine {
+    enum target target;
+    bool is_gpu;
+    /* For a GPU: */
+    int local_sites;
+    enum { NO_MESSAGES, QUEUED_MESSAGES, MESSAGES_BY_HOST } messages;
+};
+
+struct multigrid_costs multigrid_costs(const struct machine *machine);
 
 struct forecast {
     double tolerance;

@@ -90,6 +90,17 @@ static int change_over(struct ladder *ladder, const struct forecast *forecast)
     return comm_agree(&domain->comm) ? domain->status->code : prepare_first(ladder);
 }
 
+static struct multigrid_costs costs_in(const struct domain *domain)
+{
+    struct machine machine = {.target = domain->device.target,
+                              .is_gpu = device_is_gpu(&domain->device),
+                              .local_sites = domain->geometry.volume,
+                              .messages = NO_MESSAGES};
+    if (domain->comm.size > 1)
+        machine.messages = domain_queues_messages(domain) ? QUEUED_MESSAGES : MESSAGES_BY_HOST;
+    return multigrid_costs(&machine);
+}
+
 static int run_first(struct ladder *ladder, struct problem *problem, const struct columns *columns)
 {
     struct domain *domain = ladder->exact->domain;
@@ -101,7 +112,7 @@ static int run_first(struct ladder *ladder, struct problem *problem, const struc
         .width = columns->count,
         .columns = ladder->expected_columns > columns->count ? ladder->expected_columns : columns->count,
         .has_setup = ladder->candidate->ready,
-        .costs = multigrid_costs(device_is_gpu(&domain->device), domain->geometry.volume)};
+        .costs = costs_in(domain)};
     problem->forecast = &forecast;
     const int code = stage_run(&ladder->first, problem, columns);
     problem->forecast = NULL;

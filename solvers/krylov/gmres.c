@@ -79,7 +79,8 @@ static void begin_solve(struct gmres *gmres, const struct inner_goal *goals, con
                      scalars_bytes(scalars->residual, max_columns));
     }
     gmres->is_under_way = true;
-    gmres->expected = gmres->taken;
+    gmres->expected = gmres->taken < gmres->taken_before ? gmres->taken : gmres->taken_before;
+    gmres->taken_before = gmres->taken;
     gmres->taken = 0;
     FOR_EACH_COLUMN(c, columns)
         gmres->seen.iterations_left[c] = goals[c].iterations;
@@ -93,13 +94,13 @@ static int end_solve(struct gmres *gmres)
 }
 
 /* A step with a preconditioner is dear, and so is any on a device that the host can look at for nothing.
- * Otherwise the host queues as many as the last solve took. */
+ * Otherwise the host queues as many as both of the last two solves took. */
 static int steps_to_queue(const struct gmres *gmres, int room)
 {
     const int missing = gmres->expected - gmres->taken;
     if (gmres->preconditioner.apply || !device_queues_work(device_of(gmres)))
         return 1;
-    const int runs = missing > STEPS_IN_A_RUN ? (missing + STEPS_IN_A_RUN - 1) / STEPS_IN_A_RUN : 1;
+    const int runs = missing > STEPS_IN_A_RUN ? missing / STEPS_IN_A_RUN : 1;
     return steps_before_look(&gmres->steps, runs * STEPS_IN_A_RUN, room);
 }
 

@@ -23,8 +23,9 @@ struct gmres {
     struct gmres_scalars scalars;
     struct gmres_summary seen; /* at the latest look */
     struct steps steps;
-    int taken, expected; /* the most steps of a column in this solve so far, and in the last */
-    bool is_under_way;   /* or a failure has cut it short, and left sums behind */
+    int taken, taken_before; /* the most steps of a column in this solve so far, and in the last */
+    int expected;
+    bool is_under_way; /* or a failure has cut it short, and left sums behind */
 };
 
 /* Failures are this rank's alone, to be agreed on by the caller. */

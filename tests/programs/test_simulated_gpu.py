@@ -39,6 +39,20 @@ def test_a_solves_counts_leave_out_multigrids_setup(gauge):
     assert whole_after_more - whole > 10 * abs(solve_after_more - solve) and solve < whole / 2
 
 
+def test_an_outer_iteration_of_three_levels_has_few_launches_and_waits():
+    """Both grow with the coarse levels' iterations. The mass makes up for the few vectors."""
+    job = """<invert><gauge generate="heatbath" lattice="8 4 4 8" beta="6" sweeps="10" seed="1"/>
+      <action type="clover" kappa="0.13" csw="1.769"/><source type="point" at="0 0 0 0"/>
+      <solver type="multigrid" levels="3" block="2 2 2 2" coarse-block="2 1 1 2"
+        vectors="6" setup-rounds="1" tolerance="1e-8"/></invert>"""
+    invert(job, "-o", "report.xml", program="tests/invert-simulated")
+    iterations = max(int(each.text) for each in report().iter("n_count"))
+    launches, waits = (
+        int(report().findtext(f".//Communication/{name}")) for name in ("launches", "host_waits")
+    )
+    assert iterations > 5 and launches <= 200 * iterations and waits <= 10 * iterations
+
+
 def test_a_cpu_job_reports_no_device(gauge):
     done = invert(short_job(gauge), "--backend", "cpu", "-o", "report.xml")
     assert report().find(".//launches") is None and "device" not in facts(done)
