@@ -40,7 +40,7 @@ def test_a_solves_counts_leave_out_multigrids_setup(gauge):
 
 
 def test_an_outer_iteration_of_three_levels_has_few_launches_and_waits():
-    """Both grow with the coarse levels' iterations. A light quark on 16^3x32 takes under twice these limits."""
+    """Both grow with the coarse iterations. A light quark on 16^3x32 takes under twice these limits."""
     job = """<invert><gauge generate="heatbath" lattice="8 4 4 8" beta="6" sweeps="10" seed="1"/>
       <action type="clover" kappa="0.13" csw="1.769"/><source type="point" at="0 0 0 0"/>
       <solver type="multigrid" levels="3" block="2 2 2 2" coarse-block="2 1 1 2"
