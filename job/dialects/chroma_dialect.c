@@ -173,7 +173,7 @@ static void read_spectrum(struct job *job, struct task *task)
     xml_flag(in, xml_required(in, parameters, "CurrentP"), &plan.currents);
     xml_flag(in, xml_required(in, parameters, "BaryonP"), &baryons);
     xml_flag(in, xml_required(in, parameters, "time_rev"), &plan.time_reversal);
-    xml_ints(in, xml_required(in, parameters, "mom2_max"), &plan.max_momentum2, 1, 0, MAX_MOMENTUM2);
+    xml_ints(in, xml_required(in, parameters, "mom2_max"), &plan.momenta.max_square, 1, 0, MAX_MOMENTUM2);
     xml_flag(in, xml_required(in, parameters, "avg_equiv_mom"), &plan.average_momenta);
     plan.baryons = baryons ? ALL_BARYONS : 0;
     chroma_read_xml_file(in, task);

@@ -1,5 +1,6 @@
 #include "job/dialects/short_groups.h"
 
+#include "job/dialects/short_momenta.h"
 #include "job/tasks/profile.h"
 #include "lib/base/text.h"
 
@@ -282,13 +283,13 @@ void read_spectrum(const struct xml_input *in, const xmlNode *element, struct sp
 {
     allow_only(
         in, element,
-        NAMES("file", "momentum-squared", "average-momenta", "baryons", "time-reversal", "currents", "mixed"),
+        NAMES("file", MOMENTA_NAMES, "average-momenta", "baryons", "time-reversal", "currents", "mixed"),
         NO_NAMES);
     plan->mesons = true;
     static const int baryons[] = {1 << NUCLEON, ALL_BARYONS, 0};
     plan->baryons =
         baryons[xml_choice(in, xml_attribute(element, "baryons"), NAMES("nucleon", "all", "none"), 0)];
-    xml_ints(in, xml_attribute(element, "momentum-squared"), &plan->max_momentum2, 1, 0, MAX_MOMENTUM2);
+    plan->momenta = read_momenta(in, element);
     xml_flag(in, xml_attribute(element, "average-momenta"), &plan->average_momenta);
     xml_flag(in, xml_attribute(element, "time-reversal"), &plan->time_reversal);
     xml_flag(in, xml_attribute(element, "currents"), &plan->currents);

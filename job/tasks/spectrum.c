@@ -19,6 +19,11 @@ static bool averages_partly(const struct task *task)
     return has_partial_average(plan_of(task));
 }
 
+static bool lists_momenta(const struct task *task)
+{
+    return plan_of(task)->momenta.count > 0;
+}
+
 #define FORMER_AVERAGE "averages unequal momenta"
 
 static const struct parameter parameters[] = {
@@ -30,11 +35,13 @@ static const struct parameter parameters[] = {
     {MEMBER(struct spectrum_plan, currents), .use = IN_DIGEST},
     {MEMBER(struct spectrum_plan, baryons), .use = IN_DIGEST},
     {MEMBER(struct spectrum_plan, time_reversal), .use = IN_DIGEST},
-    {MEMBER(struct spectrum_plan, max_momentum2), .use = IN_DIGEST},
+    {MEMBER(struct spectrum_plan, momenta.max_square), .use = IN_DIGEST},
     {MEMBER(struct spectrum_plan, average_momenta), .use = IN_DIGEST},
     {MEMBER(struct spectrum_plan, frame.origin), .use = IN_DIGEST},
     {MEMBER(struct spectrum_plan, frame.direction), .use = IN_DIGEST},
     {MEMBER(struct spectrum_plan, boundary), .use = IN_DIGEST},
+    {MEMBER(struct spectrum_plan, momenta.count), .use = IN_DIGEST, .applies = lists_momenta},
+    {MEMBER(struct spectrum_plan, momenta.listed), .use = IN_DIGEST, .applies = lists_momenta},
     {0},
 };
 
@@ -78,7 +85,7 @@ static void bind_spectrum(const struct binding *binding, struct task *task)
     plan->frame = quark->frame;
     plan->boundary = quark->boundary[quark->frame.direction];
     plan->currents &= quark->sink.profile == POINT;
-    if (plan->average_momenta && plan->max_momentum2)
+    if (plan->average_momenta && (plan->momenta.max_square || lists_momenta(task)))
         plan_averages(binding->job, task, plan);
 }
 

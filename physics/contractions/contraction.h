@@ -11,7 +11,7 @@ struct spectrum_plan {
     bool mesons, currents;
     int baryons;        /* bit n asks for Chroma's baryon_num n */
     bool time_reversal; /* averages each baryon with its mirror image, if the boundary is 1 or -1 */
-    int max_momentum2;
+    struct momentum_set momenta;
     bool average_momenta;
     struct symmetry symmetry; /* of that average */
     struct frame frame;

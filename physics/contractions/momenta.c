@@ -17,6 +17,7 @@ enum { CHUNK_SUMS = 512 };
 struct wave {
     int p[3], listed;
     double weight;
+    int place[3]; /* of its sum along each axis, among those of the other waves */
 };
 
 /* A slice's three axes are the lattice's directions without that of the decay. */
@@ -48,81 +49,73 @@ static void representative(int out[3], const int p[3], const struct momenta *m,
     }
 }
 
-/* A wave that is its own representative is a listed momentum too. */
-static void add_wave(struct momenta *m, const int p[3], const struct symmetry *average)
+static bool are_related(const int p[3], const int q[3], const struct momenta *m,
+                        const struct symmetry *average)
 {
-    int listed[3];
-    representative(listed, p, m, average);
-    const bool is_listed = memcmp(listed, p, sizeof listed) == 0;
-    if (m->waves) {
-        memcpy(m->waves[m->wave_count].p, p, sizeof listed);
-        if (is_listed)
-            memcpy(m->momentum[m->count], p, sizeof listed);
-    }
-    m->wave_count++;
-    if (is_listed)
-        m->count++;
+    int of_p[3], of_q[3];
+    representative(of_p, p, m, average);
+    representative(of_q, q, m, average);
+    return memcmp(of_p, of_q, sizeof of_p) == 0;
 }
 
-/* Counts the waves and the momenta, and lists them once there is room. Only the first `axes` components
- * are nonzero. */
-static void list_waves(struct momenta *m, int axes, int max_square, const struct symmetry *average)
+static bool has_wave(const struct momenta *m, int first, const int p[3])
+{
+    for (int n = first; n < m->wave_count; n++)
+        if (memcmp(m->waves[n].p, p, sizeof(int[3])) == 0)
+            return true;
+    return false;
+}
+
+enum { ORDERS = 6, SIGNS = 8, MOST_EQUALS = ORDERS * SIGNS };
+
+/* Lists a momentum, with a wave of equal weight for each of those that it is averaged with. */
+static void add_momentum(struct momenta *m, const int p[3], const struct symmetry *average)
+{
+    static const int orders[ORDERS][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
+    const int first = m->wave_count;
+    for (int order = 0; order < ORDERS; order++) {
+        for (int signs = 0; signs < SIGNS; signs++) {
+            struct wave wave = {.listed = m->count};
+            for (int axis = 0; axis < 3; axis++)
+                wave.p[axis] = (signs >> axis & 1 ? -1 : 1) * p[orders[order][axis]];
+            if (are_related(wave.p, p, m, average) && !has_wave(m, first, wave.p))
+                m->waves[m->wave_count++] = wave;
+        }
+    }
+    for (int n = first; n < m->wave_count; n++)
+        m->waves[n].weight = 1.0 / (m->wave_count - first);
+    memcpy(m->momentum[m->count++], p, sizeof(int[3]));
+}
+
+/* Of those that are averaged, only the representative is listed. */
+static void add_momenta_up_to(struct momenta *m, int max_square, const struct symmetry *average)
 {
     const int most = (int)sqrt(max_square);
-    const int most_y = axes > 1 ? most : 0, most_z = axes > 2 ? most : 0;
-    m->count = m->wave_count = 0;
-    for (int z = -most_z; z <= most_z; z++)
-        for (int y = -most_y; y <= most_y; y++)
-            for (int x = -most; x <= most; x++)
-                if (x * x + y * y + z * z <= max_square)
-                    add_wave(m, (const int[]){x, y, z}, average);
-}
-
-/* Finds each wave's momentum, and gives the waves of one momentum equal weights. */
-static void share_out_waves(const struct momenta *m, const struct symmetry *average)
-{
-    struct wave *const end = m->waves + m->wave_count;
-    for (struct wave *wave = m->waves; wave < end; wave++) {
-        int listed[3];
-        representative(listed, wave->p, m, average);
-        while (memcmp(m->momentum[wave->listed], listed, sizeof listed) != 0)
-            wave->listed++;
-    }
-    for (struct wave *wave = m->waves; wave < end; wave++) {
-        int equals = 0;
-        for (const struct wave *other = m->waves; other < end; other++)
-            equals += other->listed == wave->listed;
-        wave->weight = 1.0 / equals;
+    for (int z = -most; z <= most; z++) {
+        for (int y = -most; y <= most; y++) {
+            for (int x = -most; x <= most; x++) {
+                const int p[3] = {x, y, z};
+                int listed[3];
+                representative(listed, p, m, average);
+                if (x * x + y * y + z * z <= max_square && memcmp(listed, p, sizeof p) == 0)
+                    add_momentum(m, p, average);
+            }
+        }
     }
 }
 
-/* The sum along an axis is for the waves whose later components are zero, as those have no effect yet. */
-static bool ends_at(const struct wave *wave, int axis)
+/* Waves that agree up to an axis share their sum along it, unless it is the last. Returns the number of sums.
+ */
+static int place_waves(const struct momenta *m, int axis)
 {
-    for (int later = axis + 1; later < 3; later++)
-        if (wave->p[later] != 0)
-            return false;
-    return true;
-}
-
-static int count_waves_ending_at(int axis, int max_square)
-{
-    struct momenta counter = {0};
-    list_waves(&counter, axis + 1, max_square, NULL);
-    return counter.wave_count;
-}
-
-/* Among the waves of the axis before, the place of the one that has the same components so far. */
-static int stem_of(const struct wave *wave, int axis, const struct momenta *m)
-{
-    int place = 0;
-    for (const struct wave *other = m->waves;; other++) {
-        if (!ends_at(other, axis - 1))
-            continue;
-        if (memcmp(other->p, wave->p, axis * sizeof(int)) == 0)
-            return place;
-        place++;
+    int sums = 0;
+    for (struct wave *wave = m->waves; wave < m->waves + m->wave_count; wave++) {
+        const struct wave *equal = axis == 2 ? wave : m->waves;
+        while (memcmp(equal->p, wave->p, (axis + 1) * sizeof(int)) != 0)
+            equal++;
+        wave->place[axis] = equal == wave ? sums++ : equal->place[axis];
     }
+    return sums;
 }
 
 /* exp(2 pi i p (x - origin) / extent), for an x within the rank's box */
@@ -138,13 +131,11 @@ static dcomplex phase_at(const struct momenta *m, int mu, int p, int x)
 static void fill_tables(dcomplex *phases, int *stem, const struct momenta *m, int axis)
 {
     const struct fourier_args *args = &m->along_axis[axis];
-    int place = 0;
     for (const struct wave *wave = m->waves; wave < m->waves + m->wave_count; wave++) {
-        if (!ends_at(wave, axis))
-            continue;
+        const int place = wave->place[axis];
         for (int x = 0; x < args->extent; x++)
             phases[x * args->waves + place] = phase_at(m, direction_of_axis(m, axis), wave->p[axis], x);
-        stem[place++] = stem_of(wave, axis, m);
+        stem[place] = axis > 0 ? wave->place[axis - 1] : 0;
     }
 }
 
@@ -157,7 +148,7 @@ static int lines_along(const struct momenta *m, int axis)
     return lines;
 }
 
-static void prepare_axis(struct momenta *m, struct pool *pool, int axis, int max_square)
+static void prepare_axis(struct momenta *m, struct pool *pool, int axis)
 {
     const int *local = m->domain->geometry.local;
     const int mu = direction_of_axis(m, axis), decay = m->frame.direction;
@@ -165,7 +156,7 @@ static void prepare_axis(struct momenta *m, struct pool *pool, int axis, int max
     *args = (struct fourier_args){.in = axis > 0 ? m->along_axis[axis - 1].out : NULL,
                                   .extent = local[mu],
                                   .inners = decay < mu ? local[decay] : 1,
-                                  .waves = count_waves_ending_at(axis, max_square),
+                                  .waves = place_waves(m, axis),
                                   .stems = axis > 0 ? m->along_axis[axis - 1].waves : 1};
     const size_t phase_bytes = sizeof(dcomplex) * args->extent * args->waves;
     const size_t stem_bytes = sizeof(int) * args->waves;
@@ -179,22 +170,44 @@ static void prepare_axis(struct momenta *m, struct pool *pool, int axis, int max
         pool_take(pool, DEVICE_MEMORY, sizeof(dcomplex[BARYONS]) * lines_along(m, axis) * args->waves);
 }
 
+/* A copy in the pool, which a dry run only counts. Frees the draft. */
+static void *kept_in(struct pool *pool, void *draft, size_t bytes)
+{
+    void *copy = pool_take(pool, HOST_MEMORY, bytes);
+    if (copy && draft && !device_skips_work(pool->device))
+        memcpy(copy, draft, bytes);
+    free(draft);
+    return copy;
+}
+
+/* The sizes follow from the lists, so a dry run too makes a draft of those. */
+void momenta_of_set(struct momenta *momenta, struct pool *pool, const struct momentum_set *set,
+                    const struct symmetry *average, const struct frame *frame, struct domain *domain)
+{
+    const size_t side = 2 * (size_t)sqrt(set->max_square) + 1;
+    const size_t most = set->count ? (size_t)set->count * MOST_EQUALS : side * side * side;
+    *momenta = (struct momenta){.frame = *frame, .domain = domain};
+    momenta->momentum = allocate_handle(domain->status, most * sizeof *momenta->momentum);
+    momenta->waves = allocate_handle(domain->status, most * sizeof *momenta->waves);
+    if (momenta->momentum && momenta->waves) {
+        for (int n = 0; n < set->count; n++)
+            add_momentum(momenta, &set->listed[3 * n], average);
+        if (!set->count)
+            add_momenta_up_to(momenta, set->max_square, average);
+        for (int axis = 0; axis < 3; axis++)
+            prepare_axis(momenta, pool, axis);
+    }
+    const int slices = domain->geometry.local[frame->direction];
+    momenta->momentum = kept_in(pool, momenta->momentum, momenta->count * sizeof *momenta->momentum);
+    momenta->waves = kept_in(pool, momenta->waves, momenta->wave_count * sizeof *momenta->waves);
+    momenta->host_sums =
+        pool_take(pool, HOST_MEMORY, sizeof(dcomplex[BARYONS]) * slices * momenta->wave_count);
+}
+
 void momenta_create(struct momenta *momenta, struct pool *pool, int max_square,
                     const struct symmetry *average, const struct frame *frame, struct domain *domain)
 {
-    *momenta = (struct momenta){.frame = *frame, .domain = domain};
-    list_waves(momenta, 3, max_square, average);
-    const int slices = domain->geometry.local[frame->direction];
-    momenta->momentum = pool_take(pool, HOST_MEMORY, (momenta->count + 1) * sizeof *momenta->momentum);
-    momenta->waves = pool_take(pool, HOST_MEMORY, momenta->wave_count * sizeof *momenta->waves);
-    momenta->host_sums =
-        pool_take(pool, HOST_MEMORY, sizeof(dcomplex[BARYONS]) * slices * momenta->wave_count);
-    if (!device_skips_work(&domain->device)) {
-        list_waves(momenta, 3, max_square, average);
-        share_out_waves(momenta, average);
-    }
-    for (int axis = 0; axis < 3; axis++)
-        prepare_axis(momenta, pool, axis, max_square);
+    momenta_of_set(momenta, pool, &(struct momentum_set){.max_square = max_square}, average, frame, domain);
 }
 
 /* out[channel][momentum][t] += the weighted sums of that momentum's waves, on this rank's slices */

@@ -9,7 +9,13 @@
 #include "lib/device/pool.h"
 #include "physics/contractions/contraction_kernels.h"
 
-enum { MAX_MOMENTUM2 = 100 };
+enum { MAX_MOMENTUM2 = 100, MAX_LISTED_MOMENTA = 64 };
+
+/* The momenta that are asked for: those of a list or, if that is empty, all up to a square. */
+struct momentum_set {
+    int max_square;
+    int count, listed[3 * MAX_LISTED_MOMENTA]; /* three components each; the rest is zero */
+};
 
 /* Where a hadron starts. */
 struct frame {
@@ -25,7 +31,8 @@ struct symmetry {
 };
 
 /* Momenta are three integers, along the directions of a slice and in units of 2 pi / extent. They stand in
- * Chroma's order. With averaging, each is the mean of all that a symmetry relates to it. */
+ * the order of their list, or else in Chroma's. With averaging, each is the mean of all that a symmetry
+ * relates to it. */
 struct momenta {
     int count, (*momentum)[3];
     struct frame frame;
@@ -38,6 +45,10 @@ struct momenta {
 
 /* For up to BARYONS channels. `average` may be NULL. Failures are this rank's alone, to be agreed on by the
  * caller. */
+void momenta_of_set(struct momenta *momenta, struct pool *pool, const struct momentum_set *set,
+                    const struct symmetry *average, const struct frame *frame, struct domain *domain);
+
+/* The same for all momenta up to a square. */
 void momenta_create(struct momenta *momenta, struct pool *pool, int max_square,
                     const struct symmetry *average, const struct frame *frame, struct domain *domain);
 

@@ -15,8 +15,8 @@ static void take_room(struct spectrum *spectrum, struct pool *pool, const struct
     for (int number = 0; number < BARYONS; number++)
         if (plan->baryons >> number & 1)
             spectrum->baryon_number[spectrum->baryon_count++] = number;
-    momenta_create(&spectrum->momenta, pool, plan->max_momentum2,
-                   plan->average_momenta ? &plan->symmetry : NULL, &plan->frame, domain);
+    momenta_of_set(&spectrum->momenta, pool, &plan->momenta, plan->average_momenta ? &plan->symmetry : NULL,
+                   &plan->frame, domain);
     if (plan->mesons)
         spectrum->mesons = pool_take(pool, HOST_MEMORY, MESONS * channel_bytes(spectrum));
     if (plan->baryons)

@@ -15,9 +15,10 @@ def job(*elements, lattice="2 2 2 4", action='mass="1"'):
     return f'<invert>{gauge}<action type="wilson" {action}/>\n' + "\n".join(elements) + "</invert>"
 
 
-def spectrum(average, **setting):
-    measure = f'<spectrum momentum-squared="2" average-momenta="{average}" file="{average}.h5"/>'
-    invert(job('<source type="point" at="1 0 1 0"/><solver tolerance="1e-3"/>', measure, **setting))
+def spectrum(average, momenta='momentum-squared="2"', **setting):
+    measure = f'<spectrum {momenta} average-momenta="{average}" file="{average}.h5"/>'
+    solve = '<source type="point" at="1 0 1 0"/><solver tolerance="1e-3"/>'
+    invert(job(solve, measure, **setting), "--overwrite")
     with h5py.File(f"{average}.h5") as file:
         group = file["1/1/1/point"]
         hadrons = np.concatenate([group["mesons"], group["baryons"]])
@@ -46,6 +47,31 @@ def test_only_momenta_that_a_symmetry_relates_are_averaged(setting, orders, x_si
         assert found == pytest.approx(np.mean([each[q] for q in equals], axis=0), rel=1e-9, abs=1e-15)
         covered += equals
     assert sorted(covered) == sorted(each)
+
+
+@pytest.mark.parametrize(
+    ("average", "text"), [("false", "1 0 1; 0,0,0; 0 -1 0"), ("true", "1 0 1, 0 0 0, 0 -1 0")]
+)
+def test_listed_momenta_are_those_of_the_bound_in_their_own_order(average, text):
+    bounded = spectrum(average, lattice="4 6 4 2")
+    listed = spectrum(average, f'momenta="{text}"', lattice="4 6 4 2")
+    assert list(listed) == [(1, 0, 1), (0, 0, 0), (0, -1, 0)]
+    for p, found in listed.items():
+        assert found == pytest.approx(
+            bounded[tuple(map(abs, p)) if average == "true" else p], rel=1e-12, abs=1e-18
+        )
+
+
+@pytest.mark.parametrize(
+    ("attributes", "message"),
+    [
+        ('momenta="1 0; 0 0 1 0"', 'has "1 0", but needs three integers'),
+        ('momenta="1 0 0; 1 0 0"', "has 1 0 0 twice"),
+        ('momenta="1 0 0" momentum-squared="1"', "only one of"),
+    ],
+)
+def test_a_bad_list_of_momenta_is_refused(attributes, message):
+    assert message in refusal(job('<source type="wall" slice="0"/>', f"<spectrum {attributes}/>"))
 
 
 def chroma_warnings(*tasks, lattice="4 4 4 8"):

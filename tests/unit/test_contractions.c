@@ -202,7 +202,7 @@ static void check_spectrum(struct frame frame, const int momentum[3])
     const struct spectrum_plan plan = {.mesons = true,
                                        .currents = true,
                                        .baryons = 1 << NUCLEON,
-                                       .max_momentum2 = 2,
+                                       .momenta.max_square = 2,
                                        .frame = frame,
                                        .boundary = -1};
     struct quarks quarks = {.u = reference_create(split.lattice, RANDOM_LINKS, 140)};
