@@ -37,6 +37,7 @@ DOUBLE_KERNELS = \
   solvers/krylov/gmres_kernels.c solvers/krylov/multishift_kernels.c \
   physics/contractions/contraction_kernels.c \
   physics/quarks/source_kernels.c physics/quarks/transport_kernels.c \
+  physics/gauge/clover_kernels.c physics/gauge/fixing_kernels.c physics/gauge/flow_kernels.c \
   physics/gauge/link_kernels.c physics/gauge/observable_kernels.c
 if X86
 CPU_FLAVOURS = scalar absent-neon avx2 avx512
@@ -163,6 +164,7 @@ tests_libunit_la_SOURCES = \
   tests/unit/test_device.c tests/unit/test_equations.c tests/unit/test_files.c tests/unit/test_grid.c tests/unit/test_halos.c \
   tests/unit/test_krylov.c tests/unit/test_multigrid.c tests/unit/test_operator.c tests/unit/test_physics.c tests/unit/test_placement.c \
   tests/unit/test_gauge.c tests/unit/test_contractions.c tests/unit/test_quarks.c tests/unit/test_queued.c \
+  tests/unit/plain_links.c tests/unit/test_flow.c \
   tests/unit/test_solver.c tests/unit/test_symmetries.c tests/unit/test_tails.c
 tests_libunit_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_libunit_la_LIBADD = $(CMOCKA_LIBS)

@@ -45,6 +45,7 @@ struct task_type {
 
     /* Its worth: */
     bool is_costly;       /* it counts as a solve: a job that stops saves its object, and resumes from that */
+    bool is_slow;         /* a resumed job does not run it again for its entry alone */
     bool gives_result;    /* that a user would miss */
     bool may_stop_before; /* false for quick ones, such as the writing of a result that is ready */
     const char *advice_if_lost; /* refuses a job in which neither a file nor a report takes the result */
@@ -140,6 +141,12 @@ static inline const struct task *named_links(const struct task *task)
 static inline bool begins_field(const struct task *task)
 {
     return task->type->result == LINKS_OBJECT && task->type->operands[LINKS] == NO_OBJECT;
+}
+
+/* Whether it makes a gauge-fixed copy, which is another field to propagators than the one it derives from. */
+static inline bool changes_gauge(const struct task *task)
+{
+    return task->type->result == LINKS_OBJECT && task->origin == task && !begins_field(task);
 }
 
 static inline bool reads_file(const struct task *task)

@@ -1,5 +1,6 @@
 #include "job/dialects/campaign.h"
 
+#include "job/dialects/short_gauge_tasks.h"
 #include "job/tasks/make_source.h"
 #include "job/tasks/read.h"
 #include "job/tasks/smear_links.h"
@@ -60,6 +61,11 @@ static const char *file_name(const struct campaign *c, const xmlNode *attribute)
     return xml_string(in, "%s%s", name, rest);
 }
 
+static bool holds_links(enum output_kind kind)
+{
+    return kind == LINKS_OUTPUT || kind == FLOWED_OUTPUT;
+}
+
 static enum file_format format_of(const struct xml_input *in, const xmlNode *element, const char *path,
                                   enum output_kind kind)
 {
@@ -73,7 +79,7 @@ static enum file_format format_of(const struct xml_input *in, const xmlNode *ele
         xml_fail(in, element, "\"%s\" ends in none of .lime, .h5 and .hdf5, so it needs a format", path);
         return LIME_FORMAT;
     }
-    if (format == NERSC_FORMAT && kind != LINKS_OUTPUT)
+    if (format == NERSC_FORMAT && !holds_links(kind))
         xml_fail(in, element, "the format nersc is for links only");
     if (format == USQCD_FORMAT && kind != PROPAGATOR_OUTPUT)
         xml_fail(in, element, "the format usqcd is for a propagator only");
@@ -89,7 +95,7 @@ static void add_outputs(const struct campaign *c, enum output_kind kind, const c
             continue;
         struct task task = task_of(&write_type, element);
         task.file.path = file_name(c, name);
-        task.file.is_propagator = kind != LINKS_OUTPUT;
+        task.file.is_propagator = !holds_links(kind);
         task.file.format = format_of(in, element, task.file.path, kind);
         task.file.precision =
             xml_choice(in, xml_attribute(element, "precision"), NAMES("double", "single"), DOUBLE);
@@ -264,6 +270,29 @@ static void add_stored_propagators(struct campaign *c, int first, int end)
     add_sinks(c, first, end);
 }
 
+/* The fixed copy takes the name of the original. */
+static void add_gauge_fixing(const struct campaign *c, const xmlNode *element)
+{
+    const struct fixing_spec spec = read_gauge_fixing(&c->job->xml, element);
+    struct task task = task_of(&fix_gauge_type, element);
+    task.object = task.operand_name[LINKS] = GAUGE_OBJECT;
+    campaign_add(c, &task, &spec);
+}
+
+static void add_flow(const struct campaign *c, const xmlNode *element)
+{
+    const struct flow_spec spec = read_flow(&c->job->xml, element);
+    const xmlNode *file = xml_attribute(element, "file");
+    struct task task = task_of(&gradient_flow_type, element);
+    task.operand_name[LINKS] = GAUGE_OBJECT;
+    task.object = "flowed";
+    if (file)
+        task.file =
+            (struct field_file){.path = file_name(c, file), .format = HDF5_FORMAT, .dataset = "/flow"};
+    campaign_add(c, &task, &spec);
+    add_outputs(c, FLOWED_OUTPUT, task.object);
+}
+
 /* Sets the name of the action's links. */
 static void add_links(struct campaign *c)
 {
@@ -282,6 +311,10 @@ static void add_links(struct campaign *c)
 void campaign_expand(struct campaign *c)
 {
     const struct xml_input *in = &c->job->xml;
+    if (c->gauge_fixing)
+        add_gauge_fixing(c, c->gauge_fixing);
+    if (c->flow)
+        add_flow(c, c->flow);
     add_links(c);
     const int group = c->mixed ? c->masses.count : 1;
     for (int first = 0; first < c->masses.count && !in->status->code; first += group) {

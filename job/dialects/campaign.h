@@ -12,6 +12,7 @@
 struct campaign {
     struct job *job;
     const xmlNode *root, *action, *spectrum;
+    const xmlNode *gauge_fixing, *flow;
     const xmlNode *solve_node; /* for the messages of solves */
     struct solve_spec solve;   /* but for the mass */
     const char *links;         /* the name of those that the action has */
@@ -39,7 +40,7 @@ void campaign_add(const struct campaign *campaign, struct task *task, const void
 void campaign_expand(struct campaign *campaign);
 
 /* What an <output> can hold, in the order of its attributes. */
-enum output_kind { LINKS_OUTPUT, SOURCE_OUTPUT, PROPAGATOR_OUTPUT, SMEARED_OUTPUT };
-#define OUTPUT_NAMES "links", "source", "propagator", "smeared"
+enum output_kind { LINKS_OUTPUT, SOURCE_OUTPUT, PROPAGATOR_OUTPUT, SMEARED_OUTPUT, FLOWED_OUTPUT };
+#define OUTPUT_NAMES "links", "source", "propagator", "smeared", "flowed"
 
 #endif

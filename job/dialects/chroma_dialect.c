@@ -2,12 +2,16 @@
 
 #include "job/dialects/chroma_blockers.h"
 #include "job/dialects/chroma_files.h"
+#include "job/dialects/chroma_gauge_tasks.h"
 #include "job/dialects/chroma_propagator.h"
 #include "job/dialects/chroma_smearing.h"
 #include "job/dialects/chroma_tags.h"
 #include "job/dialects/chroma_task.h"
 #include "job/dialects/new_task.h"
 #include "job/tasks/erase.h"
+#include "job/tasks/gauge/charge.h"
+#include "job/tasks/gauge/fix_gauge.h"
+#include "job/tasks/gauge/gradient_flow.h"
 #include "job/tasks/make_gauge.h"
 #include "job/tasks/make_source.h"
 #include "job/tasks/plaquette.h"
@@ -196,7 +200,11 @@ static const struct task_reader {
     const struct task_type *type;
     enum file_format format;
     const char *entry_name; /* in the report, where that is not the type's name */
+    const char *links_tag;  /* where that is not gauge_id */
 } readers[] = {
+    {.name = "COULOMB_GAUGEFIX", .read = read_chroma_gauge_fixing, .type = &fix_gauge_type},
+    {.name = "WILSON_FLOW", .read = read_chroma_flow, .type = &gradient_flow_type, .links_tag = "gauge_in"},
+    {.name = "QTOP_NAIVE", .read = read_chroma_charge, .type = &charge_type},
     {.name = "LINK_SMEAR", .read = read_link_smear, .type = &smear_links_type},
     {.name = "PLAQUETTE", .read = read_plaquette, .type = &plaquette_type},
     {.name = "MAKE_SOURCE", .read = read_make_source, .type = &make_source_type},
@@ -284,7 +292,8 @@ static void read_task(struct job *job, const xmlNode *elem)
     task.entry_name = reader->entry_name;
     task.chroma_input = elem;
     task.file.format = reader->format;
-    task.operand_name[LINKS] = computes ? chroma_object_name(in, &task, "gauge_id") : NULL;
+    const char *links_tag = reader->links_tag ? reader->links_tag : "gauge_id";
+    task.operand_name[LINKS] = computes ? chroma_object_name(in, &task, links_tag) : NULL;
     chroma_set_aside(in);
     reader->read(job, &task);
     chroma_set_aside(in);

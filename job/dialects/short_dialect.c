@@ -11,6 +11,9 @@
 
 enum { MAX_ELEMENTS = 10000 }; /* each task looks through them */
 
+/* The elements that a job without quarks may have. */
+#define GAUGE_TAGS "gauge", "gauge-fix", "flow", "output"
+
 static const char *name_of_file(const struct xml_input *in, const char *path)
 {
     static const char *const suffixes[] = {".lime", ".ildg", ".scidac", ".nersc",
@@ -145,9 +148,14 @@ static void check_outputs(const struct campaign *c)
         for (const char *const *name = NAMES(OUTPUT_NAMES); *name; name++)
             count += xml_attribute(element, *name) != NULL;
         if (count != 1)
-            xml_fail(in, element, "<output> needs exactly one of propagator, smeared, source and links");
+            xml_fail(in, element,
+                     "<output> needs exactly one of propagator, smeared, source, links and flowed");
         if (!c->action)
             forbid(in, element, NAMES("source"), "<source>");
+        if (!c->masses.count)
+            forbid(in, element, NAMES("propagator", "smeared"), "<action> and <source>");
+        if (!c->flow)
+            forbid(in, element, NAMES("flowed"), "<flow>");
     }
 }
 
@@ -156,7 +164,7 @@ static void read_stored_propagators(struct campaign *c)
 {
     const struct xml_input *in = &c->job->xml;
     struct masses *masses = &c->masses;
-    allow_only(in, c->root, NAMES("version"), NAMES("gauge", "propagator", "sink", "spectrum", "output"));
+    allow_only(in, c->root, NAMES("version"), NAMES(GAUGE_TAGS, "propagator", "sink", "spectrum"));
     FOR_EACH(element, c->root, "propagator") {
         allow_only(in, element, NAMES("file", "dataset", "name"), NO_NAMES);
         if (masses->count == MAX_MASSES) {
@@ -173,7 +181,7 @@ static void read_solves(struct campaign *c)
 {
     const struct xml_input *in = &c->job->xml;
     allow_only(in, c->root, NAMES("version"),
-               NAMES("gauge", "action", "source", "solver", "sink", "spectrum", "output", "propagator"));
+               NAMES(GAUGE_TAGS, "action", "source", "solver", "sink", "spectrum", "propagator"));
     const xmlNode *solver = xml_optional(in, c->root, "solver");
     c->action = xml_required(in, c->root, "action");
     c->solve_node = solver ? solver : c->action;
@@ -181,6 +189,15 @@ static void read_solves(struct campaign *c)
         xml_required(in, c->root, "source");
     read_action(in, c->action, &c->solve.action, &c->masses);
     read_solver(in, solver, &c->solve);
+}
+
+static bool has_no_quarks(const struct campaign *c)
+{
+    unsigned long count = 0;
+    for (const char *const *name = NAMES(GAUGE_TAGS); *name; name++)
+        FOR_EACH(element, c->root, *name)
+            count++;
+    return (c->gauge_fixing || c->flow) && count == xmlChildElementCount((xmlNode *)c->root);
 }
 
 /* A job that adds to a file first copies it, and a campaign is resumed many times. */
@@ -203,11 +220,15 @@ int read_short_dialect(struct job *job, const xmlNode *root, struct comm *comm)
     struct campaign c = {.job = job,
                          .root = root,
                          .spectrum = xml_optional(in, root, "spectrum"),
+                         .gauge_fixing = xml_optional(in, root, "gauge-fix"),
+                         .flow = xml_optional(in, root, "flow"),
                          .solve = default_solve_spec(),
                          .names = xmlHashCreate(0)};
     xml_choice(in, xml_attribute(root, "version"), NAMES("1"), 0);
     if (element_from(root->children, "propagator"))
         read_stored_propagators(&c);
+    else if (has_no_quarks(&c))
+        allow_only(in, root, NAMES("version"), NAMES(GAUGE_TAGS));
     else
         read_solves(&c);
     check_outputs(&c);

@@ -1,6 +1,7 @@
 #include "job/dialects/short_groups.h"
 
 #include "job/dialects/short_momenta.h"
+#include "job/tasks/gauge/gradient_flow.h"
 #include "job/tasks/profile.h"
 #include "lib/base/text.h"
 
@@ -87,18 +88,45 @@ void read_gauge(const struct xml_input *in, const xmlNode *element, struct gauge
         forbid(in, element, NAMES("beta", "sweeps", "seed"), "generate=\"heatbath\"");
 }
 
-void read_links(const struct xml_input *in, const xmlNode *parent, struct link_smearing *smearing)
+struct flow read_flow_steps(const struct xml_input *in, const xmlNode *element)
+{
+    const double rounding = 1e-12;
+    double time = 1, step = 0.02;
+    xml_positive(in, xml_required_attribute(in, element, "time"), &time);
+    xml_positive(in, xml_attribute(element, "step"), &step);
+    require_stable_flow(in, element, step);
+    const double steps = fmax(1, ceil(time / step * (1 - rounding)));
+    if (steps > MAX_FLOW_STEPS)
+        xml_fail(in, element, "a time of %g in steps of %g is over the limit of %d steps", time, step,
+                 MAX_FLOW_STEPS);
+    return (struct flow){
+        .steps = in->status->code ? 1 : (int)steps, .step = time / steps, .directions = ALL_DIRECTIONS};
+}
+
+static void read_smearing_steps(const struct xml_input *in, const xmlNode *element,
+                                struct link_smearing *smearing)
 {
     static const char *const weights[] = {[STOUT] = "rho", [APE] = "weight", [HYP] = "alphas"};
-    const xmlNode *element = xml_optional(in, parent, "links");
-    if (!element)
+    if (smearing->kind == FLOW) {
+        allow_only(in, element, NAMES("type", "time", "step", "directions"), NO_NAMES);
+        const struct flow flow = read_flow_steps(in, element);
+        *smearing = smearing_by_flow(&flow);
         return;
-    smearing->kind =
-        xml_choice(in, xml_required_attribute(in, element, "type"), NAMES("stout", "ape", "hyp"), STOUT);
+    }
     allow_only(in, element, NAMES("type", "steps", "directions", weights[smearing->kind]), NO_NAMES);
     xml_ints(in, xml_required_attribute(in, element, "steps"), &smearing->steps, 1, 1, MAX_SMEARING_STEPS);
     xml_reals(in, xml_required_attribute(in, element, weights[smearing->kind]), smearing->weight,
               smearing->kind == HYP ? 3 : 1);
+}
+
+void read_links(const struct xml_input *in, const xmlNode *parent, struct link_smearing *smearing)
+{
+    const xmlNode *element = xml_optional(in, parent, "links");
+    if (!element)
+        return;
+    smearing->kind = xml_choice(in, xml_required_attribute(in, element, "type"),
+                                NAMES("stout", "ape", "hyp", "flow"), STOUT);
+    read_smearing_steps(in, element, smearing);
     enum { ALL, SPACE };
     const int directions = xml_choice(in, xml_attribute(element, "directions"), NAMES("all", "space"),
                                       xml_is(parent, "action") ? ALL : SPACE);

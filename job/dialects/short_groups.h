@@ -26,6 +26,9 @@ void forbid(const struct xml_input *in, const xmlNode *element, const char *cons
 /* All but the file. */
 void read_gauge(const struct xml_input *in, const xmlNode *element, struct gauge_spec *gauge);
 
+/* The attributes `time` and `step`, for a flow in all directions. */
+struct flow read_flow_steps(const struct xml_input *in, const xmlNode *element);
+
 /* The child <links> of an action, a source or a sink. */
 void read_links(const struct xml_input *in, const xmlNode *parent, struct link_smearing *smearing);
 

@@ -12,11 +12,23 @@ static bool belongs_to_a_field(const struct task *maker)
     return is_solved_stage(p->stage) || maker->origin->identity.kind;
 }
 
-/* A job must name a gauge field even if it only contracts. */
-static bool has_stand_in(const struct task *task)
+static bool is_fixed_copy(const struct task *copy, const struct task *field)
 {
+    return changes_gauge(copy) && copy->operand[LINKS]->origin == field;
+}
+
+/* Whether the job itself makes one from the other. */
+static bool differ_by_gauge(const struct task *a, const struct task *b)
+{
+    return is_fixed_copy(a, b) || is_fixed_copy(b, a);
+}
+
+/* A job must name a gauge field even if it only contracts. */
+static bool has_stand_in(const struct task *task, const struct task *origin)
+{
+    const struct task *field = task->operand[LINKS]->origin;
     const bool uses_links = task->type->uses_links && task->type->uses_links(task);
-    return !uses_links && task->operand[LINKS]->origin->may_be_stand_in;
+    return !uses_links && (field->may_be_stand_in || differ_by_gauge(field, origin));
 }
 
 /* One that is smeared on unit links serves any field that is gauge-fixed. */
@@ -38,6 +50,14 @@ static bool must_wait(const struct task *a, const struct task *b)
            (is_unread(b) && !isnan(a->identity.plaquette));
 }
 
+static enum kinship kinship_of(const struct task *a, const struct task *b)
+{
+    if (differ_by_gauge(a, b))
+        return OTHER_FIELD;
+    return must_wait(a, b) ? compare_generations(&a->identity, &b->identity)
+                           : compare_fields(&a->identity, &b->identity);
+}
+
 static const char *name_of_object(const struct job *job, const struct task *maker)
 {
     const struct task *origin = maker->origin;
@@ -48,12 +68,21 @@ static const char *name_of_object(const struct job *job, const struct task *make
     return origin->file.path;
 }
 
-static const char *name_of_field(const struct job *job, const struct task *field)
+static const char *name_of_input(const struct job *job, const struct task *field)
 {
     if (field->file.path)
         return field->file.path;
     return xml_string(&job->xml, "the generated field \"%s\"",
                       job->is_chroma ? field->object : field->label[CFG_LABEL]);
+}
+
+static const char *name_of_field(const struct job *job, const struct task *field)
+{
+    const struct task *input = field;
+    while (changes_gauge(input))
+        input = input->operand[LINKS]->origin;
+    return xml_string(&job->xml, "%s%s", input == field ? "" : "the gauge-fixed copy of ",
+                      name_of_input(job, input));
 }
 
 /* One file cannot be right for several fields, unless they are copies. */
@@ -78,10 +107,8 @@ static void check_operand(const struct job *job, const struct task *task, const 
     const struct task *field = task->operand[LINKS]->origin;
     if (origin == field || !belongs_to_a_field(maker))
         return;
-    const bool waits = must_wait(origin, field);
-    const enum kinship kinship = waits ? compare_generations(&origin->identity, &field->identity)
-                                       : compare_fields(&origin->identity, &field->identity);
-    if (kinship == SAME_FIELD || (kinship == UNCERTAIN && waits))
+    const enum kinship kinship = kinship_of(origin, field);
+    if (kinship == SAME_FIELD || (kinship == UNCERTAIN && must_wait(origin, field)))
         return;
     const struct xml_input *in = &job->xml;
     const xmlNode *place = job->is_chroma ? task->node : origin->node;
@@ -91,7 +118,7 @@ static void check_operand(const struct job *job, const struct task *task, const 
                                      name_of_object(job, maker), name_of_field(job, field));
     if (!is_free_source(maker) && serves_several_fields(job, origin)) {
         xml_fail(in, place, "%s; with several gauge fields, its name needs {cfg}", finding);
-    } else if (kinship == OTHER_FIELD && !is_free_source(maker) && !has_stand_in(task)) {
+    } else if (kinship == OTHER_FIELD && !is_free_source(maker) && !has_stand_in(task, origin)) {
         xml_fail(in, place, "%s", finding);
     } else if (origin->warned_of != field) {
         xml_log(in, place, LOG_WARNING, "%s; %s", finding, why_it_goes_on(kinship, maker));
@@ -108,8 +135,9 @@ void check_origins(const struct job *job, const struct task *task)
     if (!second || second->origin == first->origin)
         return;
     check_operand(job, task, second);
-    if (!must_wait(first->origin, second->origin) &&
-        compare_fields(&first->origin->identity, &second->origin->identity) == OTHER_FIELD)
+    const bool is_known =
+        differ_by_gauge(first->origin, second->origin) || !must_wait(first->origin, second->origin);
+    if (is_known && kinship_of(first->origin, second->origin) == OTHER_FIELD)
         xml_fail(&job->xml, task->node, "%s and %s were made on different gauge fields",
                  name_of_object(job, first), name_of_object(job, second));
 }

@@ -155,7 +155,7 @@ static bool is_wanted(const struct task *task, const struct standing *standing, 
     if (standing->has_entry || task->is_implied)
         return false;
     const bool is_an_end_in_itself = !standing->is_used && !task->is_stored;
-    const bool has_cheap_entry = reports && !standing->is_costly;
+    const bool has_cheap_entry = reports && !standing->is_costly && !task->type->is_slow;
     return is_an_end_in_itself || has_cheap_entry;
 }
 

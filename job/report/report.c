@@ -115,10 +115,13 @@ static void write_own_file(const xmlNode *entry, const char *path, struct status
     xmlFree(text);
 }
 
-/* The journal pays once a solve is done and more is to come. Without it a resumed job only has more to do. */
+/* The journal pays once a solve or a slow task is done and more is to come. Without it a resumed job only has
+ * more to do. */
 static void keep_journal(struct report *report, const struct job *job, const struct task *task)
 {
-    if (report->journal || !task->type->is_costly || task->is_verified || job->solve_count < 2)
+    const bool pays =
+        (task->type->is_costly && job->solve_count > 1) || (task->type->is_slow && job->field_count > 1);
+    if (report->journal || !pays || task->is_verified)
         return;
     make_saved_work_folder(job);
     report->journal = fopen(journal_path(job), "a");

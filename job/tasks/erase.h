@@ -6,4 +6,7 @@
 
 extern const struct task_type erase_type;
 
+/* For the hook `bind` of a task that makes a second object in Chroma. A job can only erase that. */
+void name_unkept_object(const struct binding *binding, struct task *task, const char *name);
+
 #endif

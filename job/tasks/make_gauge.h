@@ -16,8 +16,11 @@ struct gauge_spec {
     struct heatbath chain; /* its seed also serves the random starts, and is 0 for the others */
 };
 
+/* Of the task itself, or of the one that its links derive from. */
 static inline const struct gauge_spec *gauge_spec_of(const struct task *task)
 {
+    while (task->operand[LINKS])
+        task = task->operand[LINKS];
     return task->parameters;
 }
 

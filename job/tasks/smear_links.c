@@ -30,7 +30,8 @@ void add_link_smearing(xmlNode *group, const struct link_smearing *smearing)
         int version;
     } in_chroma[] = {[STOUT] = {.type = "STOUT_SMEAR", .version = 3},
                      [APE] = {.type = "APE_SMEAR", .version = 2},
-                     [HYP] = {.type = "HYP_SMEAR", .version = 5}};
+                     [HYP] = {.type = "HYP_SMEAR", .version = 5},
+                     [FLOW] = {.type = "QUIVER_FLOW_SMEAR", .version = 1}};
     xml_add_text(group, "version", "%d", in_chroma[smearing->kind].version);
     xml_add_text(group, "LinkSmearingType", "%s", in_chroma[smearing->kind].type);
     if (smearing->kind == HYP) {
@@ -42,7 +43,7 @@ void add_link_smearing(xmlNode *group, const struct link_smearing *smearing)
         xml_add_text(group, "link_smear_num", "%d", smearing->steps);
         xml_add_reals(group, "link_smear_fact", &smearing->weight[0], 1);
     }
-    if (smearing->kind == STOUT) {
+    if (smearing->kind == STOUT || smearing->kind == FLOW) {
         const int bits = smearing->directions;
         xml_add_text(group, "smear_dirs", "%d %d %d %d", bits & 1, bits >> 1 & 1, bits >> 2 & 1,
                      bits >> 3 & 1);
@@ -53,14 +54,20 @@ void add_link_smearing(xmlNode *group, const struct link_smearing *smearing)
     }
 }
 
-static void record_smeared_links(const struct job *job, struct task *task)
+void set_record_of_smeared_links(const struct job *job, struct task *task,
+                                 const struct link_smearing *smearing)
 {
     const struct task *links = task->operand[LINKS];
     xmlNode *root = new_record("LinkSmear");
-    add_link_smearing(xml_add(root, "LinkSmearing"), task->parameters);
+    add_link_smearing(xml_add(root, "LinkSmearing"), smearing);
     xml_add_document(root, "Config_info", links->record);
     task->record = keep_record(job, record_text(root));
     task->origin = links->origin;
+}
+
+static void record_smeared_links(const struct job *job, struct task *task)
+{
+    set_record_of_smeared_links(job, task, task->parameters);
 }
 
 static struct task *find_equal_smearing(struct task *task)

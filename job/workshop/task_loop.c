@@ -79,7 +79,7 @@ static void do_task(struct workshop *w, const struct task *task, xmlNode *entry)
         task->type->run(w, task, entry);
     }
     xml_blame(&w->job->xml, task->node);
-    if (begins_field(task) && has_result(w))
+    if ((begins_field(task) || changes_gauge(task)) && has_result(w))
         identify_gauge(w, task);
 }
 

@@ -30,6 +30,15 @@ void observe_links(struct workshop *w, const struct loan *loan, const struct gau
     measure_polyakov_loops(facts->loops, &loan->links, &w->context->domain);
 }
 
+int stop_within_task(struct workshop *w)
+{
+    struct comm *comm = &w->context->domain.comm;
+    if (comm_all(comm, !stop_is_due(&w->stop)))
+        return SUCCESS;
+    w->is_stopping = true;
+    return stop_now(&w->stop, comm);
+}
+
 int norms_of(struct workshop *w, const struct task *maker, int direction)
 {
     struct loan loan = borrow_quarks(object_of(w, maker), ALL_COLUMNS);

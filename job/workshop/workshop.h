@@ -73,6 +73,9 @@ struct loan borrow_links_of(const struct workshop *w, const struct task *task, b
  * any. */
 void observe_links(struct workshop *w, const struct loan *loan, const struct gauge_averages *averages);
 
+/* Collective. For a long task that has nothing to save: fails if the job is to stop now. */
+int stop_within_task(struct workshop *w);
+
 /* Collective. Leaves the norms of an object's slices in the workshop's norms[0]. */
 int norms_of(struct workshop *w, const struct task *maker, int direction);
 

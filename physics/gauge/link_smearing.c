@@ -161,6 +161,8 @@ static void take_step(struct smearer *s, struct gauge *out)
     case HYP:
         hyp_step(s, out);
         break;
+    case FLOW: /* it has a loop of its own */
+        break;
     }
 }
 
@@ -200,6 +202,11 @@ static void take_memory(struct smearer *s, struct pool *pool, const struct gauge
 int smear_links(struct gauge *out, const struct gauge *in, const struct link_smearing *smearing,
                 struct domain *domain)
 {
+    if (smearing->kind == FLOW) {
+        const struct flow flow = {
+            .steps = smearing->steps, .step = smearing->weight[0], .directions = smearing->directions};
+        return flow_links(out, in, &flow, NULL, domain);
+    }
     struct pool scratch = {.device = &domain->device};
     struct smearer s = {.smearing = smearing, .domain = domain, .kernels = directory[domain->device.target]};
     for (int mu = 0; mu < 4; mu++)

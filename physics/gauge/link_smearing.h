@@ -1,12 +1,13 @@
-/* Stout, APE and HYP smearing of links, as Chroma does them. */
+/* Stout, APE and HYP smearing of links, as Chroma does them, and the gradient flow as a smearing. */
 #ifndef PHYSICS_GAUGE_LINK_SMEARING_H
 #define PHYSICS_GAUGE_LINK_SMEARING_H
 
 #include "comms/domain.h"
 #include "lib/fields/gauge.h"
+#include "physics/gauge/flow.h"
 
 /* Digests hold these numbers. */
-enum link_smearing_kind { STOUT, APE, HYP };
+enum link_smearing_kind { STOUT, APE, HYP, FLOW };
 
 enum { ALL_DIRECTIONS = 15, SPACE_DIRECTIONS = 7, MAX_SMEARING_STEPS = 10000 };
 
@@ -19,12 +20,19 @@ struct link_smearing {
      * part of itself. */
     int max_sweeps;
     double accuracy;
-    /* Stout's rho; APE's weight of the link, where a staple has 1; or HYP's alpha1 to alpha3. */
+    /* Stout's rho; APE's weight of the link, where a staple has 1; HYP's alpha1 to alpha3; or the flow's
+     * step. */
     double weight[3];
 };
 
 #define NO_LINK_SMEARING \
     ((struct link_smearing){.directions = ALL_DIRECTIONS, .max_sweeps = 100, .accuracy = 1e-5})
+
+static inline struct link_smearing smearing_by_flow(const struct flow *flow)
+{
+    return (struct link_smearing){
+        .kind = FLOW, .steps = flow->steps, .directions = flow->directions, .weight = {flow->step}};
+}
 
 /* Collective. The margins of `in` must be filled, and those of `out` will be. */
 int smear_links(struct gauge *out, const struct gauge *in, const struct link_smearing *smearing,

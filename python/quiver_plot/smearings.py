@@ -53,6 +53,8 @@ def from_short_action(links: ET.Element | None) -> tuple[str, ...]:
     if links is None:
         return ()
     given = {name: value.strip().lower() for name, value in links.items()}
+    if given["type"] == "flow":  # such a job's records state the rest
+        return (f"flow to {given['time']}",)
     weights = given.get("rho") or given.get("weight") or given["alphas"]
     directions = "xyz" if given.get("directions") == "space" else "xyzt"
     return (in_words(given["type"], weights.replace("d", "e"), given["steps"], directions),)

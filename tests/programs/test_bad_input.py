@@ -65,7 +65,7 @@ def test_faults_in_a_short_job(gauge, old, new, line, cause):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("QIO_WRITE_NAMED_OBJECT", "COULOMB_GAUGEFIX", "the task COULOMB_GAUGEFIX is not supported"),
+        ("QIO_WRITE_NAMED_OBJECT", "GLUEBALL_OPS", "the task GLUEBALL_OPS is not supported"),
         (">CLOVER<", ">DWF<", "<FermAct> DWF is not supported"),
         ("POINT_SOURCE", "MOMENTUM_VOLUME_SOURCE", "MOMENTUM_VOLUME_SOURCE is not supported"),
         ("BICGSTAB_INVERTER", "MY_INVERTER", "MY_INVERTER is not supported"),

@@ -74,12 +74,12 @@ def test_tags_that_chroma_reads_or_that_say_nothing_get_no_warning(gauge):
 
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_one_run_names_all_that_cannot_run(gauge, ranks):
-    gauge_fix = cx.task("COULOMB_GAUGEFIX", None, {})
+    glueballs = cx.task("GLUEBALL_OPS", None, {})
     hex_links = cx.propagator(cx.clover(state=tags(Name="HEX_FERM_STATE")))
-    tasks = gauge_fix, cx.source("RAND_Z2_WALL"), hex_links.replace("BICGSTAB_", "MDWF_"), gauge_fix
+    tasks = glueballs, cx.source("RAND_Z2_WALL"), hex_links.replace("BICGSTAB_", "MDWF_"), glueballs
     *blockers, advice = refusal(cx.job(gauge, *tasks), ranks=ranks).split("error: ")[1].split("; ")
     assert blockers == [
-        "job.xml:2: the task COULOMB_GAUGEFIX is not supported",
+        "job.xml:2: the task GLUEBALL_OPS is not supported",
         "job.xml:3: <SourceType> RAND_Z2_WALL_SOURCE is not supported",
         "job.xml:4: <Name> HEX_FERM_STATE is not supported",
         "job.xml:4: <invType> MDWF_INVERTER is not supported",
@@ -98,7 +98,7 @@ def test_blockers_beyond_one_line_become_warnings(gauge):
     [
         ([cx.source(), cx.propagator(DOMAIN_WALL)], "<FermAct> DWF is not supported"),
         ([cx.source(), cx.propagator(DOMAIN_WALL), cx.task("MRES", None, {})], "MRES is not supported"),
-        ([cx.task("WILSON_FLOW", None, {})], "WILSON_FLOW is not supported"),
+        ([cx.task("WILSLP", None, {})], "WILSLP is not supported"),
         ([cx.source().replace("MAKE_SOURCE", "MAKE_SORUCE"), cx.propagator()], 'did you mean "MAKE_SOURCE"?'),
         ([cx.source(), cx.propagator(cx.clover().replace("CLOVER", "Clover"))], 'did you mean "CLOVER"?'),
         ([cx.source(), cx.propagator(spins="ALL")], "FULL"),

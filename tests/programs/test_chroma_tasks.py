@@ -146,7 +146,7 @@ DISPLACED = tags(Displacement=tags(DisplacementType="SIMPLE_DISPLACEMENT", disp_
 @pytest.mark.parametrize(
     ("task", "what"),
     [
-        (cx.task("COULOMB_GAUGEFIX", None, {}), "the task COULOMB_GAUGEFIX"),
+        (cx.task("GLUEBALL_OPS", None, {}), "the task GLUEBALL_OPS"),
         (cx.source("MOMENTUM_VOLUME"), "<SourceType> MOMENTUM_VOLUME_SOURCE"),
         (cx.source(extra=DISPLACED), "<disp_length> 1"),
         (cx.sink("SHELL", cx.gaussian().replace("GAUGE_INV_GAUSSIAN", "JACOBI")), "<wvf_kind> JACOBI"),

@@ -79,6 +79,8 @@ UNIT_LINKS = '<gauge generate="unit" lattice="2 4 4 8"/>'
 WRITTEN = f"""<invert>{UNIT_LINKS}<action type="wilson" mass="99"/><source type="wall" slice="0"/>
   <solver tolerance="1e-2" stop="slices"/><output propagator="p.lime"/></invert>"""
 READ = f'<invert>{UNIT_LINKS}<propagator file="p.lime"/><spectrum/></invert>'
+FLOWED = """<invert><gauge generate="heatbath" lattice="2 2 4 4" beta="6" sweeps="1" seed="1"/>
+  <gauge-fix type="coulomb" tolerance="0.1"/><flow time="0.02"/></invert>"""
 MULTIGRID = 'type="multigrid" vectors="6" setup-rounds="1" sweeps="1"'
 
 
@@ -86,6 +88,7 @@ def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
     monkeypatch.setenv("QUIVER_SIMULATED_PROFILE", "kernels.tsv")
     jobs = [traced_job('type="cg"', HADRONS)]
     jobs += [WRITTEN, READ]
+    jobs += [FLOWED]
     jobs += [traced_job(f'type="bicgstab" precision="{each}"') for each in ("double", "single", "half")]
     jobs += [
         traced_job(f'{kind} precision="{each}"')

@@ -45,6 +45,7 @@ int run_contraction_tests(void);
 int run_device_tests(void);
 int run_equation_tests(void);
 int run_file_tests(void);
+int run_flow_tests(void);
 int run_gauge_tests(void);
 int run_grid_tests(void);
 int run_halo_tests(void);

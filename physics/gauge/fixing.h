@@ -1,0 +1,48 @@
+/* Coulomb and Landau gauge: a local maximum of the mean Re tr U_mu / 3 over the fixed directions. With A the
+ * traceless anti-Hermitian part of a link, the condition for that is
+ *
+ *     D(x) = sum over those directions of A_mu(x) - A_mu(x - mu) = 0,
+ *
+ * and theta, the mean of tr(D D^+) / 3, says how well it holds. A sweep takes the even sites and then the odd
+ * ones, and on each the subgroups 01, 12 and 02. Another order could find another maximum than Chroma does.
+ */
+#ifndef PHYSICS_GAUGE_FIXING_H
+#define PHYSICS_GAUGE_FIXING_H
+
+#include "comms/domain.h"
+#include "lib/fields/gauge.h"
+
+enum { LANDAU_GAUGE = 4 };
+
+/* What the tolerance bounds. Digests hold these numbers. */
+enum fixing_goal {
+    SMALL_THETA,
+    STEADY_TRACE /* Chroma's: a sweep's relative change of the mean trace */
+};
+
+struct gauge_fixing {
+    int free_direction;     /* that Coulomb gauge leaves out, or LANDAU_GAUGE */
+    double over_relaxation; /* multiplies the angle of each rotation; between 0 and 2 */
+    enum fixing_goal goal;
+    double tolerance;
+    int max_sweeps;
+};
+
+struct fixing_outcome {
+    int sweeps;
+    double theta, trace;
+    double miss; /* what the tolerance bounds */
+};
+
+/* Called between sweeps. It is collective, and ends the work by returning a failure that all ranks have. */
+struct fixing_watch {
+    int (*look)(void *user);
+    void *user;
+};
+
+/* Collective. The margins of `in` must be filled, and those of `out` will be. Fails with NOT_CONVERGED if the
+ * sweeps do not suffice. `watch` may be NULL. */
+int fix_gauge(struct gauge *out, struct fixing_outcome *outcome, const struct gauge *in,
+              const struct gauge_fixing *fixing, const struct fixing_watch *watch, struct domain *domain);
+
+#endif
