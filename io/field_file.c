@@ -22,6 +22,8 @@ int format_by_suffix(const char *path)
 double field_file_bytes(const struct field_file *output, const int lattice[4])
 {
     int reals = output->is_propagator ? PROPAGATOR_SITE_REALS : GAUGE_SITE_REALS;
+    if (output->is_fermion)
+        reals /= SPINOR;
     if (output->is_propagator && output->format == USQCD_FORMAT)
         reals *= 2; /* for its source */
     return (double)box_volume(lattice) * reals *

@@ -15,6 +15,7 @@ static inline enum file_format raw_format(int place)
 struct field_file {
     const char *path;
     bool is_propagator;      /* or else links */
+    bool is_fermion;         /* a propagator of which only the first column is stored; in LIME_FORMAT alone */
     bool admits_any_links;   /* for reading: they need not be in SU(3) */
     enum file_format format; /* for reading, only OPENQCD_FORMAT and DDALPHAAMG_FORMAT have an effect */
     const char *dataset;     /* its place within an HDF5 file; see hdf5_field.h for NULL */

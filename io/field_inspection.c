@@ -42,20 +42,21 @@ static int check_extents(struct field_header *header, const int expected[4], str
 }
 
 /* In one part of the file. */
-static int reals_of_site(const struct field_header *header, bool is_propagator)
+static int reals_of_site(const struct field_header *header, const struct field_file *input)
 {
-    if (!is_propagator)
+    if (!input->is_propagator)
         return GAUGE_SITE_REALS / 3 * header->rows;
-    return header->format == USQCD_FORMAT ? 2 * SPINOR : PROPAGATOR_SITE_REALS;
+    return header->format == USQCD_FORMAT || input->is_fermion ? 2 * SPINOR : PROPAGATOR_SITE_REALS;
 }
 
 /* The size tells the precision, if nothing else does. */
-static int check_sizes(struct field_header *header, bool is_propagator, const int lattice[4],
+static int check_sizes(struct field_header *header, const struct field_file *input, const int lattice[4],
                        struct status *status)
 {
     if (check_extents(header, lattice, status))
         return status->code;
-    header->reals = reals_of_site(header, is_propagator);
+    const char *quarks = input->is_fermion ? "fermion" : "propagator";
+    header->reals = reals_of_site(header, input);
     double reals = header->reals;
     for (int mu = 0; mu < 4; mu++)
         reals *= header->lattice[mu];
@@ -67,8 +68,9 @@ static int check_sizes(struct field_header *header, bool is_propagator, const in
             status, BAD_INPUT,
             "the file is %s or no %s: it has %lld bytes of data, but %s on %d %d %d %d take %.0f",
             (double)header->bytes < needed ? "cut short" : "corrupt",
-            is_propagator ? "propagator" : "gauge field", (long long)header->bytes,
-            is_propagator ? "spinors or their 12x12 matrices" : "SU(3) links", XYZT(header->lattice), needed);
+            input->is_propagator ? quarks : "gauge field", (long long)header->bytes,
+            input->is_propagator ? "spinors or their 12x12 matrices" : "SU(3) links", XYZT(header->lattice),
+            needed);
     return SUCCESS;
 }
 
@@ -123,6 +125,8 @@ static int read_stated(struct field_header *header, const struct field_file *inp
         read_milc_header(header, file, file_size, status);
     if (header->format == USQCD_FORMAT && !input->is_propagator)
         status_fail(status, BAD_INPUT, "it holds a propagator, and no gauge field");
+    if (input->is_fermion && header->format != LIME_FORMAT)
+        status_fail(status, BAD_INPUT, "it is no SciDAC file of one fermion");
     /* Writers that measure nothing put zeros. openQCD and DDalphaAMG always measure. */
     if (header->plaquette == 0 && format != OPENQCD_FORMAT)
         header->plaquette = NAN;
@@ -146,7 +150,7 @@ static int read_header(struct field_header *header, const struct field_file *inp
         const bool is_bare = !are_known(header->lattice) && header->format != HDF5_FORMAT;
         header->averages_may_be_stale &= !is_bare; /* a checksum does not cover the extents that are given */
         const bool holds_su3_links = !input->is_propagator && !input->admits_any_links;
-        check_sizes(header, input->is_propagator, lattice, status);
+        check_sizes(header, input, lattice, status);
         if (!status->code && is_bare && holds_su3_links)
             check_order_of_extents(header, file, facts.st_size, status);
     }

@@ -11,7 +11,7 @@
 struct passage {
     struct window *window;
     struct field field;
-    bool is_by_columns; /* the file has each as a field of its own */
+    bool is_by_columns; /* each column in the file is a field of its own */
 };
 
 static const struct passage *passage_of(const struct site_format *format)
@@ -125,7 +125,8 @@ static void write_pairs(struct window *window, const struct field *propagator, c
 static void write_whole(struct window *window, const struct field *propagator,
                         const struct field_file *output, const char *record_xml, struct domain *domain)
 {
-    const struct passage passage = {.window = window, .field = *propagator};
+    const struct passage passage = {
+        .window = window, .field = *propagator, .is_by_columns = output->is_fermion};
     const struct site_format format = format_to_write(&passage, 0, output);
     if (output->format == HDF5_FORMAT) {
         hdf5_write_field(&format, record_xml, NULL, output, domain);
@@ -187,8 +188,9 @@ int propagator_file_read(struct field *propagator, const struct field_file *inpu
 {
     struct pool scratch = {.device = &domain->device};
     struct window window = window_create(&scratch, propagator->space.layout, SPINOR);
-    const struct passage passage = {
-        .window = &window, .field = *propagator, .is_by_columns = header->format == USQCD_FORMAT};
+    const struct passage passage = {.window = &window,
+                                    .field = *propagator,
+                                    .is_by_columns = header->format == USQCD_FORMAT || input->is_fermion};
     const struct site_format format = {.convert = passage.is_by_columns ? decode_spinor : decode_site,
                                        .begin_piece = choose_excerpt,
                                        .end_piece = deliver_piece,

@@ -1,5 +1,6 @@
 #include "job/dialects/campaign.h"
 
+#include "job/dialects/short_ends.h"
 #include "job/dialects/short_gauge_tasks.h"
 #include "job/tasks/make_source.h"
 #include "job/tasks/read.h"
@@ -122,7 +123,7 @@ static const char *object_name(const struct campaign *c, const char *kind, int m
     return xml_string(&c->job->xml, "%s %s", kind, c->masses.name[mass]);
 }
 
-static void add_spectrum(struct campaign *c, int first, int second)
+static void add_spectrum(struct campaign *c, int first, int second, bool has_own_antiquark)
 {
     const struct xml_input *in = &c->job->xml;
     const char **label = c->label;
@@ -130,12 +131,13 @@ static void add_spectrum(struct campaign *c, int first, int second)
     struct task task = task_of(&spectrum_type, c->spectrum);
     struct spectrum_plan plan = {0};
     read_spectrum(in, c->spectrum, &plan);
+    plan.has_own_antiquark = has_own_antiquark;
     label[MASS_LABEL] = first == second
                             ? c->masses.name[first]
                             : xml_string(in, "%s,%s", c->masses.name[first], c->masses.name[second]);
     task.operand_name[LINKS] = c->links;
     task.operand_name[FIRST] = object_name(c, "smeared", first);
-    task.operand_name[SECOND] = object_name(c, "smeared", second);
+    task.operand_name[SECOND] = object_name(c, has_own_antiquark ? "smeared antiquark" : "smeared", second);
     task.shares_file = file;
     if (file) {
         task.file.path = file_name(c, file);
@@ -144,6 +146,47 @@ static void add_spectrum(struct campaign *c, int first, int second)
                                        label[MASS_LABEL], label[SINK_LABEL]);
     }
     campaign_add(c, &task, &plan);
+}
+
+/* Refuses the hadrons that the present source cannot give with this sink. */
+static void check_hadrons(const struct campaign *c, const struct source *sink, bool has_own_antiquark)
+{
+    const struct xml_input *in = &c->job->xml;
+    struct spectrum_plan plan = {0};
+    read_spectrum(in, c->spectrum, &plan);
+    if (plan.baryons && (sink->displacement.length || c->quark_source.displacement.length))
+        xml_fail(in, c->spectrum, "a displaced quark gives only mesons; give <spectrum> baryons=\"none\"");
+    if (plan.baryons && has_own_antiquark && c->mixed)
+        xml_fail(in, c->spectrum, "with a boost or a wall's momentum, mixed=\"true\" needs baryons=\"none\"");
+    if (sink->profile == WALL && c->quark_source.profile == WALL && c->has_antiquark_source)
+        xml_fail(in, c->spectrum,
+                 "a wall sink takes only quarks at rest, and a wall source with a momentum has none");
+}
+
+/* `task` is that of the quark's sink. Returns whether the mesons have an antiquark of their own. */
+static bool add_antiquark_sinks(struct campaign *c, const xmlNode *element, struct task task,
+                                const struct source *sink, int first, int end)
+{
+    const struct xml_input *in = &c->job->xml;
+    struct source antiquark;
+    const bool is_own = read_antiquark(in, element, sink, &antiquark) || c->has_antiquark_source;
+    if (!c->spectrum) {
+        forbid(in, element, NAMES("antiquark-boost"), "<spectrum>");
+        return false;
+    }
+    check_hadrons(c, sink, is_own);
+    if (!is_covariant(&antiquark))
+        task.link_smearing = NO_LINK_SMEARING;
+    const char *name = c->label[SINK_LABEL];
+    c->label[SINK_LABEL] = xml_string(in, "%s-antiquark", name);
+    for (int n = first; n < end && is_own; n++) {
+        c->label[MASS_LABEL] = c->masses.name[n];
+        task.operand_name[FIRST] = object_name(c, c->has_antiquark_source ? "antiquark" : "propagator", n);
+        task.object = object_name(c, "smeared antiquark", n);
+        campaign_add(c, &task, &antiquark);
+    }
+    c->label[SINK_LABEL] = name;
+    return is_own;
 }
 
 /* For the masses from `first` to before `end`. Without an element the sink is a point. */
@@ -163,9 +206,10 @@ static void add_sink(struct campaign *c, const xmlNode *element, int first, int 
         campaign_add(c, &task, &sink);
         add_outputs(c, SMEARED_OUTPUT, task.object);
     }
+    const bool has_own_antiquark = add_antiquark_sinks(c, element, task, &sink, first, end);
     for (int n = first; n < end && c->spectrum; n++)
         for (int m = first; m < end; m++)
-            add_spectrum(c, n, m);
+            add_spectrum(c, n, m, has_own_antiquark);
 }
 
 static void add_sinks(struct campaign *c, int first, int end)
@@ -183,6 +227,40 @@ static void add_sinks(struct campaign *c, int first, int end)
     c->label[MASS_LABEL] = c->label[SINK_LABEL] = NULL;
 }
 
+/* For the source that was added last. Returns the name of the propagator. */
+static const char *add_solve(struct campaign *c, const char *kind, int mass)
+{
+    struct task task = task_of(&solve_type, c->solve_node);
+    task.object = object_name(c, kind, mass);
+    task.operand_name[LINKS] = c->links;
+    task.operand_name[FIRST] = SOURCE_OBJECT;
+    c->label[MASS_LABEL] = c->masses.name[mass];
+    c->solve.action.mass = c->masses.value[mass];
+    campaign_add(c, &task, &c->solve);
+    return task.object;
+}
+
+/* `task` is that of the quark's source. */
+static void add_antiquark_solves(struct campaign *c, struct task task, int first, int end)
+{
+    const struct xml_input *in = &c->job->xml;
+    struct source_spec spec = {0};
+    c->has_antiquark_source = c->spectrum && read_antiquark(in, task.node, &c->quark_source, &spec.source);
+    if (!c->spectrum)
+        forbid(in, task.node, NAMES("antiquark-boost", "antiquark-momentum"), "<spectrum>");
+    if (!c->has_antiquark_source)
+        return;
+    if (!is_covariant(&spec.source))
+        task.link_smearing = NO_LINK_SMEARING;
+    const char *name = c->label[SOURCE_LABEL];
+    c->label[SOURCE_LABEL] = xml_string(in, "%s-antiquark", name);
+    c->label[MASS_LABEL] = NULL;
+    campaign_add(c, &task, &spec);
+    for (int n = first; n < end; n++)
+        add_solve(c, "antiquark", n);
+    c->label[SOURCE_LABEL] = name;
+}
+
 /* A source is made again for each group of masses, which costs far less than making the operator again. */
 static void add_solves(struct campaign *c, struct task *source, const void *source_parameters, int first,
                        int end)
@@ -190,17 +268,26 @@ static void add_solves(struct campaign *c, struct task *source, const void *sour
     campaign_add(c, source, source_parameters);
     if (first == 0)
         add_outputs(c, SOURCE_OUTPUT, source->object);
-    for (int n = first; n < end; n++) {
-        struct task task = task_of(&solve_type, c->solve_node);
-        task.object = object_name(c, "propagator", n);
-        task.operand_name[LINKS] = c->links;
-        task.operand_name[FIRST] = source->object;
-        c->label[MASS_LABEL] = c->masses.name[n];
-        c->solve.action.mass = c->masses.value[n];
-        campaign_add(c, &task, &c->solve);
-        add_outputs(c, PROPAGATOR_OUTPUT, task.object);
-    }
+    for (int n = first; n < end; n++)
+        add_outputs(c, PROPAGATOR_OUTPUT, add_solve(c, "propagator", n));
+    add_antiquark_solves(c, *source, first, end);
     add_sinks(c, first, end);
+}
+
+/* Noise that is diluted in parity makes a source of each. */
+static void add_parities(struct campaign *c, struct task *source, struct source_spec spec, bool is_diluted,
+                         int first, int end)
+{
+    if (!is_diluted) {
+        add_solves(c, source, &spec, first, end);
+        return;
+    }
+    const char *name = c->label[SOURCE_LABEL];
+    for (int parity = EVEN; parity <= ODD; parity++) {
+        spec.source.noise.sites = parity == EVEN ? EVEN_PARITY : ODD_PARITY;
+        c->label[SOURCE_LABEL] = xml_string(&c->job->xml, "%s-%s", name, parity == EVEN ? "even" : "odd");
+        add_solves(c, source, &spec, first, end);
+    }
 }
 
 static void add_made_source(struct campaign *c, const xmlNode *element, const struct source_element *given,
@@ -221,6 +308,10 @@ static void add_made_source(struct campaign *c, const xmlNode *element, const st
     if (spec.source.profile == NOISE && noise->last_slice < 0) {
         noise->first_slice = first_slice;
         noise->last_slice = last_slice;
+    } else if (spec.source.profile == VOLUME) {
+        /* Only a wave that changes sign with the quarks is an eigenvector of their translations. */
+        for (int mu = 0; mu < 4; mu++)
+            spec.source.wave[mu] += c->solve.action.boundary[mu] < 0 ? 0.5 : 0;
     } else if (is_open && (slice == first_slice - 1 || slice == last_slice + 1)) {
         xml_fail(in, element, "quarks vanish on the slice %d, which is an open boundary", slice);
     }
@@ -228,14 +319,14 @@ static void add_made_source(struct campaign *c, const xmlNode *element, const st
     noise->seed ^= (uint64_t)crc32(0, BAD_CAST c->label[CFG_LABEL], strlen(c->label[CFG_LABEL])) << 31;
 
     if (!given->is_diluted_in_time) {
-        add_solves(c, &task, &spec, first, end);
+        add_parities(c, &task, spec, given->is_diluted_in_parity, first, end);
         return;
     }
     const char *name = c->label[SOURCE_LABEL];
     for (int t = first_slice; t <= last_slice && !in->status->code; t++) {
         noise->first_slice = noise->last_slice = t;
         c->label[SOURCE_LABEL] = xml_string(in, "%s-t%d", name, t);
-        add_solves(c, &task, &spec, first, end);
+        add_parities(c, &task, spec, given->is_diluted_in_parity, first, end);
     }
 }
 
@@ -246,6 +337,7 @@ static void add_source(struct campaign *c, const xmlNode *element, int number, i
         return;
     const struct source_element given = read_source(in, element);
     c->label[SOURCE_LABEL] = campaign_name(c, SOURCE_LABEL, element, xml_string(in, "%d", number));
+    c->quark_source = given.source;
     if (given.is_file) {
         struct task task = reading_task(c, element, SOURCE_OBJECT);
         add_solves(c, &task, &(struct read_spec){0}, first, end);

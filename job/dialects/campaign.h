@@ -13,12 +13,14 @@ struct campaign {
     struct job *job;
     const xmlNode *root, *action, *spectrum;
     const xmlNode *gauge_fixing, *flow;
-    const xmlNode *solve_node; /* for the messages of solves */
-    struct solve_spec solve;   /* but for the mass */
-    const char *links;         /* the name of those that the action has */
-    struct masses masses;      /* or the names of the propagators that are read */
-    bool mixed;                /* hadrons are also made of two different masses */
-    xmlHashTable *names;       /* the element that has each */
+    const xmlNode *solve_node;  /* for the messages of solves */
+    struct solve_spec solve;    /* but for the mass */
+    const char *links;          /* the name of those that the action has */
+    struct masses masses;       /* or the names of the propagators that are read */
+    bool mixed;                 /* hadrons are also made of two different masses */
+    xmlHashTable *names;        /* the element that has each */
+    struct source quark_source; /* that is being added, unless it comes from a file */
+    bool has_antiquark_source;  /* it leans, so that mesons need another: see job/dialects/short_ends.h */
     const char *label[LABELS];
     const char *why_no_lattice; /* the failure of the first gauge file that was to give it */
 };

@@ -8,6 +8,7 @@
 #include "job/dialects/chroma_tags.h"
 #include "job/dialects/chroma_task.h"
 #include "job/dialects/new_task.h"
+#include "job/dialects/noise/chroma_noise.h"
 #include "job/tasks/erase.h"
 #include "job/tasks/gauge/charge.h"
 #include "job/tasks/gauge/fix_gauge.h"
@@ -25,27 +26,6 @@
 #include <limits.h>
 
 #define GAUGE_OBJECT "default_gauge_field"
-
-enum { DEFAULT_SEED = 11, SEED_DIGITS = 4, SEED_DIGIT_BITS = 12 };
-
-/* Its digits come lowest first. */
-static uint64_t read_seed(const struct xml_input *in, const xmlNode *seed)
-{
-    if (!seed)
-        return DEFAULT_SEED;
-    uint64_t state = 0;
-    int count = 0;
-    for (xmlNode *elem = xmlFirstElementChild((xmlNode *)seed); elem; elem = xmlNextElementSibling(elem)) {
-        int digit = 0;
-        xml_ints(in, elem, &digit, 1, 0, INT_MAX);
-        if (count < SEED_DIGITS)
-            state += (uint64_t)digit << (SEED_DIGIT_BITS * count);
-        count++;
-    }
-    if (count != SEED_DIGITS)
-        xml_fail(in, seed, "<Seed> needs four <elem>");
-    return state;
-}
 
 static const struct cfg_type {
     const char *name;
@@ -77,7 +57,7 @@ static void read_generator(struct job *job, const xmlNode *root, struct gauge_sp
     const struct xml_input *in = &job->xml;
     const bool is_random = gauge->origin == GAUGE_WEAK_FIELD || gauge->origin == GAUGE_DISORDERED;
     const xmlNode *generator = is_random ? chroma_optional(in, root, "RNG") : xml_optional(in, root, "RNG");
-    job->chroma_seed = read_seed(in, xml_required(in, generator, "Seed"));
+    job->chroma_seed = read_chroma_seed(in, xml_required(in, generator, "Seed"));
     if (!is_random)
         return;
     gauge->chain.seed = job->chroma_seed;
@@ -135,25 +115,52 @@ static void read_plaquette(struct job *job, struct task *task)
     job_add(job, task, NULL);
 }
 
-static void read_make_source(struct job *job, struct task *task)
+static void read_source_task(struct job *job, struct task *task, bool makes_fermion)
 {
     const struct xml_input *in = &job->xml;
     task->object = chroma_object_name(in, task, "source_id");
     struct source_spec spec = {.source = DEFAULT_PROFILE};
     read_chroma_source(in, chroma_parameters(in, task), task, &spec.source);
+    if (makes_fermion && spec.source.profile != ZN_NOISE)
+        chroma_unsupported(in, task->node, "MAKE_SOURCE_FERM of any source but RAND_DILUTE_ZN_SOURCE");
+    if (!makes_fermion && spec.source.profile == ZN_NOISE)
+        xml_fail(in, task->node, "RAND_DILUTE_ZN_SOURCE needs the task MAKE_SOURCE_FERM");
     chroma_read_xml_file(in, task);
     job_add(job, task, &spec);
 }
 
-static void read_propagator(struct job *job, struct task *task)
+static void read_make_source(struct job *job, struct task *task)
+{
+    read_source_task(job, task, false);
+}
+
+static void read_make_fermion_source(struct job *job, struct task *task)
+{
+    read_source_task(job, task, true);
+}
+
+static void read_solve_task(struct job *job, struct task *task, bool is_for_fermion)
 {
     const struct xml_input *in = &job->xml;
     task->object = chroma_object_name(in, task, "prop_id");
     task->operand_name[FIRST] = chroma_object_name(in, task, "source_id");
     struct solve_spec spec = default_solve_spec();
     read_chroma_propagator(in, chroma_parameters(in, task), task, &spec);
+    spec.is_for_fermion = is_for_fermion;
+    if (is_for_fermion)
+        spec.spins = ALL_SPINS;
     chroma_read_xml_file(in, task);
     job_add(job, task, &spec);
+}
+
+static void read_propagator(struct job *job, struct task *task)
+{
+    read_solve_task(job, task, false);
+}
+
+static void read_fermion_propagator(struct job *job, struct task *task)
+{
+    read_solve_task(job, task, true);
 }
 
 static void read_sink_smear(struct job *job, struct task *task)
@@ -209,6 +216,8 @@ static const struct task_reader {
     {.name = "PLAQUETTE", .read = read_plaquette, .type = &plaquette_type},
     {.name = "MAKE_SOURCE", .read = read_make_source, .type = &make_source_type},
     {.name = "PROPAGATOR", .read = read_propagator, .type = &solve_type},
+    {.name = "MAKE_SOURCE_FERM", .read = read_make_fermion_source, .type = &make_source_type},
+    {.name = "PROPAGATOR_FERM", .read = read_fermion_propagator, .type = &solve_type},
     {.name = "SINK_SMEAR", .read = read_sink_smear, .type = &smear_sink_type},
     {.name = "HADRON_SPECTRUM", .read = read_spectrum, .type = &spectrum_type},
     {.name = "QIO_READ_NAMED_OBJECT",
@@ -257,7 +266,7 @@ static const struct task_reader {
      .format = USQCD_FORMAT,
      .entry_name = "USQCDWriteDDPairsProp"},
     {.name = "ERASE_NAMED_OBJECT", .read = read_chroma_erase, .type = &erase_type},
-    /* A multigrid set-up goes after its last solve anyway, and no task here draws random numbers. */
+    /* A multigrid set-up goes after its last solve anyway, and each source of noise has its own seed. */
     {.name = "ERASE_QUDA_MULTIGRID_SUBSPACE"},
     {.name = "ERASE_MG_SUBSPACE"},
     {.name = "ERASE_MG_PROTO_SUBSPACE"},

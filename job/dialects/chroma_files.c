@@ -28,22 +28,39 @@ static const char *hdf5_name(const struct xml_input *in, const char *group, cons
 /* A NERSC file holds links, so its tasks name no type. */
 static const xmlNode *read_file(const struct xml_input *in, struct task *task)
 {
-    enum { PLAIN_LINKS, DOUBLE_LINKS, SINGLE_LINKS, PLAIN_PROPAGATOR, DOUBLE_PROPAGATOR, SINGLE_PROPAGATOR };
+    enum {
+        PLAIN_LINKS,
+        DOUBLE_LINKS,
+        SINGLE_LINKS,
+        PLAIN_PROPAGATOR,
+        DOUBLE_PROPAGATOR,
+        SINGLE_PROPAGATOR,
+        PLAIN_FERMION,
+        DOUBLE_FERMION,
+        SINGLE_FERMION
+    };
     static const char *const types[] = {[PLAIN_LINKS] = "Multi1dLatticeColorMatrix",
                                         [DOUBLE_LINKS] = "Multi1dLatticeColorMatrixD",
                                         [SINGLE_LINKS] = "Multi1dLatticeColorMatrixF",
                                         [PLAIN_PROPAGATOR] = "LatticePropagator",
                                         [DOUBLE_PROPAGATOR] = "LatticePropagatorD",
                                         [SINGLE_PROPAGATOR] = "LatticePropagatorF",
+                                        [PLAIN_FERMION] = "LatticeFermion",
+                                        [DOUBLE_FERMION] = "LatticeFermionD",
+                                        [SINGLE_FERMION] = "LatticeFermionF",
                                         NULL};
     const xmlNode *file = xml_required(in, task->chroma_input, "File");
     const xmlNode *names =
         task->file.format == NERSC_FORMAT ? NULL : xml_required(in, task->chroma_input, "NamedObject");
     const int type = chroma_choice(in, xml_required(in, names, "object_type"), types);
     task->file.path = xml_text(in, xml_required(in, file, "file_name"));
-    task->file.is_propagator =
-        type == PLAIN_PROPAGATOR || type == DOUBLE_PROPAGATOR || type == SINGLE_PROPAGATOR;
-    task->file.precision = type == SINGLE_LINKS || type == SINGLE_PROPAGATOR ? SINGLE : DOUBLE;
+    task->file.is_fermion = type == PLAIN_FERMION || type == DOUBLE_FERMION || type == SINGLE_FERMION;
+    if (task->file.is_fermion && task->file.format != LIME_FORMAT)
+        chroma_unsupported(in, names, "a LatticeFermion in HDF5");
+    task->file.is_propagator = task->file.is_fermion || type == PLAIN_PROPAGATOR ||
+                               type == DOUBLE_PROPAGATOR || type == SINGLE_PROPAGATOR;
+    task->file.precision =
+        type == SINGLE_LINKS || type == SINGLE_PROPAGATOR || type == SINGLE_FERMION ? SINGLE : DOUBLE;
     task->shares_file = task->file.format == HDF5_FORMAT;
     if (task->shares_file) {
         const xmlNode *group = chroma_optional(in, file, "path");

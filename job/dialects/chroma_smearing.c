@@ -2,6 +2,8 @@
 
 #include "job/dialects/chroma_blockers.h"
 #include "job/dialects/chroma_tags.h"
+#include "job/dialects/noise/chroma_noise.h"
+#include "job/tasks/profile.h"
 
 #include <limits.h>
 
@@ -119,16 +121,22 @@ static void require_zero(const struct xml_input *in, const xmlNode *node)
         chroma_refuse(in, node);
 }
 
+static const enum profile profiles[] = {POINT, SHELL, WALL, VOLUME, Z2_WALL, ZN_NOISE};
+
 /* The tags in which sources and sinks differ. */
 struct ending_tags {
     int version; /* of <Param>; the one before it is flat */
-    const char *group, *type, *flat_type, *flat_shell, *flat_smearing, *types[4];
+    const char *group, *type, *flat_type, *flat_shell, *flat_smearing;
+    const char *usual_order; /* the flag that is true for the usual order of smearing and displacement */
+    const char *types[7];    /* by `profiles` */
 };
 
 static void read_flat(const struct xml_input *in, const xmlNode *group, const struct ending_tags *tags,
                       struct task *task, struct source *source)
 {
     chroma_choice(in, xml_required(in, group, "wave_state"), NAMES("S_WAVE"));
+    if (!is_local(source->profile) && source->profile != WALL)
+        chroma_refuse(in, xml_required(in, group, tags->flat_type));
     if (source->profile != SHELL)
         return;
     const xmlNode *shell = xml_required(in, group, tags->flat_shell);
@@ -141,27 +149,66 @@ static void read_flat(const struct xml_input *in, const xmlNode *group, const st
     read_steps(in, shell, "link_smear_num", "link_smear_fact", &task->link_smearing);
 }
 
-/* Link smearing acts only through a displacement or a quark smearing, so it changes no plain point. Nor does
- * it matter which of those two comes first. */
-static void read_nested(const struct xml_input *in, const xmlNode *group, struct task *task,
-                        struct source *source)
+/* Version 1 has the tags among the others, and may lack them. */
+static void read_displacement(const struct xml_input *in, const xmlNode *group, int version,
+                              struct displacement *displacement)
+{
+    const xmlNode *holder = version > 1 ? chroma_optional(in, group, "Displacement") : group;
+    const xmlNode *length = version > 1 ? NULL : chroma_optional(in, group, "disp_length");
+    if (version > 1 &&
+        chroma_choice(in, xml_required(in, holder, "DisplacementType"), NAMES("NONE", "SIMPLE_DISPLACEMENT")))
+        length = xml_required(in, holder, "disp_length");
+    displacement->length = read_int(in, length, -MAX_EXTENT, MAX_EXTENT, 0);
+    if (!displacement->length) {
+        chroma_pass_over(holder, NAMES("disp_dir"));
+        return;
+    }
+    const xmlNode *direction =
+        version > 1 ? xml_required(in, holder, "disp_dir") : chroma_optional(in, holder, "disp_dir");
+    displacement->direction = read_int(in, direction, 0, 3, 0);
+}
+
+static void read_wave(const struct xml_input *in, const xmlNode *group, struct source *source)
+{
+    const xmlNode *average = xml_required(in, group, "av_mom");
+    bool is_averaged = false;
+    int momentum[4] = {0};
+    xml_flag(in, average, &is_averaged);
+    if (is_averaged)
+        chroma_refuse(in, average);
+    xml_ints(in, xml_required(in, group, "mom"), momentum, 4, -MAX_EXTENT, MAX_EXTENT);
+    for (int mu = 0; mu < 4; mu++)
+        source->wave[mu] = momentum[mu];
+}
+
+/* Link smearing acts only through a displacement or a quark smearing, so it changes no plain point. */
+static void read_nested(const struct xml_input *in, const xmlNode *group, const struct ending_tags *tags,
+                        struct task *task, struct source *source)
 {
     const enum profile profile = source->profile;
-    static const int newest_version[] = {[POINT] = 2, [SHELL] = 3, [WALL] = 1};
-    const int version = chroma_version(in, group, 1, newest_version[profile]);
-    const xmlNode *displacement = version > 1 ? chroma_optional(in, group, "Displacement") : NULL;
-    if (version == 1 && profile != WALL)
-        require_zero(in, chroma_optional(in, group, "disp_length"));
-    if (chroma_choice(in, xml_required(in, displacement, "DisplacementType"),
-                      NAMES("NONE", "SIMPLE_DISPLACEMENT")))
-        require_zero(in, xml_required(in, displacement, "disp_length"));
-    chroma_pass_over(version > 1 ? displacement : group, NAMES("disp_dir"));
-    if (profile == POINT)
+    const int newest_of_others = profile == POINT ? 2 : 1;
+    const int version = chroma_version(in, group, 1, profile == SHELL ? 3 : newest_of_others);
+    if (profile == VOLUME)
+        read_wave(in, group, source);
+    else if (profile == Z2_WALL || profile == ZN_NOISE)
+        read_chroma_noise(in, group, source);
+    else if (profile == WALL)
+        chroma_pass_over(group, NAMES("disp_dir"));
+    else
+        read_displacement(in, group, version, &source->displacement);
+    if (profile == POINT && source->displacement.length)
+        read_chroma_link_smearing(in, chroma_optional(in, group, "LinkSmearing"), &task->link_smearing);
+    else if (profile == POINT)
         chroma_pass_over(group, NAMES("LinkSmearing"));
     if (profile != SHELL)
         return;
-    if (version == 3)
+
+    bool has_usual_order = true;
+    if (version == 3 && source->displacement.length)
+        xml_flag(in, xml_required(in, group, tags->usual_order), &has_usual_order);
+    else if (version == 3)
         chroma_pass_over(group, NAMES("quark_smear_lastP", "quark_smear_firstP"));
+    source->displacement.is_in_reverse_order = !has_usual_order;
     chroma_set_aside(in);
     read_gaussian(in, xml_required(in, group, "SmearingParam"), false, source);
     chroma_set_aside(in);
@@ -175,15 +222,15 @@ static const xmlNode *read_ending(const struct xml_input *in, const xmlNode *par
 {
     const bool is_flat = chroma_version(in, parameters, tags->version - 1, tags->version) < tags->version;
     const xmlNode *group = is_flat ? parameters : xml_required(in, parameters, tags->group);
-    source->profile =
-        chroma_choice(in, xml_required(in, group, is_flat ? tags->flat_type : tags->type), tags->types);
+    source->profile = profiles[chroma_choice(
+        in, xml_required(in, group, is_flat ? tags->flat_type : tags->type), tags->types)];
     xml_ints(in, xml_required(in, group, "j_decay"), &source->direction, 1, 0, 3);
     if (in->status->code)
         return NULL;
     if (is_flat)
         read_flat(in, group, tags, task, source);
     else
-        read_nested(in, group, task, source);
+        read_nested(in, group, tags, task, source);
     return group;
 }
 
@@ -196,9 +243,13 @@ void read_chroma_source(const struct xml_input *in, const xmlNode *parameters, s
                                             .flat_type = "source_type",
                                             .flat_shell = "ShellSource",
                                             .flat_smearing = "SourceSmearingParam",
-                                            .types = {"POINT_SOURCE", "SHELL_SOURCE", "WALL_SOURCE"}};
+                                            .usual_order = "quark_smear_lastP",
+                                            .types = {"POINT_SOURCE", "SHELL_SOURCE", "WALL_SOURCE",
+                                                      "MOMENTUM_VOLUME_SOURCE", "RAND_Z2_WALL_SOURCE",
+                                                      "RAND_DILUTE_ZN_SOURCE"}};
     const xmlNode *group = read_ending(in, parameters, &tags, task, source);
-    const bool is_flat = group == parameters, is_slice = source->profile == WALL && !is_flat;
+    const bool is_flat = group == parameters;
+    const bool is_slice = !is_flat && !is_local(source->profile) && source->profile != VOLUME;
     task->node = xml_required(in, group, is_flat || is_slice ? "t_source" : "t_srce");
     if (is_slice)
         xml_ints(in, task->node, &source->at[source->direction], 1, INT_MIN, INT_MAX);
@@ -215,6 +266,7 @@ void read_chroma_sink(const struct xml_input *in, const xmlNode *parameters, str
                                             .flat_type = "sink_type",
                                             .flat_shell = "ShellSink",
                                             .flat_smearing = "SinkSmearingParam",
+                                            .usual_order = "quark_smear_firstP",
                                             .types = {SINK_TYPES}};
     read_ending(in, parameters, &tags, task, sink);
 }

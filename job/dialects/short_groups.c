@@ -1,5 +1,6 @@
 #include "job/dialects/short_groups.h"
 
+#include "job/dialects/short_ends.h"
 #include "job/dialects/short_momenta.h"
 #include "job/tasks/gauge/gradient_flow.h"
 #include "job/tasks/profile.h"
@@ -40,7 +41,7 @@ void forbid(const struct xml_input *in, const xmlNode *element, const char *cons
             xml_fail(in, element, "%s has no effect without %s", *attributes, unless);
 }
 
-static uint64_t read_seed(const struct xml_input *in, const xmlNode *element)
+uint64_t read_seed(const struct xml_input *in, const xmlNode *element)
 {
     const xmlNode *seed = xml_required_attribute(in, element, "seed");
     long long value = 0;
@@ -133,8 +134,7 @@ void read_links(const struct xml_input *in, const xmlNode *parent, struct link_s
     smearing->directions = directions == SPACE ? SPACE_DIRECTIONS : ALL_DIRECTIONS;
 }
 
-/* The word that `*text` begins with; it moves on to the next. */
-static const char *next_word(const struct xml_input *in, const char **text)
+const char *next_word(const struct xml_input *in, const char **text)
 {
     const char *word = *text;
     const int length = (int)strcspn(word, " \t\r\n");
@@ -238,16 +238,26 @@ static void read_shell(const struct xml_input *in, const xmlNode *element, struc
     read_links(in, element, links);
 }
 
-/* Returns whether it is diluted in time. */
-static bool read_noise(const struct xml_input *in, const xmlNode *element, struct source *source)
+/* Only its displacement can use a point's links. */
+static void read_links_of_point(const struct xml_input *in, const xmlNode *element,
+                                const struct source *point, struct link_smearing *links)
 {
-    enum { SPIN, COLOUR, TIME, DILUTIONS };
+    read_links(in, element, links);
+    if (links->steps && !point->displacement.length)
+        xml_fail(in, element, "the <links> of a point have no effect without a displacement");
+}
+
+static void read_noise(const struct xml_input *in, const xmlNode *element, struct source_element *given)
+{
+    enum { SPIN, COLOUR, TIME, EVEN_ODD, DILUTIONS };
+    struct source *source = &given->source;
     const xmlNode *dilution = xml_attribute(element, "dilution"), *slice = xml_attribute(element, "slice");
     struct noise_source *noise = &source->noise;
     bool is_diluted_in[DILUTIONS] = {false};
     for (const char *text = xml_text(in, dilution); *text;) {
         const char *word = next_word(in, &text);
-        is_diluted_in[xml_choice_of(in, dilution, word, NAMES("spin", "colour", "time"), SPIN)] = true;
+        is_diluted_in[xml_choice_of(in, dilution, word, NAMES("spin", "colour", "time", "even-odd"), SPIN)] =
+            true;
     }
     noise->by_spin = is_diluted_in[SPIN];
     noise->by_colour = is_diluted_in[COLOUR];
@@ -255,29 +265,31 @@ static bool read_noise(const struct xml_input *in, const xmlNode *element, struc
     xml_ints(in, slice, &source->at[3], 1, INT_MIN, INT_MAX);
     noise->first_slice = source->at[3];
     noise->last_slice = slice ? source->at[3] : -1;
-    return is_diluted_in[TIME] && !slice;
+    given->is_diluted_in_time = is_diluted_in[TIME] && !slice;
+    given->is_diluted_in_parity = is_diluted_in[EVEN_ODD];
 }
 
 struct source_element read_source(const struct xml_input *in, const xmlNode *element)
 {
-    enum { POINT_TYPE, SHELL_TYPE, WALL_TYPE, Z2_TYPE, Z4_TYPE, FILE_TYPE };
+    enum { POINT_TYPE, SHELL_TYPE, WALL_TYPE, Z2_TYPE, Z4_TYPE, VOLUME_TYPE, FILE_TYPE };
     const int type = xml_choice(in, xml_required_attribute(in, element, "type"),
-                                NAMES("point", "shell", "wall", "z2", "z4", "file"), POINT_TYPE);
+                                NAMES("point", "shell", "wall", "z2", "z4", "volume", "file"), POINT_TYPE);
     struct source_element given = {.source = DEFAULT_PROFILE, .links = NO_LINK_SMEARING};
     struct source *source = &given.source;
     switch (type) {
     case POINT_TYPE:
-        allow_only(in, element, NAMES("type", "name", "at"), NO_NAMES);
+        allow_only(in, element, NAMES("type", "name", "at", "displacement"), NAMES("links"));
         xml_ints(in, xml_required_attribute(in, element, "at"), source->at, 4, INT_MIN, INT_MAX);
         break;
     case SHELL_TYPE:
-        allow_only(in, element, NAMES("type", "name", "at", "width", "steps"), NAMES("links"));
+        allow_only(in, element, NAMES("type", "name", "at", "width", "steps", "displacement", BOOST_NAMES),
+                   NAMES("links"));
         source->profile = SHELL;
         xml_ints(in, xml_required_attribute(in, element, "at"), source->at, 4, INT_MIN, INT_MAX);
         read_shell(in, element, &source->smearing, &given.links);
         break;
     case WALL_TYPE:
-        allow_only(in, element, NAMES("type", "name", "slice"), NO_NAMES);
+        allow_only(in, element, NAMES("type", "name", "slice", WALL_MOMENTUM_NAMES), NO_NAMES);
         source->profile = WALL;
         xml_ints(in, xml_required_attribute(in, element, "slice"), &source->at[3], 1, INT_MIN, INT_MAX);
         break;
@@ -286,12 +298,20 @@ struct source_element read_source(const struct xml_input *in, const xmlNode *ele
         allow_only(in, element, NAMES("type", "name", "seed", "slice", "dilution"), NO_NAMES);
         source->profile = NOISE;
         source->noise.roots = type == Z4_TYPE ? 4 : 2;
-        given.is_diluted_in_time = read_noise(in, element, source);
+        read_noise(in, element, &given);
+        break;
+    case VOLUME_TYPE:
+        allow_only(in, element, NAMES("type", "name", "momentum"), NO_NAMES);
+        xml_required_attribute(in, element, "momentum");
+        source->profile = VOLUME;
         break;
     default:
         allow_only(in, element, NAMES("type", "name", "file", "dataset"), NO_NAMES);
         given.is_file = true;
     }
+    read_leaning(in, element, source);
+    if (type == POINT_TYPE)
+        read_links_of_point(in, element, source, &given.links);
     return given;
 }
 
@@ -300,11 +320,17 @@ void read_sink(const struct xml_input *in, const xmlNode *element, struct source
 {
     sink->profile = xml_choice(in, xml_required_attribute(in, element, "type"), NAMES(SINK_NAMES), POINT);
     if (sink->profile == SHELL) {
-        allow_only(in, element, NAMES("type", "name", "width", "steps"), NAMES("links"));
+        allow_only(in, element, NAMES("type", "name", "width", "steps", "displacement", BOOST_NAMES),
+                   NAMES("links"));
         read_shell(in, element, &sink->smearing, links);
+    } else if (sink->profile == POINT) {
+        allow_only(in, element, NAMES("type", "name", "displacement"), NAMES("links"));
     } else {
         allow_only(in, element, NAMES("type", "name"), NO_NAMES);
     }
+    read_leaning(in, element, sink);
+    if (sink->profile == POINT)
+        read_links_of_point(in, element, sink, links);
 }
 
 void read_spectrum(const struct xml_input *in, const xmlNode *element, struct spectrum_plan *plan)

@@ -23,6 +23,12 @@ void allow_only(const struct xml_input *in, const xmlNode *element, const char *
 void forbid(const struct xml_input *in, const xmlNode *element, const char *const *attributes,
             const char *unless);
 
+/* The element's attribute `seed`, which it must have. */
+uint64_t read_seed(const struct xml_input *in, const xmlNode *element);
+
+/* The word that `*text` begins with; it moves on to the next. */
+const char *next_word(const struct xml_input *in, const char **text);
+
 /* All but the file. */
 void read_gauge(const struct xml_input *in, const xmlNode *element, struct gauge_spec *gauge);
 
@@ -39,9 +45,9 @@ void read_solver(const struct xml_input *in, const xmlNode *element, struct solv
 
 /* What a <source> says, but for its name and its file. */
 struct source_element {
-    bool is_file, is_diluted_in_time;
+    bool is_file, is_diluted_in_time, is_diluted_in_parity;
     struct source source;       /* noise that is on all slices has last_slice -1 */
-    struct link_smearing links; /* of a shell */
+    struct link_smearing links; /* of a shell or a displacement */
 };
 
 struct source_element read_source(const struct xml_input *in, const xmlNode *element);

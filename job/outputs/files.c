@@ -79,7 +79,8 @@ static bool may_read_back(const struct job *job, const struct task *reader, cons
 {
     const bool agree_on_hdf5 = (writer->file.format == HDF5_FORMAT) == (reader->file.format == HDF5_FORMAT);
     return job->is_chroma && writer->type->stores_operand && agree_on_hdf5 &&
-           writer->file.is_propagator == reader->file.is_propagator;
+           writer->file.is_propagator == reader->file.is_propagator &&
+           writer->file.is_fermion == reader->file.is_fermion;
 }
 
 static void check_input(struct ledger *ledger, const struct task *task, struct finding *finding)

@@ -13,6 +13,33 @@ static int profile_named(const char *type, const char *const *types)
     return FOREIGN_PROFILE;
 }
 
+bool lean_alike(const struct ending *a, const struct ending *b)
+{
+    bool are_alike = true;
+    for (int mu = 0; mu < 4; mu++)
+        are_alike &= a->momentum[mu] == b->momentum[mu] && a->shift[mu] == b->shift[mu];
+    return are_alike;
+}
+
+bool is_isotropic(const struct ending *ending)
+{
+    return lean_alike(ending, &(struct ending){0});
+}
+
+/* Other programs may use these tags in other ways, so what cannot be read is left out. `length` may be NULL.
+ */
+static void read_momentum_and_shift(const struct xml_input *in, const xmlNode *momentum,
+                                    const xmlNode *length, struct ending *ending)
+{
+    double components[4];
+    int mu, sites;
+    if (momentum && parse_reals(xml_text(in, momentum), components, 4))
+        memcpy(ending->momentum, components, sizeof components);
+    if (length && parse_ints(xml_text(in, length), &sites, 1) &&
+        parse_ints(xml_text(in, xml_optional(in, length->parent, "disp_dir")), &mu, 1) && mu >= 0 && mu < 4)
+        ending->shift[mu] = sites;
+}
+
 static struct ending read_ending(const struct xml_input *in, const xmlNode *group, const char *tag,
                                  const char *const *types)
 {
@@ -23,10 +50,13 @@ static struct ending read_ending(const struct xml_input *in, const xmlNode *grou
     const char *type = xml_text(in, xml_required(in, group, tag));
     const bool is_smeared =
         smearing && strcmp(xml_text(in, xml_optional(in, smearing, "wvf_kind")), "NONE") != 0;
-    return (struct ending){.type = type,
-                           .displacement = displacement ? xml_text(in, displacement) : "NONE",
-                           .profile = profile_named(type, types),
-                           .uses_links = is_smeared || (length && strcmp(xml_text(in, length), "0") != 0)};
+    struct ending ending = {.type = type,
+                            .displacement = displacement ? xml_text(in, displacement) : "NONE",
+                            .profile = profile_named(type, types),
+                            .uses_links = is_smeared || (length && strcmp(xml_text(in, length), "0") != 0)};
+    read_momentum_and_shift(
+        in, smearing ? xml_optional(in, smearing, "boost") : xml_optional(in, group, "mom"), length, &ending);
+    return ending;
 }
 
 static void read_source(const struct xml_input *in, const xmlNode *group, struct provenance *p)
@@ -39,6 +69,8 @@ static void read_source(const struct xml_input *in, const xmlNode *group, struct
     /* Whichever way a wall faces, Chroma measures phases from 0 0 0 t_source. */
     xml_ints(in, point ? NULL : xml_required(in, group, "t_source"), &frame->origin[3], 1, 0, MAX_EXTENT);
     frame->slice = frame->origin[point ? frame->direction : 3];
+    if (p->source.profile == ZN_NOISE)
+        p->columns = 1;
     if (p->source.profile == NOISE)
         xml_ints(in, xml_required(in, group, "columns"), &p->columns, 1, 1, SPINOR);
 }

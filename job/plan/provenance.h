@@ -10,7 +10,9 @@
 enum object_stage { GAUGE_FIELD, UNDESCRIBED, SOURCE, PROPAGATOR, SINK_SMEARED };
 
 /* By enum profile. */
-#define SOURCE_TYPES "POINT_SOURCE", "SHELL_SOURCE", "WALL_SOURCE", "QUIVER_NOISE_SOURCE"
+#define SOURCE_TYPES                                                                                \
+    "POINT_SOURCE", "SHELL_SOURCE", "WALL_SOURCE", "QUIVER_NOISE_SOURCE", "MOMENTUM_VOLUME_SOURCE", \
+        "RAND_Z2_WALL_SOURCE", "RAND_DILUTE_ZN_SOURCE"
 #define SINK_TYPES "POINT_SINK", "SHELL_SINK", "WALL_SINK"
 
 enum { FOREIGN_PROFILE = -1 };
@@ -18,9 +20,15 @@ enum { FOREIGN_PROFILE = -1 };
 /* Of a source or a sink. */
 struct ending {
     const char *type, *displacement;
-    int profile;     /* or FOREIGN_PROFILE if the type is none of ours */
-    bool uses_links; /* it is smeared or displaced */
+    int profile;        /* or FOREIGN_PROFILE if the type is none of ours */
+    bool uses_links;    /* it is smeared or displaced */
+    double momentum[4]; /* a shell's boost, or the wave of a wall or a volume */
+    int shift[4];       /* its displacement */
 };
+
+/* Whether two have the same momentum and shift; and whether one has none. */
+bool lean_alike(const struct ending *a, const struct ending *b);
+bool is_isotropic(const struct ending *ending);
 
 /* Whether a solve lies behind it. */
 static inline bool is_solved_stage(enum object_stage stage)

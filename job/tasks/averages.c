@@ -1,10 +1,23 @@
 #include "job/tasks/averages.h"
 
+static bool leans_alike_along(const struct ending *end, int mu, int nu)
+{
+    return end->momentum[mu] == end->momentum[nu] && end->shift[mu] == end->shift[nu];
+}
+
+/* Whether a boost, a momentum or a displacement sets one way along mu apart from the other. */
+static bool leans_along(const struct provenance *quark, int mu)
+{
+    return quark->source.momentum[mu] != 0 || quark->sink.momentum[mu] != 0 || quark->source.shift[mu] != 0 ||
+           quark->sink.shift[mu] != 0;
+}
+
 /* Between boundaries that cut the lattice, it matters where the source stands. */
 static bool are_alike_for(const struct provenance *quark, int mu, int nu)
 {
     return quark->boundary[mu] == quark->boundary[nu] && quark->phases[mu] == quark->phases[nu] &&
-           quark->treatment[mu] == quark->treatment[nu] &&
+           quark->treatment[mu] == quark->treatment[nu] && leans_alike_along(&quark->source, mu, nu) &&
+           leans_alike_along(&quark->sink, mu, nu) &&
            (!quark->is_cut[mu] || quark->frame.origin[mu] == quark->frame.origin[nu]);
 }
 
@@ -36,7 +49,7 @@ static struct symmetry symmetry_of(const struct job *job, const struct task *tas
         const bool is_shifted = a->phases[mu] != b->phases[mu] || (plan->baryons && a->phases[mu] != 0);
         const bool has_mirror =
             2 * distance[mu] % extent == 0 && !is_off_centre(a, mu, extent) && !is_off_centre(b, mu, extent);
-        symmetry.keeps_sign[mu] = is_shifted || !has_mirror;
+        symmetry.keeps_sign[mu] = is_shifted || !has_mirror || leans_along(a, mu) || leans_along(b, mu);
     }
     return symmetry;
 }

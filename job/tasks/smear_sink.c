@@ -13,6 +13,7 @@ static const struct parameter parameters[] = {
     {MEMBER(struct source, smearing.width), .use = IN_DIGEST},
     {MEMBER(struct source, smearing.steps), .use = IN_DIGEST},
     {MEMBER(struct source, smearing.left_out), .use = IN_DIGEST},
+    BOOST_AND_DISPLACEMENT_PARAMETERS,
     {0},
 };
 
@@ -23,7 +24,12 @@ static const struct source *sink_of(const struct task *task)
 
 static bool sink_uses_links(const struct task *task)
 {
-    return sink_of(task)->smearing.steps > 0;
+    return sink_of(task)->smearing.steps > 0 || is_displaced(task);
+}
+
+static bool is_plain_point(const struct task *task)
+{
+    return sink_of(task)->profile == POINT && !is_displaced(task);
 }
 
 static void add_sink(xmlNode *group, const struct task *task)
@@ -40,12 +46,15 @@ static void record_sink(const struct job *job, struct task *task)
     task->origin = propagator->origin;
 
     /* The short dialect contracts a smeared sink as it is. */
-    if (!job->is_chroma && sink_of(task)->profile == POINT && propagator->provenance.stage == SINK_SMEARED) {
+    if (!job->is_chroma && is_plain_point(task) && propagator->provenance.stage == SINK_SMEARED) {
         task->record = propagator->record;
         task->config = propagator->config;
         return;
     }
     require_stage(job, task, FIRST, PROPAGATOR);
+    if (is_fermion(propagator))
+        xml_fail(&job->xml, task->node, "the object \"%s\" is a fermion, and no propagator",
+                 propagator->object);
     xmlNode *root = new_record("SinkSmear");
     add_sink(xml_add(root, "PropSink"), task);
     inherit_group(root, propagator->record, "ForwardProp");
@@ -60,10 +69,9 @@ static void record_sink(const struct job *job, struct task *task)
     task->config = is_on_own_field ? named_links(task)->record : propagator->config;
 }
 
-/* A point sink changes nothing. */
 static struct task *unchanged_propagator(struct task *task)
 {
-    return sink_of(task)->profile == POINT ? task->operand[FIRST] : NULL;
+    return is_plain_point(task) ? task->operand[FIRST] : NULL;
 }
 
 static void smear_batch(struct workshop *w, const struct task *task, const struct gauge *links,
@@ -72,8 +80,9 @@ static void smear_batch(struct workshop *w, const struct task *task, const struc
     const struct source *sink = sink_of(task);
     struct loan in = borrow_quarks(object_of(w, task->operand[FIRST]), batch);
     struct loan out = borrow_quarks(object_of(w, task), batch);
-    if (sink->profile == SHELL)
-        smear_quarks(&out.quarks, &in.quarks, batch.count, &sink->smearing, links, &w->context->domain);
+    if (is_covariant(sink))
+        smear_and_displace(&out.quarks, &in.quarks, batch.count, SINK_END, &sink->smearing,
+                           &sink->displacement, links, &w->context->domain);
     else
         make_wall_sink(&out.quarks, &in.quarks, batch.count, sink->direction, &w->context->domain);
     end_loan_with_changes(&out);
@@ -82,7 +91,7 @@ static void smear_batch(struct workshop *w, const struct task *task, const struc
 
 static void make_smeared_propagator(struct workshop *w, const struct task *task)
 {
-    struct loan links = borrow_links_of(w, task, sink_of(task)->profile == SHELL);
+    struct loan links = borrow_links_of(w, task, is_covariant(sink_of(task)));
     new_quarks(w, task);
     for (int first = 0; first < SPINOR && !context_agree(w->context); first += w->way.width)
         smear_batch(w, task, &links.links, (struct column_range){.first = first, .count = w->way.width});

@@ -24,6 +24,11 @@ static bool lists_momenta(const struct task *task)
     return plan_of(task)->momenta.count > 0;
 }
 
+static bool has_own_antiquark(const struct task *task)
+{
+    return plan_of(task)->has_own_antiquark;
+}
+
 #define FORMER_AVERAGE "averages unequal momenta"
 
 static const struct parameter parameters[] = {
@@ -42,6 +47,7 @@ static const struct parameter parameters[] = {
     {MEMBER(struct spectrum_plan, boundary), .use = IN_DIGEST},
     {MEMBER(struct spectrum_plan, momenta.count), .use = IN_DIGEST, .applies = lists_momenta},
     {MEMBER(struct spectrum_plan, momenta.listed), .use = IN_DIGEST, .applies = lists_momenta},
+    {MEMBER(struct spectrum_plan, has_own_antiquark), .use = IN_DIGEST, .applies = has_own_antiquark},
     {0},
 };
 
@@ -68,8 +74,8 @@ static void check_propagators(const struct job *job, const struct task *task)
     const char *difference = difference_between(a, b, plan_of(task)->baryons);
     if (difference)
         xml_fail(&job->xml, task->node, "the two propagators differ in the %s", difference);
-    if (a->source.profile == FOREIGN_PROFILE || a->source.profile == NOISE ||
-        a->sink.profile == FOREIGN_PROFILE)
+    const int source = a->source.profile;
+    if ((source != POINT && source != SHELL && source != WALL) || a->sink.profile == FOREIGN_PROFILE)
         xml_fail(&job->xml, task->node,
                  "a spectrum needs point, shell or wall sources and sinks, not %s and %s", a->source.type,
                  a->sink.type);
@@ -77,14 +83,28 @@ static void check_propagators(const struct job *job, const struct task *task)
         xml_fail(&job->xml, task->node, "the propagator's record puts its source off the lattice");
 }
 
+/* A stored propagator serves as its own antiquark, which a job that solves would make apart. */
+static void warn_of_equal_ends(const struct job *job, const struct task *task)
+{
+    const struct provenance *a = &task->operand[FIRST]->provenance, *b = &task->operand[SECOND]->provenance;
+    const bool shares_source = !is_isotropic(&a->source) && lean_alike(&a->source, &b->source);
+    const bool shares_sink = !is_isotropic(&a->sink) && lean_alike(&a->sink, &b->sink);
+    if (!job->is_chroma && (shares_source || shares_sink))
+        xml_log(
+            &job->xml, task->node, LOG_WARNING,
+            "the antiquark's propagator has the quark's own boost, momentum or displacement, so these cancel "
+            "in the mesons");
+}
+
 static void bind_spectrum(const struct binding *binding, struct task *task)
 {
     const struct provenance *quark = &task->operand[FIRST]->provenance;
     struct spectrum_plan *plan = plan_of(task);
     check_propagators(binding->job, task);
+    warn_of_equal_ends(binding->job, task);
     plan->frame = quark->frame;
     plan->boundary = quark->boundary[quark->frame.direction];
-    plan->currents &= quark->sink.profile == POINT;
+    plan->currents &= quark->sink.profile == POINT && (binding->job->is_chroma || !quark->sink.uses_links);
     if (plan->average_momenta && (plan->momenta.max_square || lists_momenta(task)))
         plan_averages(binding->job, task, plan);
 }

@@ -2,6 +2,7 @@
 
 #include "job/plan/bind.h"
 #include "job/plan/parameters.h"
+#include "job/tasks/profile.h"
 #include "job/tasks/read.h"
 #include "job/tasks/solve/solve.h"
 #include "job/workshop/transfers.h"
@@ -37,6 +38,9 @@ static struct task *source_of(struct task *propagator)
 /* A USQCD file has the source too, which becomes the SECOND operand. */
 static void bind_write(const struct binding *binding, struct task *task)
 {
+    if (task->file.is_propagator && task->file.is_fermion != is_fermion(task->operand[FIRST]))
+        xml_fail(&binding->job->xml, task->node, "the object \"%s\" is not of the type that is to be written",
+                 task->operand_name[FIRST]);
     if (task->file.format != USQCD_FORMAT)
         return;
     struct task *source = source_of(task->operand[FIRST]);

@@ -9,8 +9,10 @@ enum { VECTOR_CURRENTS = 9, CURRENTS = VECTOR_CURRENTS + 2, NUCLEON = 9, ALL_BAR
 
 struct spectrum_plan {
     bool mesons, currents;
-    int baryons;        /* bit n asks for Chroma's baryon_num n */
-    bool time_reversal; /* averages each baryon with its mirror image, if the boundary is 1 or -1 */
+    int baryons;            /* bit n asks for Chroma's baryon_num n */
+    bool has_own_antiquark; /* the second propagator serves mesons alone, and baryons have the first three
+                               times */
+    bool time_reversal;     /* averages each baryon with its mirror image, if the boundary is 1 or -1 */
     struct momentum_set momenta;
     bool average_momenta;
     struct symmetry symmetry; /* of that average */

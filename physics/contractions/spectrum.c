@@ -38,8 +38,10 @@ int measure_spectrum(struct spectrum *spectrum, struct pool *pool, const struct 
     if (!comm_agree(&domain->comm)) {
         if (plan->mesons && !domain->device.dry)
             contract_mesons(spectrum, &c);
+        struct contraction of_quarks = c;
+        of_quarks.second = plan->has_own_antiquark ? first : second;
         if (plan->baryons && !domain->device.dry)
-            contract_baryons(spectrum, &c);
+            contract_baryons(spectrum, &of_quarks);
         if (plan->currents)
             contract_currents(spectrum, &c, gauge);
     }

@@ -1,39 +1,12 @@
 #include "physics/gauge/starts.h"
 
-/* Chroma's generator multiplies its state s by a, modulo 2^47. In one draw over a lattice of V sites, site n
- * gets s a^(n + 1), and s becomes s a^(V + 1). */
-struct chroma_random {
-    uint64_t next, step;
-};
-
-#define MULTIPLIER (((1222ULL * 4096 + 1498) * 4096 + 712) * 4096 + 1645)
-#define STATE_MASK ((1ULL << 47) - 1)
-
-/* Modulo 2^64, which 2^47 divides. */
-static uint64_t multiplier_power(uint64_t exponent)
-{
-    uint64_t power = 1;
-    for (uint64_t square = MULTIPLIER; exponent; exponent /= 2, square *= square)
-        power *= exponent & 1 ? square : 1;
-    return power;
-}
-
-/* Chroma builds the number from 12-bit digits, rounding to single precision at each. */
-static double draw(struct chroma_random *random)
-{
-    const uint64_t state = random->next & STATE_MASK;
-    random->next *= random->step;
-    float value = 0;
-    for (int shift = 0; shift < 48; shift += 12)
-        value = (float)(state >> shift & 4095) + value / 4096;
-    return value / 2048;
-}
+#include "physics/gauge/chroma_random.h"
 
 /* Chroma draws a complex number where it needs a real one. */
 static double draw_and_skip_one(struct chroma_random *random)
 {
-    const double value = draw(random);
-    draw(random);
+    const double value = chroma_draw(random);
+    chroma_draw(random);
     return value;
 }
 
@@ -44,7 +17,7 @@ static su3 weak_link(struct chroma_random *random)
     su3 u = su3_diagonal(1);
     for (int n = 0; n < 3; n++) {
         const int i = subgroups[n][0], j = subgroups[n][1];
-        const double p = draw(random) * 0.04 * M_PI, q = draw(random) * 0.04 * M_PI;
+        const double p = chroma_draw(random) * 0.04 * M_PI, q = chroma_draw(random) * 0.04 * M_PI;
         su3 rotation = su3_diagonal(1);
         rotation.e[i][i] = dscale(M_SQRT1_2, dcomplex_of(cos(p), sin(q)));
         rotation.e[i][j] = dscale(M_SQRT1_2, dcomplex_of(cos(q), sin(p)));
@@ -84,13 +57,12 @@ static void fill_links(struct host_gauge *gauge, const struct domain *domain, ui
                        su3 (*make_link)(struct chroma_random *))
 {
     const struct geometry *geometry = &gauge->geometry;
-    const uint64_t step = multiplier_power(box_volume(geometry->global) + 1);
+    const uint64_t step = chroma_multiplier_power(box_volume(geometry->global) + 1);
     if (domain->device.dry)
         return;
 #pragma omp parallel for num_threads(domain->device.threads)
     for (int site = 0; site < geometry->volume; site++) {
-        struct chroma_random random = {.next = seed * multiplier_power(global_site(geometry, site) + 1),
-                                       .step = step};
+        struct chroma_random random = chroma_random_at(seed, global_site(geometry, site), step);
         su3 *links = host_links_of(gauge, site);
         for (int mu = 0; mu < 4; mu++)
             links[mu] = make_link(&random);

@@ -20,12 +20,14 @@ double least_stable_steps(const struct gaussian *gaussian)
     return ceil(largest_lambda * gaussian->width * gaussian->width / 8 * (1 - 1e-12));
 }
 
-static struct transport_weights step_of(const struct gaussian *gaussian)
+static struct transport_weights step_of(const struct gaussian *gaussian, const int lattice[4])
 {
     const double weight = gaussian->width * gaussian->width / (4 * gaussian->steps);
     struct transport_weights step = {.own = 1 - weight * diagonal_of(gaussian)};
     for (int direction = 0; direction < DIRECTIONS; direction++)
         step.neighbour[direction] = axis_of(direction) == gaussian->left_out ? 0 : weight;
+    for (int mu = 0; mu < 4; mu++)
+        step.angle[mu] = 2 * M_PI * gaussian->boost[mu] / lattice[mu];
     return step;
 }
 
@@ -39,7 +41,7 @@ int smear_quarks(struct field *out, const struct field *in, int count, const str
     }
 
     struct pool scratch = {.device = &domain->device};
-    const struct transport_weights step = step_of(gaussian);
+    const struct transport_weights step = step_of(gaussian, domain->geometry.global);
     struct transporter *transporter = transporter_of(&scratch, gauge, domain, count);
     struct field spare = field_like(&scratch, out, count);
     device_mark(&domain->device, "quark smearing");

@@ -11,7 +11,16 @@ struct gaussian {
     /* The direction that the Laplacian leaves out. From 4 on it has all. Below 0 it hops in all, but
      * subtracts the diagonal of three, as Chroma does. */
     int left_out;
+    /* Momentum smearing (Bali, Lang, Musch and Schaefer, arXiv:1602.05525): each U_mu gains exp(i k_mu), so
+     * the wave exp(-i k x) is damped least. This is k, in units of 2 pi / extent. */
+    double boost[4];
 };
+
+/* Whether any component of a boost or a momentum is other than zero. */
+static inline bool is_moving(const double momentum[4])
+{
+    return momentum[0] != 0 || momentum[1] != 0 || momentum[2] != 0 || momentum[3] != 0;
+}
 
 /* With fewer steps the iteration is unstable: it amplifies the roughest modes, and gives no Gaussian. */
 double least_stable_steps(const struct gaussian *gaussian);

@@ -2,6 +2,7 @@
 
 #include "lib/base/noise.h"
 #include "lib/device/kernel.h"
+#include "physics/gauge/chroma_random.h"
 
 /* 1 in the lanes whose site lies within the source's box, else 0. */
 INLINE real where_covered(const struct source_args *a, int item)
@@ -14,6 +15,8 @@ INLINE real where_covered(const struct source_args *a, int item)
         UNROLL
         for (int mu = 0; mu < 4; mu++)
             is_within &= x[mu] >= a->lower[mu] && x[mu] <= a->upper[mu];
+        if (a->noise.sites != BOTH_PARITIES)
+            is_within &= parity_of(x) == (a->noise.sites == EVEN_PARITY ? EVEN : ODD);
         LANE(covered, lane) = is_within;
     }
     return covered;
@@ -77,6 +80,90 @@ INLINE void put_noise_item(const struct source_args *a, struct work work)
     }
 }
 
+INLINE void store_diagonal(const struct source_args *a, struct work work, cplx value)
+{
+    for (int column = work.first_slot; column < work.end_slot; column++) {
+        cplx v[SPINOR];
+        UNROLL
+        for (int i = 0; i < SPINOR; i++)
+            v[i] = i == column ? value : cplx_zero();
+        store_unpacked(a->out, work.item, column, v, SPINOR, false);
+    }
+}
+
+/* exp(+i wave (x - origin)) */
+INLINE void put_wave_item(const struct source_args *a, struct work work)
+{
+    const real covered = where_covered(a, work.item);
+    if (!in_any_lane(bits_of(covered)))
+        return;
+    cplx phase = cplx_zero();
+    for (int lane = 0; lane < LANES; lane++) {
+        int x[4];
+        double turns = 0;
+        global_coordinates(&a->geometry, a->site[work.item * LANES + lane], x);
+        UNROLL
+        for (int mu = 0; mu < 4; mu++)
+            turns += a->wave[mu] * (x[mu] - a->origin[mu]) / a->geometry.global[mu];
+        LANE(phase.re, lane) = cos(2 * M_PI * turns);
+        LANE(phase.im, lane) = sin(2 * M_PI * turns);
+    }
+    store_diagonal(a, work, cscale(covered, phase));
+}
+
+INLINE struct chroma_random chroma_random_of(const struct source_args *a, int item, int lane)
+{
+    return chroma_random_at(a->chroma.seed, global_site(&a->geometry, a->site[item * LANES + lane]),
+                            a->chroma_step);
+}
+
+/* (+-1 +- i) / sqrt(2) */
+INLINE void put_z2_wall_item(const struct source_args *a, struct work work)
+{
+    const real covered = where_covered(a, work.item);
+    if (!in_any_lane(bits_of(covered)))
+        return;
+    cplx root = cplx_zero();
+    for (int lane = 0; lane < LANES; lane++) {
+        struct chroma_random random = chroma_random_of(a, work.item, lane);
+        LANE(root.re, lane) = chroma_draw(&random) > 0.5 ? M_SQRT1_2 : -M_SQRT1_2;
+        LANE(root.im, lane) = chroma_draw(&random) > 0.5 ? M_SQRT1_2 : -M_SQRT1_2;
+    }
+    store_diagonal(a, work, cscale(covered, root));
+}
+
+INLINE bool is_in_mask(const struct source_args *a, int item, int lane)
+{
+    int x[4];
+    global_coordinates(&a->geometry, a->site[item * LANES + lane], x);
+    UNROLL
+    for (int mu = 0; mu < 4; mu++)
+        x[mu] %= a->chroma.period[mu];
+    return mask_keeps(&a->chroma, (int)box_index(a->chroma.period, x));
+}
+
+/* Each entry has its draw, whether or not it is kept. */
+INLINE void put_zn_noise_item(const struct source_args *a, struct work work)
+{
+    const real covered = where_covered(a, work.item);
+    if (!in_any_lane(bits_of(covered)))
+        return;
+    cplx v[SPINOR];
+    memset(v, 0, sizeof v);
+    for (int lane = 0; lane < LANES; lane++) {
+        if (LANE(covered, lane) == 0 || !is_in_mask(a, work.item, lane))
+            continue;
+        struct chroma_random random = chroma_random_of(a, work.item, lane);
+        for (int i = 0; i < SPINOR; i++) {
+            const double angle = 2 * M_PI * floor(a->chroma.roots * chroma_draw(&random)) / a->chroma.roots;
+            const bool is_kept = (a->chroma.spins >> i / 3 & 1) && (a->chroma.colours >> i % 3 & 1);
+            LANE(v[i].re, lane) = is_kept ? cos(angle) : 0;
+            LANE(v[i].im, lane) = is_kept ? sin(angle) : 0;
+        }
+    }
+    store_unpacked(a->out, work.item, 0, v, SPINOR, false);
+}
+
 INLINE void unpack_item(const struct source_args *a, struct work work)
 {
     for (int column = work.first_slot; column < work.end_slot; column++) {
@@ -122,9 +209,15 @@ INLINE void fill_slices_item(const struct source_args *a, struct work work)
 
 KERNEL(put_units, put_units_item, struct source_args, 0)
 KERNEL(put_noise, put_noise_item, struct source_args, 0)
+KERNEL(put_wave, put_wave_item, struct source_args, 0)
+KERNEL(put_z2_wall, put_z2_wall_item, struct source_args, 0)
+KERNEL(put_zn_noise, put_zn_noise_item, struct source_args, 0)
 KERNEL(unpack_shell, unpack_item, struct source_args, 0)
 KERNEL(fill_slices, fill_slices_item, struct source_args, 0)
 KERNEL_TABLE(source_kernels) = {.put_units = ENTRY(put_units),
                                 .put_noise = ENTRY(put_noise),
+                                .put_wave = ENTRY(put_wave),
+                                .put_z2_wall = ENTRY(put_z2_wall),
+                                .put_zn_noise = ENTRY(put_zn_noise),
                                 .unpack = ENTRY(unpack_shell),
                                 .fill_slices = ENTRY(fill_slices)};

@@ -1,11 +1,14 @@
 #include "physics/quarks/sources.h"
 
 #include "lib/fields/algebra.h"
+#include "physics/gauge/chroma_random.h"
 
 DOUBLE_KERNEL_DIRECTORY(directory, source_kernels);
 
 int source_columns(const struct source *source)
 {
+    if (source->profile == ZN_NOISE)
+        return 1;
     if (source->profile != NOISE)
         return SPINOR;
     return (source->noise.by_spin ? 4 : 1) * (source->noise.by_colour ? 3 : 1);
@@ -14,10 +17,16 @@ int source_columns(const struct source *source)
 /* With the box that the source covers before any smearing. */
 static struct source_args arguments_for(const struct source *source, const struct geometry *geometry)
 {
-    struct source_args args = {.noise = source->noise};
+    struct source_args args = {.noise = source->noise,
+                               .chroma = source->chroma,
+                               .chroma_step = chroma_multiplier_power(box_volume(geometry->global) + 1)};
+    const bool fills_slice =
+        source->profile == WALL || source->profile == Z2_WALL || source->profile == ZN_NOISE;
     for (int mu = 0; mu < 4; mu++) {
         const bool is_spread =
-            source->profile == NOISE || (source->profile == WALL && mu != source->direction);
+            source->profile == NOISE || source->profile == VOLUME || (fills_slice && mu != source->direction);
+        args.wave[mu] = source->wave[mu];
+        args.origin[mu] = source->at[mu];
         args.lower[mu] = is_spread ? 0 : source->at[mu];
         args.upper[mu] = is_spread ? geometry->global[mu] - 1 : source->at[mu];
     }
@@ -41,9 +50,10 @@ static void launch(const struct kernel *kernel, struct source_args args, struct 
     }
 }
 
-/* Smearing is blind to spin, so a shell is smeared as one column that holds source colour c in its spin c. */
-static void make_shell(struct field *out, const struct source *source, const struct gauge *gauge,
-                       struct domain *domain)
+/* Links are blind to spin, so the source is smeared and displaced as one column that holds source colour c in
+ * its spin c. */
+static void make_covariant(struct field *out, const struct source *source, const struct gauge *gauge,
+                           struct domain *domain)
 {
     const struct source_kernels *kernels = directory[domain->device.target];
     struct pool scratch = {.device = &domain->device};
@@ -53,7 +63,8 @@ static void make_shell(struct field *out, const struct source *source, const str
     for (int c = 0; c < 3; c++)
         args.units[0] |= 1U << (3 * c + c);
     launch(&kernels->put_units, args, &point, NULL, first_columns(1));
-    smear_quarks(&packed, &point, 1, &source->smearing, gauge, domain);
+    smear_and_displace(&packed, &point, 1, SOURCE_END, &source->smearing, &source->displacement, gauge,
+                       domain);
     launch(&kernels->unpack, args, out, &packed, first_columns(SPINOR));
     pool_release(&scratch);
 }
@@ -63,10 +74,16 @@ int make_source(struct field *out, const struct source *source, const struct gau
 {
     const struct source_kernels *kernels = directory[domain->device.target];
     struct source_args args = arguments_for(source, &domain->geometry);
-    if (source->profile == SHELL) {
-        make_shell(out, source, gauge, domain);
+    if (is_covariant(source)) {
+        make_covariant(out, source, gauge, domain);
     } else if (source->profile == NOISE) {
         launch(&kernels->put_noise, args, out, NULL, first_columns(source_columns(source)));
+    } else if (source->profile == Z2_WALL) {
+        launch(&kernels->put_z2_wall, args, out, NULL, first_columns(SPINOR));
+    } else if (source->profile == ZN_NOISE) {
+        launch(&kernels->put_zn_noise, args, out, NULL, first_columns(1));
+    } else if (is_moving(source->wave)) {
+        launch(&kernels->put_wave, args, out, NULL, first_columns(SPINOR));
     } else {
         for (int c = 0; c < SPINOR; c++)
             args.units[c] = 1U << c;

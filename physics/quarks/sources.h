@@ -2,25 +2,34 @@
 #ifndef PHYSICS_QUARKS_SOURCES_H
 #define PHYSICS_QUARKS_SOURCES_H
 
+#include "physics/quarks/displacement.h"
 #include "physics/quarks/propagator.h"
-#include "physics/quarks/quark_smearing.h"
 #include "physics/quarks/source_kernels.h"
 
-/* The first three are also the profiles of sinks. */
-enum profile { POINT, SHELL, WALL, NOISE };
+/* The first three are also the profiles of sinks. The last two are Chroma's noise, on a slice. */
+enum profile { POINT, SHELL, WALL, NOISE, VOLUME, Z2_WALL, ZN_NOISE };
 
 struct source {
     enum profile profile;
-    int at[4];     /* of a wall only at[direction] counts */
+    int at[4];     /* of one on a slice, only at[direction] counts */
     int direction; /* in which correlators decay */
     struct gaussian smearing;
     struct noise_source noise;
+    struct displacement displacement; /* of a point or a shell */
+    double wave[4]; /* a wall or a volume has the factor exp(+i wave (x - at)), in units of 2 pi / extent */
+    struct chroma_noise chroma;
 };
+
+/* Whether a source or a sink needs links. */
+static inline bool is_covariant(const struct source *source)
+{
+    return source->profile == SHELL || source->displacement.length != 0;
+}
 
 /* Those that are not zero; they come first. */
 int source_columns(const struct source *source);
 
-/* Collective. `out` is a propagator that is zero before. Only a shell needs the links. */
+/* Collective. `out` is a propagator that is zero before. Only a covariant one needs the links. */
 int make_source(struct field *out, const struct source *source, const struct gauge *gauge,
                 struct domain *domain);
 

@@ -59,6 +59,8 @@ static void transport_onto(struct transporter *transporter, int parity, struct f
         .in = args.neighbours, .face_source = stencil->face_source[parity], .orders = &stencil->orders};
     for (int direction = 0; direction < DIRECTIONS; direction++) {
         args.weight[direction] = weights->neighbour[direction];
+        const double angle = sign_of(direction) * weights->angle[axis_of(direction)];
+        args.phase[direction] = dcomplex_of(cos(angle), sin(angle));
         args.ghosts[direction] = halo_ghosts(halo, direction, columns->count);
         pack.faces[direction] = halo_packed(halo, direction, columns->count);
         pack.face_first[direction + 1] = stencil->face_first[direction + 1];

@@ -8,9 +8,12 @@
 #include "lib/fields/gauge.h"
 
 /* out(x) = own in(x) + the sum over mu of
- *          neighbour[2 mu] U_mu(x) in(x + mu) + neighbour[2 mu + 1] U_mu(x - mu)^+ in(x - mu) */
+ *          neighbour[2 mu] V_mu(x) in(x + mu) + neighbour[2 mu + 1] V_mu(x - mu)^+ in(x - mu),
+ *
+ * where V_mu = exp(i angle[mu]) U_mu. */
 struct transport_weights {
     double own, neighbour[DIRECTIONS];
+    double angle[4];
 };
 
 /* The links with the halos for a batch. `gauge` must outlive it, and have its margins filled. NULL after any

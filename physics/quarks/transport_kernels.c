@@ -25,8 +25,11 @@ INLINE void load_neighbour(cplx *v, struct view in, int entry, int column, const
 
 INLINE colour_matrix weighted_link(const struct transport_args *a, struct gauge_site x, int direction)
 {
-    const colour_matrix link = load_step(&a->gauge, x, axis_of(direction), is_backward(direction) ? -1 : 1);
-    return matrix_scale(splat(a->weight[direction]), link);
+    colour_matrix link = load_step(&a->gauge, x, axis_of(direction), is_backward(direction) ? -1 : 1);
+    const cplx factor = cplx_splat(dscale(a->weight[direction], a->phase[direction]));
+    FOR_EACH_ENTRY(row, column)
+        link.e[row][column] = cmul(factor, link.e[row][column]);
+    return link;
 }
 
 /* sum += link v, for each spin */

@@ -2,6 +2,7 @@
 #ifndef PHYSICS_QUARKS_TRANSPORT_KERNELS_H
 #define PHYSICS_QUARKS_TRANSPORT_KERNELS_H
 
+#include "lib/base/su3.h"
 #include "lib/fields/gauge.h"
 
 /* Onto the sites of one parity. */
@@ -13,6 +14,7 @@ struct transport_args {
     const int *site, *neighbour;
     const struct lane_orders *orders; /* host memory; a GPU has no lanes */
     double own_weight, weight[DIRECTIONS];
+    dcomplex phase[DIRECTIONS]; /* of each weight */
     bool streaming;
 };
 

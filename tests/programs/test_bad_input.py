@@ -67,7 +67,7 @@ def test_faults_in_a_short_job(gauge, old, new, line, cause):
     [
         ("QIO_WRITE_NAMED_OBJECT", "GLUEBALL_OPS", "the task GLUEBALL_OPS is not supported"),
         (">CLOVER<", ">DWF<", "<FermAct> DWF is not supported"),
-        ("POINT_SOURCE", "MOMENTUM_VOLUME_SOURCE", "MOMENTUM_VOLUME_SOURCE is not supported"),
+        ("POINT_SOURCE", "SF_POINT_SOURCE", "SF_POINT_SOURCE is not supported"),
         ("BICGSTAB_INVERTER", "MY_INVERTER", "MY_INVERTER is not supported"),
         ("SIMPLE_FERMBC", "BACKGROUND_FERMBC", "BACKGROUND_FERMBC is not supported"),
         ("<clovCoeff>", "<TwistedM>0.1</TwistedM><clovCoeff>", "<TwistedM> is not supported"),

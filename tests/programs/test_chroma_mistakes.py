@@ -76,11 +76,11 @@ def test_tags_that_chroma_reads_or_that_say_nothing_get_no_warning(gauge):
 def test_one_run_names_all_that_cannot_run(gauge, ranks):
     glueballs = cx.task("GLUEBALL_OPS", None, {})
     hex_links = cx.propagator(cx.clover(state=tags(Name="HEX_FERM_STATE")))
-    tasks = glueballs, cx.source("RAND_Z2_WALL"), hex_links.replace("BICGSTAB_", "MDWF_"), glueballs
+    tasks = glueballs, cx.source("SF_WALL"), hex_links.replace("BICGSTAB_", "MDWF_"), glueballs
     *blockers, advice = refusal(cx.job(gauge, *tasks), ranks=ranks).split("error: ")[1].split("; ")
     assert blockers == [
         "job.xml:2: the task GLUEBALL_OPS is not supported",
-        "job.xml:3: <SourceType> RAND_Z2_WALL_SOURCE is not supported",
+        "job.xml:3: <SourceType> SF_WALL_SOURCE is not supported",
         "job.xml:4: <Name> HEX_FERM_STATE is not supported",
         "job.xml:4: <invType> MDWF_INVERTER is not supported",
     ]

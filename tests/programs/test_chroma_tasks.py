@@ -140,15 +140,15 @@ def test_chromas_launch_line(gauge):
     assert texts("w_plaq", "folder/XMLDAT")[0][0][:12] == texts("w_plaq", "out")[0][0][:12]
 
 
-DISPLACED = tags(Displacement=tags(DisplacementType="SIMPLE_DISPLACEMENT", disp_length=1, disp_dir=0))
+DISPLACED = tags(Displacement=tags(DisplacementType="PIONxNABLA_T1-DERIV", deriv_length=1, deriv_dir=0))
 
 
 @pytest.mark.parametrize(
     ("task", "what"),
     [
         (cx.task("GLUEBALL_OPS", None, {}), "the task GLUEBALL_OPS"),
-        (cx.source("MOMENTUM_VOLUME"), "<SourceType> MOMENTUM_VOLUME_SOURCE"),
-        (cx.source(extra=DISPLACED), "<disp_length> 1"),
+        (cx.source("SF_WALL"), "<SourceType> SF_WALL_SOURCE"),
+        (cx.source(extra=DISPLACED), "<DisplacementType> PIONxNABLA_T1-DERIV"),
         (cx.sink("SHELL", cx.gaussian().replace("GAUGE_INV_GAUSSIAN", "JACOBI")), "<wvf_kind> JACOBI"),
         (cx.link_smear(cx.hyp(no_smear_dir=1)), "<no_smear_dir> 1"),
         (cx.propagator(cx.clover(state=tags(Name="HEX_FERM_STATE"))), "<Name> HEX_FERM_STATE"),
@@ -156,7 +156,7 @@ DISPLACED = tags(Displacement=tags(DisplacementType="SIMPLE_DISPLACEMENT", disp_
             cx.plaquette(state=tags(Name="SIMPLE_GAUGE_STATE", GaugeBC=tags(Name="SIMPLE_GAUGEBC"))),
             "<Name> SIMPLE_GAUGEBC",
         ),
-        (cx.file_task("QIO_WRITE", "prop", "x", "LatticeFermion"), "<object_type> LatticeFermion"),
+        (cx.file_task("QIO_WRITE", "prop", "x", "LatticeComplex"), "<object_type> LatticeComplex"),
     ],
     ids=lambda value: "" if "<elem>" in value else value,
 )

@@ -15,7 +15,7 @@ static struct grid_request quark_split(void)
 }
 
 /* sum += weight link v */
-static void add_moved(spinor *sum, double weight, matrix link, const spinor *v)
+static void add_moved(spinor *sum, double complex weight, matrix link, const spinor *v)
 {
     for (int spin = 0; spin < 4; spin++)
         for (int row = 0; row < 3; row++)
@@ -37,14 +37,31 @@ static spinor *plain_smearing(const struct reference *u, const struct gaussian *
                 const int ahead = shifted(u, site, mu, 1), behind = shifted(u, site, mu, -1);
                 if (mu == gaussian->left_out)
                     continue;
-                add_moved(&next[site], weight, u->links[4 * site + mu], &v[ahead]);
-                add_moved(&next[site], weight, dagger(u->links[4 * behind + mu]), &v[behind]);
+                const double complex phase = cexp(2 * M_PI * I * gaussian->boost[mu] / u->lattice[mu]);
+                add_moved(&next[site], weight * phase, u->links[4 * site + mu], &v[ahead]);
+                add_moved(&next[site], weight / phase, dagger(u->links[4 * behind + mu]), &v[behind]);
             }
         }
         free(v);
         v = next;
     }
     return v;
+}
+
+/* in(x + sites mu), transported to x. Frees `in`. */
+static spinor *plain_fetch(const struct reference *u, spinor *in, int mu, int sites)
+{
+    for (int step = 0; step < abs(sites); step++) {
+        spinor *next = zeros(u->volume, sizeof *next);
+        for (int site = 0; site < u->volume; site++) {
+            const int there = shifted(u, site, mu, sites > 0 ? 1 : -1);
+            add_moved(&next[site], 1, sites > 0 ? u->links[4 * site + mu] : dagger(u->links[4 * there + mu]),
+                      &in[there]);
+        }
+        free(in);
+        in = next;
+    }
+    return in;
 }
 
 /* Frees `wanted`. */
@@ -63,7 +80,8 @@ static void gaussian_smearing_is_that_of_the_covariant_laplacian(void **state)
     const struct gaussian gaussians[] = {{.width = 1.1, .steps = 3, .left_out = 3},
                                          {.width = 0.8, .steps = 2, .left_out = 0},
                                          {.width = 0.6, .steps = 1, .left_out = 4},
-                                         {.width = 0.7, .steps = 2, .left_out = -1}};
+                                         {.width = 0.7, .steps = 2, .left_out = -1},
+                                         {.width = 1.1, .steps = 2, .left_out = 3, .boost = {0.4, 0, -1.3}}};
     struct reference u = reference_create(split.lattice, RANDOM_LINKS, 130);
     const spinor *columns[2] = {random_spinors(&u, 131), random_spinors(&u, 132)};
     FOR_EACH_TARGET(target)
@@ -105,6 +123,15 @@ static void put_plain_noise(spinor *v, const struct noise_source *source, int si
     }
 }
 
+static double complex plain_wave(const struct reference *u, const struct source *source, int site)
+{
+    double complex wave = 1;
+    for (int mu = 0; mu < 4; mu++)
+        wave *= cexp(2 * M_PI * I * source->wave[mu] * (coordinate_of(u, site, mu) - source->at[mu]) /
+                     u->lattice[mu]);
+    return wave;
+}
+
 /* For free(). */
 static spinor *plain_source(const struct reference *u, const struct source *source, int column)
 {
@@ -113,17 +140,17 @@ static spinor *plain_source(const struct reference *u, const struct source *sour
         const int t = coordinate_of(u, site, 3);
         if (source->profile == NOISE && t >= source->noise.first_slice && t <= source->noise.last_slice)
             put_plain_noise(&v[site], &source->noise, site, column);
-        if (source->profile == WALL &&
-            coordinate_of(u, site, source->direction) == source->at[source->direction])
-            v[site].e[column / 3][column % 3] = 1;
+        const bool is_on_slice = coordinate_of(u, site, source->direction) == source->at[source->direction];
+        if (source->profile == VOLUME || (source->profile == WALL && is_on_slice))
+            v[site].e[column / 3][column % 3] = plain_wave(u, source, site);
     }
     if (source->profile == POINT || source->profile == SHELL)
         v[box_index(u->lattice, source->at)].e[column / 3][column % 3] = 1;
-    if (source->profile != SHELL)
-        return v;
+    const struct displacement *shift = &source->displacement;
+    v = plain_fetch(u, v, shift->direction, shift->is_in_reverse_order ? 0 : -shift->length);
     spinor *smeared = plain_smearing(u, &source->smearing, v);
     free(v);
-    return smeared;
+    return plain_fetch(u, smeared, shift->direction, shift->is_in_reverse_order ? -shift->length : 0);
 }
 
 static void each_source_has_its_profile(void **state)
@@ -135,6 +162,15 @@ static void each_source_has_its_profile(void **state)
         {.profile = POINT, .at = {3, 0, 2, last}},
         {.profile = SHELL, .at = {0, 3, 1, last}, .smearing = {.width = 1, .steps = 3, .left_out = 1}},
         {.profile = WALL, .at = {0, 0, 3, 0}, .direction = 2},
+        {.profile = WALL, .at = {0, 0, 0, 1}, .direction = 3, .wave = {1, 0, -1}},
+        {.profile = VOLUME, .at = {1, 0, 2, 3}, .wave = {1, -1, 0, 0.5}},
+        {.profile = POINT, .at = {3, 0, 2, last}, .displacement = {.direction = 3, .length = 2}},
+        {.profile = SHELL,
+         .smearing = {.width = 1, .steps = 2, .left_out = 3},
+         .displacement = {.length = -1}},
+        {.profile = SHELL,
+         .smearing = {.width = 1, .steps = 2, .left_out = 3, .boost = {0, 0.7}},
+         .displacement = {.direction = 1, .length = 1, .is_in_reverse_order = true}},
         {.profile = NOISE,
          .noise = {.roots = 4, .seed = 1ULL << 40, .by_spin = true, .by_colour = true, .last_slice = last}},
         {.profile = NOISE,

@@ -61,6 +61,9 @@ static void fit_to_source(const struct job *job, const struct task *task)
     if (job->is_chroma) {
         require_stage(job, task, FIRST, SOURCE);
         spec->solver.slice_direction = source->frame.direction;
+        if (spec->is_for_fermion != is_fermion(task->operand[FIRST]))
+            xml_fail(&job->xml, task->node, "the source \"%s\" needs the task %s", task->operand_name[FIRST],
+                     spec->is_for_fermion ? "PROPAGATOR" : "PROPAGATOR_FERM");
     }
     if (spec->spins != ALL_SPINS && source->source.profile == NOISE)
         xml_fail(&job->xml, task->node, "a noise source must be solved for in all spins");
