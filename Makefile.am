@@ -36,6 +36,7 @@ DOUBLE_KERNELS = \
   solvers/krylov/bicgstab_kernels.c solvers/krylov/cg_kernels.c \
   solvers/krylov/gmres_kernels.c solvers/krylov/multishift_kernels.c \
   physics/contractions/contraction_kernels.c \
+  physics/noise/noise_kernels.c \
   physics/quarks/source_kernels.c physics/quarks/transport_kernels.c \
   physics/gauge/clover_kernels.c physics/gauge/fixing_kernels.c physics/gauge/flow_kernels.c \
   physics/gauge/link_kernels.c physics/gauge/observable_kernels.c
@@ -162,7 +163,7 @@ tests_libtraced_la_DEPENDENCIES = tests/libdevice.la
 tests_libunit_la_SOURCES = \
   tests/unit/client.c tests/unit/reference.c tests/unit/rig.c tests/unit/solving.c tests/unit/test_api.c \
   tests/unit/test_device.c tests/unit/test_equations.c tests/unit/test_files.c tests/unit/test_grid.c tests/unit/test_halos.c \
-  tests/unit/test_krylov.c tests/unit/test_multigrid.c tests/unit/test_operator.c tests/unit/test_physics.c tests/unit/test_placement.c \
+  tests/unit/test_krylov.c tests/unit/test_multigrid.c tests/unit/test_noise.c tests/unit/test_operator.c tests/unit/test_physics.c tests/unit/test_placement.c \
   tests/unit/test_gauge.c tests/unit/test_contractions.c tests/unit/test_quarks.c tests/unit/test_queued.c \
   tests/unit/plain_links.c tests/unit/test_flow.c \
   tests/unit/test_solver.c tests/unit/test_symmetries.c tests/unit/test_tails.c

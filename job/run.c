@@ -171,11 +171,13 @@ static void review(struct run *run)
 static void say_what_is_left(const struct run *run)
 {
     const struct job *job = &run->job;
-    int left = 0;
-    for (const struct task *task = job->tasks; task < end_of_tasks(job); task++)
-        left += task->type->is_costly && !task->is_skipped;
-    console_print(run->workshop.console, "resume:   %d of %d solves need no more work\n",
-                  job->solve_count - left, job->solve_count);
+    int left = 0, all = job->solve_count;
+    for (const struct task *task = job->tasks; task < end_of_tasks(job); task++) {
+        const bool streams = solver_of(task) && !task->type->is_costly;
+        all += streams;
+        left += (task->type->is_costly || streams) && !task->is_skipped;
+    }
+    console_print(run->workshop.console, "resume:   %d of %d solves need no more work\n", all - left, all);
 }
 
 static void select_for_resuming(struct run *run)

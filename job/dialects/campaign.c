@@ -1,5 +1,6 @@
 #include "job/dialects/campaign.h"
 
+#include "job/dialects/noise/short_noise.h"
 #include "job/dialects/short_ends.h"
 #include "job/dialects/short_gauge_tasks.h"
 #include "job/tasks/make_source.h"
@@ -290,6 +291,12 @@ static void add_parities(struct campaign *c, struct task *source, struct source_
     }
 }
 
+/* Each name of a gauge field gets noise of its own; binding adds the field's contents. */
+static uint64_t seed_of_field(const struct campaign *c)
+{
+    return (uint64_t)crc32(0, BAD_CAST c->label[CFG_LABEL], strlen(c->label[CFG_LABEL])) << 31;
+}
+
 static void add_made_source(struct campaign *c, const xmlNode *element, const struct source_element *given,
                             int first, int end)
 {
@@ -315,8 +322,7 @@ static void add_made_source(struct campaign *c, const xmlNode *element, const st
     } else if (is_open && (slice == first_slice - 1 || slice == last_slice + 1)) {
         xml_fail(in, element, "quarks vanish on the slice %d, which is an open boundary", slice);
     }
-    /* Each name of a gauge field gets noise of its own; binding adds the field's contents. */
-    noise->seed ^= (uint64_t)crc32(0, BAD_CAST c->label[CFG_LABEL], strlen(c->label[CFG_LABEL])) << 31;
+    noise->seed ^= seed_of_field(c);
 
     if (!given->is_diluted_in_time) {
         add_parities(c, &task, spec, given->is_diluted_in_parity, first, end);
@@ -344,6 +350,40 @@ static void add_source(struct campaign *c, const xmlNode *element, int number, i
     } else {
         add_made_source(c, element, &given, first, end);
     }
+}
+
+/* For a <loops> or a <one-end>. All masses have the same noise. */
+static void add_hits(struct campaign *c, const xmlNode *element, int mass)
+{
+    const struct xml_input *in = &c->job->xml;
+    const char **label = c->label;
+    struct estimate_plan all = read_estimate(in, element, &c->solve, c->job->lattice);
+    all.seed ^= seed_of_field(c);
+    label[SOURCE_LABEL] = campaign_name(c, SOURCE_LABEL, element, (const char *)element->name);
+    label[MASS_LABEL] = c->masses.name[mass];
+    c->solve.action.mass = c->masses.value[mass];
+
+    struct task task = task_of(&hits_type, element);
+    task.operand_name[LINKS] = c->links;
+    task.shares_file = true;
+    task.file.path = file_name(c, xml_required_attribute(in, element, "file"));
+    task.file.format = HDF5_FORMAT;
+    for (int hit = 0; hit < all.hits && !in->status->code;) {
+        const struct hits_spec spec = hits_from(hit, &all, &c->solve);
+        task.file.dataset =
+            xml_string(in, "/%s/%s/%s/%05d", label[CFG_LABEL], label[SOURCE_LABEL], label[MASS_LABEL], hit);
+        campaign_add(c, &task, &spec);
+        hit += spec.plan.hits;
+    }
+    label[MASS_LABEL] = NULL;
+}
+
+static void add_estimates(struct campaign *c, int first, int end)
+{
+    for (int n = first; n < end; n++)
+        for (const char *const *name = NAMES(ESTIMATE_NAMES); *name; name++)
+            FOR_EACH(element, c->root, *name)
+                add_hits(c, element, n);
 }
 
 static void add_stored_propagators(struct campaign *c, int first, int end)
@@ -415,6 +455,7 @@ void campaign_expand(struct campaign *c)
             add_stored_propagators(c, first, first + group);
         FOR_EACH(element, c->root, "source")
             add_source(c, element, ++number, first, first + group);
+        add_estimates(c, first, first + group);
     }
     c->label[SOURCE_LABEL] = NULL;
 }

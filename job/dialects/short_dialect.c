@@ -2,6 +2,7 @@
 
 #include "io/field_inspection.h"
 #include "job/dialects/campaign.h"
+#include "job/dialects/noise/short_noise.h"
 #include "lib/base/text.h"
 
 #include <glob.h>
@@ -177,16 +178,29 @@ static void read_stored_propagators(struct campaign *c)
     }
 }
 
+/* Such a job can only estimate with noise. */
+static void check_job_without_source(const struct campaign *c)
+{
+    const xmlNode *elements = c->root->children;
+    bool needs_source = !element_from(elements, "loops") && !element_from(elements, "one-end");
+    needs_source |= c->spectrum || element_from(elements, "sink");
+    FOR_EACH(element, c->root, "output")
+        needs_source |= !xml_attribute(element, "links") && !xml_attribute(element, "flowed");
+    if (needs_source)
+        xml_required(&c->job->xml, c->root, "source");
+}
+
 static void read_solves(struct campaign *c)
 {
     const struct xml_input *in = &c->job->xml;
-    allow_only(in, c->root, NAMES("version"),
-               NAMES(GAUGE_TAGS, "action", "source", "solver", "sink", "spectrum", "propagator"));
+    allow_only(
+        in, c->root, NAMES("version"),
+        NAMES(GAUGE_TAGS, "action", "source", "solver", "sink", "spectrum", "propagator", ESTIMATE_NAMES));
     const xmlNode *solver = xml_optional(in, c->root, "solver");
     c->action = xml_required(in, c->root, "action");
     c->solve_node = solver ? solver : c->action;
     if (!element_from(c->root->children, "source"))
-        xml_required(in, c->root, "source");
+        check_job_without_source(c);
     read_action(in, c->action, &c->solve.action, &c->masses);
     read_solver(in, solver, &c->solve);
 }
@@ -201,13 +215,14 @@ static bool has_no_quarks(const struct campaign *c)
 }
 
 /* A job that adds to a file first copies it, and a campaign is resumed many times. */
-static void check_spectrum_file(const struct campaign *c)
+static void check_shared_file(const struct campaign *c, const xmlNode *element)
 {
     const struct job *job = c->job;
-    const xmlNode *file = xml_attribute(c->spectrum, "file");
+    const xmlNode *file = xml_attribute(element, "file");
     const bool has_several_fields = job->task_count && c->label[CFG_LABEL] != job->tasks->label[CFG_LABEL];
     if (file && has_several_fields && !strcasestr(xml_text(&job->xml, file), "{cfg}"))
-        xml_fail(&job->xml, file, "with several gauge fields, the spectrum's file needs {cfg} in its name");
+        xml_fail(&job->xml, file, "with several gauge fields, the %s's file needs {cfg} in its name",
+                 element == c->spectrum ? "spectrum" : "noise");
 }
 
 int read_short_dialect(struct job *job, const xmlNode *root, struct comm *comm)
@@ -245,6 +260,9 @@ int read_short_dialect(struct job *job, const xmlNode *root, struct comm *comm)
         visit_gauges(&c, element, add_gauge, comm);
     xmlHashFree(c.names, NULL);
 
-    check_spectrum_file(&c);
+    check_shared_file(&c, c.spectrum);
+    for (const char *const *name = NAMES(ESTIMATE_NAMES); *name; name++)
+        FOR_EACH(element, root, *name)
+            check_shared_file(&c, element);
     return in->status->code;
 }

@@ -19,6 +19,7 @@ enum task_number {
     FIX_GAUGE_TASK = 10,     /* gauge/fix_gauge.c */
     GRADIENT_FLOW_TASK = 11, /* gauge/gradient_flow.c */
     CHARGE_TASK = 12,        /* gauge/charge.c */
+    HITS_TASK = 13,          /* noise/hits.c */
 };
 
 #endif

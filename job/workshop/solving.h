@@ -15,6 +15,7 @@ struct solving {
     bool has_solver;
 
     int width;               /* of a batch */
+    bool is_streaming;       /* the solutions under way are lost at a stop */
     double first_residual;   /* of the batch under way */
     struct history *history; /* takes the monitor's news, unless it is NULL */
 };

@@ -4,7 +4,7 @@ import chroma_xml as cx
 import numpy as np
 import pytest
 from chroma_xml import tags
-from formats import lime_records, matrices
+from formats import lime_field, lime_records, matrices
 from programs import correlator, invert, refusal
 from wilson import dirac, transported
 
@@ -37,9 +37,12 @@ def times_unit(numbers):
     return np.einsum("tzyx,ab,ij->tzyxabij", numbers, np.eye(4), np.eye(3))
 
 
+Z2_WALL = source("RAND_Z2_WALL_SOURCE", SEED + tags(t_source=3), j_decay=1)
+
+
 def test_a_z2_wall_has_chromas_noise(gauge):
     wanted = np.where(draws(2) > 0.5, 1, -1) @ [1, 1j] / np.sqrt(2) * (np.indices(SHAPE)[2] == 3)
-    found = made(gauge, source("RAND_Z2_WALL_SOURCE", SEED + tags(t_source=3), j_decay=1))
+    found = made(gauge, Z2_WALL)
     assert abs(found - times_unit(wanted)).max() < 1e-15
 
 
@@ -60,7 +63,7 @@ def test_a_point_is_displaced_at_both_ends_over_smeared_links(gauge):
     solve = cx.source(extra=moved), cx.propagator(cx.clover(mass=3)), cx.sink(extra=moved)
     writes = (cx.file_task("QIO_WRITE", name, f"{name}.lime") for name in ("src", "prop", "sink"))
     invert(cx.job(gauge, *fat, *solve, *writes))
-    links, point = matrices("u.lime").reshape(*SHAPE, 4, 3, 3), np.zeros(SHAPE)
+    links, point = lime_field("u.lime").reshape(*SHAPE, 4, 3, 3), np.zeros(SHAPE)
     point[5, 3, 2, 1] = 1
     assert abs(matrices("src.lime") - transported(links, times_unit(point), 2, -1)).max() < 1e-15
     assert abs(matrices("sink.lime") - transported(links, matrices("prop.lime"), 2, 1)).max() < 1e-15
@@ -72,7 +75,7 @@ SOLVE_FERMION = cx.propagator(spins="UPPER").replace("PROPAGATOR", "PROPAGATOR_F
 
 
 def fermion(path):
-    return np.frombuffer(lime_records(path)["scidac-binary-data"], ">c16").reshape(*SHAPE, 4, 1, 3, 1)
+    return lime_field(path).reshape(*SHAPE, 4, 1, 3, 1)
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
@@ -84,7 +87,7 @@ def test_diluted_zn_noise_is_solved_for_and_stored_as_a_fermion(gauge, ranks):
     roots = np.exp(2j * np.pi * np.floor(3 * draws(12)) / 3).reshape(*SHAPE, 4, 3)
     wanted = (roots * sites[..., None, None] * np.outer([0, 1, 1, 1], [1, 0, 1]))[..., None, :, None]
     assert abs(fermion("src.lime") - wanted).max() < 1e-15
-    assert abs(dirac(matrices(gauge), fermion("prop.lime"), 0.1, 1.5) - wanted).max() < 1e-11
+    assert abs(dirac(lime_field(gauge), fermion("prop.lime"), 0.1, 1.5) - wanted).max() < 1e-11
 
     read = cx.file_task("QIO_READ", "src", "src.lime", "LatticeFermion")
     invert(cx.job(gauge, read, SOLVE_FERMION), "-o", "staged.xml", ranks=ranks)

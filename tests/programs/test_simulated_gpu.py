@@ -5,8 +5,10 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
+import chroma_xml as cx
 import pytest
 from programs import BUILD, SOURCE, facts, invert, report, short_job
+from test_chroma_sources import Z2_WALL, ZN_NOISE
 
 
 def test_the_report_and_the_log_count_launches_waits_and_copies(gauge, monkeypatch):
@@ -81,6 +83,11 @@ WRITTEN = f"""<invert>{UNIT_LINKS}<action type="wilson" mass="99"/><source type=
 READ = f'<invert>{UNIT_LINKS}<propagator file="p.lime"/><spectrum/></invert>'
 FLOWED = """<invert><gauge generate="heatbath" lattice="2 2 4 4" beta="6" sweeps="1" seed="1"/>
   <gauge-fix type="coulomb" tolerance="0.1"/><flow time="0.02"/></invert>"""
+NOISE = """<action type="wilson" mass="99"/><source type="wall" slice="0" momentum="0 1 0"/>
+  <loops hits="1" seed="1" file="noise.h5"/><one-end hits="1" seed="1" slice="1" file="noise.h5"/>"""
+CHROMAS_NOISE = cx.job("", Z2_WALL, ZN_NOISE.replace("src", "other"), lattice="2 4 4 8").replace(
+    "SZINQIO", "UNIT"
+)
 MULTIGRID = 'type="multigrid" vectors="6" setup-rounds="1" sweeps="1"'
 
 
@@ -89,6 +96,7 @@ def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
     jobs = [traced_job('type="cg"', HADRONS)]
     jobs += [WRITTEN, READ]
     jobs += [FLOWED]
+    jobs += [traced_job('type="bicgstab"', NOISE), CHROMAS_NOISE]
     jobs += [traced_job(f'type="bicgstab" precision="{each}"') for each in ("double", "single", "half")]
     jobs += [
         traced_job(f'{kind} precision="{each}"')

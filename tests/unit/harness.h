@@ -52,6 +52,7 @@ int run_halo_tests(void);
 int run_krylov_tests(void);
 int run_multigrid_tests(void);
 int run_nccl_tests(void);
+int run_noise_tests(void);
 int run_operator_tests(void);
 int run_placement_tests(void);
 int run_physics_tests(void);

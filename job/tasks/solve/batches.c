@@ -58,7 +58,7 @@ static void run_solver(struct workshop *w, struct batch *batch, qv_result *resul
     }
 }
 
-static void solve_and_count(struct workshop *w, struct batch *batch, struct solve_summary *summary)
+void solve_and_count(struct workshop *w, struct batch *batch, struct solve_summary *summary)
 {
     const struct solve_spec *spec = solve_spec_of(batch->solve);
     const char *description = w->solving.solver.description;

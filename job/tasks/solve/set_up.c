@@ -35,16 +35,22 @@ static int watch(void *workshop, int iterations, double residual)
     console_progress(w->console, iterations, residual);
     if (iterations == 0)
         w->solving.first_residual = residual;
-    if (residual < SAVED_FALL * w->solving.first_residual && keeps_progress(w))
+    if (residual < SAVED_FALL * w->solving.first_residual && keeps_progress(w) && !w->solving.is_streaming)
         w->stop.has_progress = true;
     return stop_is_due(&w->stop);
+}
+
+/* A task that is verified needs an operator only for an audit. */
+static bool will_solve(const struct task *task)
+{
+    return solver_of(task) && !task->is_skipped && (!task->is_verified || task->type->audit);
 }
 
 /* The next solve that will run, if that has the same links; or else NULL. */
 static const struct task *next_solve(const struct job *job, const struct task *solve)
 {
     for (const struct task *later = solve + 1; later < end_of_tasks(job); later++)
-        if (later->type == solve->type && !later->is_skipped)
+        if (will_solve(later))
             return later->operand[LINKS]->holder == solve->operand[LINKS]->holder ? later : NULL;
     return NULL;
 }
@@ -91,13 +97,13 @@ static int plan_null_space(struct workshop *w, const struct task *task, qv_solve
 }
 
 /* Those that auto has to solve for on these links and at this mass, from this solve on. */
-static int expected_columns(const struct job *job, const struct task *task)
+static int64_t expected_columns(const struct job *job, const struct task *task)
 {
-    int columns = 0;
+    int64_t columns = 0;
     for (const struct task *later = task; later; later = next_solve(job, later)) {
         const struct solve_spec *spec = solve_spec_of(later);
         if (spec->solver.method == QV_METHOD_AUTO && spec->action.mass == solve_spec_of(task)->action.mass)
-            columns += solved_columns(later);
+            columns += spec->streamed_columns ? spec->streamed_columns : solved_columns(later);
     }
     return columns;
 }

@@ -8,42 +8,8 @@
 #include "job/tasks/solve/propagator_audit.h"
 #include "job/tasks/solve/solve_record.h"
 
-static double stops_by_slices(const struct task *task)
-{
-    return solve_spec_of(task)->solver.stop == QV_STOP_SLICES;
-}
-
-static double column_count(const struct task *task)
-{
-    return solved_columns(task);
-}
-
-/* The set-up is the operator and the solver. Multigrid's own options are no part of it: all solves on the
- * same links share one, which the first of them describes. */
 static const struct parameter parameters[] = {
-    {MEMBER(struct solve_spec, action.mass), .use = IN_DIGEST | IN_SET_UP},
-    {MEMBER(struct solve_spec, action.csw), .use = IN_DIGEST | IN_SET_UP},
-    {MEMBER(struct solve_spec, action.twisted_mass), .use = IN_DIGEST | IN_SET_UP},
-    {MEMBER(struct solve_spec, action.boundary), .use = IN_DIGEST | IN_SET_UP},
-    {MEMBER(struct solve_spec, action.phases), .use = IN_DIGEST | IN_SET_UP},
-    {MEMBER(struct solve_spec, action.time_direction), .use = IN_DIGEST | IN_SET_UP},
-    {MEMBER(struct solve_spec, action.xi0), .use = IN_DIGEST | IN_SET_UP},
-    {MEMBER(struct solve_spec, action.nu), .use = IN_DIGEST | IN_SET_UP},
-    {MEMBER(struct solve_spec, action.csw_time), .use = IN_DIGEST | IN_SET_UP},
-    {MEMBER(struct solve_spec, action.open_time), .use = IN_DIGEST | IN_SET_UP},
-    {MEMBER(struct solve_spec, action.cf), .use = IN_DIGEST | IN_SET_UP},
-    {MEMBER(struct solve_spec, solver.tolerance), .use = IN_DIGEST | IN_SET_UP},
-    {MEMBER(struct solve_spec, spins), .use = IN_DIGEST},
-    {.derived = stops_by_slices, .use = IN_DIGEST},
-    {MEMBER(struct solve_spec, solver.method), .use = IN_SET_UP},
-    {MEMBER(struct solve_spec, solver.precision), .use = IN_SET_UP},
-    {MEMBER(struct solve_spec, solver.max_iterations), .use = IN_SET_UP},
-    {MEMBER(struct solve_spec, solver.stop), .use = IN_SET_UP},
-    {MEMBER(struct solve_spec, solver.slice_direction), .use = IN_SET_UP},
-    {MEMBER(struct solve_spec, solver.schwarz.block), .use = IN_SET_UP},
-    {MEMBER(struct solve_spec, solver.schwarz.cycles), .use = IN_SET_UP},
-    {MEMBER(struct solve_spec, solver.schwarz.steps), .use = IN_SET_UP},
-    {.derived = column_count, .use = IN_SET_UP},
+    SOLVE_PARAMETERS,
     {0},
 };
 

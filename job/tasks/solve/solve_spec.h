@@ -2,7 +2,7 @@
 #ifndef JOB_TASKS_SOLVE_SOLVE_SPEC_H
 #define JOB_TASKS_SOLVE_SOLVE_SPEC_H
 
-#include "job/task.h"
+#include "job/plan/parameters.h"
 
 /* Chroma's quarkSpinType. The source spins that are not solved for are copies: S_(s+2) = -S_s, or S_s =
  * S_(s+2). */
@@ -13,6 +13,7 @@ enum spins { ALL_SPINS, UPPER_SPINS, LOWER_SPINS };
 #define METHOD_NAMES "auto", "cg", "bicgstab", "schwarz", "multigrid"
 #define PRECISION_NAMES "auto", "double", "single", "half"
 
+/* The parameters of any task that solves begin with this. */
 struct solve_spec {
     qv_action action;
     qv_solver_options solver;
@@ -22,6 +23,9 @@ struct solve_spec {
     double slack;        /* a solve that ends within this factor of its tolerance passes, with a warning */
     /* For the record: Chroma's own tags of the action, and a <boundary> that stands apart from them. */
     const xmlNode *chroma_action, *chroma_boundary;
+    /* Of a task that makes its own sources and keeps no solutions: all its columns, and the most of a batch.
+     */
+    int streamed_columns, streamed_batch;
 };
 
 static inline struct solve_spec default_solve_spec(void)
@@ -38,8 +42,11 @@ static inline struct solve_spec *solve_spec_of(const struct task *task)
     return task->parameters;
 }
 
+/* Those of a propagator that need a solve, or of a stream's batch. */
 static inline int solved_columns(const struct task *task)
 {
+    if (solve_spec_of(task)->streamed_batch)
+        return solve_spec_of(task)->streamed_batch;
     return solve_spec_of(task)->spins == ALL_SPINS ? task->provenance.columns : SPINOR / 2;
 }
 
@@ -47,5 +54,44 @@ static inline int first_solved_column(const struct task *task)
 {
     return solve_spec_of(task)->spins == LOWER_SPINS ? SPINOR / 2 : 0;
 }
+
+static inline double stops_by_slices(const struct task *task)
+{
+    return solve_spec_of(task)->solver.stop == QV_STOP_SLICES;
+}
+
+static inline double column_count(const struct task *task)
+{
+    return solved_columns(task);
+}
+
+/* The first rows in the table of such a task. The set-up is the operator and the solver. Multigrid's own
+ * options are no part of it: all solves on the same links share one, which the first of them describes. */
+/* clang-format off */
+#define SOLVE_PARAMETERS \
+    {MEMBER(struct solve_spec, action.mass), .use = IN_DIGEST | IN_SET_UP}, \
+    {MEMBER(struct solve_spec, action.csw), .use = IN_DIGEST | IN_SET_UP}, \
+    {MEMBER(struct solve_spec, action.twisted_mass), .use = IN_DIGEST | IN_SET_UP}, \
+    {MEMBER(struct solve_spec, action.boundary), .use = IN_DIGEST | IN_SET_UP}, \
+    {MEMBER(struct solve_spec, action.phases), .use = IN_DIGEST | IN_SET_UP}, \
+    {MEMBER(struct solve_spec, action.time_direction), .use = IN_DIGEST | IN_SET_UP}, \
+    {MEMBER(struct solve_spec, action.xi0), .use = IN_DIGEST | IN_SET_UP}, \
+    {MEMBER(struct solve_spec, action.nu), .use = IN_DIGEST | IN_SET_UP}, \
+    {MEMBER(struct solve_spec, action.csw_time), .use = IN_DIGEST | IN_SET_UP}, \
+    {MEMBER(struct solve_spec, action.open_time), .use = IN_DIGEST | IN_SET_UP}, \
+    {MEMBER(struct solve_spec, action.cf), .use = IN_DIGEST | IN_SET_UP}, \
+    {MEMBER(struct solve_spec, solver.tolerance), .use = IN_DIGEST | IN_SET_UP}, \
+    {MEMBER(struct solve_spec, spins), .use = IN_DIGEST}, \
+    {.derived = stops_by_slices, .use = IN_DIGEST}, \
+    {MEMBER(struct solve_spec, solver.method), .use = IN_SET_UP}, \
+    {MEMBER(struct solve_spec, solver.precision), .use = IN_SET_UP}, \
+    {MEMBER(struct solve_spec, solver.max_iterations), .use = IN_SET_UP}, \
+    {MEMBER(struct solve_spec, solver.stop), .use = IN_SET_UP}, \
+    {MEMBER(struct solve_spec, solver.slice_direction), .use = IN_SET_UP}, \
+    {MEMBER(struct solve_spec, solver.schwarz.block), .use = IN_SET_UP}, \
+    {MEMBER(struct solve_spec, solver.schwarz.cycles), .use = IN_SET_UP}, \
+    {MEMBER(struct solve_spec, solver.schwarz.steps), .use = IN_SET_UP}, \
+    {.derived = column_count, .use = IN_SET_UP}
+/* clang-format on */
 
 #endif
