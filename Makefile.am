@@ -37,6 +37,7 @@ DOUBLE_KERNELS = \
   solvers/krylov/gmres_kernels.c solvers/krylov/multishift_kernels.c \
   physics/contractions/contraction_kernels.c \
   physics/noise/noise_kernels.c \
+  physics/contractions/three_point/insertion_kernels.c physics/contractions/three_point/sequential_kernels.c \
   physics/quarks/source_kernels.c physics/quarks/transport_kernels.c \
   physics/gauge/clover_kernels.c physics/gauge/fixing_kernels.c physics/gauge/flow_kernels.c \
   physics/gauge/link_kernels.c physics/gauge/observable_kernels.c

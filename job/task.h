@@ -38,6 +38,9 @@ struct task_type {
     double (*output_bytes)(const struct job *, const struct task *); /* roughly */
     output_checker *check_output;                                    /* for --resume and --verify */
 
+    /* A side file holds no digest, so --resume goes by the task's entry, and by whether all are there. */
+    bool (*lacks_side_file)(const struct job *, const struct task *);
+
     /* Its entry in the report: */
     bool echoes_input;     /* in a Chroma job, it repeats the task's XML and the observables of its links */
     bool has_bare_entry;   /* it only names a file, and so is worth no work and is never in doubt */
@@ -98,9 +101,10 @@ struct task {
     const char *label[LABELS];
     const char *xml_file; /* takes its part of the report */
     struct field_file file;
-    bool is_implied;  /* it smears the links for the next task */
-    bool shares_file; /* with other objects, under other names within it */
-    bool continues;   /* the task before it, as one measurement of the report */
+    bool is_implied;        /* it smears the links or a propagator for a task that follows */
+    bool shares_file;       /* with other objects, under other names within it */
+    bool omits_correlators; /* from its entry, since its file has them */
+    bool continues;         /* the task before it, as one measurement of the report */
 
     /* Set by check_files and job_bind: */
     const struct task *writer;      /* the earlier task that writes the file that this one reads, or NULL */

@@ -3,6 +3,7 @@
 #include "job/dialects/noise/short_noise.h"
 #include "job/dialects/short_ends.h"
 #include "job/dialects/short_gauge_tasks.h"
+#include "job/dialects/three_point/short_three_point.h"
 #include "job/tasks/make_source.h"
 #include "job/tasks/read.h"
 #include "job/tasks/smear_links.h"
@@ -23,21 +24,28 @@ const xmlNode *element_from(const xmlNode *node, const char *name)
     return node;
 }
 
-const char *campaign_name(struct campaign *campaign, enum label label, const xmlNode *element,
-                          const char *otherwise)
+/* An element that stands for several gauge fields needs a name for each. */
+static const char *unique_name(struct campaign *campaign, const char *what, const xmlNode *element,
+                               const char *otherwise)
 {
     const struct xml_input *in = &campaign->job->xml;
     const xmlNode *given = xml_attribute(element, "name");
     const char *name = given ? xml_text(in, given) : otherwise;
-    const xmlChar *kind = BAD_CAST NAMES(LABEL_NAMES)[label];
+    const xmlChar *kind = BAD_CAST what;
     const xmlNode *owner = xmlHashLookup2(campaign->names, kind, BAD_CAST name);
     if (strchr(name, '/') || strspn(name, ".") == strlen(name))
         xml_fail(in, element, "the name \"%s\" cannot be part of a file's name", name);
-    else if (owner && (owner != element || label == CFG_LABEL))
+    else if (owner && (owner != element || xml_is(element, "gauge")))
         xml_fail(in, element, "a second <%s> is called \"%s\"; give each its own name", element->name, name);
     else if (!owner && xmlHashAddEntry2(campaign->names, kind, BAD_CAST name, (void *)element))
         status_fail(in->status, MACHINE_FAILED, "out of host memory for the job's names");
     return name;
+}
+
+const char *campaign_name(struct campaign *campaign, enum label label, const xmlNode *element,
+                          const char *otherwise)
+{
+    return unique_name(campaign, NAMES(LABEL_NAMES)[label], element, otherwise);
 }
 
 void campaign_add(const struct campaign *campaign, struct task *task, const void *parameters)
@@ -124,6 +132,25 @@ static const char *object_name(const struct campaign *c, const char *kind, int m
     return xml_string(&c->job->xml, "%s %s", kind, c->masses.name[mass]);
 }
 
+/* Those that the report lacks must go to a file. */
+static bool reports_correlators(const struct xml_input *in, const xmlNode *spectrum)
+{
+    bool reports = true;
+    xml_flag(in, xml_attribute(spectrum, "report"), &reports);
+    if (!reports && !xml_attribute(spectrum, "file"))
+        xml_fail(in, spectrum, "with report=\"false\" the spectrum would be lost; give <spectrum> a file");
+    return reports;
+}
+
+/* Whether any of the job's correlators has an antiquark. */
+static bool has_mesons(const struct campaign *c)
+{
+    bool has = c->spectrum;
+    FOR_EACH(element, c->root, "three-point")
+        has |= is_meson_element(&c->job->xml, element);
+    return has;
+}
+
 static void add_spectrum(struct campaign *c, int first, int second, bool has_own_antiquark)
 {
     const struct xml_input *in = &c->job->xml;
@@ -140,6 +167,7 @@ static void add_spectrum(struct campaign *c, int first, int second, bool has_own
     task.operand_name[FIRST] = object_name(c, "smeared", first);
     task.operand_name[SECOND] = object_name(c, has_own_antiquark ? "smeared antiquark" : "smeared", second);
     task.shares_file = file;
+    task.omits_correlators = !reports_correlators(in, c->spectrum);
     if (file) {
         task.file.path = file_name(c, file);
         task.file.format = HDF5_FORMAT;
@@ -171,11 +199,12 @@ static bool add_antiquark_sinks(struct campaign *c, const xmlNode *element, stru
     const struct xml_input *in = &c->job->xml;
     struct source antiquark;
     const bool is_own = read_antiquark(in, element, sink, &antiquark) || c->has_antiquark_source;
-    if (!c->spectrum) {
+    if (!has_mesons(c)) {
         forbid(in, element, NAMES("antiquark-boost"), "<spectrum>");
         return false;
     }
-    check_hadrons(c, sink, is_own);
+    if (c->spectrum)
+        check_hadrons(c, sink, is_own);
     if (!is_covariant(&antiquark))
         task.link_smearing = NO_LINK_SMEARING;
     const char *name = c->label[SINK_LABEL];
@@ -188,6 +217,33 @@ static bool add_antiquark_sinks(struct campaign *c, const xmlNode *element, stru
     }
     c->label[SINK_LABEL] = name;
     return is_own;
+}
+
+/* For one mass. The task is that of the quark's sink. */
+static void add_three_points(struct campaign *c, const struct task *sink_task, const struct source *sink,
+                             int mass, bool has_own_antiquark)
+{
+    const struct xml_input *in = &c->job->xml;
+    struct three_point_setting setting = {
+        .job = c->job,
+        .label = c->label,
+        .links = c->links,
+        .solve = c->solve,
+        .solve_node = c->solve_node,
+        .source = &c->quark_source,
+        .sink = sink,
+        .sink_task = sink_task,
+        .forward = object_name(c, "propagator", mass),
+        .smeared = object_name(c, "smeared", mass),
+        .antiquark = object_name(c, has_own_antiquark ? "smeared antiquark" : "smeared", mass)};
+    setting.solve.action.mass = c->masses.value[mass];
+    c->label[MASS_LABEL] = c->masses.name[mass];
+    FOR_EACH(element, c->root, "three-point") {
+        setting.path = file_name(c, xml_required_attribute(in, element, "file"));
+        setting.name = unique_name(c, "three-point", element,
+                                   xml_text(in, xml_required_attribute(in, element, "hadron")));
+        add_three_point(&setting, element);
+    }
 }
 
 /* For the masses from `first` to before `end`. Without an element the sink is a point. */
@@ -211,16 +267,19 @@ static void add_sink(struct campaign *c, const xmlNode *element, int first, int 
     for (int n = first; n < end && c->spectrum; n++)
         for (int m = first; m < end; m++)
             add_spectrum(c, n, m, has_own_antiquark);
+    for (int n = first; n < end; n++)
+        add_three_points(c, &task, &sink, n, has_own_antiquark);
 }
 
 static void add_sinks(struct campaign *c, int first, int end)
 {
-    bool is_used = c->spectrum;
+    bool is_used = c->spectrum || element_from(c->root->children, "three-point");
     FOR_EACH(element, c->root, "output")
         is_used |= xml_attribute(element, "smeared") != NULL;
     const xmlNode *any = element_from(c->root->children, "sink");
     if (any && !is_used)
-        xml_fail(&c->job->xml, any, "<sink> has no effect without <spectrum> or <output smeared>");
+        xml_fail(&c->job->xml, any,
+                 "<sink> has no effect without <spectrum>, <three-point> or <output smeared>");
     if (!any && is_used)
         add_sink(c, NULL, first, end);
     FOR_EACH(element, c->root, "sink")
@@ -246,8 +305,8 @@ static void add_antiquark_solves(struct campaign *c, struct task task, int first
 {
     const struct xml_input *in = &c->job->xml;
     struct source_spec spec = {0};
-    c->has_antiquark_source = c->spectrum && read_antiquark(in, task.node, &c->quark_source, &spec.source);
-    if (!c->spectrum)
+    c->has_antiquark_source = has_mesons(c) && read_antiquark(in, task.node, &c->quark_source, &spec.source);
+    if (!has_mesons(c))
         forbid(in, task.node, NAMES("antiquark-boost", "antiquark-momentum"), "<spectrum>");
     if (!c->has_antiquark_source)
         return;

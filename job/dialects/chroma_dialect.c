@@ -9,6 +9,7 @@
 #include "job/dialects/chroma_task.h"
 #include "job/dialects/new_task.h"
 #include "job/dialects/noise/chroma_noise.h"
+#include "job/dialects/three_point/chroma_three_point.h"
 #include "job/tasks/erase.h"
 #include "job/tasks/gauge/charge.h"
 #include "job/tasks/gauge/fix_gauge.h"
@@ -208,6 +209,7 @@ static const struct task_reader {
     enum file_format format;
     const char *entry_name; /* in the report, where that is not the type's name */
     const char *links_tag;  /* where that is not gauge_id */
+    bool finds_links;       /* their name is not in <NamedObject> */
 } readers[] = {
     {.name = "COULOMB_GAUGEFIX", .read = read_chroma_gauge_fixing, .type = &fix_gauge_type},
     {.name = "WILSON_FLOW", .read = read_chroma_flow, .type = &gradient_flow_type, .links_tag = "gauge_in"},
@@ -220,6 +222,14 @@ static const struct task_reader {
     {.name = "PROPAGATOR_FERM", .read = read_fermion_propagator, .type = &solve_type},
     {.name = "SINK_SMEAR", .read = read_sink_smear, .type = &smear_sink_type},
     {.name = "HADRON_SPECTRUM", .read = read_spectrum, .type = &spectrum_type},
+    {.name = "SEQSOURCE", .read = read_chroma_seqsource, .type = &make_sequential_type},
+    {.name = "SEQPROP_TEST", .read = read_chroma_seqprop_test, .type = &loop_back_type},
+    {.name = "BAR3PTFN", .read = read_chroma_bar3ptfn, .type = &insert_type, .entry_name = "bar3ptfn"},
+    {.name = "BUILDING_BLOCKS",
+     .read = read_chroma_building_blocks,
+     .type = &insert_type,
+     .entry_name = "ExampleBuildingBlocks",
+     .finds_links = true},
     {.name = "QIO_READ_NAMED_OBJECT",
      .read = read_chroma_read,
      .type = &read_type,
@@ -302,7 +312,8 @@ static void read_task(struct job *job, const xmlNode *elem)
     task.chroma_input = elem;
     task.file.format = reader->format;
     const char *links_tag = reader->links_tag ? reader->links_tag : "gauge_id";
-    task.operand_name[LINKS] = computes ? chroma_object_name(in, &task, links_tag) : NULL;
+    task.operand_name[LINKS] =
+        computes && !reader->finds_links ? chroma_object_name(in, &task, links_tag) : NULL;
     chroma_set_aside(in);
     reader->read(job, &task);
     chroma_set_aside(in);

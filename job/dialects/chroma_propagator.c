@@ -58,7 +58,7 @@ static void repeat_twist(const struct xml_input *in, const xmlNode *state, int t
     }
 }
 
-static void read_state(const struct xml_input *in, const xmlNode *group, struct task *task,
+void read_chroma_state(const struct xml_input *in, const xmlNode *group, struct task *task,
                        struct solve_spec *spec)
 {
     enum { SIMPLE, PERIODIC, SMEARED };
@@ -95,7 +95,7 @@ static bool read_action(const struct xml_input *in, const xmlNode *group, struct
         read_chroma_couplings(in, group, strstr(name, "CLOVER") != NULL, action);
     }
     const bool is_read = !chroma_set_aside(in);
-    read_state(in, group, task, spec);
+    read_chroma_state(in, group, task, spec);
     return is_read;
 }
 

@@ -234,20 +234,30 @@ static const xmlNode *read_ending(const struct xml_input *in, const xmlNode *par
     return group;
 }
 
+static const struct ending_tags source_tags = {.version = 6,
+                                               .group = "Source",
+                                               .type = "SourceType",
+                                               .flat_type = "source_type",
+                                               .flat_shell = "ShellSource",
+                                               .flat_smearing = "SourceSmearingParam",
+                                               .usual_order = "quark_smear_lastP",
+                                               .types = {"POINT_SOURCE", "SHELL_SOURCE", "WALL_SOURCE",
+                                                         "MOMENTUM_VOLUME_SOURCE", "RAND_Z2_WALL_SOURCE",
+                                                         "RAND_DILUTE_ZN_SOURCE"}};
+
+void read_chroma_source_smearing(const struct xml_input *in, const xmlNode *parameters, struct task *task,
+                                 struct source *source)
+{
+    const xmlNode *group = read_ending(in, parameters, &source_tags, task, source);
+    chroma_pass_over(group, NAMES("t_srce"));
+    if (!is_local(source->profile) || source->displacement.length)
+        chroma_unsupported(in, parameters, "a source's smearing other than an undisplaced point or shell");
+}
+
 void read_chroma_source(const struct xml_input *in, const xmlNode *parameters, struct task *task,
                         struct source *source)
 {
-    static const struct ending_tags tags = {.version = 6,
-                                            .group = "Source",
-                                            .type = "SourceType",
-                                            .flat_type = "source_type",
-                                            .flat_shell = "ShellSource",
-                                            .flat_smearing = "SourceSmearingParam",
-                                            .usual_order = "quark_smear_lastP",
-                                            .types = {"POINT_SOURCE", "SHELL_SOURCE", "WALL_SOURCE",
-                                                      "MOMENTUM_VOLUME_SOURCE", "RAND_Z2_WALL_SOURCE",
-                                                      "RAND_DILUTE_ZN_SOURCE"}};
-    const xmlNode *group = read_ending(in, parameters, &tags, task, source);
+    const xmlNode *group = read_ending(in, parameters, &source_tags, task, source);
     const bool is_flat = group == parameters;
     const bool is_slice = !is_flat && !is_local(source->profile) && source->profile != VOLUME;
     task->node = xml_required(in, group, is_flat || is_slice ? "t_source" : "t_srce");

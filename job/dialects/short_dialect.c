@@ -183,7 +183,7 @@ static void check_job_without_source(const struct campaign *c)
 {
     const xmlNode *elements = c->root->children;
     bool needs_source = !element_from(elements, "loops") && !element_from(elements, "one-end");
-    needs_source |= c->spectrum || element_from(elements, "sink");
+    needs_source |= c->spectrum || element_from(elements, "sink") || element_from(elements, "three-point");
     FOR_EACH(element, c->root, "output")
         needs_source |= !xml_attribute(element, "links") && !xml_attribute(element, "flowed");
     if (needs_source)
@@ -193,9 +193,9 @@ static void check_job_without_source(const struct campaign *c)
 static void read_solves(struct campaign *c)
 {
     const struct xml_input *in = &c->job->xml;
-    allow_only(
-        in, c->root, NAMES("version"),
-        NAMES(GAUGE_TAGS, "action", "source", "solver", "sink", "spectrum", "propagator", ESTIMATE_NAMES));
+    allow_only(in, c->root, NAMES("version"),
+               NAMES(GAUGE_TAGS, "action", "source", "solver", "sink", "spectrum", "propagator",
+                     "three-point", ESTIMATE_NAMES));
     const xmlNode *solver = xml_optional(in, c->root, "solver");
     c->action = xml_required(in, c->root, "action");
     c->solve_node = solver ? solver : c->action;
@@ -222,7 +222,7 @@ static void check_shared_file(const struct campaign *c, const xmlNode *element)
     const bool has_several_fields = job->task_count && c->label[CFG_LABEL] != job->tasks->label[CFG_LABEL];
     if (file && has_several_fields && !strcasestr(xml_text(&job->xml, file), "{cfg}"))
         xml_fail(&job->xml, file, "with several gauge fields, the %s's file needs {cfg} in its name",
-                 element == c->spectrum ? "spectrum" : "noise");
+                 (const char *)element->name);
 }
 
 int read_short_dialect(struct job *job, const xmlNode *root, struct comm *comm)
@@ -261,6 +261,8 @@ int read_short_dialect(struct job *job, const xmlNode *root, struct comm *comm)
     xmlHashFree(c.names, NULL);
 
     check_shared_file(&c, c.spectrum);
+    FOR_EACH(element, root, "three-point")
+        check_shared_file(&c, element);
     for (const char *const *name = NAMES(ESTIMATE_NAMES); *name; name++)
         FOR_EACH(element, root, *name)
             check_shared_file(&c, element);

@@ -335,10 +335,10 @@ void read_sink(const struct xml_input *in, const xmlNode *element, struct source
 
 void read_spectrum(const struct xml_input *in, const xmlNode *element, struct spectrum_plan *plan)
 {
-    allow_only(
-        in, element,
-        NAMES("file", MOMENTA_NAMES, "average-momenta", "baryons", "time-reversal", "currents", "mixed"),
-        NO_NAMES);
+    allow_only(in, element,
+               NAMES("file", MOMENTA_NAMES, "average-momenta", "baryons", "time-reversal", "currents",
+                     "mixed", "report"),
+               NO_NAMES);
     plan->mesons = true;
     static const int baryons[] = {1 << NUCLEON, ALL_BARYONS, 0};
     plan->baryons =

@@ -47,7 +47,8 @@ void require_stage(const struct job *job, const struct task *task, enum operand 
 {
     static const char *const names[] = {[SOURCE] = "a source",
                                         [PROPAGATOR] = "a propagator whose sink is yet to be smeared",
-                                        [SINK_SMEARED] = "a propagator that has been through SINK_SMEAR"};
+                                        [SINK_SMEARED] = "a propagator that has been through SINK_SMEAR",
+                                        [SEQUENTIAL_PROPAGATOR] = "a sequential propagator"};
     const struct task *maker = task->operand[n];
     if (maker->provenance.stage == stage)
         return;

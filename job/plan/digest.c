@@ -115,6 +115,8 @@ static uint64_t entry_digest(const struct task *last, enum release release)
             digest = with_text(digest, task->label[n]);
         if (release == THIS_RELEASE && task->has_checked_tails)
             digest = with_text(digest, "tails");
+        if (task->omits_correlators)
+            digest = with_text(digest, "no correlators");
         if (!task->continues)
             return with_text(digest, task->xml_file);
     }

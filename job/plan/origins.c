@@ -9,7 +9,7 @@ static bool belongs_to_a_field(const struct task *maker)
     const struct provenance *p = &maker->provenance;
     if (p->stage == SOURCE)
         return p->source.uses_links;
-    return is_solved_stage(p->stage) || maker->origin->identity.kind;
+    return is_solved_stage(p->stage) || is_sequential_stage(p->stage) || maker->origin->identity.kind;
 }
 
 static bool is_fixed_copy(const struct task *copy, const struct task *field)

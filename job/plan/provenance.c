@@ -145,7 +145,24 @@ static enum object_stage stage_of(const xmlNode *root)
         return PROPAGATOR;
     if (root && xml_is(root, "SinkSmear"))
         return SINK_SMEARED;
+    if (root && xml_is(root, "SequentialSource"))
+        return SEQUENTIAL_SOURCE;
+    if (root && xml_is(root, "SequentialProp"))
+        return SEQUENTIAL_PROPAGATOR;
     return UNDESCRIBED;
+}
+
+/* Returns the record of the first forward propagator. */
+static const xmlNode *read_sequential(const struct xml_input *in, const xmlNode *root,
+                                      struct stated_hadron *hadron)
+{
+    const xmlNode *group = xml_required(in, xml_required(in, root, "SeqSource"), "SeqSource");
+    const xmlNode *list = xml_required(in, root, "ForwardProps");
+    hadron->type = xml_text(in, xml_required(in, group, "SeqSourceType"));
+    xml_ints(in, xml_required(in, group, "t_sink"), &hadron->slice, 1, 0, MAX_EXTENT);
+    xml_ints(in, xml_required(in, group, "sink_mom"), hadron->momentum, 3, -MAX_EXTENT, MAX_EXTENT);
+    const xmlNode *first = xmlFirstElementChild((xmlNode *)list);
+    return first ? first : xml_required(in, list, "elem");
 }
 
 struct provenance provenance_of(const char *record, const struct xml_input *job)
@@ -155,10 +172,11 @@ struct provenance provenance_of(const char *record, const struct xml_input *job)
     xmlNode *root = xml_parse(record);
     struct provenance p = unknown;
     p.stage = stage_of(root);
+    const xmlNode *forward = is_sequential_stage(p.stage) ? read_sequential(in, root, &p.hadron) : root;
     if (p.stage != UNDESCRIBED)
-        read_source(in, xml_required(in, xml_required(in, root, "PropSource"), "Source"), &p);
-    if (is_solved_stage(p.stage))
-        read_action(in, xml_required(in, xml_required(in, root, "ForwardProp"), "FermionAction"), &p);
+        read_source(in, xml_required(in, xml_required(in, forward, "PropSource"), "Source"), &p);
+    if (is_solved_stage(p.stage) || is_sequential_stage(p.stage))
+        read_action(in, xml_required(in, xml_required(in, forward, "ForwardProp"), "FermionAction"), &p);
     if (p.stage == SINK_SMEARED)
         p.sink = read_ending(in, xml_required(in, xml_required(in, root, "PropSink"), "Sink"), "SinkType",
                              NAMES(SINK_TYPES));

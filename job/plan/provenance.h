@@ -7,7 +7,15 @@
 #include "physics/quarks/sources.h"
 
 /* A propagator's shape without a record that we understand is UNDESCRIBED. */
-enum object_stage { GAUGE_FIELD, UNDESCRIBED, SOURCE, PROPAGATOR, SINK_SMEARED };
+enum object_stage {
+    GAUGE_FIELD,
+    UNDESCRIBED,
+    SOURCE,
+    PROPAGATOR,
+    SINK_SMEARED,
+    SEQUENTIAL_SOURCE,
+    SEQUENTIAL_PROPAGATOR
+};
 
 /* By enum profile. */
 #define SOURCE_TYPES                                                                                \
@@ -36,9 +44,22 @@ static inline bool is_solved_stage(enum object_stage stage)
     return stage == PROPAGATOR || stage == SINK_SMEARED;
 }
 
+/* Its source, frame and action are then those of its first forward propagator. */
+static inline bool is_sequential_stage(enum object_stage stage)
+{
+    return stage == SEQUENTIAL_SOURCE || stage == SEQUENTIAL_PROPAGATOR;
+}
+
+/* The sink of a sequential source or propagator, in Chroma's terms. */
+struct stated_hadron {
+    const char *type;
+    int slice, momentum[3];
+};
+
 struct provenance {
     enum object_stage stage;
     struct ending source, sink;
+    struct stated_hadron hadron;
     struct frame frame;
     int columns;     /* that may be other than zero; they come first */
     double mass;     /* NaN if it is not stated */

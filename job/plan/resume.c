@@ -115,13 +115,23 @@ struct standing {
     bool is_used;
 };
 
+/* For the last task of an entry. */
+static bool lacks_side_file(const struct job *job, const struct task *last)
+{
+    for (const struct task *task = last;; task--) {
+        if (task->type->lacks_side_file && task->type->lacks_side_file(job, task))
+            return true;
+        if (!task->continues)
+            return task->xml_file && access(task->xml_file, F_OK);
+    }
+}
+
 static void find_entries(const struct job *job, const struct journal *journal, struct standing *standings)
 {
     for (int n = job->task_count - 1; n >= 0; n--) {
         const struct task *task = &job->tasks[n];
         if (ends_entry(job, task)) {
-            const bool lacks_own_file = task->xml_file && access(task->xml_file, F_OK);
-            standings[n].has_entry = trusted_entry(journal, task).start && !lacks_own_file;
+            standings[n].has_entry = trusted_entry(journal, task).start && !lacks_side_file(job, task);
         } else {
             standings[n].has_entry = standings[n + 1].has_entry;
         }

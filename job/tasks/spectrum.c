@@ -6,6 +6,7 @@
 #include "job/report/report_spectrum.h"
 #include "job/tasks/averages.h"
 #include "job/workshop/transfers.h"
+#include "job/xml/xml_output.h"
 
 #include <string.h>
 
@@ -29,6 +30,12 @@ static bool has_own_antiquark(const struct task *task)
     return plan_of(task)->has_own_antiquark;
 }
 
+static bool has_centre(const struct task *task)
+{
+    const int *centre = plan_of(task)->momenta.centre;
+    return centre[0] || centre[1] || centre[2];
+}
+
 #define FORMER_AVERAGE "averages unequal momenta"
 
 static const struct parameter parameters[] = {
@@ -48,6 +55,7 @@ static const struct parameter parameters[] = {
     {MEMBER(struct spectrum_plan, momenta.count), .use = IN_DIGEST, .applies = lists_momenta},
     {MEMBER(struct spectrum_plan, momenta.listed), .use = IN_DIGEST, .applies = lists_momenta},
     {MEMBER(struct spectrum_plan, has_own_antiquark), .use = IN_DIGEST, .applies = has_own_antiquark},
+    {MEMBER(struct spectrum_plan, momenta.centre), .use = IN_DIGEST, .applies = has_centre},
     {0},
 };
 
@@ -146,7 +154,7 @@ static void write_spectrum(struct workshop *w, const struct task *task, const st
     xmlFree(records[1]);
 }
 
-/* Also leaves the norms of both propagators' slices in the workshop. */
+/* Also leaves the norms of both propagators' slices in the workshop, if the report wants them. */
 static void measure(struct workshop *w, const struct task *task, struct spectrum *spectrum, struct pool *pool)
 {
     struct domain *domain = &w->context->domain;
@@ -159,7 +167,7 @@ static void measure(struct workshop *w, const struct task *task, struct spectrum
                                      second == first ? &of_first.quarks : &of_second.quarks};
 
     measure_spectrum(spectrum, pool, plan, quarks[0], quarks[1], &links.links, domain);
-    for (int n = 0; n < 2; n++)
+    for (int n = 0; n < 2 && !task->omits_correlators; n++)
         slice_norms(w->norms[n], quarks[n], plan->frame.direction, domain);
     end_loan(&of_second);
     end_loan(&of_first);
@@ -173,7 +181,10 @@ static void contract(struct workshop *w, const struct task *task, xmlNode *entry
     timers_switch(w->timers, MEASURING);
     measure(w, task, &spectrum, &pool);
     if (has_result(w)) {
-        report_spectrum(entry, task, &spectrum, w->norms);
+        if (task->omits_correlators)
+            xml_add_text(entry, "group", "%s", task->file.dataset);
+        else
+            report_spectrum(entry, task, &spectrum, w->norms);
         if (task->file.path && !task->is_stored)
             write_spectrum(w, task, &spectrum);
     }

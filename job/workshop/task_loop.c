@@ -177,6 +177,7 @@ int workshop_run(struct workshop *w)
     for (int n = 0; w->objects && n < job->task_count; n++)
         object_release(&w->objects[n]);
     free(w->objects);
+    byte_list_release(&w->gathered);
     pool_release(&w->pool);
     return context_agree(w->context);
 }

@@ -3,6 +3,7 @@
 #define JOB_WORKSHOP_WORKSHOP_H
 
 #include "comms/context.h"
+#include "io/chroma/byte_list.h"
 #include "job/outputs/claims.h"
 #include "job/report/console.h"
 #include "job/stop.h"
@@ -37,7 +38,8 @@ struct workshop {
     struct storeroom storeroom;
     struct object *objects; /* by task */
     struct solving solving;
-    double *norms[2]; /* each has room for the slices of any direction */
+    struct byte_list gathered; /* on rank 0, for a file that the tasks of one entry fill together */
+    double *norms[2];          /* each has room for the slices of any direction */
 };
 
 static inline bool is_dry(const struct workshop *w)

@@ -1,8 +1,6 @@
 #include "physics/contractions/baryons.h"
 
-#include "dslash/gamma.h"
-
-#include <complex.h>
+#include "physics/contractions/spin_matrix.h"
 
 /* a Gamma(m) + b Gamma(n), with Chroma's numbers (dslash/gamma.h). Directions count from 1 in this
  * file, as they do in Chroma's names. */
@@ -86,48 +84,17 @@ static const struct baryon {
     [16] = {.flavour = SIGMA, .diquark = C_G5_LOWER, .projector = POLARISED_NEGATIVE, .factor = 1},
 };
 
-/* An entry of factor Gamma(n). */
-static dcomplex gamma_entry(double complex factor, int n, int row, int column)
-{
-    static const double complex powers_of_i[4] = {1, I, -1, -I};
-    const double complex z = factor * powers_of_i[product_turns(n, row) % 4];
-    return column == product_partner(n, row) ? dcomplex_of(creal(z), cimag(z)) : dcomplex_of(0, 0);
-}
-
 static spin_matrix matrix_of(struct gamma_sum g)
 {
-    spin_matrix sum;
-    for (int row = 0; row < 4; row++)
-        for (int column = 0; column < 4; column++)
-            sum.e[row][column] = dadd(gamma_entry(g.a, g.m, row, column), gamma_entry(g.b, g.n, row, column));
-    return sum;
-}
-
-static spin_matrix times(spin_matrix a, spin_matrix b)
-{
-    spin_matrix product = {0};
-    for (int row = 0; row < 4; row++)
-        for (int column = 0; column < 4; column++)
-            for (int k = 0; k < 4; k++)
-                product.e[row][column] = dmul_add(product.e[row][column], a.e[row][k], b.e[k][column]);
-    return product;
-}
-
-static spin_matrix transposed(spin_matrix a)
-{
-    spin_matrix b;
-    for (int row = 0; row < 4; row++)
-        for (int column = 0; column < 4; column++)
-            b.e[row][column] = a.e[column][row];
-    return b;
+    return spin_sum(spin_gamma(g.a, g.m), spin_gamma(g.b, g.n));
 }
 
 /* left formula right */
 static spin_matrix between(spin_matrix left, const struct spin_formula *formula, spin_matrix right)
 {
     for (int n = 0; n < COUNT_OF(formula->factor) && formula->factor[n].a != 0; n++)
-        left = times(left, matrix_of(formula->factor[n]));
-    return times(left, right);
+        left = spin_product(left, matrix_of(formula->factor[n]));
+    return spin_product(left, right);
 }
 
 /* The traces that share a diquark and an order. Where both propagators are one, the first order
@@ -138,8 +105,8 @@ static void list_traces(struct baryon_args *args, const struct spectrum *spectru
     /* Reversing time turns each propagator S into -G S G, with G = Gamma(7), and the spin matrices take up
      * that change. */
     const spin_matrix g = matrix_of((struct gamma_sum){GAMMA(reversed ? 7 : 0)});
-    args->sink = between(transposed(g), &diquarks[diquark], g);
-    args->source = between(g, &diquarks[diquark], transposed(g));
+    args->sink = between(spin_transposed(g), &diquarks[diquark], g);
+    args->source = between(g, &diquarks[diquark], spin_transposed(g));
     args->traces = 0;
     for (int channel = 0; channel < spectrum->baryon_count; channel++) {
         const struct baryon *baryon = &table[spectrum->baryon_number[channel]];

@@ -104,6 +104,16 @@ static void add_momenta_up_to(struct momenta *m, int max_square, const struct sy
     }
 }
 
+static void move_momenta(const struct momenta *m, const int by[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        for (int n = 0; n < m->count; n++)
+            m->momentum[n][axis] += by[axis];
+        for (int n = 0; n < m->wave_count; n++)
+            m->waves[n].p[axis] += by[axis];
+    }
+}
+
 /* Waves that agree up to an axis share their sum along it, unless it is the last. Returns the number of sums.
  */
 static int place_waves(const struct momenta *m, int axis)
@@ -194,6 +204,7 @@ void momenta_of_set(struct momenta *momenta, struct pool *pool, const struct mom
             add_momentum(momenta, &set->listed[3 * n], average);
         if (!set->count)
             add_momenta_up_to(momenta, set->max_square, average);
+        move_momenta(momenta, set->centre);
         for (int axis = 0; axis < 3; axis++)
             prepare_axis(momenta, pool, axis);
     }

@@ -15,6 +15,7 @@ enum { MAX_MOMENTUM2 = 100, MAX_LISTED_MOMENTA = 64 };
 struct momentum_set {
     int max_square;
     int count, listed[3 * MAX_LISTED_MOMENTA]; /* three components each; the rest is zero */
+    int centre[3];                             /* is added to each; only where none are averaged */
 };
 
 /* Where a hadron starts. */

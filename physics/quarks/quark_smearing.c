@@ -23,7 +23,10 @@ double least_stable_steps(const struct gaussian *gaussian)
 static struct transport_weights step_of(const struct gaussian *gaussian, const int lattice[4])
 {
     const double weight = gaussian->width * gaussian->width / (4 * gaussian->steps);
-    struct transport_weights step = {.own = 1 - weight * diagonal_of(gaussian)};
+    struct transport_weights step = {.own = 1 - weight * diagonal_of(gaussian),
+                                     .has_one_slice = gaussian->has_one_slice,
+                                     .across = gaussian->left_out,
+                                     .slice = gaussian->slice};
     for (int direction = 0; direction < DIRECTIONS; direction++)
         step.neighbour[direction] = axis_of(direction) == gaussian->left_out ? 0 : weight;
     for (int mu = 0; mu < 4; mu++)
@@ -43,7 +46,8 @@ int smear_quarks(struct field *out, const struct field *in, int count, const str
     struct pool scratch = {.device = &domain->device};
     const struct transport_weights step = step_of(gaussian, domain->geometry.global);
     struct transporter *transporter = transporter_of(&scratch, gauge, domain, count);
-    struct field spare = field_like(&scratch, out, count);
+    struct field spare = gaussian->has_one_slice ? field_of_zeros(&scratch, out->space, DOUBLE, count)
+                                                 : field_like(&scratch, out, count);
     device_mark(&domain->device, "quark smearing");
     if (!comm_agree(&domain->comm)) {
         /* Two fields take turns, so that the last step lands in `out`. */

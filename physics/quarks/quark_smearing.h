@@ -14,6 +14,10 @@ struct gaussian {
     /* Momentum smearing (Bali, Lang, Musch and Schaefer, arXiv:1602.05525): each U_mu gains exp(i k_mu), so
      * the wave exp(-i k x) is damped least. This is k, in units of 2 pi / extent. */
     double boost[4];
+    /* Saves work if the input is zero but on this slice of the lattice, across `left_out`. The output must be
+     * zero before. */
+    bool has_one_slice;
+    int slice;
 };
 
 /* Whether any component of a boost or a momentum is other than zero. */

@@ -55,6 +55,12 @@ static void transport_onto(struct transporter *transporter, int parity, struct f
                                   .orders = &stencil->orders,
                                   .own_weight = weights->own,
                                   .streaming = outgrows_caches(out, columns)};
+    if (weights->has_one_slice) {
+        const struct geometry *geometry = &out->space.layout->geometry;
+        args.slice = weights->slice - geometry->origin[weights->across];
+        args.slice_stride = box_stride(geometry->local, weights->across);
+        args.slice_extent = geometry->local[weights->across];
+    }
     struct spinor_pack_args pack = {
         .in = args.neighbours, .face_source = stencil->face_source[parity], .orders = &stencil->orders};
     for (int direction = 0; direction < DIRECTIONS; direction++) {
@@ -73,7 +79,8 @@ static void transport_onto(struct transporter *transporter, int parity, struct f
                                           .parity = parity,
                                           .items_per_site = 1,
                                           .pack_items_per_site = 1});
-    count_work(out, weights, columns);
+    if (!weights->has_one_slice)
+        count_work(out, weights, columns);
 }
 
 void transport(struct transporter *transporter, struct field *out, const struct field *in,

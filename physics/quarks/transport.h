@@ -14,6 +14,9 @@
 struct transport_weights {
     double own, neighbour[DIRECTIONS];
     double angle[4];
+    /* For an `out` that is zero, and is to stay so, but on this slice of the lattice across `across`. */
+    bool has_one_slice;
+    int across, slice;
 };
 
 /* The links with the halos for a batch. `gauge` must outlive it, and have its margins filled. NULL after any

@@ -42,8 +42,18 @@ INLINE void add_transported(cplx *sum, const colour_matrix *link, const cplx *v)
     }
 }
 
+INLINE bool touches_slice(const struct transport_args *a, int item)
+{
+    bool touches = false;
+    for (int lane = 0; lane < LANES; lane++)
+        touches |= a->site[item * LANES + lane] / a->slice_stride % a->slice_extent == a->slice;
+    return touches;
+}
+
 INLINE void transport_item(const struct transport_args *a, struct work work)
 {
+    if (a->slice_extent && !touches_slice(a, work.item))
+        return;
     const struct gauge_site x = gauge_site_of_local(&a->gauge, a->site[work.item * LANES]);
     colour_matrix links[KEEPS_LINKS ? DIRECTIONS : 1];
     for (int direction = 0; KEEPS_LINKS && direction < DIRECTIONS; direction++)

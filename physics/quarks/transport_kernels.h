@@ -16,6 +16,8 @@ struct transport_args {
     double own_weight, weight[DIRECTIONS];
     dcomplex phase[DIRECTIONS]; /* of each weight */
     bool streaming;
+    /* Unless the extent is 0, only items with a site on that slice of the box are written. */
+    int slice, slice_stride, slice_extent;
 };
 
 /* Faces hold whole spinors. Items count through all faces, as in struct stencil. */

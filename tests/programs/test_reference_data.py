@@ -5,11 +5,12 @@ import itertools
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import chroma_xml as cx
 import pytest
 from formats import hdf5_field, lime_field
-from programs import BUILD, facts, invert, report, run, short_job
+from programs import BUILD, correlator, facts, invert, report, run, short_job
 
 
 def chroma_cases(shared, command, cases):
@@ -20,6 +21,19 @@ def chroma_cases(shared, command, cases):
 
 def test_chromas_correlators(shared):
     chroma_cases(shared, shlex.quote(str(BUILD / "invert")), "")
+
+
+def test_chromas_three_point_functions(shared):
+    chroma_cases(shared, shlex.quote(str(BUILD / "invert")), "q01 q02 q03 q04")
+
+
+def test_a_solve_for_chromas_stored_sequential_source(shared):
+    folder = shared / "data/faults/sequential-source"
+    for name in "cfg.lime", "seqsource.lime":
+        Path(name).symlink_to(folder / name)
+    invert((folder / "job.xml").read_text(), "-o", "report.xml")
+    wanted = [1.01675695e-05, 4.57462430e-05, 6.65017837e-04, 4.33534353e-05]
+    assert correlator() == pytest.approx(wanted, rel=1e-8)
 
 
 def test_chromas_smearing_and_spectrum_on_two_ranks(shared):

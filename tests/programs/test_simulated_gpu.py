@@ -77,6 +77,9 @@ HADRONS = """<action type="clover" mass="1" csw="1"><links type="ape" steps="1" 
   <source type="shell" at="1 1 1 1" width="1" steps="2"><links type="stout" rho="0.1" steps="1"/></source>
   <sink type="wall"/><spectrum momentum-squared="1" currents="true"/>
   <output links="links.lime"/>"""
+THREE_POINT = """<action type="wilson" mass="99"/><source type="point" at="1 1 1 1"/>
+  <sink type="shell" width="0.5" steps="1"/><three-point hadron="pion" separations="1" file="3pt.h5"/>
+  <three-point hadron="nucleon" quarks="d" separations="1" file="3pt.h5"/>"""
 UNIT_LINKS = '<gauge generate="unit" lattice="2 4 4 8"/>'
 WRITTEN = f"""<invert>{UNIT_LINKS}<action type="wilson" mass="99"/><source type="wall" slice="0"/>
   <solver tolerance="1e-2" stop="slices"/><output propagator="p.lime"/></invert>"""
@@ -96,6 +99,7 @@ def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
     jobs = [traced_job('type="cg"', HADRONS)]
     jobs += [WRITTEN, READ]
     jobs += [FLOWED]
+    jobs += [traced_job('type="bicgstab"', THREE_POINT)]
     jobs += [traced_job('type="bicgstab"', NOISE), CHROMAS_NOISE]
     jobs += [traced_job(f'type="bicgstab" precision="{each}"') for each in ("double", "single", "half")]
     jobs += [

@@ -1,5 +1,7 @@
-/* Mesons, currents and the nucleon of random propagators, against products of explicit matrices. */
+/* Two-point and three-point functions of random propagators, against products of explicit matrices. */
 #include "physics/contractions/spectrum.h"
+#include "physics/contractions/three_point/insertions.h"
+#include "physics/contractions/three_point/sequential_source.h"
 #include "tests/unit/rig.h"
 
 #include <stdlib.h>
@@ -108,6 +110,41 @@ static double complex nucleon(block first, block second)
     return sum;
 }
 
+static struct quarks random_quarks(const int lattice[4], uint64_t seed)
+{
+    struct quarks quarks = {.u = reference_create(lattice, RANDOM_LINKS, seed)};
+    for (int which = 0; which < 2; which++)
+        for (int c = 0; c < SPINOR; c++)
+            quarks.columns[which][c] = random_spinors(&quarks.u, seed + 1 + SPINOR * which + c);
+    return quarks;
+}
+
+static void put_quarks(struct rig *rig, struct field fields[2], const struct quarks *quarks)
+{
+    rig_set_links(rig, &quarks->u);
+    for (int which = 0; which < 2; which++) {
+        fields[which] = rig_field(rig, DOUBLE, SPINOR);
+        rig_put(rig, &fields[which], (const spinor *const *)quarks->columns[which]);
+    }
+}
+
+static void free_quarks(struct quarks *quarks)
+{
+    for (int c = 0; c < SPINOR; c++)
+        free(quarks->columns[0][c]), free(quarks->columns[1][c]);
+    free(quarks->u.links);
+}
+
+static double complex wave_at(const int x[4], const int lattice[4], const struct frame *frame,
+                              const int momentum[3])
+{
+    double complex wave = 1;
+    for (int mu = 0, axis = 0; mu < 4; mu++)
+        if (mu != frame->direction)
+            wave *= cexp(2 * M_PI * I * momentum[axis++] * (x[mu] - frame->origin[mu]) / lattice[mu]);
+    return wave;
+}
+
 /* What the test compares, by the slice from the source. */
 enum {
     FIRST_MESON = 0,
@@ -129,11 +166,7 @@ static void add_site(struct correlators *sums, const struct quarks *quarks, cons
     const int decay = frame->direction, slices = quarks->u.lattice[decay], first_axis = decay == 0 ? 1 : 0;
     int x[4];
     box_coordinates(quarks->u.lattice, site, x);
-    double complex wave = 1;
-    for (int mu = 0, axis = 0; mu < 4; mu++)
-        if (mu != decay)
-            wave *=
-                cexp(2 * M_PI * I * momentum[axis++] * (x[mu] - frame->origin[mu]) / quarks->u.lattice[mu]);
+    const double complex wave = wave_at(x, quarks->u.lattice, frame, momentum);
 
     const int t = (x[decay] - frame->slice + slices) % slices;
     const block s1 = quark_at(quarks, 0, site), s2 = quark_at(quarks, 1, site);
@@ -246,11 +279,179 @@ static void hadrons_that_decay_along_x(void **state)
     check_spectrum((struct frame){.direction = 0, .slice = 1, .origin = {1, 0, 3, 2}}, (int[]){0, -1, 1});
 }
 
+/* ---- Three-point functions ---- */
+
+/* a + factor b */
+static block combined(block a, double complex factor, block b)
+{
+    for (int row = 0; row < SPINOR; row++)
+        for (int column = 0; column < SPINOR; column++)
+            a.e[row][column] += factor * b.e[row][column];
+    return a;
+}
+
+/* The first propagator at a site, after a path whose link has the plan's sign and phase. */
+static block after_path(const struct quarks *quarks, const struct insertion_plan *plan, int site, int path)
+{
+    if (path == NO_LINK)
+        return quark_at(quarks, 0, site);
+    const int mu = axis_of(path), extent = quarks->u.lattice[mu];
+    const int there = shifted(&quarks->u, site, mu, sign_of(path)), start = is_backward(path) ? there : site;
+    int x[4];
+    box_coordinates(quarks->u.lattice, start, x);
+    const double complex factor =
+        (x[mu] == extent - 1 ? plan->boundary[mu] : 1) * cexp(I * M_PI * plan->phases[mu] / extent);
+    const matrix u = quarks->u.links[4 * start + mu];
+    block link = {0};
+    for (int row = 0; row < SPINOR; row++)
+        for (int colour = 0; colour < 3; colour++)
+            link.e[row][row / 3 * 3 + colour] =
+                is_backward(path) ? conj(factor * u.e[colour][row % 3]) : factor * u.e[row % 3][colour];
+    return product(link, quark_at(quarks, 0, there));
+}
+
+struct plain_insertions {
+    double complex of[PATHS][GAMMAS][MAX_SLICES];
+};
+
+/* Collective: the ranks share the sites. The plan has one momentum, which is its centre. */
+static void sum_insertions(struct plain_insertions *sums, const struct quarks *quarks,
+                           const struct insertion_plan *plan)
+{
+    const struct frame *frame = &plan->frame;
+    const int slices = quarks->u.lattice[frame->direction];
+    for (int site = world_rank; site < quarks->u.volume; site += world_size) {
+        int x[4];
+        box_coordinates(quarks->u.lattice, site, x);
+        const double complex wave = wave_at(x, quarks->u.lattice, frame, plan->momenta.centre);
+        const int t = (x[frame->direction] - frame->slice + slices) % slices;
+        for (int path = 0; path < PATHS; path++) {
+            const block forward = after_path(quarks, plan, site, path);
+            for (int n = 0; n < GAMMAS; n++)
+                if (plan->gammas[path] >> n & 1)
+                    sums->of[path][n][t] +=
+                        wave * meson(forward, quark_at(quarks, 1, site), n, plan->source_gamma);
+        }
+    }
+    MPI_Allreduce(MPI_IN_PLACE, sums, sizeof *sums / sizeof(double), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+}
+
+static void insertions_follow_each_path_with_its_sign_and_phase(void **state)
+{
+    (void)state;
+    const struct grid_request split = some_split((int[]){4, 4, 4, 4 * world_size});
+    struct insertion_plan plan = {.momenta = {.centre = {1, -1, 2}},
+                                  .frame = {.direction = 3, .slice = 2, .origin = {1, 0, 3, 2}},
+                                  .source_gamma = 6,
+                                  .gammas = {[NO_LINK] = ALL_GAMMAS},
+                                  .boundary = {-1, 1, 0, -1},
+                                  .phases = {0, 0.7, 0, 0.3}};
+    for (int path = 0; path < NO_LINK; path++)
+        plan.gammas[path] = 1 << path | 1 << (GAMMAS - 1 - path);
+    struct quarks quarks = random_quarks(split.lattice, 170);
+    struct plain_insertions *wanted = zeros(1, sizeof *wanted);
+    sum_insertions(wanted, &quarks, &plan);
+
+    FOR_EACH_TARGET(target)
+    {
+        struct rig rig;
+        struct field fields[2];
+        struct insertions found;
+        assert_true(rig_open(&rig, target, &split));
+        put_quarks(&rig, fields, &quarks);
+        assert_int_equal(
+            measure_insertions(&found, &rig.pool, &plan, &fields[1], &fields[0], &rig.gauge, &rig.domain),
+            SUCCESS);
+        for (int path = 0; path < PATHS; path++) {
+            for (int n = 0; n < GAMMAS; n++) {
+                set_case("%s, path %d, Gamma(%d)", target, path, n);
+                if (plan.gammas[path] >> n & 1)
+                    assert_correlator(insertion_of(&found, path, n, 0), wanted->of[path][n], found.slices);
+            }
+        }
+        rig_close(&rig);
+    }
+    free(wanted);
+    free_quarks(&quarks);
+}
+
+/* What the hadron's correlator gains if the open line changes by `change`. That of u is quadratic in it. */
+static double complex variation(const struct hadron *hadron, block first, block second, block change)
+{
+    if (hadron->kind == MESON_HADRON)
+        return meson(change, first, hadron->gamma, 0);
+    if (hadron->line == D_LINE)
+        return nucleon(first, change);
+    return (nucleon(combined(first, 1, change), second) - nucleon(combined(first, -1, change), second)) / 2;
+}
+
+static void check_sequential_source(struct rig *rig, const struct field fields[2],
+                                    const struct quarks *quarks, const struct hadron_sink *sink)
+{
+    const bool takes_two = sink->hadron.kind != MESON_HADRON && sink->hadron.line == U_LINE;
+    struct field source = field_of_zeros(&rig->pool, fields[0].space, DOUBLE, SPINOR);
+    assert_int_equal(make_sequential_source(&source, sink, &fields[0], &fields[takes_two], &rig->domain),
+                     SUCCESS);
+    struct quarks made = {0};
+    for (int c = 0; c < SPINOR; c++)
+        made.columns[0][c] = rig_get(rig, &source, c);
+    for (int site = 0; site < quarks->u.volume; site++) {
+        int x[4];
+        box_coordinates(quarks->u.lattice, site, x);
+        const block change = quark_at(quarks, 1, (site + 1) % quarks->u.volume);
+        double complex wanted = 0;
+        if (x[sink->frame.direction] == sink->slice)
+            wanted = sink->sign * wave_at(x, quarks->u.lattice, &sink->frame, sink->momentum) *
+                     variation(&sink->hadron, quark_at(quarks, 0, site), quark_at(quarks, 1, site), change);
+        assert_below(cabs(meson(change, quark_at(&made, 0, site), 0, 0) - wanted), 1e-11);
+    }
+    free_quarks(&made);
+}
+
+static void a_sequential_source_is_the_derivative_of_its_hadron(void **state)
+{
+    (void)state;
+    const struct grid_request split = some_split((int[]){4, 4, 4, 4 * world_size});
+    const struct hadron hadrons[] = {{.kind = MESON_HADRON, .gamma = 2},
+                                     {.kind = MESON_HADRON, .gamma = 11},
+                                     {.kind = NUCLEON_HADRON,
+                                      .gamma = C_GAMMA5,
+                                      .parity = 1,
+                                      .has_unpolarised_part = true,
+                                      .line = U_LINE},
+                                     {.kind = NUCLEON_HADRON,
+                                      .gamma = C_GAMMA5,
+                                      .parity = 1,
+                                      .has_unpolarised_part = true,
+                                      .line = D_LINE}};
+    struct quarks quarks = random_quarks(split.lattice, 200);
+    FOR_EACH_TARGET(target)
+    {
+        struct rig rig;
+        struct field fields[2];
+        assert_true(rig_open(&rig, target, &split));
+        put_quarks(&rig, fields, &quarks);
+        for (int n = 0; n < COUNT_OF(hadrons); n++) {
+            const struct hadron_sink sink = {.hadron = hadrons[n],
+                                             .frame = {.direction = n % 2 ? 1 : 3, .origin = {1, 2, 3, 0}},
+                                             .slice = 3,
+                                             .momentum = {1, 2, -1},
+                                             .sign = -1};
+            set_case("%s, hadron %d", target, n);
+            check_sequential_source(&rig, fields, &quarks, &sink);
+        }
+        rig_close(&rig);
+    }
+    free_quarks(&quarks);
+}
+
 int run_contraction_tests(void)
 {
     const struct CMUnitTest contractions[] = {
         cmocka_unit_test(hadrons_that_decay_in_time),
         cmocka_unit_test(hadrons_that_decay_along_x),
+        cmocka_unit_test(insertions_follow_each_path_with_its_sign_and_phase),
+        cmocka_unit_test(a_sequential_source_is_the_derivative_of_its_hadron),
     };
     return cmocka_run_group_tests(contractions, NULL, NULL);
 }

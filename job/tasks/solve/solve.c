@@ -25,7 +25,8 @@ static void fit_to_source(const struct job *job, const struct task *task)
     struct solve_spec *spec = solve_spec_of(task);
     const struct provenance *source = &task->operand[FIRST]->provenance;
     if (job->is_chroma) {
-        require_stage(job, task, FIRST, SOURCE);
+        if (source->stage != SEQUENTIAL_SOURCE)
+            require_stage(job, task, FIRST, SOURCE);
         spec->solver.slice_direction = source->frame.direction;
         if (spec->is_for_fermion != is_fermion(task->operand[FIRST]))
             xml_fail(&job->xml, task->node, "the source \"%s\" needs the task %s", task->operand_name[FIRST],
@@ -35,10 +36,24 @@ static void fit_to_source(const struct job *job, const struct task *task)
         xml_fail(&job->xml, task->node, "a noise source must be solved for in all spins");
 }
 
+static void record_sequential_propagator(const struct job *job, struct task *task)
+{
+    xmlNode *root = new_record("SequentialProp");
+    add_solve(xml_add(root, "SeqProp"), task);
+    for (const char *const *group = NAMES("SeqSourceSinkSmear", "SeqSource", "ForwardProps"); *group; group++)
+        inherit_group(root, task->operand[FIRST]->record, *group);
+    set_record_on_links(job, task, root);
+}
+
+/* To the short dialect, a file is a source like any other. */
 static void record_propagator(const struct job *job, struct task *task)
 {
     const struct task *source = task->operand[FIRST];
     fit_to_source(job, task);
+    if (source->provenance.stage == SEQUENTIAL_SOURCE && (job->is_chroma || !reads_file(source))) {
+        record_sequential_propagator(job, task);
+        return;
+    }
     xmlNode *root = new_record("Propagator");
     add_solve(xml_add(root, "ForwardProp"), task);
     if (source->provenance.stage == SOURCE)
@@ -57,9 +72,11 @@ static void solve(struct workshop *w, const struct task *task, xmlNode *entry)
 {
     struct solve_summary summary = {0};
     const bool is_short = !w->job->is_chroma, is_alone = w->job->solve_count == 1;
+    const char *sink = task->label[SINK_LABEL]; /* of a sequential solve */
     if (is_short && !is_alone && !is_dry(w))
-        console_print(w->console, "task:     gauge field %s, source %s, mass or kappa %s\n",
-                      task->label[CFG_LABEL], task->label[SOURCE_LABEL], task->label[MASS_LABEL]);
+        console_print(w->console, "task:     gauge field %s, source %s, mass or kappa %s%s%s\n",
+                      task->label[CFG_LABEL], task->label[SOURCE_LABEL], task->label[MASS_LABEL],
+                      sink ? ", sink " : "", sink ? sink : "");
     solve_task(w, task, &summary);
     if (summary.seconds > 0 || !w->context->status.code)
         report_solve(entry, &summary);
@@ -72,7 +89,7 @@ static void solve(struct workshop *w, const struct task *task, xmlNode *entry)
 
     const int profile = task->provenance.source.profile;
     const bool is_pion = profile == POINT || profile == SHELL || profile == WALL;
-    if (has_result(w) && is_short && is_pion && (is_alone || w->only_prints))
+    if (has_result(w) && is_short && is_pion && !sink && (is_alone || w->only_prints))
         console_pion(w->console, w->norms[0], w->job->lattice[3], task->provenance.frame.origin[3],
                      task->provenance.boundary[3] != 0);
 }

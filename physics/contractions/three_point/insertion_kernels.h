@@ -1,0 +1,28 @@
+/* Arguments of the kernel that closes a three-point function, which exists in double precision only. */
+#ifndef PHYSICS_CONTRACTIONS_THREE_POINT_INSERTION_KERNELS_H
+#define PHYSICS_CONTRACTIONS_THREE_POINT_INSERTION_KERNELS_H
+
+#include "physics/contractions/contraction_kernels.h"
+
+enum { GAMMAS = 16 };
+
+/* On one parity, a channel for each n whose bit is set in `gammas`, in rising order:
+ *
+ *     tr[(gamma5 sequential gamma5)^+ Gamma(n) forward Gamma(source_gamma)]
+ *
+ * The sites whose local number divided by `stride` leaves the remainder `edge` modulo `extent` lie next to
+ * the lattice's boundary, and get the factor `edge_sign`. */
+struct insertion_args {
+    struct launch launch;
+    struct densities out;
+    struct view sequential, forward;
+    int gammas, source_gamma;
+    int stride, extent, edge;
+    double edge_sign;
+};
+
+struct insertion_kernels {
+    struct kernel insert;
+};
+
+#endif
