@@ -1,7 +1,6 @@
 """Loops and one-end mesons, against the inverse of the whole operator in numpy."""
 
 import functools
-import signal
 import subprocess
 from pathlib import Path
 
@@ -167,26 +166,31 @@ def test_the_simulated_device_gives_the_same_hits_at_each_mass():
 
 
 def test_a_stopped_job_goes_on_from_the_hits_that_it_has():
-    text = job(loops('dilution="spin colour time even-odd"', hits=12), solver='tolerance="1e-4"')
+    text = job(loops('dilution="spin colour time even-odd"', hits=4), solver='tolerance="1e-4"')
     invert(text)
     whole = stored("loops")
-    with subprocess.Popen(
-        [BUILD / "invert", "job.xml", "--overwrite"], stdout=subprocess.PIPE, text=True
-    ) as running:
-        next(line for line in running.stdout if line.startswith("wrote:"))
-        running.send_signal(signal.SIGTERM)
-        running.communicate()
-    kept = len(stored("loops"))
-    assert running.returncode == 4 and 0 < kept < 12
-    assert invert(text, "--resume", "-o", "report.xml").stdout.count("hits:") == 12 - kept
+    invert(text, "--overwrite", "--time-limit", "0.001", status=4)
+    assert len(stored("loops")) == 1
+    assert invert(text, "--resume", "-o", "report.xml").stdout.count("hits:") == 3
     assert (stored("loops") == whole).all()
-    assert invert(text, "--verify").stdout.count("verified:") == 12
+    assert invert(text, "--verify").stdout.count("verified:") == 4
 
     with h5py.File("n.h5", "r+") as file:
         file["g/loops/0.5/00003/values"][0, 0, 0, 0] = 0
     assert "checksum" in invert(text, "--verify", status=2).stderr
     assert invert(text, "--resume").stdout.count("hits:") == 1 and (stored("loops") == whole).all()
     assert "other inputs" in invert(text.replace('seed="1"', 'seed="2"'), "--resume", status=2).stderr
+
+
+def test_a_signal_ends_a_long_hit_and_stores_none_of_it():
+    Path("job.xml").write_text(
+        job(loops('dilution="spin colour time" spacing="8 8 8 1"'), gauge='generate="unit" lattice="8 8 8 8"')
+    )
+    with subprocess.Popen([BUILD / "invert", "job.xml"], stdout=subprocess.PIPE, text=True) as running:
+        next(line for line in running.stdout if line.startswith("solver:"))
+        running.terminate()
+        running.communicate(timeout=60)
+    assert running.returncode == 4 and not Path("n.h5").exists()
 
 
 def test_a_hit_that_does_not_converge_is_not_stored():
