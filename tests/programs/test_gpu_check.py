@@ -48,7 +48,7 @@ def test_all_stages_pass_in_order_and_missing_tools_are_named(gauge):
     stages = list(dict.fromkeys(row[0] for row in rows))
     assert stages == ["first", "bench", "job", "unit", "sanitizer", "profile", "shared", "node"]
     assert [row[1] for row in rows if row[2] != "passed"] == ["no-sanitizer", "no-ncu"]
-    assert sum("GFLOP/s" in row[3] for row in rows) == 7 + 2
+    assert sum("GFLOP/s" in row[3] for row in rows) == 8 + 3 * 2
     assert "2 ranks on this GPU" in Path("logs/shared-multigrid--kappa-0-11.log").read_text()
     assert "sharing" not in Path("logs/node-2-GPUs--direct--multigrid.log").read_text()
 

@@ -162,7 +162,7 @@ static void the_library_counts_what_the_runtime_sees(void **state)
     simulated.launches = simulated.host_waits = 0;
     simulated.bytes_to_device = simulated.bytes_to_host = 0;
     assert_int_equal(client_open(&client, "cuda", false), QV_OK);
-    client.method = QV_MULTIGRID;
+    assert_int_equal(client_use_multigrid(&client), QV_OK);
     assert_int_equal(client_solve(&client, 50, 2, 1, 1), QV_OK);
     qv_context_describe(client.context, &info);
     assert_true(on_every_rank(
