@@ -118,8 +118,11 @@ int take_choice(struct program *program, const struct flag_choice *choices)
 
 bool take_context_flag(struct program *program, qv_context_options *options)
 {
-    static const struct flag_choice transports[] = {
-        {"auto", QV_TRANSPORT_AUTO}, {"staged", QV_TRANSPORT_STAGED}, {"direct", QV_TRANSPORT_DIRECT}, {"nccl", QV_TRANSPORT_NCCL}, {0}};
+    static const struct flag_choice transports[] = {{"auto", QV_TRANSPORT_AUTO},
+                                                    {"staged", QV_TRANSPORT_STAGED},
+                                                    {"direct", QV_TRANSPORT_DIRECT},
+                                                    {"nccl", QV_TRANSPORT_NCCL},
+                                                    {0}};
     static const struct flag_choice overlaps[] = {
         {"auto", QV_OVERLAP_AUTO}, {"on", QV_OVERLAP_ON}, {"off", QV_OVERLAP_OFF}, {0}};
     static const struct flag_choice placements[] = {{"auto", QV_PLACEMENT_AUTO},
