@@ -63,6 +63,16 @@ static struct columns with_verdict(const struct problem *problem, enum verdict v
     return chosen;
 }
 
+/* A solution with a larger residual than zero has is no start. */
+static void forget_diverged(struct problem *problem, const struct columns *stalled)
+{
+    struct columns diverged = {0};
+    FOR_EACH_COLUMN(c, stalled)
+        if (!(problem->result[c].residual < 1))
+            columns_add(&diverged, c);
+    field_zero(problem->x, &diverged);
+}
+
 /* ---- The first stage ---- */
 
 /* Makes the candidate's multigrid the first stage, if it fits in place of the present one. There is no second
@@ -119,10 +129,16 @@ static int run_first(struct ladder *ladder, struct problem *problem, const struc
     if (code)
         return code;
 
-    const struct columns left = with_verdict(problem, UNDECIDED, columns);
-    if (left.count)
+    struct columns left = with_verdict(problem, UNDECIDED, columns);
+    if (left.count) {
+        /* Multigrid is also the best hope for those that have stalled meanwhile. */
+        const struct columns stalled = with_verdict(problem, STALLED, columns);
+        forget_diverged(problem, &stalled);
+        FOR_EACH_COLUMN(c, &stalled)
+            columns_add(&left, c);
         return change_over(ladder, &forecast) ? domain->status->code
                                               : stage_run(&ladder->first, problem, &left);
+    }
     if (forecast.multigrid_cost > 0)
         status_log(domain->status, LOG_INFO, "auto kept %s, as multigrid would not have repaid its set-up",
                    plan_name(&ladder->plan));
@@ -176,16 +192,6 @@ static int run_in_parts(const struct fermion *exact, const struct plan *plan, st
     }
     stage_destroy(&stage);
     return code;
-}
-
-/* A solution with a larger residual than zero has is no start. */
-static void forget_diverged(struct problem *problem, const struct columns *stalled)
-{
-    struct columns diverged = {0};
-    FOR_EACH_COLUMN(c, stalled)
-        if (!(problem->result[c].residual < 1))
-            columns_add(&diverged, c);
-    field_zero(problem->x, &diverged);
 }
 
 static int rescue(struct ladder *ladder, struct problem *problem, const struct columns *columns)
