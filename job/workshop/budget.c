@@ -65,15 +65,18 @@ static bool try_thriftier_ways(struct budget *budget)
     return false;
 }
 
-static int refuse_for_memory(const qv_context_info *info, struct status *status)
+/* Collective. The figures are those of a rank that lacks the room. */
+static int refuse_for_memory(const qv_context_info *info, struct comm *comm)
 {
     const bool on_gpu = (double)info->gpu_bytes > info->gpu_room;
-    return status_fail(
-        status, MACHINE_FAILED,
-        "even one column at a time needs %zu bytes of %s memory on each rank, and there are %.0f; use "
-        "more ranks",
-        on_gpu ? info->gpu_bytes : info->host_bytes, on_gpu ? "GPU" : "host",
-        on_gpu ? info->gpu_room : info->host_room);
+    if (on_gpu || (double)info->host_bytes > info->host_room)
+        status_fail(
+            comm->status, MACHINE_FAILED,
+            "even one column at a time needs %zu bytes of %s memory on each rank, and there are %.0f; use "
+            "more ranks",
+            on_gpu ? info->gpu_bytes : info->host_bytes, on_gpu ? "GPU" : "host",
+            on_gpu ? info->gpu_room : info->host_room);
+    return comm_agree(comm);
 }
 
 static void show_way(const struct budget *budget)
@@ -131,7 +134,7 @@ int budget_memory(struct workshop *w, const qv_context_options *options, struct 
     if (!try_way(&budget, fastest)) {
         console_memory(w->console, "memory:   each rank needs ", &budget.needs.info, "");
         if (!try_thriftier_ways(&budget))
-            refuse_for_memory(&budget.needs.info, comm->status);
+            refuse_for_memory(&budget.needs.info, comm);
     }
     if (comm->status->code)
         return comm->status->code;

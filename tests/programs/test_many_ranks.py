@@ -1,11 +1,12 @@
 """The flags that steer communication, and what a job says about it."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import programs
 import pytest
-from programs import facts, invert, refusal, report, short_job
+from programs import BUILD, facts, invert, refusal, report, short_job
 
 LARGE = """<invert><gauge generate="heatbath" beta="6" sweeps="1" seed="1" lattice="32 32 32 64"/>
   <action type="clover" kappa="0.13" csw="1"/><source type="point" at="0 0 0 0"/></invert>"""
@@ -42,6 +43,15 @@ def test_auto_takes_nccl_where_each_rank_has_a_gpu_and_the_library(gauge, monkey
     transport, same_pion, waits, done = solve("--transport", "nccl")
     assert (transport, same_pion) == ("staged", pion) and waits > 6
     assert "halos go over MPI, since NCCL cannot be loaded" in done.stdout + done.stderr
+
+
+def test_a_refusal_for_memory_names_the_rank_that_lacks_it(gauge):
+    Path("job.xml").write_text(short_job(gauge))
+    rank = ["-n", "1", BUILD / "tests/invert-simulated", "job.xml", "--memory"]
+    done = subprocess.run(
+        ["mpirun", *rank, "100", ":", *rank, "1"], capture_output=True, text=True, timeout=120
+    )
+    assert re.search(r"rank 1: even one column at a time needs \d+ bytes of GPU memory", done.stderr)
 
 
 def test_exposed_time_is_part_of_the_solve(gauge):
