@@ -138,12 +138,12 @@ void console_solve(struct console *console, const struct solve_summary *summary)
         return;
     console_print(console,
                   "halos:    %" PRId64 " exchanges, %" PRId64
-                  " of them overlapped; a rank sent %.1f MiB%s, with %.3f s exposed\n",
+                  " of them overlapped; a rank sent %.1f MiB%s, with %.3f s exposed%s\n",
                   traffic->exchanges, traffic->overlapped_exchanges, (double)traffic->halo_bytes / (1 << 20),
                   summary->transport == QV_TRANSPORT_STAGED ? " through its host"
                   : summary->transport == QV_TRANSPORT_NCCL ? " by NCCL"
                                                             : "",
-                  traffic->halo_seconds);
+                  traffic->halo_seconds, summary->transport == QV_TRANSPORT_NCCL ? " outside graphs" : "");
     console_print(console, "sums:     %" PRId64 " global sums in %.3f s\n", traffic->global_sums,
                   traffic->sum_seconds);
 }

@@ -76,8 +76,6 @@ static void solve_and_count(struct workshop *w, struct batch *batch, struct solv
     activity_add(&summary->traffic, 1, domain_activity(domain));
     summary->flops += (domain->device.done.flops - flops_before) * domain->comm.size;
 
-    summary->transport = (qv_transport)domain->transport;
-    summary->is_on_gpu = device_is_gpu(&domain->device);
     snprintf(summary->solver, sizeof summary->solver, "%s", description);
     if (domain->status->code == NOT_CONVERGED && batch->columns.count < SPINOR)
         status_locate(domain->status, "the batch from column %d on", batch->columns.first);
@@ -121,6 +119,8 @@ static void solve_batch(struct workshop *w, const struct task *task, int first, 
 {
     struct batch batch = borrow_batch(w, task, first);
     qv_result *results = summary->result + first;
+    summary->transport = (qv_transport)w->context->domain.transport;
+    summary->is_on_gpu = device_is_gpu(&w->context->domain.device);
     if (context_agree(w->context) || is_solved(w, &batch, results) || context_agree(w->context) ||
         prepare_solver(w, task)) {
         end_batch(&batch);
