@@ -24,6 +24,6 @@ double field_file_bytes(const struct field_file *output, const int lattice[4])
     int reals = output->is_propagator ? PROPAGATOR_SITE_REALS : GAUGE_SITE_REALS;
     if (output->is_propagator && output->format == USQCD_FORMAT)
         reals *= 2; /* for its source */
-    return (double)box_volume(lattice) * reals *
-           (output->precision == DOUBLE ? sizeof(double) : sizeof(float));
+    const size_t real_bytes = output->precision == DOUBLE ? sizeof(double) : sizeof(float);
+    return (double)box_volume(lattice) * reals * (double)real_bytes;
 }

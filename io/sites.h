@@ -35,8 +35,8 @@ struct site_format {
     void (*begin_piece)(const struct site_format *format, int first_site, int sites);
     void (*end_piece)(const struct site_format *format);
     int piece_sites;
+    int column; /* for `convert`, where the file has each as a field of its own */
     const void *field;
-    int column;                      /* for `convert`, where the file has each as a field of its own */
     const struct geometry *geometry; /* NULL, or the lattice and the box if the file's axes are not x y z t */
 };
 

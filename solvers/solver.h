@@ -47,7 +47,7 @@ struct solver {
 enum precision default_precision(const struct device *device);
 
 /* Collective. `exact` and a given null space must outlive the solver. Destroy it even if this fails. */
-int solver_create(struct solver *solver, const struct fermion *exact, const struct solver_options *options);
+int solver_create(struct solver *solver, const struct fermion *exact, const struct solver_options *given);
 void solver_destroy(struct solver *solver);
 
 /* Forgets the last solve, and returns the next one's problem, in which the caller may set shifts and

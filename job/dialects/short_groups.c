@@ -132,6 +132,7 @@ static void read_masses(const struct xml_input *in, const xmlNode *element, stru
 {
     const xmlNode *kappa = xml_attribute(element, "kappa"), *mass = xml_attribute(element, "mass");
     const xmlNode *list = kappa ? kappa : mass;
+    const char *name = kappa ? "kappa" : "mass";
     if (element && (!list || (kappa && mass)))
         xml_fail(in, element, "<action> needs exactly one of mass and kappa");
     struct masses typed = {0};
@@ -139,7 +140,7 @@ static void read_masses(const struct xml_input *in, const xmlNode *element, stru
     while (*text && typed.count < MAX_MASSES)
         typed.name[typed.count++] = next_word(in, &text);
     if (*text)
-        xml_fail(in, list, "%s is over the limit of %d values", list->name, MAX_MASSES);
+        xml_fail(in, list, "%s is over the limit of %d values", name, MAX_MASSES);
     xml_reals(in, list, typed.value, typed.count);
     masses->count = 0;
     for (int n = 0; n < typed.count; n++) {
@@ -147,7 +148,7 @@ static void read_masses(const struct xml_input *in, const xmlNode *element, stru
         if (kappa && !(value > 0))
             xml_fail(in, list, "kappa is %g, but must be positive", value);
         if (!insert_mass(masses, kappa ? 0.5 / value - 4 : value, typed.name[n]))
-            xml_fail(in, list, "%s has %g twice", list->name, value);
+            xml_fail(in, list, "%s has %g twice", name, value);
     }
 }
 

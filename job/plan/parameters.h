@@ -24,20 +24,21 @@ enum parameter_use {
 enum parameter_type { BOOL_PARAMETER, INT_PARAMETER, REAL_PARAMETER, SEED_PARAMETER };
 
 struct parameter {
+    int use; /* bits of enum parameter_use; 0 ends the table */
+
     /* A member of the type's own struct, which may be an array; */
     enum parameter_type type;
     size_t offset, bytes;
     /* or else one number that follows from the task. */
     double (*derived)(const struct task *);
 
-    int use;                              /* bits of enum parameter_use; 0 ends the table */
     bool (*applies)(const struct task *); /* NULL: always */
     /* Not NULL if release 1.0.0 left it out of its digests: what is wrong with a result that has such a
      * digest. */
     const char *former_fault;
 };
 
-/* Sets the first three members of a row. */
+/* Sets a row's type, offset and bytes. */
 #define MEMBER(owner, member)                                                           \
     .type = PARAMETER_TYPE_OF(((owner *)0)->member), .offset = offsetof(owner, member), \
     .bytes = sizeof(((owner *)0)->member)

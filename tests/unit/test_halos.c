@@ -30,7 +30,7 @@ static void halos_give_the_same_bits_in_every_transport_and_order(void **state)
     {
         struct rig rig;
         struct trial first = {0};
-        spinor *first_product = NULL;
+        spinor *first_product = zeros(reference.volume, sizeof(spinor));
         const bool is_simulated = show_a_gpu_for_each_rank(true) && !strcmp(target, "cuda");
         assert_true(rig_open(&rig, target, &split));
         rig_set_operator(&rig, &reference, &action);
@@ -43,10 +43,10 @@ static void halos_give_the_same_bits_in_every_transport_and_order(void **state)
             set_case("%s, transport %d, overlap %d", target, rig.domain.transport, rig.domain.overlap);
             spinor *product = rig_apply(&rig, rig.fermion, sources[0], false);
             assert_below(distance(&reference, product, 1, wanted), 1e-15);
-            first_product = first_product ? first_product : product;
+            if (n == 0)
+                memcpy(first_product, product, reference.volume * sizeof(spinor));
             assert_memory_equal(product, first_product, reference.volume * sizeof(spinor));
-            if (n > 0)
-                free(product);
+            free(product);
 
             struct comm *comm = &rig.domain.comm;
             struct trial trial = {numbered_plan(2 * HALF, 2), sources, .max_iterations = 11};
