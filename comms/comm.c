@@ -29,21 +29,69 @@ void comm_close(struct comm *comm)
     comm->size = 0;
 }
 
+static void reduce_in_place(const struct comm *comm, void *values, int count, MPI_Datatype type,
+                            MPI_Op operation)
+{
+    if (!comm->watch.poll) {
+        MPI_Allreduce(MPI_IN_PLACE, values, count, type, operation, comm->mpi);
+        return;
+    }
+    MPI_Request request;
+    int is_done;
+    MPI_Iallreduce(MPI_IN_PLACE, values, count, type, operation, comm->mpi, &request);
+    for (MPI_Test(&request, &is_done, MPI_STATUS_IGNORE); !is_done;
+         MPI_Test(&request, &is_done, MPI_STATUS_IGNORE))
+        comm->watch.poll(comm->watch.self);
+} /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): the test has completed it */
+
+static enum trouble news_of(const struct comm *comm)
+{
+    return comm->watch.news ? comm->watch.news(comm->watch.self) : NO_TROUBLE;
+}
+
+bool comm_has_failure(const struct comm *comm)
+{
+    return news_of(comm) != NO_TROUBLE || comm->status->code;
+}
+
+/* The states of a rank, in the order in which they are told. */
+enum { BROKEN, ALARMED, FAILED, SOUND, STATES };
+
+/* The lowest rank in each state, or the number of ranks. */
+static void find_lowest(const struct comm *comm, int lowest[STATES])
+{
+    const bool is_alarmed = news_of(comm) == HEARD_OF_TROUBLE;
+    const int code = comm->status->code;
+    for (int state = 0; state < STATES; state++)
+        lowest[state] = comm->size;
+    lowest[code == MACHINE_FAILED ? BROKEN : is_alarmed ? ALARMED : code ? FAILED : SOUND] = comm->rank;
+    reduce_in_place(comm, lowest, STATES, MPI_INT, MPI_MIN);
+}
+
 int comm_agree(struct comm *comm)
 {
     struct status *status = comm->status;
-    enum { BROKEN, FAILED, SOUND };
-    int lowest[3] = {comm->size, comm->size, comm->size};
-    lowest[status->code == MACHINE_FAILED ? BROKEN : status->code ? FAILED : SOUND] = comm->rank;
-    MPI_Allreduce(MPI_IN_PLACE, lowest, 3, MPI_INT, MPI_MIN, comm->mpi);
-    const int root = lowest[BROKEN] < comm->size ? lowest[BROKEN] : lowest[FAILED];
+    int lowest[STATES];
+    find_lowest(comm, lowest);
+    if (lowest[BROKEN] == comm->size && lowest[ALARMED] < comm->size)
+        find_lowest(comm, lowest); /* the alarm came from a rank that was waiting here, and can say why now */
+    if (lowest[BROKEN] == comm->size && lowest[ALARMED] < comm->size && comm->rank == 0) {
+        status_clear(status);
+        status_fail(status, MACHINE_FAILED, "messages were lost after an earlier failure");
+    }
+    int root = lowest[BROKEN];
+    if (root == comm->size)
+        root = lowest[ALARMED] < comm->size ? 0 : lowest[FAILED];
     if (root == comm->size)
         return SUCCESS;
+    if (comm->watch.forget && (lowest[BROKEN] < comm->size || lowest[ALARMED] < comm->size))
+        comm->watch.forget(comm->watch.self);
     int culprit = comm->given_rank;
     MPI_Bcast(&culprit, 1, MPI_INT, root, comm->mpi);
     MPI_Bcast(&status->code, 1, MPI_INT, root, comm->mpi);
     MPI_Bcast(status->message, sizeof status->message, MPI_CHAR, root, comm->mpi);
-    if (status->code == MACHINE_FAILED && (lowest[FAILED] < comm->size || lowest[SOUND] < comm->size))
+    if (status->code == MACHINE_FAILED && lowest[BROKEN] == root &&
+        (lowest[ALARMED] < comm->size || lowest[FAILED] < comm->size || lowest[SOUND] < comm->size))
         status_locate(status, "rank %d", culprit);
     return status->code;
 }
@@ -65,7 +113,7 @@ int comm_agree_on(struct comm *comm, const char *what, const double *values, int
 
 bool comm_all(const struct comm *comm, bool holds)
 {
-    MPI_Allreduce(MPI_IN_PLACE, &holds, 1, MPI_C_BOOL, MPI_LAND, comm->mpi);
+    reduce_in_place(comm, &holds, 1, MPI_C_BOOL, MPI_LAND);
     return holds;
 }
 
@@ -73,13 +121,13 @@ void comm_sum(struct comm *comm, double *values, int count)
 {
     comm->global_sums++;
     comm->sum_seconds -= wall_seconds();
-    MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, comm->mpi);
+    reduce_in_place(comm, values, count, MPI_DOUBLE, MPI_SUM);
     comm->sum_seconds += wall_seconds();
 }
 
 void comm_max(const struct comm *comm, double *values, int count)
 {
-    MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_MAX, comm->mpi);
+    reduce_in_place(comm, values, count, MPI_DOUBLE, MPI_MAX);
 }
 
 void comm_broadcast(const struct comm *comm, void *data, size_t bytes)

@@ -9,11 +9,25 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* What a rank knows of a failure among messages that no host waits for. */
+enum trouble { NO_TROUBLE, HEARD_OF_TROUBLE, OWN_TROUBLE };
+
+struct comm_watch {
+    /* Called all through a sum or an agreement. It leaves the status alone, which this rank has stated
+     * already. */
+    void (*poll)(void *self);
+    /* What that has found and no agreement has told yet. It makes the rank's own trouble its failure. */
+    enum trouble (*news)(void *self);
+    void (*forget)(void *self); /* an agreement has told it */
+    void *self;
+};
+
 struct comm {
     MPI_Comm mpi; /* a duplicate, so our messages never meet the caller's */
     int rank, size;
     int given_rank; /* the caller's number for it, which messages use */
     struct status *status;
+    struct comm_watch watch; /* all zero, or set on all ranks */
     /* Counted on this rank: */
     int64_t global_sums, messages, halo_bytes, exchanges, overlapped_exchanges;
     double sum_seconds;
@@ -30,7 +44,11 @@ void comm_renumber(struct comm *comm, int rank);
  */
 int comm_agree(struct comm *comm);
 
-/* The same, and then BAD_INPUT unless all ranks have these values, of which there are at most 64. */
+/* Not collective. Whether this rank would bring a failure to an agreement. */
+bool comm_has_failure(const struct comm *comm);
+
+/* The same as comm_agree, and then BAD_INPUT unless all ranks have these values, of which there are at
+ * most 64. */
 int comm_agree_on(struct comm *comm, const char *what, const double *values, int count);
 
 bool comm_all(const struct comm *comm, bool holds);

@@ -136,9 +136,11 @@ static void take_sum_buffers(struct domain *domain)
     const size_t message_bytes = MAX_SUMMED * sizeof(double);
     sums->for_host = scalars_create(&domain->pool, MAX_SUMS, MAX_COLUMNS);
     sums->message = pool_take(&domain->pool, PINNED_MEMORY, sizeof(double) + message_bytes);
-    if (device_is_gpu(&domain->device))
-        sums->gathered =
-            pool_take(&domain->pool, DEVICE_MEMORY, message_bytes * box_volume(domain->geometry.grid));
+    if (!device_is_gpu(&domain->device))
+        return;
+    const size_t all_bytes = message_bytes * box_volume(domain->geometry.grid);
+    sums->spread = pool_take_zeroed(&domain->pool, all_bytes);
+    sums->gathered = pool_take(&domain->pool, DEVICE_MEMORY, all_bytes);
 }
 
 int domain_open(struct domain *domain, MPI_Comm mpi, const struct domain_options *options,

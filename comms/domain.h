@@ -17,9 +17,9 @@ enum { MAX_SUMMED = 64 * MAX_COLUMNS };
 
 /* For comms/sums.h. */
 struct sum_buffers {
-    struct scalars for_host; /* what domain_begin_sum gives out */
-    double *message;         /* pinned: a flag, and then the numbers */
-    double *gathered;        /* on a GPU: the numbers of all ranks */
+    struct scalars for_host;   /* what domain_begin_sum gives out */
+    double *message;           /* pinned: a flag, and then the numbers */
+    double *spread, *gathered; /* on a GPU, by rank: zeros but for this one's numbers, and those of all */
 };
 
 /* It points into itself, so it must not move. */

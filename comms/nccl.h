@@ -1,9 +1,9 @@
 /* Messages between GPUs that are queued in their streams, by NCCL, so that the host need not wait for them.
  *
- * A queued receive waits for ever if its sender's GPU is broken. So a rank whose GPU or NCCL has failed
- * raises an alarm, and all ranks listen for that while they wait for their GPUs. They then shut NCCL down,
- * which ends its kernels, and go on with rubbish until the next agreement tells them of the failure. After
- * any other failure the messages still flow. */
+ * A queued receive waits for ever if its sender's GPU or network has failed. So all ranks watch for trouble
+ * while they wait for their GPUs or for each other, and one that finds any raises an alarm. Each then shuts
+ * NCCL down, which ends its kernels, and goes on with rubbish until the next agreement tells of the failure.
+ * After any other failure the messages still flow. */
 #ifndef COMMS_NCCL_H
 #define COMMS_NCCL_H
 
@@ -11,14 +11,21 @@
 #include "lib/device/device.h"
 #include "lib/device/nccl_library.h"
 
+#include <pthread.h>
+
 /* All zero, it is closed. It must not move. */
 struct nccl {
     struct nccl_library library;
+    struct comm *comm;
     struct device *device;
     void *team; /* NCCL's communicator; NULL once it has been shut down */
     struct alarm alarm;
     bool has_failed_call;
     bool is_culprit; /* of the shut-down */
+    int late_error;  /* of NCCL, if that was the cause */
+    bool is_told;    /* all ranks know of it */
+    bool is_aborting;
+    pthread_t aborter;
 };
 
 /* Collective, for ranks that each have a GPU of their own. A failure leaves it closed. */
@@ -37,7 +44,8 @@ struct nccl_swap {
  * lists. */
 void nccl_exchange(struct nccl *nccl, const struct nccl_swap *swaps, int count);
 
-/* Collective, in COMPUTE_STREAM. all[rank * count + n] = that rank's own[n]. */
-void nccl_gather(struct nccl *nccl, double *all, const double *own, int count);
+/* Collective, in COMPUTE_STREAM. The sum over the ranks of 64-bit integers, which is the same in any order.
+ */
+void nccl_add_words(struct nccl *nccl, void *total, const void *own, size_t count);
 
 #endif

@@ -11,7 +11,7 @@ DOUBLE_KERNEL_DIRECTORY(directory, sum_kernels);
 /* Sums `count` numbers from message[1] on. message[0] is room for the news of failure and cancellation. */
 static int sum_on_hosts(struct domain *domain, double *message, int count)
 {
-    message[0] = domain->status->code ? INFINITY : (double)domain->asks_to_cancel;
+    message[0] = comm_has_failure(&domain->comm) ? INFINITY : (double)domain->asks_to_cancel;
     device_mark(&domain->device, "global sum");
     comm_sum(&domain->comm, message, 1 + count);
     device_mark(&domain->device, NULL);
@@ -43,18 +43,23 @@ int domain_sum(struct domain *domain, struct sums *total)
     return code;
 }
 
-/* NCCL promises no order for its own sums, so each rank gathers all parts and adds them in the order of the
- * ranks. */
+/* NCCL promises no order for a sum of doubles, so each rank gets all parts and adds them in the order of the
+ * ranks. NCCL's own gathering takes a step for each rank. Its sums climb a tree, so the parts travel as a sum
+ * of integers, in which each rank has zeros but for its own place. */
 static void sum_in_stream(struct domain *domain, double *values, int count)
 {
     struct device *device = &domain->device;
-    struct add_ranks_args args = {.launch = {.count = count, .columns = first_columns(1)},
-                                  .total = values,
-                                  .parts = domain->sums.gathered,
-                                  .ranks = domain->comm.size};
-    nccl_gather(&domain->nccl, domain->sums.gathered, values, count);
-    device_launch(device, &directory[device->target]->add_ranks, &args.launch,
-                  &(struct launch_options){.precision = DOUBLE});
+    const struct sum_kernels *kernels = directory[device->target];
+    const struct launch_options options = {.precision = DOUBLE};
+    struct rank_sum_args args = {.launch = {.count = count, .columns = first_columns(1)},
+                                 .values = values,
+                                 .own_part = domain->sums.spread + (size_t)domain->comm.rank * count,
+                                 .parts = domain->sums.gathered,
+                                 .ranks = domain->comm.size};
+    device_launch(device, &kernels->place_part, &args.launch, &options);
+    nccl_add_words(&domain->nccl, domain->sums.gathered, domain->sums.spread,
+                   (size_t)count * domain->comm.size);
+    device_launch(device, &kernels->add_ranks, &args.launch, &options);
     domain->comm.global_sums++;
 }
 

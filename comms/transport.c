@@ -89,19 +89,25 @@ static uLong checksum_of_halos(struct domain *domain, const struct layout *layou
 }
 
 /* Collective. NCCL connects ranks at their first message of a kind, and that would hang if one of them had
- * failed. So a short and a long sum go first. Returns whether they are right. */
+ * failed. So sums of all sizes go first. The last recurs until it is a graph, of which not every build of
+ * NCCL can be a part. Returns whether they are right. */
 static bool sums_are_right(struct domain *domain)
 {
+    static const int widths[] = {1, 4, MAX_COLUMNS, MAX_COLUMNS, MAX_COLUMNS, MAX_COLUMNS, MAX_COLUMNS};
     struct device *device = &domain->device;
     struct pool scratch = {.device = device};
-    const struct scalars table = scalars_create(&scratch, MAX_SUMMED / MAX_COLUMNS, MAX_COLUMNS);
-    const struct columns lists[] = {first_columns(1), first_columns(MAX_COLUMNS)};
+    struct scalars table = scalars_create(&scratch, MAX_SUMMED / MAX_COLUMNS, MAX_COLUMNS);
     const double own = domain->comm.rank + 1, total = domain->comm.size * (domain->comm.size + 1.0) / 2;
     bool are_right = true;
-    for (int n = 0; n < COUNT_OF(lists) && !comm_agree(&domain->comm); n++) {
+    for (int n = 0; n < COUNT_OF(widths) && !comm_agree(&domain->comm); n++) {
+        const struct columns columns = first_columns(widths[n]);
         double found = 0;
+        table.stride = table.count = n == 0 ? 1 : MAX_SUMMED / MAX_COLUMNS;
         device_transfer(device, TO_DEVICE, table.values, &own, sizeof own);
-        sum_over_ranks(domain, &table, &lists[n]);
+        if (!domain->avoids_graphs)
+            device_begin_run(device, &(struct run_key){.owner = &table, .columns = columns});
+        sum_over_ranks(domain, &table, &columns);
+        device_end_run(device);
         device_transfer(device, TO_HOST, &found, table.values, sizeof found);
         are_right &= found == total;
     }

@@ -21,7 +21,7 @@ const char *nccl_load(struct nccl_library *library)
                      {"ncclGroupEnd", &library->group_end},
                      {"ncclSend", &library->send},
                      {"ncclRecv", &library->recv},
-                     {"ncclAllGather", &library->all_gather}};
+                     {"ncclAllReduce", &library->all_reduce}};
     void *loaded = dlopen("libnccl.so.2", RTLD_NOW | RTLD_LOCAL);
     if (!loaded)
         return dlerror();

@@ -8,10 +8,10 @@
 /* The first whose sends and receives may be part of a graph. */
 enum { OLDEST_NCCL = 20906 };
 
-enum { NCCL_SUCCESS = 0 };
+enum { NCCL_SUCCESS = 0, NCCL_SUM = 0 };
 
-/* Of ncclDataType_t. */
-enum { NCCL_BYTE = 1, NCCL_DOUBLE = 8 };
+/* ncclUint8 and ncclUint64 */
+enum { NCCL_BYTE = 1, NCCL_WORD = 5 };
 
 struct nccl_id {
     char bytes[128];
@@ -30,7 +30,8 @@ struct nccl_library {
     int (*group_end)(void);
     int (*send)(const void *from, size_t count, int type, int peer, void *team, void *stream);
     int (*recv)(void *to, size_t count, int type, int peer, void *team, void *stream);
-    int (*all_gather)(const void *from, void *to, size_t count, int type, void *team, void *stream);
+    int (*all_reduce)(const void *from, void *to, size_t count, int type, int operation, void *team,
+                      void *stream);
 };
 
 /* Returns NULL, or why NCCL cannot be used; that text lasts until the next call. The library stays loaded. */

@@ -33,6 +33,7 @@ enum simulated_nccl {
     SOUND_NCCL,
     NO_NCCL,
     OLD_NCCL,
+    NCCL_WITHOUT_GRAPHS,
     FAULTY_NCCL, /* spoils a bit of each large message that it receives */
 };
 
@@ -50,7 +51,9 @@ struct simulated_controls {
     char fault[256];
     /* To be read. Iterations are counted by their NVTX ranges. */
     int blocks_held, launches, host_waits, open_ranges, iterations, current_gpu;
+    bool nccl_loses_sends; /* at that failure, its own stream goes on, and the error comes long after */
     bool is_capturing;
+    int nccl_teams;                         /* that have not ended */
     int64_t bytes_to_device, bytes_to_host; /* in streams */
     unsigned gpus_in_use;                   /* a bit for each that has been selected, and not reset */
     unsigned block_widths;                  /* of launches: a bit for each number of warps */

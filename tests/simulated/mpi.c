@@ -7,7 +7,7 @@
 #include <mpi.h>
 #include <stdio.h>
 
-enum { LARGE_MESSAGE = 1024 };
+enum { LARGE_MESSAGE = 1024, PATIENT_TESTS = 10000 };
 
 /* Until MPI_Waitall. */
 static unsigned char *latest_large_receive;
@@ -57,16 +57,12 @@ int MPI_Waitall(int count, MPI_Request array_of_requests[], MPI_Status *array_of
 }
 
 /* Other ranks may be waiting for messages that this one has queued, which a GPU would have sent by now. */
-int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
-                  MPI_Comm comm)
+int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
 {
-    MPI_Request request;
-    int code = PMPI_Iallreduce(sendbuf, recvbuf, count, datatype, op, comm, &request);
-    const double patient_until = wall_seconds() + 0.05;
-    for (int is_done = false; code == MPI_SUCCESS && !is_done;) {
-        code = PMPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
-        if (!is_done && wall_seconds() > patient_until)
-            streams_move_messages();
-    }
+    static int fruitless;
+    const int code = PMPI_Test(request, flag, status);
+    fruitless = *flag ? 0 : fruitless + 1;
+    if (fruitless > PATIENT_TESTS)
+        streams_move_messages();
     return code;
 }

@@ -7,8 +7,10 @@
  * - The messages between two ranks meet in order, and must agree in size and in whether they are part of a
  * graph.
  * - A communicator does one operation at a time, so its streams must be ordered.
- * - A failure of the network shows only in ncclCommGetAsyncError, and holds up the stream until
+ * - A failure of the network shows only in ncclCommGetAsyncError, and holds up the receiver's stream until
  * ncclCommAbort.
+ * - An abort waits for the peers', so the thread that talks to them must not be the one to make it.
+ * - Only sums of integers have one result.
  * - A communicator cannot end while a graph holds a call of it. */
 #include "lib/device/nccl_library.h"
 #include "tests/simulated/control.h"
@@ -23,14 +25,15 @@
 #include <unistd.h>
 
 enum { SYSTEM_ERROR = 2, INVALID_ARGUMENT = 4, INVALID_USAGE = 5 };
-enum { MAX_RANKS = 16, MAX_MESSAGES = 2 * MAX_RANKS, LARGE_MESSAGE = 4096 };
+enum { MAX_RANKS = 16, MAX_MESSAGES = 2 * MAX_RANKS, LARGE_MESSAGE = 4096, LATE = 1000 };
 
 /* Queued work may outlive its end, so it is never freed. */
 struct team {
     MPI_Comm mpi;
     int rank, ranks, gpu;
-    int error; /* asynchronous */
-    bool has_ended;
+    int error;          /* asynchronous */
+    int polls_to_error; /* if positive */
+    _Atomic bool has_ended;
     int graphs_holding;
     bool is_moving; /* an operation has begun and not finished */
 };
@@ -49,6 +52,7 @@ struct message {
 struct label {
     size_t bytes;
     bool is_collective, is_captured;
+    size_t first, end; /* the bytes that follow the label; the others are zero */
 };
 
 /* A call, or a group of them. */
@@ -72,39 +76,60 @@ static struct label label_of(const struct transfer *transfer, const struct messa
                           .is_captured = transfer->is_captured};
 }
 
+static void post_send(const struct transfer *transfer, struct message *message)
+{
+    struct label label = label_of(transfer, message);
+    label.end = message->bytes;
+    while (transfer->is_collective && label.first < label.end && !message->buffer[label.first])
+        label.first++;
+    while (transfer->is_collective && label.first < label.end && !message->buffer[label.end - 1])
+        label.end--;
+    memcpy(message->copy, &label, sizeof label);
+    memcpy(message->copy + sizeof label, message->buffer + label.first, label.end - label.first);
+    PMPI_Issend(message->copy, (int)(sizeof label + label.end - label.first), MPI_BYTE, message->peer, 0,
+                transfer->team->mpi, &message->request);
+}
+
 static void begin(struct transfer *transfer)
 {
     struct team *team = transfer->team;
     transfer->has_begun = team->is_moving = true;
     if (simulated.nccl_transfers_to_failure > 0 && --simulated.nccl_transfers_to_failure == 0) {
-        team->error = SYSTEM_ERROR;
-        return;
+        team->polls_to_error = LATE;
+        team->error = simulated.nccl_loses_sends ? NCCL_SUCCESS : SYSTEM_ERROR;
     }
-    for (struct message *message = transfer->messages; message < transfer->messages + transfer->count;
-         message++) {
-        const struct label label = label_of(transfer, message);
-        const int size = (int)(sizeof label + message->bytes);
+    for (int n = 0; n < transfer->count && !team->error; n++) {
+        struct message *message = &transfer->messages[n];
+        const int size = (int)(sizeof(struct label) + message->bytes);
+        if (message->is_sent && team->polls_to_error > 0 && message->peer != team->rank)
+            continue;
         if (!(message->copy = calloc(1, size)))
             abort();
         if (message->is_sent) {
-            memcpy(message->copy, &label, sizeof label);
-            memcpy(message->copy + sizeof label, message->buffer, message->bytes);
-            PMPI_Issend(message->copy, size, MPI_BYTE, message->peer, 0, team->mpi, &message->request);
+            post_send(transfer, message);
         } else {
+            memset(message->buffer, 0, message->bytes);
             PMPI_Irecv(message->copy, size, MPI_BYTE, message->peer, 0, team->mpi, &message->request);
         }
     }
 }
 
+/* The parts of a sum are added to zeros, as little-endian words. */
 static void deliver(const struct transfer *transfer, const struct message *message)
 {
     const struct label wanted = label_of(transfer, message);
     struct label found;
     memcpy(&found, message->copy, sizeof found);
     if (found.bytes != wanted.bytes || found.is_collective != wanted.is_collective ||
-        found.is_captured != wanted.is_captured)
+        found.is_captured != wanted.is_captured) {
         transfer->team->error = INVALID_USAGE;
-    memcpy(message->buffer, message->copy + sizeof found, message->bytes);
+        return;
+    }
+    const char *from = message->copy + sizeof found;
+    if (!transfer->is_collective)
+        memcpy(message->buffer, from, message->bytes);
+    for (size_t at = found.first; transfer->is_collective && at < found.end; at++)
+        ((uint64_t *)message->buffer)[at / 8] += (uint64_t)(unsigned char)*from++ << at % 8 * 8;
     if (simulated.nccl == FAULTY_NCCL && message->bytes > LARGE_MESSAGE)
         message->buffer[LARGE_MESSAGE] ^= 1;
 }
@@ -166,7 +191,7 @@ static int group_end(void)
         return INVALID_USAGE;
     if (--group_depth > 0 || group_error || !group.count)
         return group_error;
-    if (has_lone_message_to_self())
+    if (has_lone_message_to_self() || (group.stream->graph && simulated.nccl == NCCL_WITHOUT_GRAPHS))
         return INVALID_USAGE;
     if (simulated.nccl_calls_to_failure > 0 && --simulated.nccl_calls_to_failure == 0)
         return SYSTEM_ERROR;
@@ -180,7 +205,7 @@ static int group_end(void)
 
 static size_t bytes_of(size_t count, int type)
 {
-    return type == NCCL_DOUBLE ? count * sizeof(double) : type == NCCL_BYTE ? count : 0;
+    return type == NCCL_WORD ? count * sizeof(uint64_t) : type == NCCL_BYTE ? count : 0;
 }
 
 /* Within a group. */
@@ -216,13 +241,16 @@ static int receive(void *to, size_t count, int type, int peer, void *team, void 
     return group_end();
 }
 
-static int all_gather(const void *from, void *to, size_t count, int type, void *team, void *stream)
+static int all_reduce(const void *from, void *to, size_t count, int type, int operation, void *team,
+                      void *stream)
 {
+    if (type != NCCL_WORD || operation != NCCL_SUM || from == to)
+        return INVALID_ARGUMENT;
     group_start();
     group.is_collective = true;
     for (int peer = 0; team && peer < ((struct team *)team)->ranks; peer++) {
         send(from, count, type, peer, team, stream);
-        receive((char *)to + peer * bytes_of(count, type), count, type, peer, team, stream);
+        receive(to, count, type, peer, team, stream);
     }
     return group_end();
 }
@@ -312,34 +340,47 @@ static int comm_init_rank(void **made, int ranks, struct nccl_id id, int rank)
     *team = (struct team){
         .mpi = communicator_of(members, ranks, rendezvous.tag), .rank = rank, .ranks = ranks, .gpu = own.gpu};
     *made = team;
-    simulated.blocks_held++;
+    __atomic_fetch_add(&simulated.nccl_teams, 1, __ATOMIC_SEQ_CST);
     return NCCL_SUCCESS;
 }
 
-/* MPI's communicator stays, as messages may be on their way. */
-static int comm_abort(void *ended)
+static void end(struct team *team)
 {
-    struct team *team = ended;
     if (team->graphs_holding) {
         fputs("NCCL would hang: a graph still holds a call of the communicator that is to end\n", stderr);
         abort();
     }
     team->has_ended = true;
-    simulated.blocks_held--;
+    __atomic_fetch_sub(&simulated.nccl_teams, 1, __ATOMIC_SEQ_CST);
+}
+
+/* MPI's communicator stays, as messages may be on their way. */
+static int comm_abort(void *team)
+{
+    if (gettid() == getpid()) {
+        fputs("NCCL would hang: the main thread waits in an abort, while its peers may wait for it in MPI\n",
+              stderr);
+        abort();
+    }
+    end(team);
     return NCCL_SUCCESS;
 }
 
 static int comm_destroy(void *ended)
 {
     struct team *team = ended;
-    if (!team->is_moving && !team->error)
+    if (!team->is_moving && !team->error && !team->polls_to_error)
         PMPI_Comm_free(&team->mpi);
-    return comm_abort(team);
+    end(team);
+    return NCCL_SUCCESS;
 }
 
-static int comm_get_async_error(void *team, int *result)
+static int comm_get_async_error(void *asked, int *result)
 {
-    *result = ((struct team *)team)->error;
+    struct team *team = asked;
+    if (team->polls_to_error > 0 && --team->polls_to_error == 0)
+        team->error = SYSTEM_ERROR;
+    *result = team->error;
     return NCCL_SUCCESS;
 }
 
@@ -383,7 +424,7 @@ void *dlsym(void *restrict handle, const char *restrict name)
                      {"ncclGroupEnd", group_end},
                      {"ncclSend", send},
                      {"ncclRecv", receive},
-                     {"ncclAllGather", all_gather}};
+                     {"ncclAllReduce", all_reduce}};
     for (int n = 0; n < COUNT_OF(functions) && handle == &group; n++)
         if (!strcmp(name, functions[n].name))
             return functions[n].function;

@@ -24,6 +24,7 @@ static void nccl_is_used_only_where_it_loads_has_the_gpus_and_works(void **state
     } cases[] = {{SOUND_NCCL, false, 0, NULL},
                  {NO_NCCL, false, 0, "NCCL cannot be loaded: libnccl.so.2"},
                  {OLD_NCCL, false, 0, "older than"},
+                 {NCCL_WITHOUT_GRAPHS, false, 0, "NCCL failed while queueing a sum"},
                  {FAULTY_NCCL, false, 0, "NCCL delivered wrong data"},
                  {SOUND_NCCL, false, 2, "NCCL failed while queueing halos"},
                  {SOUND_NCCL, true, 0, "a GPU for each rank"}};
@@ -45,7 +46,7 @@ static void nccl_is_used_only_where_it_loads_has_the_gpus_and_works(void **state
         assert_true(on_every_rank(
             world_rank > 0 || (cases[n].reason ? !!strstr(rig.warnings, cases[n].reason) : !*rig.warnings)));
         rig_close(&rig);
-        assert_true(on_every_rank(simulated.blocks_held == 0));
+        assert_true(on_every_rank(simulated.blocks_held == 0 && simulated.nccl_teams == 0));
     }
     show_a_gpu_for_each_rank(false);
 }
@@ -78,7 +79,8 @@ static void check_failures(int *countdown, int step, const char *reason)
         if (status && failures % 4 == 0) /* without NCCL it cannot go on */
             assert_int_equal(client_solve(&client, 50, 0, 1, 1), QV_MACHINE_FAILED);
         client_close(&client);
-        assert_true(on_every_rank(simulated.blocks_held == 0 && simulated.open_ranges == 0));
+        assert_true(on_every_rank(simulated.blocks_held == 0 && simulated.nccl_teams == 0 &&
+                                  simulated.open_ranges == 0));
     }
     assert_below(5, failures);
     show_a_gpu_for_each_rank(false);
@@ -100,6 +102,18 @@ static void a_failure_of_nccls_network_ends_every_rank(void **state)
 {
     (void)state;
     check_failures(&simulated.nccl_transfers_to_failure, 47, "NCCL failed while moving data");
+}
+
+/* The sender may be waiting in MPI by then. The steps are short, so as to hit the last message before a look.
+ */
+static void nccl_failing_after_a_send_ends_every_rank(void **state)
+{
+    (void)state;
+    if (world_size != 2)
+        skip();
+    simulated.nccl_loses_sends = true;
+    check_failures(&simulated.nccl_transfers_to_failure, 7, "NCCL failed while moving data");
+    simulated.nccl_loses_sends = false;
 }
 
 /* Both ranks send before they receive. Returns NCCL's asynchronous error, or -1 if the stream is held up. */
@@ -157,6 +171,7 @@ int run_nccl_tests(void)
         cmocka_unit_test(under_nccl_a_failed_launch_ends_every_rank),
         cmocka_unit_test(a_failed_call_of_nccl_ends_every_rank),
         cmocka_unit_test(a_failure_of_nccls_network_ends_every_rank),
+        cmocka_unit_test(nccl_failing_after_a_send_ends_every_rank),
         cmocka_unit_test(the_stand_in_for_nccl_wants_groups_and_matching_sizes),
     };
     return cmocka_run_group_tests(nccl, NULL, NULL);
