@@ -177,7 +177,9 @@ static void say_what_is_left(const struct run *run)
         all += streams;
         left += (task->type->is_costly || streams) && !task->is_skipped;
     }
-    console_print(run->workshop.console, "resume:   %d of %d solves need no more work\n", all - left, all);
+    if (all)
+        console_print(run->workshop.console, "resume:   %d of %d solves need no more work\n", all - left,
+                      all);
 }
 
 static void select_for_resuming(struct run *run)

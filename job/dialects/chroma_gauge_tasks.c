@@ -25,7 +25,7 @@ void read_chroma_gauge_fixing(struct job *job, struct task *task)
 {
     const struct xml_input *in = &job->xml;
     const xmlNode *parameters = chroma_parameters(in, task);
-    struct fixing_spec spec = {.fixing.goal = STEADY_TRACE};
+    struct fixing_spec spec = {.fixing.scheme = CHROMA_SCHEME};
     int direction = 0;
     chroma_version(in, parameters, 1, 1);
     xml_ints(in, xml_required(in, parameters, "j_decay"), &direction, 1, INT_MIN, INT_MAX);

@@ -11,14 +11,15 @@ struct fixing_spec read_gauge_fixing(const struct xml_input *in, const xmlNode *
     const int type =
         xml_choice(in, xml_required_attribute(in, element, "type"), NAMES("coulomb", "landau"), COULOMB);
     struct gauge_fixing fixing = {.free_direction = type == LANDAU ? LANDAU_GAUGE : 3,
-                                  .over_relaxation = 1.8,
-                                  .goal = SMALL_THETA,
+                                  .over_relaxation = GROWING_OVER_RELAXATION,
+                                  .scheme = THETA_SCHEME,
                                   .tolerance = 1e-14,
                                   .max_sweeps = 20000};
     xml_tolerance(in, xml_attribute(element, "tolerance"), &fixing.tolerance);
     xml_ints(in, xml_attribute(element, "max-sweeps"), &fixing.max_sweeps, 1, 1, INT_MAX);
-    xml_reals(in, xml_attribute(element, "over-relaxation"), &fixing.over_relaxation, 1);
-    if (!(fixing.over_relaxation >= 1 && fixing.over_relaxation < 2))
+    const xmlNode *factor = xml_attribute(element, "over-relaxation");
+    xml_reals(in, factor, &fixing.over_relaxation, 1);
+    if (factor && !(fixing.over_relaxation >= 1 && fixing.over_relaxation < 2))
         xml_fail(in, element, "over-relaxation is %g, but must be from 1 to below 2", fixing.over_relaxation);
     return (struct fixing_spec){.fixing = fixing};
 }

@@ -28,6 +28,15 @@ static void expand_sine_ratio(double terms[SINE_TERMS], double w)
         terms[n] = terms[n - 1] * (n + w) * (n - w) / (n * (n + 0.5));
 }
 
+/* The best factor is the nearer to 2 the slower the field's slowest mode is, and so the more sweeps it needs.
+ */
+static double over_relaxation_in(int sweep, const struct gauge_fixing *fixing)
+{
+    if (fixing->over_relaxation != GROWING_OVER_RELAXATION)
+        return fixing->over_relaxation;
+    return fmin(fmax(2 - 20.0 / sweep, 1.7), 1.97);
+}
+
 /* Collective. Sets the trace and theta. If it rotates, that is only an estimate, as each site gives its part
  * from before its rotation. */
 static int visit_sites(struct fixer *f, bool rotates)
@@ -58,12 +67,14 @@ static int sweep(struct fixer *f)
     struct fixing_outcome *state = &f->state;
     const double earlier_trace = state->trace;
     state->sweeps++;
+    if (fixing->scheme == THETA_SCHEME)
+        f->args.stretch = over_relaxation_in(state->sweeps, fixing);
     if (visit_sites(f, true))
         return f->domain->status->code;
-    state->miss = fixing->goal == SMALL_THETA ? state->theta : fabs(1 - earlier_trace / state->trace);
+    state->miss = fixing->scheme == THETA_SCHEME ? state->theta : fabs(1 - earlier_trace / state->trace);
     if (state->miss <= fixing->tolerance || state->sweeps == fixing->max_sweeps)
         visit_sites(f, false);
-    if (fixing->goal == SMALL_THETA)
+    if (fixing->scheme == THETA_SCHEME)
         state->miss = state->theta;
     return f->domain->status->code;
 }
@@ -75,7 +86,7 @@ static int relax(struct fixer *f, const struct fixing_watch *watch)
     struct status *status = f->domain->status;
     if (visit_sites(f, false))
         return status->code;
-    state->miss = fixing->goal == SMALL_THETA ? state->theta : INFINITY;
+    state->miss = fixing->scheme == THETA_SCHEME ? state->theta : INFINITY;
     while (state->miss > fixing->tolerance && state->sweeps < fixing->max_sweeps) {
         const bool is_watched = watch && state->sweeps % SWEEPS_BETWEEN_LOOKS == 0;
         if ((is_watched && watch->look(watch->user)) || sweep(f))
@@ -86,7 +97,7 @@ static int relax(struct fixer *f, const struct fixing_watch *watch)
     return status_fail(
         status, NOT_CONVERGED,
         "the gauge is not fixed after the limit of %d sweeps: %s is %.2e, and the tolerance %g",
-        state->sweeps, fixing->goal == SMALL_THETA ? "theta" : "the change of the trace", state->miss,
+        state->sweeps, fixing->scheme == THETA_SCHEME ? "theta" : "the change of the trace", state->miss,
         fixing->tolerance);
 }
 

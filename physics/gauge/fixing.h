@@ -12,18 +12,20 @@
 #include "comms/domain.h"
 #include "lib/fields/gauge.h"
 
-enum { LANDAU_GAUGE = 4 };
+enum { LANDAU_GAUGE = 4, GROWING_OVER_RELAXATION = 0 };
 
-/* What the tolerance bounds. Digests hold these numbers. */
-enum fixing_goal {
-    SMALL_THETA,
-    STEADY_TRACE /* Chroma's: a sweep's relative change of the mean trace */
+/* Digests hold these numbers. */
+enum fixing_scheme {
+    /* The tolerance bounds theta, and a site's whole rotation is over-relaxed. */
+    THETA_SCHEME,
+    /* It bounds a sweep's relative change of the mean trace, and each subgroup is over-relaxed by itself. */
+    CHROMA_SCHEME
 };
 
 struct gauge_fixing {
     int free_direction;     /* that Coulomb gauge leaves out, or LANDAU_GAUGE */
-    double over_relaxation; /* multiplies the angle of each rotation; between 0 and 2 */
-    enum fixing_goal goal;
+    double over_relaxation; /* below 2; THETA_SCHEME also takes GROWING_OVER_RELAXATION */
+    enum fixing_scheme scheme;
     double tolerance;
     int max_sweeps;
 };

@@ -56,11 +56,30 @@ INLINE colour_matrix links_from(const struct relaxation_args *a, struct gauge_si
     return sum;
 }
 
-INLINE void relax_subgroup(colour_matrix *g, colour_matrix *links, int i, int j, const double *sine_ratio)
+/* `sine_ratio` is NULL for no over-relaxation. */
+INLINE void relax_subgroups(colour_matrix *g, colour_matrix *links, const double *sine_ratio)
 {
-    const struct rotation r = over_relaxed(best_rotation(links, i, j), sine_ratio);
-    rotate_rows(g, r, i, j);
-    rotate_rows(links, r, i, j);
+    UNROLL
+    for (int n = 0; n < 3; n++) {
+        const int i = n == 1 ? 1 : 0, j = n == 0 ? 1 : 2;
+        struct rotation r = best_rotation(links, i, j);
+        if (sine_ratio)
+            r = over_relaxed(r, sine_ratio);
+        rotate_rows(g, r, i, j);
+        rotate_rows(links, r, i, j);
+    }
+}
+
+/* The subgroups share the diagonal, where their over-relaxations undo each other as the factor nears 2. This
+ * finds the best rotation in all of SU(3) first, and then goes beyond that. */
+INLINE colour_matrix stretched_rotation(colour_matrix g, colour_matrix links, double stretch)
+{
+    enum { PASSES = 2 };
+    colour_matrix best = g;
+    NO_UNROLL
+    for (int pass = 0; pass < PASSES; pass++)
+        relax_subgroups(&best, &links, NULL);
+    return matrix_combine(splat(1 - stretch), g, splat(stretch), best);
 }
 
 /* NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): this kernel is always launched with sums */
@@ -73,9 +92,10 @@ INLINE void relax_item(const struct relaxation_args *a, struct work work)
     const colour_matrix divergence = matrix_generator(links);
     work.sums[SUM_VIOLATION] += matrix_overlap(divergence, divergence);
     if (a->rotates) {
-        relax_subgroup(&g, &links, 0, 1, a->sine_ratio);
-        relax_subgroup(&g, &links, 1, 2, a->sine_ratio);
-        relax_subgroup(&g, &links, 0, 2, a->sine_ratio);
+        if (a->stretch != 0)
+            g = stretched_rotation(g, links, a->stretch);
+        else
+            relax_subgroups(&g, &links, a->sine_ratio);
         store_link(&a->g, x, 0, matrix_reunitarise(g));
     }
     if (a->parity == ODD)

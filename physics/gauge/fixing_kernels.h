@@ -4,7 +4,8 @@
 #define PHYSICS_GAUGE_FIXING_KERNELS_H
 #include "lib/fields/gauge.h"
 
-/* tr(D D^+) before a site is rotated; and on odd sites, Re tr of all their fixed links after that. */
+/* tr(D D^+) before a site is rotated; and on odd sites, Re tr of all their fixed links, after that unless it
+ * is stretched. */
 enum { SUM_VIOLATION, SUM_TRACE, FIXING_SUMS };
 
 /* An angle is at most pi / 8 after so many halvings, where so many terms reach double precision. */
@@ -15,7 +16,8 @@ struct relaxation_args {
     struct launch launch;
     struct gauge links, g;
     int parity, free_direction;
-    bool rotates; /* or else it only sums */
+    bool rotates;   /* or else it only sums */
+    double stretch; /* 0, or the over-relaxation of the whole rotation, in place of the next */
     /* sin(over_relaxation angle) / sin(angle), in powers of (1 - cos(angle)) / 2 */
     double sine_ratio[SINE_TERMS];
 };

@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 import pytest
 from chroma_xml import tags
-from formats import lime_field
+from formats import ildg_file, lime_field, random_links
 from programs import BUILD, correlator, facts, invert, refusal, report
 from stepping import held_at
 
@@ -74,6 +74,14 @@ def test_a_stored_flow_is_kept_verified_and_mended(gauge):
     invert(flow, "--verify")
 
 
+def test_open_boundaries_get_a_warning_and_no_scale():
+    links = random_links((4, 4, 4, 4))
+    links[-1, ..., 27:] = 0  # U_t on the last slice
+    Path("open.lime").write_bytes(ildg_file(links))
+    done = invert(job("open.lime", '<flow time="0.4" step="0.1"/>'))
+    assert "open boundaries" in done.stderr and "no t0, no w0" in done.stdout
+
+
 def test_both_dialects_and_an_action_get_the_same_flowed_links(gauge):
     steps = 'time="0.2" step="0.05"'
     quarks = QUARKS.replace("/>", f'><links type="flow" {steps}/></action>', 1)
@@ -94,7 +102,7 @@ def test_both_dialects_and_an_action_get_the_same_flowed_links(gauge):
 def test_a_wall_in_coulomb_gauge_is_that_on_the_stored_copy(gauge):
     wall = '<action type="wilson" mass="2"/><source type="wall" slice="0"/>'
     invert(job(gauge, COULOMB, '<output links="fixed.lime"/>'), "-o", "report.xml")
-    assert 0 < numbers("theta") <= 1e-14
+    assert 0 < numbers("theta") <= 1e-14 and numbers("iterations") < 200
     invert(job("fixed.lime", wall), "-o", "report.xml")
     on_copy = correlator()
     invert(job(gauge, COULOMB, wall), "-o", "report.xml")

@@ -14,7 +14,7 @@ static const struct gauge_fixing *fixing_of(const struct task *task)
 static const struct parameter parameters[] = {
     {MEMBER(struct fixing_spec, fixing.free_direction), .use = IN_DIGEST},
     {MEMBER(struct fixing_spec, fixing.over_relaxation), .use = IN_DIGEST},
-    {MEMBER(struct fixing_spec, fixing.goal), .use = IN_DIGEST},
+    {MEMBER(struct fixing_spec, fixing.scheme), .use = IN_DIGEST},
     {MEMBER(struct fixing_spec, fixing.tolerance), .use = IN_DIGEST},
     {0},
 };
@@ -37,8 +37,9 @@ static void record_fixed_links(const struct job *job, struct task *task)
     xmlNode *root = new_record("GaugeFix");
     xml_add_text(root, "gauge", "%s", name_of_gauge(fixing));
     xml_add_text(root, "j_decay", "%d", fixing->free_direction);
-    xml_add_reals(root, "OrPara", &fixing->over_relaxation, 1);
-    xml_add_reals(root, fixing->goal == SMALL_THETA ? "tolerance" : "GFAccu", &fixing->tolerance, 1);
+    if (fixing->over_relaxation != GROWING_OVER_RELAXATION)
+        xml_add_reals(root, "OrPara", &fixing->over_relaxation, 1);
+    xml_add_reals(root, fixing->scheme == THETA_SCHEME ? "tolerance" : "GFAccu", &fixing->tolerance, 1);
     xml_add_document(root, "Config_info", task->operand[LINKS]->record);
     task->record = keep_record(job, record_text(root));
     task->identity = identity_of_links(task->record, NULL, &job->xml);

@@ -1,11 +1,12 @@
 #include "job/tasks/gauge/gradient_flow.h"
 
-#include "io/hdf5/flow_file.h"
+#include "io/hdf5/table_group.h"
 #include "job/plan/parameters.h"
 #include "job/tasks/smear_links.h"
 #include "job/workshop/workshop.h"
 #include "job/xml/xml_output.h"
 #include "physics/gauge/clovers.h"
+#include "physics/gauge/flow_history.h"
 
 #include <string.h>
 
@@ -48,10 +49,12 @@ static void check_stored_flow(struct stored *stored, const struct field_file *fi
 {
     (void)former_inputs;
     struct comm *comm = &domain->comm;
-    if (comm->rank == 0 && flow_file_check(file, &stored->inputs, comm->status))
+    struct table_stamp stamp = {0};
+    if (comm->rank == 0 && table_group_check(file, NAMES(FLOW_CURVE_NAMES), &stamp, comm->status))
         status_locate(comm->status, "%s", file->path);
-    comm_broadcast(comm, &stored->inputs, sizeof stored->inputs);
+    comm_broadcast(comm, &stamp, sizeof stamp);
     comm_agree(comm);
+    stored->inputs = stamp.inputs;
 }
 
 struct observer {
@@ -149,8 +152,8 @@ static void report_history(xmlNode *entry, const struct flow_history *history)
 
 static void print_history(struct console *console, const struct flow_history *history)
 {
-    console_print(console, "flow:     to time %g in %d steps", history->curve[FLOW_TIME][history->count - 1],
-                  history->count - 1);
+    const double *time = history->curve[FLOW_TIME];
+    console_print(console, "flow:     to time %g in steps of %g", time[history->count - 1], time[1]);
     for (int n = CLOVER_T0; n <= CLOVER_W0; n++) {
         if (isnan(history->number[n]))
             console_print(console, ", no %s", NAMES(FLOW_NUMBER_NAMES)[n]);
@@ -162,10 +165,20 @@ static void print_history(struct console *console, const struct flow_history *hi
 
 static void write_history(struct workshop *w, const struct task *task, const struct flow_history *history)
 {
-    const struct flowed_field field = {
-        .name = task->label[CFG_LABEL], .record = task->operand[LINKS]->record, .lattice = w->job->lattice};
+    struct group_table tables[FLOW_CURVES];
+    for (int n = 0; n < FLOW_CURVES; n++)
+        tables[n] =
+            (struct group_table){.values = history->curve[n], .kind = REAL_TABLE, .shape = {history->count}};
+    struct group_note notes[] = {
+        [FLOW_NUMBERS] = {.name = "cfg", .text = task->label[CFG_LABEL]},
+        {.name = "lattice", .text = xml_string(&w->job->xml, "%d %d %d %d", XYZT(w->job->lattice))},
+        {.name = "record_xml", .text = task->operand[LINKS]->record},
+        {0}};
+    for (int n = 0; n < FLOW_NUMBERS; n++)
+        notes[n] = (struct group_note){.name = NAMES(FLOW_NUMBER_NAMES)[n], .number = history->number[n]};
+    const struct table_group group = {.names = NAMES(FLOW_CURVE_NAMES), .tables = tables, .notes = notes};
     timers_switch(w->timers, SAVING);
-    if (!flow_file_write(history, &field, &task->file, &w->context->domain.comm))
+    if (!table_group_write(&group, &task->file, &w->context->domain.comm))
         console_print(w->console, "wrote:    %s, read back and checked\n", task->file.path);
 }
 
