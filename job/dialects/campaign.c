@@ -240,8 +240,7 @@ static void add_three_points(struct campaign *c, const struct task *sink_task, c
     c->label[MASS_LABEL] = c->masses.name[mass];
     FOR_EACH(element, c->root, "three-point") {
         setting.path = file_name(c, xml_required_attribute(in, element, "file"));
-        setting.name = unique_name(c, "three-point", element,
-                                   xml_text(in, xml_required_attribute(in, element, "hadron")));
+        setting.name = unique_name(c, "three-point", element, hadron_name(in, element));
         add_three_point(&setting, element);
     }
 }

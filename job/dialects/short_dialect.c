@@ -165,6 +165,9 @@ static void read_stored_propagators(struct campaign *c)
 {
     const struct xml_input *in = &c->job->xml;
     struct masses *masses = &c->masses;
+    FOR_EACH(element, c->root, "three-point")
+        xml_fail(in, element,
+                 "<three-point> solves, so it needs <action> and <source> in place of <propagator>");
     allow_only(in, c->root, NAMES("version"), NAMES(GAUGE_TAGS, "propagator", "sink", "spectrum"));
     FOR_EACH(element, c->root, "propagator") {
         allow_only(in, element, NAMES("file", "dataset", "name"), NO_NAMES);

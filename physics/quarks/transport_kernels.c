@@ -42,6 +42,22 @@ INLINE void add_transported(cplx *sum, const colour_matrix *link, const cplx *v)
     }
 }
 
+/* With the site's own term, which a mere step need not load. */
+INLINE void begin_sum(cplx *sum, const struct transport_args *a, int item, int column)
+{
+    if (a->own_weight == 0) {
+        UNROLL
+        for (int i = 0; i < SPINOR; i++)
+            sum[i] = cplx_zero();
+        return;
+    }
+    prefetch_ahead(a->own, item, column, 2 * SPINOR);
+    load_unpacked(sum, SPINOR, a->own, item, column);
+    UNROLL
+    for (int i = 0; i < SPINOR; i++)
+        sum[i] = cscale(splat(a->own_weight), sum[i]);
+}
+
 INLINE bool touches_slice(const struct transport_args *a, int item)
 {
     bool touches = false;
@@ -63,11 +79,7 @@ INLINE void transport_item(const struct transport_args *a, struct work work)
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int column = a->launch.columns.index[slot];
         cplx sum[SPINOR], v[SPINOR];
-        prefetch_ahead(a->own, work.item, column, 2 * SPINOR);
-        load_unpacked(sum, SPINOR, a->own, work.item, column);
-        UNROLL
-        for (int i = 0; i < SPINOR; i++)
-            sum[i] = cscale(splat(a->own_weight), sum[i]);
+        begin_sum(sum, a, work.item, column);
 
         for (int direction = 0; direction < DIRECTIONS; direction++) {
             if (a->weight[direction] == 0)

@@ -68,7 +68,8 @@ def test_the_current_is_conserved_at_any_momentum_with_any_action(gauge):
     p, q = np.array([0, 1, 0]), np.array([1, -1, 1])
     element = 'hadron="meson" gamma="2" separations="3" sink-momentum="0 1 0" momenta="1 -1 1"'
     text = job(gauge, element, action=action, at="1 2 3 6")
-    invert(text.replace("/><solver", '><links type="stout" rho="0.1" steps="1"/></action><solver'))
+    text = text.replace("/><solver", '><links type="stout" rho="0.1" steps="1"/></action><solver')
+    invert(text, "-geom", 2, 1, 1, 1, ranks=2)
     groups = results("meson")
     current = groups["3"]["conserved"][:, 0]
     divergence = current[3] - np.roll(current[3], 1) + (1 - np.exp(2j * np.pi * q / 4)) @ current[:3]
@@ -133,7 +134,7 @@ def test_a_current_may_change_the_mass(gauge):
     invert(text, "-o", "report.xml")
     with h5py.File("3pt.h5") as file:
         light, mixed = (file[f"u/1/{masses}/s/mesons"][15, 0, 3] for masses in ("1", "1.5,1"))
-    assert 0.5 * results("pion")["3"]["local"][0, 0].sum() == pytest.approx(light - mixed, rel=1e-9)
+    assert 0.5 * results("pion")["3"]["local"][0, 0].sum() == pytest.approx(light - mixed, rel=1e-9, abs=0)
     assert report().find(".//hadspec") is not None and report().find(".//re") is not None
     assert report().find(".//mesprop") is None
 
@@ -184,6 +185,7 @@ def test_a_gpu_copies_little_more_than_the_links():
         ('hadron="pion" separations="6"', 'open-time="true"', "open boundary"),
         (f'{PION} spins="z"', "", 'hadron="nucleon"'),
         (f'{NUCLEON} quarks="s"', "", '"s"'),
+        (f'{NUCLEON} file="a.h5"/><three-point hadron="Nucleon" separations="2"', "", "its own name"),
         ('hadron="meson" separations="3"', "", "gamma"),
     ],
 )
@@ -287,6 +289,36 @@ def test_a_staged_chroma_job_gives_the_short_dialects_numbers(gauge):
 )
 def test_a_bad_chroma_task_is_refused(gauge, tasks, words):
     assert words in refusal(cx.job(gauge, *FORWARD, *tasks))
+
+
+def test_the_loop_back_test_and_the_split_current_give_the_deltas_two_point_function(gauge):
+    smear = cx.tags(version=6, Source=cx.tags(version=2, SourceType="POINT_SOURCE", j_decay=3))
+    names = {
+        "gauge_id": cx.GAUGE,
+        "sink_ids": listed("sink", "sink"),
+        "seqprop_id": "seq",
+        "gamma_insertion": 0,
+    }
+    loop_back = cx.task("SEQPROP_TEST", None, names, PropSourceSmear=smear)
+    each = cx.tags(seqprop_id="seq", gamma_insertion=0)
+    names = {
+        "gauge_id": cx.GAUGE,
+        "prop_id": "prop",
+        "seqprops": listed(each, each),
+        "bar3ptfn_file": "b.dat",
+    }
+    currents = cx.task("BAR3PTFN", cx.tags(version=6, mom2_max=0), names)
+    at_rest = seqsource("DELTA_U_UNPOL", t_sink=7).replace("1 0 0", "0 0 0")
+    sink = cx.sink("SHELL", cx.gaussian(cx.stout()))
+    invert(cx.job(gauge, *FORWARD, sink, at_rest, SEQUENTIAL, loop_back, currents), "-o", "report.xml")
+    at_source, at_sink = (float(report().findtext(f".//{tag}/re")) for tag in ("source_value", "twopt_sink"))
+    assert at_source == pytest.approx(at_sink, rel=1e-9, abs=0) and at_sink != 0
+
+    # Gamma(8) is the ninth of each propagator's 16 matrices, and its split current follows the local one.
+    parts = Path("b.dat").read_bytes().split(struct.pack(">5i", 20301, 3, 0, 0, 0))[1:]
+    assert len(parts) == 2 * 16 and parts[8] == parts[16 + 8]
+    split = np.frombuffer(parts[8], ">c8", SLICES, 4 + 8 * SLICES + 4)
+    assert split[0].real - split[-1].real == pytest.approx(at_sink, rel=1e-5, abs=0)
 
 
 def test_a_chroma_job_is_warned_of_a_sink_on_its_source(gauge):

@@ -19,6 +19,8 @@
 #define SPIN_NAMES "unpolarised", "x", "y", "z"
 
 enum named_hadron { NAMED_NUCLEON, NAMED_PION, NAMED_MESON };
+#define HADRON_NAMES "nucleon", "pion", "meson"
+
 enum { NON_RELATIVISTIC_NUCLEON = 11, MAX_SEPARATIONS = 64 };
 
 struct three_point_element {
@@ -34,8 +36,12 @@ struct three_point_element {
 
 static enum named_hadron hadron_of(const struct xml_input *in, const xmlNode *element)
 {
-    return xml_choice(in, xml_required_attribute(in, element, "hadron"), NAMES("nucleon", "pion", "meson"),
-                      NAMED_NUCLEON);
+    return xml_choice(in, xml_required_attribute(in, element, "hadron"), NAMES(HADRON_NAMES), NAMED_NUCLEON);
+}
+
+const char *hadron_name(const struct xml_input *in, const xmlNode *element)
+{
+    return NAMES(HADRON_NAMES)[hadron_of(in, element)];
 }
 
 bool is_meson_element(const struct xml_input *in, const xmlNode *element)
@@ -127,6 +133,8 @@ static void check_ends(const struct three_point_setting *s, const struct three_p
     const struct xml_input *in = &s->job->xml;
     if (e->hadron.kind != MESON_HADRON && (s->source->displacement.length || s->sink->displacement.length))
         xml_fail(in, e->node, "a displaced quark gives only mesons, and no nucleon");
+    if (s->source->profile == NOISE || s->source->profile == VOLUME)
+        xml_fail(in, e->node, "<three-point> needs a point, shell or wall source");
     const int last = s->job->lattice[3] - 1;
     for (int n = 0; n < e->separation_count && s->solve.action.open_time; n++)
         if (s->source->at[3] + e->separations[n] == last)

@@ -24,6 +24,8 @@ struct three_point_setting {
     const char *forward, *smeared, *antiquark;
 };
 
+/* In lower case. */
+const char *hadron_name(const struct xml_input *in, const xmlNode *element);
 bool is_meson_element(const struct xml_input *in, const xmlNode *element);
 
 /* Adds the element's two-point function, and its sequential sources, solves and insertions. */

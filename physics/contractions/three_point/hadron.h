@@ -15,19 +15,19 @@ enum { UNIT_GAMMA = 0, C_GAMMA5 = 5, TIME_GAMMA = 8, C_GAMMA = 10, GAMMA_5 = 15 
 /* Directions count from 0 here. Members that do not apply are zero. */
 struct hadron {
     enum hadron_kind kind;
-
-    /* A meson's matrix at the sink is Gamma(gamma), and a baryon's diquark K begins with that. */
-    int gamma;
-    bool has_pion_source; /* the meson's source has gamma5 already */
-    bool is_lowered;      /* K is multiplied by (g1 + i g0) / 2, */
-    int diquark_parity;   /* and by (1 + that g3) / 2, unless that is 0 */
-
-    /* A baryon's projector T is (1 + parity g3) / 2 times the sum of 1, if asked, and of the spin along an
-     * axis, which is -i g0 g1 along z. */
-    int parity;
-    bool has_unpolarised_part;
-    enum polarisation polarisation;
     enum quark_line line;
+
+    /* A meson's matrix at the sink is Gamma(gamma). A baryon's diquark K is that, times (g1 + i g0) / 2 if it
+     * is lowered, times (1 + diquark_parity g3) / 2 unless that parity is 0. */
+    int gamma, diquark_parity;
+
+    /* A baryon's projector T is (1 + parity g3) / 2 times the sum of 1, if it has an unpolarised part, and of
+     * the spin along an axis, which is -i g0 g1 along z. */
+    int parity;
+    enum polarisation polarisation;
+
+    bool is_lowered, has_unpolarised_part;
+    bool has_pion_source; /* the meson's source has gamma5 already */
 
     /* Chroma's nucleon sources take K for antisymmetric. With a symmetric one, four of their six terms then
      * have the wrong sign, and this gives them that sign here too. */
