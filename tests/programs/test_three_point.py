@@ -172,7 +172,8 @@ def test_a_gpu_copies_little_more_than_the_links():
     text = job(field, element, at="0 0 0 0", ends=SHELL, tolerance=0.1).replace('mass="1"', 'mass="99"')
     invert(text, "-o", "report.xml", program=SIMULATED)
     copied = sum(int(report().findtext(f"Device/bytes_to_{end}")) for end in ("device", "host"))
-    assert copied / (16 * 16 * 8 * 2) <= 1000
+    link_bytes = 4 * 9 * 16  # unit links are made on the device, but those of a file are copied there
+    assert copied / (16 * 16 * 8 * 2) + link_bytes <= 1000
 
 
 @pytest.mark.parametrize(
