@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import argparse
+import math
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from quiver_plot import InputError
 
+if TYPE_CHECKING:
+    from quiver_plot.curves import Drawing
+
 FORMATS = (".svg", ".png", ".pdf")
+SPECTRA = "reports, or spectra in HDF5"
 COMMANDS = {
     "residuals": ("the residual in the course of each solve", "reports of invert"),
-    "mass": ("effective masses, with jackknife errors over the gauge fields", "reports, or spectra in HDF5"),
+    "mass": ("effective masses, with jackknife errors over the gauge fields", SPECTRA),
+    "pcac": ("the quark mass of the PCAC relation", SPECTRA + ", with currents"),
     "scaling": (
         "weak and strong scaling, halo bandwidth, and the latency of global sums",
         "quiver-bench scaling's JSON or CSV",
@@ -20,27 +27,66 @@ COMMANDS = {
 }
 
 
-def save(arguments: argparse.Namespace) -> None:
-    from quiver_plot import correlators, masses, residuals, scaling  # --help needs no matplotlib
+def draw(given: argparse.Namespace) -> Drawing:
+    from quiver_plot import (
+        correlators,
+        curves,
+        masses,
+        residuals,
+        scaling,
+        spectra,
+    )  # --help needs no matplotlib
 
-    output, files = arguments.output, arguments.files
-    if output.suffix.lower() not in FORMATS:
-        raise InputError(f"{output}: the name must end in one of {', '.join(FORMATS)}")
-    if arguments.command == "residuals":
-        figure = residuals.residual_figure(files)
-    elif arguments.command == "mass":
-        figure = masses.mass_figure(
-            correlators.read_ensembles(files, arguments.hadron), arguments.hadron, arguments.fit
-        )
-    else:
-        figure = scaling.scaling_figure([scaling.read_run(path) for path in files])
+    match given.command:
+        case "residuals":
+            return curves.drawing_of_lines(residuals.residual_figure(given.files))
+        case "mass":
+            channel = spectra.Channel(given.hadron, tuple(given.momentum))
+            return masses.mass_drawing(
+                correlators.read_ensembles(given.files, channel), channel, given.bin, given.fit
+            )
+        case "pcac":
+            ensembles = correlators.read_ensembles(
+                given.files, spectra.Channel("pion", with_axial_current=True)
+            )
+            return masses.pcac_drawing(ensembles, given.ca, given.bin, given.fit)
+        case _:
+            return curves.drawing_of_lines(
+                scaling.scaling_figure([scaling.read_run(path) for path in given.files])
+            )
+
+
+def save(given: argparse.Namespace) -> None:
+    from quiver_plot.curves import write_csv
+
+    if given.output.suffix.lower() not in FORMATS:
+        raise InputError(f"{given.output}: the name must end in one of {', '.join(FORMATS)}")
+    if given.csv and given.csv.resolve() in [each.resolve() for each in (given.output, *given.files)]:
+        raise InputError(f"--csv would overwrite {given.csv}")
+    if given.csv and given.csv.suffix.lower() != ".csv":
+        raise InputError(f"{given.csv}: the name must end in .csv")
+    drawing = draw(given)
     try:
-        figure.savefig(output, dpi=120, bbox_inches="tight")
+        drawing.figure.savefig(given.output, dpi=120, bbox_inches="tight")
+        if given.csv:
+            write_csv(given.csv, drawing.curves)
     except OSError as error:
-        raise InputError(f"cannot write {output}: {error.strerror}") from None
+        raise InputError(f"cannot write {error.filename or given.output}: {error.strerror}") from None
 
 
-def main(words: Sequence[str] | None = None) -> int:
+def positive_integer(word: str) -> int:
+    if int(word) < 1:
+        raise ValueError(word)
+    return int(word)
+
+
+def finite_number(word: str) -> float:
+    if not math.isfinite(float(word)):
+        raise ValueError(word)
+    return float(word)
+
+
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="quiver-plot", description="Draws the results of Quiver's programs."
     )
@@ -51,12 +97,44 @@ def main(words: Sequence[str] | None = None) -> int:
         command.add_argument(
             "-o", "--output", metavar="OUT", type=Path, required=True, help=", ".join(FORMATS)
         )
-    mass = commands.choices["mass"]
-    mass.add_argument("--hadron", choices=("pion", "rho", "nucleon"), default="pion", help="default: pion")
-    mass.add_argument(
-        "--fit", metavar=("FIRST", "LAST"), type=int, nargs=2, help="print the mass on this plateau"
-    )
+        command.add_argument("--csv", metavar="OUT.csv", type=Path, help="also write the numbers")
 
+    def add(names: str, flag: str, **options: Any) -> None:
+        for name in names.split():
+            commands.choices[name].add_argument(flag, **options)
+
+    add("mass", "--hadron", choices=("pion", "rho", "nucleon"), default="pion", help="default: pion")
+    add(
+        "mass",
+        "--momentum",
+        metavar=("X", "Y", "Z"),
+        type=int,
+        nargs=3,
+        default=(0, 0, 0),
+        help="default: at rest",
+    )
+    add("pcac", "--ca", type=finite_number, default=0, help="the axial current's improvement coefficient")
+    add(
+        "mass pcac",
+        "--fit",
+        metavar=("FIRST", "LAST"),
+        type=int,
+        nargs=2,
+        help="print the value on this plateau",
+    )
+    add(
+        "mass pcac",
+        "--bin",
+        metavar="N",
+        type=positive_integer,
+        default=1,
+        help="average so many gauge fields first",
+    )
+    return parser
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    parser = make_parser()
     try:
         save(parser.parse_args(words))
     except InputError as error:

@@ -13,7 +13,8 @@ import numpy as np
 from quiver_plot import InputError
 from quiver_plot.fields import SAME_CORRELATOR, agree, by_gauge_field, grouped
 from quiver_plot.records import NAMES
-from quiver_plot.spectra import Correlator, Reals, read_correlators
+from quiver_plot.spectra import Channel, Correlator, read_correlators
+from quiver_plot.statistics import Reals
 
 Traits = dict[str, tuple[str, ...]]
 Field = list[Correlator]
@@ -37,7 +38,9 @@ class Ensemble:
 
     name: str
     periodic: bool
-    samples: Reals  # [gauge field][t], averaged over the sources
+    # [gauge field][t], averaged over the sources. With the axial current, [gauge field][pion, current][t].
+    samples: Reals
+    field_names: list[str]  # whose natural order is taken to be that of the chain
 
 
 @dataclass(frozen=True)
@@ -158,17 +161,18 @@ def names_of(groups: Sequence[Group]) -> list[str]:
     return names
 
 
-def away_from_source(correlator: Correlator) -> Reals:
-    """In open time, towards the farther end, and no further."""
-    values, quarks = correlator.values, correlator.quarks
-    if quarks.is_periodic:
-        return values
-    if quarks.looks_back(len(values)):
-        values = np.roll(values[::-1], 1)
-    return values[: quarks.reach(len(values))]
+def away_from_source(correlator: Correlator, channel: Channel) -> Reals:
+    """In open time, towards the farther end, and no further. The axial current is odd in time."""
+    values, quarks, slices = correlator.values, correlator.quarks, len(correlator.values)
+    looks_back = quarks.looks_back(slices)
+    if channel.with_axial_current and correlator.axial is not None:
+        values = np.array([values, -correlator.axial if looks_back else correlator.axial])
+    if looks_back:
+        values = np.roll(values[..., ::-1], 1, axis=-1)
+    return values if quarks.is_periodic else values[..., : quarks.reach(slices)]
 
 
-def measurements_on(field: Field, name: str) -> list[Reals]:
+def measurements_on(field: Field, name: str, channel: Channel) -> list[Reals]:
     """One for each place of the source."""
     places = [[field[n] for n in same] for same in grouped([each.quarks.place for each in field])]
     for first, *repeats in places:
@@ -178,16 +182,23 @@ def measurements_on(field: Field, name: str) -> list[Reals]:
                     f"{first.path} and {repeat.path} have different correlators for one gauge field and one "
                     f"source of {name}; their lattices or actions differ in a way that the files do not state"
                 )
-    return [away_from_source(first) for first, *_ in places]
+    return [away_from_source(first, channel) for first, *_ in places]
 
 
-def ensemble_of(group: Group, name: str) -> Ensemble:
-    measurements = [measurements_on(field, name) for field in group.fields]
-    reach = min(len(each) for field in measurements for each in field)
+def field_name(correlator: Correlator) -> str:
+    """Streams that number their fields alike are kept apart by their folders."""
+    own = correlator.quarks.gauge_file or correlator.cfg
+    return f"{correlator.path.parent}/{own}/{correlator.path.name}"
+
+
+def ensemble_of(group: Group, name: str, channel: Channel) -> Ensemble:
+    measurements = [measurements_on(field, name, channel) for field in group.fields]
+    reach = min(each.shape[-1] for field in measurements for each in field)
     return Ensemble(
         name=name,
         periodic=group.fields[0][0].quarks.is_periodic,
-        samples=np.array([np.mean([each[:reach] for each in field], axis=0) for field in measurements]),
+        samples=np.array([np.mean([each[..., :reach] for each in field], axis=0) for field in measurements]),
+        field_names=[field_name(first) for first, *_ in group.fields],
     )
 
 
@@ -216,15 +227,17 @@ def warn_of_unknown_links(groups: Sequence[Group]) -> None:
         )
 
 
-def read_ensembles(paths: Sequence[Path], hadron: str) -> list[Ensemble]:
-    correlators = with_links_of_twins([each for path in paths for each in read_correlators(path, hadron)])
-    traits = [traits_of(each, hadron) for each in correlators]
+def read_ensembles(paths: Sequence[Path], channel: Channel) -> list[Ensemble]:
+    correlators = with_links_of_twins([each for path in paths for each in read_correlators(path, channel)])
+    traits = [traits_of(each, channel.hadron) for each in correlators]
     groups = [
         group
         for alike in grouped([frozenset(each.items()) for each in traits])
         for group in groups_of([correlators[n] for n in alike], traits[alike[0]])
     ]
-    ensembles = [ensemble_of(group, name) for group, name in zip(groups, names_of(groups), strict=True)]
+    ensembles = [
+        ensemble_of(group, name, channel) for group, name in zip(groups, names_of(groups), strict=True)
+    ]
     warn_of_unknown_lattices(groups)
     warn_of_unknown_links(groups)
     return ensembles

@@ -9,7 +9,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from quiver_plot.spectra import SAME_PLAQUETTE, Correlator, Reals
+from quiver_plot.spectra import SAME_PLAQUETTE, Correlator
+from quiver_plot.statistics import Reals
 
 Pairs = Iterator[tuple[int, int]]
 

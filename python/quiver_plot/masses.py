@@ -1,23 +1,16 @@
-"""Effective masses, with jackknife errors."""
+"""Effective masses of hadrons, and the quark mass of the PCAC relation."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from quiver_plot import InputError, as_label
 from quiver_plot.correlators import Ensemble
-from quiver_plot.spectra import Reals
-
-
-def jackknife(samples: Reals, estimate: Callable[[Reals], Reals]) -> tuple[Reals, Reals]:
-    """The estimate from the mean of the samples, and its error."""
-    count = len(samples)
-    leaving_one_out = np.array([estimate((samples.sum(axis=0) - each) / (count - 1)) for each in samples])
-    return estimate(samples.mean(axis=0)), np.sqrt((count - 1) * leaving_one_out.var(axis=0))
+from quiver_plot.curves import Curve, Drawing, curve_of, plateau_drawing
+from quiver_plot.spectra import AT_REST, Channel
+from quiver_plot.statistics import Reals, binned
 
 
 def effective_masses(correlator: Reals, periodic: bool) -> Reals:
@@ -45,36 +38,47 @@ def effective_masses(correlator: Reals, periodic: bool) -> Reals:
     return np.where(fall > 0, low, np.nan)
 
 
-def draw_ensemble(axes: Axes, ensemble: Ensemble, periodic: bool, fit: Sequence[int] | None) -> None:
-    """The plateau's mass is the mean of the effective masses, weighted by their own errors."""
-    if len(ensemble.samples) < 2:
-        raise InputError(f"errors need at least two gauge fields, and {ensemble.name} has one")
-    masses, errors = jackknife(ensemble.samples, lambda mean: effective_masses(mean, periodic))
-    points = axes.errorbar(
-        np.arange(len(masses)), masses, errors, fmt="o", markersize=4, label=as_label(ensemble.name)
-    )
-    if not fit:
-        return
-    if not 0 <= fit[0] <= fit[1] < len(masses):
-        raise InputError(f"--fit must lie within 0 to {len(masses) - 1}")
-    plateau = slice(fit[0], fit[1] + 1)
-    if not all(errors[plateau] > 0):
-        raise InputError(f"{ensemble.name} has no effective mass with an error on some slices of --fit")
-    weights = errors[plateau] ** -2 / sum(errors[plateau] ** -2)
-    mass, error = jackknife(
-        ensemble.samples, lambda mean: weights @ effective_masses(mean, periodic)[plateau]
-    )
-    axes.fill_between(fit, mass - error, mass + error, color=points.lines[0].get_color(), alpha=0.25)
-    print(f"{ensemble.name}: {mass:.4f} +- {error:.4f} on {len(ensemble.samples)} gauge fields")
-
-
-def mass_figure(ensembles: Sequence[Ensemble], hadron: str, fit: Sequence[int] | None) -> Figure:
+def mass_curve(ensemble: Ensemble, hadron: str, bin_size: int, fit: Sequence[int] | None) -> Curve:
     """A nucleon's partner on the way back has the other parity, so it is never folded."""
-    figure = Figure(figsize=(7, 4.5), constrained_layout=True)
-    axes = figure.subplots()
+    estimate = partial(effective_masses, periodic=ensemble.periodic and hadron != "nucleon")
+    samples = binned(ensemble.samples, ensemble.field_names, bin_size, ensemble.name)
+    times = np.arange(len(estimate(ensemble.samples[0])), dtype=float)
+    return curve_of(ensemble.name, samples, times, estimate, fit)
+
+
+def mass_drawing(
+    ensembles: Sequence[Ensemble], channel: Channel, bin_size: int, fit: Sequence[int] | None
+) -> Drawing:
+    quantity = f"mass of the {channel.hadron}"
+    if channel.momentum != AT_REST:
+        quantity = f"energy of the {channel.hadron} at the momentum {' '.join(map(str, channel.momentum))}"
+    curves = [mass_curve(each, channel.hadron, bin_size, fit) for each in ensembles]
+    return plateau_drawing(curves, "t from the source", f"effective {quantity}, times a")
+
+
+def pcac_masses(correlators: Reals, periodic: bool, improvement: float) -> Reals:
+    """(d A + c_A d^2 P) / (2 P) from t = 1 on, for the pion P and the axial current A.
+
+    d is the symmetric difference.
+    """
+    pion, axial = correlators
+    if periodic:
+        reach = len(pion) // 2 + 2
+        pion = (pion + np.roll(pion[::-1], 1))[:reach]
+        axial = (axial - np.roll(axial[::-1], 1))[:reach]
+    divergence = (axial[2:] - axial[:-2]) / 2 + improvement * (pion[2:] - 2 * pion[1:-1] + pion[:-2])
+    with np.errstate(all="ignore"):
+        masses: Reals = divergence / (2 * pion[1:-1])
+    return np.where(np.isfinite(masses), masses, np.nan)
+
+
+def pcac_drawing(
+    ensembles: Sequence[Ensemble], improvement: float, bin_size: int, fit: Sequence[int] | None
+) -> Drawing:
+    curves = []
     for ensemble in ensembles:
-        draw_ensemble(axes, ensemble, ensemble.periodic and hadron != "nucleon", fit)
-    axes.set(xlabel="t from the source", ylabel=f"effective mass of the {hadron}, times a")
-    axes.grid(alpha=0.3)
-    axes.legend(fontsize="small")
-    return figure
+        estimate = partial(pcac_masses, periodic=ensemble.periodic, improvement=improvement)
+        samples = binned(ensemble.samples, ensemble.field_names, bin_size, ensemble.name)
+        times = 1 + np.arange(len(estimate(ensemble.samples[0])), dtype=float)
+        curves.append(curve_of(ensemble.name, samples, times, estimate, fit))
+    return plateau_drawing(curves, "t from the source", "PCAC mass of the quark, times a")

@@ -1,20 +1,18 @@
-"""Hadron correlators at rest, as reports and spectra in HDF5 hold them."""
+"""Hadron correlators, as reports and spectra in HDF5 hold them."""
 
 from __future__ import annotations
 
 import xml.etree.ElementTree as ET
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from quiver_plot import InputError, read_report
 from quiver_plot.records import Quarks
 from quiver_plot.smearings import link_traits, links_by_job
-
-Reals = NDArray[np.float64]
+from quiver_plot.statistics import Reals
 
 HDF5_SIGNATURE = b"\x89HDF"
 PLANES = "01", "02", "12", "03", "13", "23"
@@ -24,6 +22,22 @@ SAME_PLAQUETTE = 1e-7
 
 # Chroma's numbers. Of its baryons, only the last has the nucleon on the way back in time.
 PION, NUCLEON, BACKWARD_NUCLEON = 15, 9, 16
+
+
+# Of the two axial currents. Its sign is opposite to the pion's, so its slope is positive.
+LOCAL_AXIAL_CURRENT = 1
+
+AT_REST = 0, 0, 0
+MOMENTA_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Channel:
+    """What to read."""
+
+    hadron: str
+    momentum: tuple[int, ...] = AT_REST
+    with_axial_current: bool = False  # and then only correlators that have one
 
 
 @dataclass(frozen=True)
@@ -39,6 +53,7 @@ class Correlator:
     plaquette: float  # NaN if it is unknown
     links: dict[str, tuple[str, ...]]  # see link_traits
     plaquettes: Reals | None = None  # by PLANES
+    axial: Reals | None = None  # the local axial current, like `values`
 
     @property
     def has_unknown_links(self) -> bool:
@@ -83,16 +98,31 @@ def own_plaquettes(plaquettes: Reals | None, quarks: Quarks) -> Reals | None:
     return None if abs(plaquettes.mean() - quarks.plaquette) > SAME_PLAQUETTE else plaquettes
 
 
-def channels_at_rest(pair: ET.Element, hadron: str) -> dict[int, Reals]:
-    number, tag = ("baryon_num", "barprop") if hadron == "nucleon" else ("gamma_value", "mesprop")
-    return {
-        int(channel.findtext(number, "")): np.array(
-            [float(part.text or "") for part in momentum.iterfind(f"{tag}/elem/re")]
-        )
-        for channel in pair.iterfind(f"*/elem[{number}]")
-        for momentum in channel.iterfind("momenta/elem")
-        if momentum.findtext("sink_mom", "").split() == ["0"] * 3
-    }
+def check_momentum(momentum: tuple[int, ...], held: Sequence[tuple[int, ...]]) -> None:
+    if momentum not in held:
+        examples = ", ".join(" ".join(map(str, each)) for each in held[:MOMENTA_NAMED])
+        more = ", ..." if len(held) > MOMENTA_NAMED else ""
+        raise ValueError(f"it lacks the momentum {' '.join(map(str, momentum))}, and has {examples}{more}")
+
+
+def momentum_of(element: ET.Element) -> tuple[int, ...]:
+    return tuple(map(int, element.findtext("sink_mom", "").split()))
+
+
+def channels_in(pair: ET.Element, channel: Channel) -> dict[int, Reals]:
+    number, tag = ("baryon_num", "barprop") if channel.hadron == "nucleon" else ("gamma_value", "mesprop")
+    found = {}
+    for element in pair.iterfind(f"*/elem[{number}]"):
+        by_momentum = {momentum_of(each): each for each in element.iterfind("momenta/elem")}
+        check_momentum(channel.momentum, list(by_momentum))
+        parts = by_momentum[channel.momentum].iterfind(f"{tag}/elem/re")
+        found[int(element.findtext(number, ""))] = np.array([float(part.text or "") for part in parts])
+    return found
+
+
+def axial_current_in(pair: ET.Element) -> Reals | None:
+    text = pair.findtext(f"*/Axial_currents/elem[current_value='{LOCAL_AXIAL_CURRENT}']/axial_current")
+    return None if text is None else np.array([float(word) for word in text.split()])
 
 
 def observables_by_cfg(report: ET.Element) -> dict[str, ET.Element | None]:
@@ -105,7 +135,7 @@ def observables_by_cfg(report: ET.Element) -> dict[str, ET.Element | None]:
     return found | (dict.fromkeys(others, report.find("Observables")) if len(others) == 1 else {})
 
 
-def from_report(path: Path, hadron: str) -> Iterator[Correlator]:
+def from_report(path: Path, channel: Channel) -> Iterator[Correlator]:
     report = read_report(path)
     lattice = "x".join(report.findtext(".//Setgeom/latt_size", "").split())
     by_cfg = observables_by_cfg(report)
@@ -114,7 +144,7 @@ def from_report(path: Path, hadron: str) -> Iterator[Correlator]:
         cfg = task.findtext("cfg", "")
         plaquettes = plaquettes_in(by_cfg.get(cfg, task.find("Observables")))
         for pair in task.iterfind("Wilson_hadron_measurements/elem"):
-            if channels := channels_at_rest(pair, hadron):
+            if channels := channels_in(pair, channel):
                 quarks = Quarks(pair.findall("Forward_prop_headers/*"))
                 own = own_plaquettes(plaquettes, quarks)
                 yield Correlator(
@@ -122,18 +152,20 @@ def from_report(path: Path, hadron: str) -> Iterator[Correlator]:
                     cfg=cfg,
                     sink=task.findtext("sink", ""),
                     quarks=quarks,
-                    values=mean_of_channels(channels, hadron, quarks),
+                    values=mean_of_channels(channels, channel.hadron, quarks),
                     lattice=lattice or "x".join(quarks.lattice.split()),
                     plaquette=quarks.plaquette if own is None else float(own.mean()),
                     plaquettes=own,
                     links=link_traits(quarks.records, by_job),
+                    axial=axial_current_in(pair),
                 )
 
 
-def from_hdf5(path: Path, hadron: str) -> Iterator[Correlator]:
+def from_hdf5(path: Path, channel: Channel) -> Iterator[Correlator]:
     """The groups are /cfg/source/mass/sink."""
     import h5py
 
+    hadron = channel.hadron
     with h5py.File(path) as file:
         names: list[str] = []
         file.visit(names.append)
@@ -142,7 +174,9 @@ def from_hdf5(path: Path, hadron: str) -> Iterator[Correlator]:
                 continue
             group = file[name].parent
             numbers = group["baryon_numbers"][()].tolist() if hadron == "nucleon" else range(16)
-            at_rest = file[name][:, group["momenta"][()].tolist().index([0, 0, 0])].real
+            momenta = [tuple(each) for each in group["momenta"][()].tolist()]
+            check_momentum(channel.momentum, momenta)
+            rows = file[name][:, momenta.index(channel.momentum)].real
             quarks = Quarks(
                 [ET.fromstring(group.attrs[f"{each}_record_xml"]) for each in ("first", "second")]
             )
@@ -151,22 +185,27 @@ def from_hdf5(path: Path, hadron: str) -> Iterator[Correlator]:
                 cfg=name.split("/")[0],
                 sink=name.split("/")[-2],
                 quarks=quarks,
-                values=mean_of_channels(dict(zip(numbers, at_rest, strict=True)), hadron, quarks),
+                values=mean_of_channels(dict(zip(numbers, rows, strict=True)), hadron, quarks),
                 lattice="x".join(quarks.lattice.split()),
                 plaquette=quarks.plaquette,
                 links=link_traits(quarks.records, {}),
+                axial=group["axial_currents"][LOCAL_AXIAL_CURRENT] if "axial_currents" in group else None,
             )
 
 
-def read_correlators(path: Path, hadron: str) -> list[Correlator]:
+def read_correlators(path: Path, channel: Channel) -> list[Correlator]:
     try:
         with path.open("rb") as file:
             is_hdf5 = file.read(len(HDF5_SIGNATURE)) == HDF5_SIGNATURE
-        found = list((from_hdf5 if is_hdf5 else from_report)(path, hadron))
+        found = list((from_hdf5 if is_hdf5 else from_report)(path, channel))
     except KeyError as error:
         raise InputError(f"cannot read the correlators of {path}: {error} is missing") from None
     except (OSError, ValueError, IndexError, ET.ParseError) as error:
         raise InputError(f"cannot read the correlators of {path}: {error}") from None
     if not found:
-        raise InputError(f"{path} has no {hadron} correlator")
+        raise InputError(f"{path} has no {channel.hadron} correlator")
+    if channel.with_axial_current:
+        found = [each for each in found if each.axial is not None]
+        if not found:
+            raise InputError(f'{path} has no axial current, which takes currents="true" and a point sink')
     return found

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from programs import BUILD, invert, report
-from quiver_plot import correlators, masses, residuals, scaling
+from quiver_plot import correlators, masses, residuals, scaling, statistics
+from quiver_plot.spectra import Channel
 
 ROWS = [
     {
@@ -101,7 +102,7 @@ def test_bad_input(text, output, cause):
 
 def test_jackknife_of_a_mean_is_the_standard_error():
     samples = np.random.default_rng(1).normal(size=(9, 3))
-    value, error = masses.jackknife(samples, lambda mean: mean)
+    value, error = statistics.jackknife(samples, lambda mean: mean)
     assert value == pytest.approx(samples.mean(axis=0))
     assert error == pytest.approx(samples.std(axis=0, ddof=1) / 3)
 
@@ -124,7 +125,7 @@ def test_an_ensemble_gives_one_mass_from_reports_and_from_hdf5():
         "-o",
         "report.xml",
     )
-    ensembles = correlators.read_ensembles([Path("report.xml")], "pion")
+    ensembles = correlators.read_ensembles([Path("report.xml")], Channel("pion"))
     assert [each.samples.shape for each in ensembles] == [(3, 8)] * 4
     pions = [[float(word) for word in each.text.split()] for each in report().iter("prop_corr")]
     assert ensembles[0].samples[0] == pytest.approx((pions[0] + np.roll(pions[1], -4)) / 2)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from programs import generate, invert, report, run
 from quiver_plot import InputError, correlators, masses, residuals
+from quiver_plot.spectra import Channel
 
 ACTION = '<action type="wilson" mass="0.5"/>'
 
@@ -27,7 +28,7 @@ def measure(name, gauges, action=ACTION, places=("0 0 0 0",), sinks="", spectrum
 
 
 def ensembles(pattern, hadron="pion"):
-    found = correlators.read_ensembles(sorted(Path().glob(pattern)), hadron)
+    found = correlators.read_ensembles(sorted(Path().glob(pattern)), Channel(hadron))
     by_name = {each.name.removeprefix("mass 0.5, point to "): each.samples for each in found}
     assert len(by_name) == len(found)
     return by_name
