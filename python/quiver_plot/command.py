@@ -6,6 +6,7 @@ import argparse
 import math
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,8 @@ COMMANDS = {
     "residuals": ("the residual in the course of each solve", "reports of invert"),
     "mass": ("effective masses, with jackknife errors over the gauge fields", SPECTRA),
     "pcac": ("the quark mass of the PCAC relation", SPECTRA + ", with currents"),
+    "ratio": ("ratios of three-point to two-point functions", "three-point functions in HDF5"),
+    "flow": ("the gradient flow's t^2 E and charge, with t0 and w0", "flows in HDF5"),
     "scaling": (
         "weak and strong scaling, halo bandwidth, and the latency of global sums",
         "quiver-bench scaling's JSON or CSV",
@@ -28,14 +31,8 @@ COMMANDS = {
 
 
 def draw(given: argparse.Namespace) -> Drawing:
-    from quiver_plot import (
-        correlators,
-        curves,
-        masses,
-        residuals,
-        scaling,
-        spectra,
-    )  # --help needs no matplotlib
+    # --help needs no matplotlib.
+    from quiver_plot import correlators, curves, flows, masses, ratios, residuals, scaling, spectra
 
     match given.command:
         case "residuals":
@@ -50,6 +47,16 @@ def draw(given: argparse.Namespace) -> Drawing:
                 given.files, spectra.Channel("pion", with_axial_current=True)
             )
             return masses.pcac_drawing(ensembles, given.ca, given.bin, given.fit)
+        case "ratio":
+            chosen = {"row": given.row, "spin": given.spin, "part": given.part}
+            current = replace(
+                ratios.CURRENTS[given.current],
+                **{key: each for key, each in chosen.items() if each is not None},
+            )
+            insertion = ratios.Insertion(current, given.quarks, tuple(given.momentum))
+            return ratios.ratio_drawing(given.files, insertion, given.bin, given.fit)
+        case "flow":
+            return flows.flow_drawing(given.files, given.energy, given.bin)
         case _:
             return curves.drawing_of_lines(
                 scaling.scaling_figure([scaling.read_run(path) for path in given.files])
@@ -104,26 +111,51 @@ def make_parser() -> argparse.ArgumentParser:
             commands.choices[name].add_argument(flag, **options)
 
     add("mass", "--hadron", choices=("pion", "rho", "nucleon"), default="pion", help="default: pion")
+    add("pcac", "--ca", type=finite_number, default=0, help="the axial current's improvement coefficient")
     add(
-        "mass",
+        "ratio",
+        "--current",
+        choices=("scalar", "vector", "conserved", "axial", "tensor"),
+        default="vector",
+        help="default: vector",
+    )
+    add(
+        "ratio",
+        "--row",
+        metavar="N",
+        type=int,
+        choices=range(16),
+        help="another gamma matrix, or direction of the conserved current",
+    )
+    add("ratio", "--spin", choices=("unpolarised", "x", "y", "z"), help="another spin of the nucleon")
+    add("ratio", "--part", choices=("real", "imag"), help="the other part")
+    add(
+        "ratio",
+        "--quarks",
+        choices=("u-d", "u+d", "u", "d"),
+        default="u-d",
+        help="of a nucleon; default: u-d",
+    )
+    add("flow", "--energy", choices=("clover", "plaquette"), default="clover", help="default: clover")
+    add(
+        "mass ratio",
         "--momentum",
         metavar=("X", "Y", "Z"),
         type=int,
         nargs=3,
         default=(0, 0, 0),
-        help="default: at rest",
+        help="of the hadron, or of the current; default: none",
     )
-    add("pcac", "--ca", type=finite_number, default=0, help="the axial current's improvement coefficient")
     add(
-        "mass pcac",
+        "mass pcac ratio",
         "--fit",
         metavar=("FIRST", "LAST"),
-        type=int,
+        type=finite_number,
         nargs=2,
         help="print the value on this plateau",
     )
     add(
-        "mass pcac",
+        "mass pcac ratio flow",
         "--bin",
         metavar="N",
         type=positive_integer,

@@ -18,6 +18,7 @@ from quiver_plot.statistics import Reals
 
 Traits = dict[str, tuple[str, ...]]
 Field = list[Correlator]
+Measure = Callable[[Correlator], Reals]  # what of it is averaged
 
 # Two solves for one source, however loose, give a correlator to within this.
 SAME_MEASUREMENT = 1e-2
@@ -29,7 +30,16 @@ PLAQUETTE_GAP = 1
 ALWAYS_NAMED = "mass", "kappa", "source SourceType", "sink SinkType"
 
 # It has these if any curves differ in them, and others only where it would be ambiguous.
-OFTEN_NAMED = *NAMES.values(), "links", "lattice", "coupling", "plaquette", "baryon"
+OFTEN_NAMED = (
+    *NAMES.values(),
+    "links",
+    "lattice",
+    "coupling",
+    "plaquette",
+    "baryon",
+    "three-point",
+    "separation",
+)
 
 
 @dataclass(frozen=True)
@@ -165,14 +175,14 @@ def away_from_source(correlator: Correlator, channel: Channel) -> Reals:
     """In open time, towards the farther end, and no further. The axial current is odd in time."""
     values, quarks, slices = correlator.values, correlator.quarks, len(correlator.values)
     looks_back = quarks.looks_back(slices)
-    if channel.with_axial_current and correlator.axial is not None:
-        values = np.array([values, -correlator.axial if looks_back else correlator.axial])
+    if channel.with_axial_current and correlator.companions is not None:
+        values = np.vstack([values, -correlator.companions if looks_back else correlator.companions])
     if looks_back:
         values = np.roll(values[..., ::-1], 1, axis=-1)
     return values if quarks.is_periodic else values[..., : quarks.reach(slices)]
 
 
-def measurements_on(field: Field, name: str, channel: Channel) -> list[Reals]:
+def measurements_on(field: Field, name: str, measure: Measure) -> list[Reals]:
     """One for each place of the source."""
     places = [[field[n] for n in same] for same in grouped([each.quarks.place for each in field])]
     for first, *repeats in places:
@@ -182,7 +192,7 @@ def measurements_on(field: Field, name: str, channel: Channel) -> list[Reals]:
                     f"{first.path} and {repeat.path} have different correlators for one gauge field and one "
                     f"source of {name}; their lattices or actions differ in a way that the files do not state"
                 )
-    return [away_from_source(first, channel) for first, *_ in places]
+    return [measure(first) for first, *_ in places]
 
 
 def field_name(correlator: Correlator) -> str:
@@ -191,8 +201,8 @@ def field_name(correlator: Correlator) -> str:
     return f"{correlator.path.parent}/{own}/{correlator.path.name}"
 
 
-def ensemble_of(group: Group, name: str, channel: Channel) -> Ensemble:
-    measurements = [measurements_on(field, name, channel) for field in group.fields]
+def ensemble_of(group: Group, name: str, measure: Measure) -> Ensemble:
+    measurements = [measurements_on(field, name, measure) for field in group.fields]
     reach = min(each.shape[-1] for field in measurements for each in field)
     return Ensemble(
         name=name,
@@ -227,17 +237,22 @@ def warn_of_unknown_links(groups: Sequence[Group]) -> None:
         )
 
 
-def read_ensembles(paths: Sequence[Path], channel: Channel) -> list[Ensemble]:
-    correlators = with_links_of_twins([each for path in paths for each in read_correlators(path, channel)])
-    traits = [traits_of(each, channel.hadron) for each in correlators]
+def ensembles_of(found: Sequence[Correlator], hadron: str, measure: Measure) -> list[Ensemble]:
+    correlators = with_links_of_twins(found)
+    traits = [traits_of(each, hadron) for each in correlators]
     groups = [
         group
         for alike in grouped([frozenset(each.items()) for each in traits])
         for group in groups_of([correlators[n] for n in alike], traits[alike[0]])
     ]
     ensembles = [
-        ensemble_of(group, name, channel) for group, name in zip(groups, names_of(groups), strict=True)
+        ensemble_of(group, name, measure) for group, name in zip(groups, names_of(groups), strict=True)
     ]
     warn_of_unknown_lattices(groups)
     warn_of_unknown_links(groups)
     return ensembles
+
+
+def read_ensembles(paths: Sequence[Path], channel: Channel) -> list[Ensemble]:
+    found = [each for path in paths for each in read_correlators(path, channel)]
+    return ensembles_of(found, channel.hadron, lambda each: away_from_source(each, channel))

@@ -38,7 +38,7 @@ def effective_masses(correlator: Reals, periodic: bool) -> Reals:
     return np.where(fall > 0, low, np.nan)
 
 
-def mass_curve(ensemble: Ensemble, hadron: str, bin_size: int, fit: Sequence[int] | None) -> Curve:
+def mass_curve(ensemble: Ensemble, hadron: str, bin_size: int, fit: Sequence[float] | None) -> Curve:
     """A nucleon's partner on the way back has the other parity, so it is never folded."""
     estimate = partial(effective_masses, periodic=ensemble.periodic and hadron != "nucleon")
     samples = binned(ensemble.samples, ensemble.field_names, bin_size, ensemble.name)
@@ -47,7 +47,7 @@ def mass_curve(ensemble: Ensemble, hadron: str, bin_size: int, fit: Sequence[int
 
 
 def mass_drawing(
-    ensembles: Sequence[Ensemble], channel: Channel, bin_size: int, fit: Sequence[int] | None
+    ensembles: Sequence[Ensemble], channel: Channel, bin_size: int, fit: Sequence[float] | None
 ) -> Drawing:
     quantity = f"mass of the {channel.hadron}"
     if channel.momentum != AT_REST:
@@ -73,7 +73,7 @@ def pcac_masses(correlators: Reals, periodic: bool, improvement: float) -> Reals
 
 
 def pcac_drawing(
-    ensembles: Sequence[Ensemble], improvement: float, bin_size: int, fit: Sequence[int] | None
+    ensembles: Sequence[Ensemble], improvement: float, bin_size: int, fit: Sequence[float] | None
 ) -> Drawing:
     curves = []
     for ensemble in ensembles:

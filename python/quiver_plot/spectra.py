@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import xml.etree.ElementTree as ET
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -53,7 +55,9 @@ class Correlator:
     plaquette: float  # NaN if it is unknown
     links: dict[str, tuple[str, ...]]  # see link_traits
     plaquettes: Reals | None = None  # by PLANES
-    axial: Reals | None = None  # the local axial current, like `values`
+    companions: Reals | None = (
+        None  # [row][t]: others that are averaged along with it, such as the axial current
+    )
 
     @property
     def has_unknown_links(self) -> bool:
@@ -122,7 +126,7 @@ def channels_in(pair: ET.Element, channel: Channel) -> dict[int, Reals]:
 
 def axial_current_in(pair: ET.Element) -> Reals | None:
     text = pair.findtext(f"*/Axial_currents/elem[current_value='{LOCAL_AXIAL_CURRENT}']/axial_current")
-    return None if text is None else np.array([float(word) for word in text.split()])
+    return None if text is None else np.array([[float(word) for word in text.split()]])
 
 
 def observables_by_cfg(report: ET.Element) -> dict[str, ET.Element | None]:
@@ -157,55 +161,78 @@ def from_report(path: Path, channel: Channel) -> Iterator[Correlator]:
                     plaquette=quarks.plaquette if own is None else float(own.mean()),
                     plaquettes=own,
                     links=link_traits(quarks.records, by_job),
-                    axial=axial_current_in(pair),
+                    companions=axial_current_in(pair),
                 )
 
 
+def quarks_of(group: Any) -> Quarks:
+    return Quarks([ET.fromstring(group.attrs[f"{each}_record_xml"]) for each in ("first", "second")])
+
+
+def momentum_index(group: Any, momentum: tuple[int, ...]) -> int:
+    momenta = [tuple(each) for each in group["momenta"][()].tolist()]
+    check_momentum(momentum, momenta)
+    return momenta.index(momentum)
+
+
+def correlator_in(group: Any, path: Path, values: Reals, companions: Reals | None) -> Correlator:
+    """A spectrum's group is /cfg/source/mass/sink, or lies below that within /three-point."""
+    cfg, _, _, sink, *_ = group.name.removeprefix("/three-point").split("/")[1:]
+    quarks = quarks_of(group)
+    return Correlator(
+        path=path,
+        cfg=cfg,
+        sink=sink,
+        quarks=quarks,
+        values=values,
+        lattice="x".join(quarks.lattice.split()),
+        plaquette=quarks.plaquette,
+        links=link_traits(quarks.records, {}),
+        companions=companions,
+    )
+
+
+def groups_with(file: Any, dataset: str) -> list[Any]:
+    names: list[str] = []
+    file.visit(names.append)
+    return [file[name].parent for name in names if name.endswith("/" + dataset)]
+
+
 def from_hdf5(path: Path, channel: Channel) -> Iterator[Correlator]:
-    """The groups are /cfg/source/mass/sink."""
     import h5py
 
-    hadron = channel.hadron
+    dataset = "baryons" if channel.hadron == "nucleon" else "mesons"
     with h5py.File(path) as file:
-        names: list[str] = []
-        file.visit(names.append)
-        for name in names:
-            if not name.endswith("/baryons" if hadron == "nucleon" else "/mesons"):
+        for group in groups_with(file, dataset):
+            if group.name.startswith("/three-point/"):
                 continue
-            group = file[name].parent
-            numbers = group["baryon_numbers"][()].tolist() if hadron == "nucleon" else range(16)
-            momenta = [tuple(each) for each in group["momenta"][()].tolist()]
-            check_momentum(channel.momentum, momenta)
-            rows = file[name][:, momenta.index(channel.momentum)].real
-            quarks = Quarks(
-                [ET.fromstring(group.attrs[f"{each}_record_xml"]) for each in ("first", "second")]
-            )
-            yield Correlator(
-                path=path,
-                cfg=name.split("/")[0],
-                sink=name.split("/")[-2],
-                quarks=quarks,
-                values=mean_of_channels(dict(zip(numbers, rows, strict=True)), hadron, quarks),
-                lattice="x".join(quarks.lattice.split()),
-                plaquette=quarks.plaquette,
-                links=link_traits(quarks.records, {}),
-                axial=group["axial_currents"][LOCAL_AXIAL_CURRENT] if "axial_currents" in group else None,
-            )
+            numbers = group["baryon_numbers"][()].tolist() if channel.hadron == "nucleon" else range(16)
+            rows = group[dataset][:, momentum_index(group, channel.momentum)].real
+            values = mean_of_channels(dict(zip(numbers, rows, strict=True)), channel.hadron, quarks_of(group))
+            axial = group["axial_currents"][[LOCAL_AXIAL_CURRENT]] if "axial_currents" in group else None
+            yield correlator_in(group, path, values, axial)
+
+
+@contextmanager
+def reading(path: Path, what: str) -> Iterator[None]:
+    """Turns the faults of a file into messages."""
+    try:
+        yield
+    except KeyError as error:
+        raise InputError(f"cannot read the {what} of {path}: {error} is missing") from None
+    except (OSError, ValueError, IndexError, ET.ParseError) as error:
+        raise InputError(f"cannot read the {what} of {path}: {error}") from None
 
 
 def read_correlators(path: Path, channel: Channel) -> list[Correlator]:
-    try:
+    with reading(path, "correlators"):
         with path.open("rb") as file:
             is_hdf5 = file.read(len(HDF5_SIGNATURE)) == HDF5_SIGNATURE
         found = list((from_hdf5 if is_hdf5 else from_report)(path, channel))
-    except KeyError as error:
-        raise InputError(f"cannot read the correlators of {path}: {error} is missing") from None
-    except (OSError, ValueError, IndexError, ET.ParseError) as error:
-        raise InputError(f"cannot read the correlators of {path}: {error}") from None
     if not found:
         raise InputError(f"{path} has no {channel.hadron} correlator")
     if channel.with_axial_current:
-        found = [each for each in found if each.axial is not None]
+        found = [each for each in found if each.companions is not None]
         if not found:
             raise InputError(f'{path} has no axial current, which takes currents="true" and a point sink')
     return found

@@ -1,13 +1,14 @@
 """quiver-plot's bins, chi^2, momenta, PCAC mass, axes and CSV."""
 
 import csv
+import shutil
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 from programs import invert
-from quiver_plot import InputError, command, curves, masses, statistics
+from quiver_plot import InputError, command, curves, flows, masses, ratios, statistics
 
 
 def rows_of(*words):
@@ -93,7 +94,7 @@ def test_a_moving_pion_in_bins_has_the_same_numbers_from_both_files(capsys):
 def test_the_pcac_mass_of_nearly_free_quarks_is_their_mass(boundary, t):
     """At rest, a free Wilson quark of mass m has E = log(1 + m), and the relation gives sinh(2 E) / 2."""
     gauges = "".join(
-        f'<gauge generate="heatbath" lattice="2 2 2 32" beta="1e8" sweeps="1" seed="{n}"/>' for n in "12"
+        f'<gauge generate="heatbath" lattice="2 2 2 32" beta="1e5" sweeps="1" seed="{n}"/>' for n in "12"
     )
     invert(
         f"""<invert>{gauges}<action type="wilson" mass="0.3" boundary="1 1 1 {boundary}"/>
@@ -105,3 +106,53 @@ def test_the_pcac_mass_of_nearly_free_quarks_is_their_mass(boundary, t):
     found = column(rows_of("pcac", "1.h5", "2.h5"), "value")
     assert found == pytest.approx(column(rows_of("pcac", "report.xml"), "value"))
     assert found[3:6] == pytest.approx([np.sinh(2 * np.log(1.3)) / 2] * 3, rel=2e-3)
+
+
+def fields(count, lattice="2 2 4 8"):
+    return "".join(
+        f'<gauge generate="heatbath" lattice="{lattice}" beta="5.8" sweeps="3" seed="{n}"/>'
+        for n in range(count)
+    )
+
+
+def test_the_conserved_currents_ratio_counts_the_quarks(capsys):
+    """With closed time, none of the charge goes the other way round."""
+    invert(
+        f"""<invert>{fields(2)}<action type="wilson" mass="1" boundary="1 1 1 0"/><solver tolerance="1e-12"/>
+        <source type="point" at="0 0 0 1"/>
+        <three-point hadron="nucleon" separations="3 4" momenta="0 0 0; 0 0 1" file="{{cfg}}.h5"/></invert>"""
+    )
+    for quarks, count in ("u-d", 1), ("u+d", 3), ("u", 2):
+        rows = rows_of("ratio", "0.h5", "1.h5", "--current", "conserved", "--quarks", quarks)
+        assert column(rows, "x").tolist() == [-0.5, 0.5, -1, 0, 1] and rows[0]["curve"].endswith(
+            "separation 3"
+        )
+        assert column(rows, "value") == pytest.approx([count] * 5, abs=1e-8)
+    moving = column(rows_of("ratio", "0.h5", "1.h5", "--momentum", 0, 0, 1, "--fit", -0.5, 0.5), "value")
+    assert np.isfinite(moving).all() and capsys.readouterr().out.count("on 2 gauge fields") == 2
+    assert command.main(["ratio", "0.h5", "1.h5", "--current", "axial", "-o", "bad.svg"]) == 2
+    assert "lacks 3-u-z" in capsys.readouterr().err
+
+
+def test_a_ratio_cancels_the_energies_and_overlaps_of_two_momenta():
+    t, separation = np.arange(9), 8
+    (z, energy), (z_source, energy_source) = (2, 0.5), (3, 0.7)
+    three_point = 1.25 * z * z_source * np.exp(-energy * (separation - t) - energy_source * t)
+    correlators = np.array(
+        [z**2 * np.exp(-energy * t), z_source**2 * np.exp(-energy_source * t), three_point]
+    )
+    assert ratios.ratio(correlators) == pytest.approx([1.25] * 9)
+
+
+def test_the_flows_scales_are_those_of_the_mean_and_a_copy_counts_once(capsys):
+    time = np.linspace(0, 4, 81)
+    assert flows.scales(
+        np.divide(0.1 * (time + 0.5), time**2, where=time > 0, out=0 * time), time
+    ) == pytest.approx([2.5, 3**0.5])
+
+    invert(f'<invert>{fields(2, "4 4 4 4")}<flow time="0.2" step="0.05" file="{{cfg}}.h5"/></invert>')
+    shutil.copy("1.h5", "copy.h5")
+    rows = rows_of("flow", "0.h5", "1.h5", "copy.h5")
+    assert "t0 beyond the flow's end" in (said := capsys.readouterr().out) and "on 2 gauge fields" in said
+    energies = [h5py.File(name)["flow/clover_energy"][()] for name in ("0.h5", "1.h5")]
+    assert column(rows[:5], "value") == pytest.approx(column(rows[:5], "x") ** 2 * np.mean(energies, axis=0))
