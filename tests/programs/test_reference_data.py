@@ -23,6 +23,10 @@ def test_chromas_correlators(shared):
     chroma_cases(shared, shlex.quote(str(BUILD / "invert")), "")
 
 
+def test_chromas_gauge_fixing_and_flow(shared):
+    chroma_cases(shared, shlex.quote(str(BUILD / "invert")), "q05 q06 q07")
+
+
 def test_chromas_three_point_functions(shared):
     chroma_cases(shared, shlex.quote(str(BUILD / "invert")), "q01 q02 q03 q04")
 
