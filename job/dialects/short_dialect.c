@@ -127,7 +127,9 @@ static void visit_gauges(struct campaign *c, const xmlNode *element, gauge_visit
     size_t size = 0;
     if (pattern && comm->rank == 0)
         find_matches(in, pattern, &list, &size);
-    if (!comm_share_text(comm, &list, &size) && !pattern)
+    if (comm_share_text(comm, &list, &size))
+        size = 0; /* rank 0 alone may have a list */
+    else if (!pattern)
         visit(c, &task, &spec, comm);
     for (size_t at = 0; at < size && !comm_agree(comm); at += strlen(list + at) + 1) {
         task.file.path = xml_string(in, "%s", list + at);
