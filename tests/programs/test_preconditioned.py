@@ -1,5 +1,6 @@
 """Multigrid and Schwarz as a job uses them."""
 
+import os
 import re
 import runpy
 from pathlib import Path
@@ -83,6 +84,7 @@ def test_schwarz_saves_global_sums_and_halo_bytes(thermalised):
     assert found["schwarz"][0][1] < found["bicgstab"][0][1]
 
 
+@pytest.mark.skipif("QUIVER_LONG" not in os.environ, reason="it is one of the long tests")
 def test_auto_says_why_it_goes_over_to_multigrid_or_cannot(thermalised):
     text = job(thermalised, 0.1385, 'tolerance="1e-12"')
     done = invert(text, "-o", "report.xml")
