@@ -206,10 +206,10 @@ static const struct task_reader {
     const char *name;
     void (*read)(struct job *, struct task *); /* NULL: there is nothing to do */
     const struct task_type *type;
-    enum file_format format;
     const char *entry_name; /* in the report, where that is not the type's name */
     const char *links_tag;  /* where that is not gauge_id */
-    bool finds_links;       /* their name is not in <NamedObject> */
+    enum file_format format;
+    bool finds_links; /* their name is not in <NamedObject> */
 } readers[] = {
     {.name = "COULOMB_GAUGEFIX", .read = read_chroma_gauge_fixing, .type = &fix_gauge_type},
     {.name = "WILSON_FLOW", .read = read_chroma_flow, .type = &gradient_flow_type, .links_tag = "gauge_in"},
