@@ -325,3 +325,10 @@ def test_the_loop_back_test_and_the_split_current_give_the_deltas_two_point_func
 def test_a_chroma_job_is_warned_of_a_sink_on_its_source(gauge):
     done = invert(cx.job(gauge, *FORWARD, seqsource(t_sink=5)), "--dry-run")
     assert "<t_sink> is the source's slice" in done.stderr
+
+
+@pytest.mark.parametrize("kind", ["NUCL-NUCL_U", "NUCL-NUCL_D"])
+def test_a_nucleon_with_a_symmetric_diquark_is_refused(gauge, kind):
+    spins = cx.tags(Projector=cx.tags(name="TmixedNegPar"), DiquarkSpin=cx.tags(name="Cgk", k=1))
+    task = seqsource(kind, t_sink=2).replace("<j_decay>", spins + "<j_decay>", 1)
+    assert "antisymmetric <DiquarkSpin>" in refusal(cx.job(gauge, *FORWARD, task))

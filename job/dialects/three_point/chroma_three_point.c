@@ -43,13 +43,13 @@ static void read_operands(const struct xml_input *in, const xmlNode *list, int c
 
 /* ---- SEQSOURCE ---- */
 
-static void warn_of_wrong_signs(const struct xml_input *in, const xmlNode *type, struct hadron *hadron)
+/* Chroma's nucleon sources take the diquark for antisymmetric. With a symmetric one, four of their six terms
+ * have the wrong sign, so no result could both be right and agree with Chroma's. */
+static void check_diquark(const struct xml_input *in, const xmlNode *type, const struct hadron *hadron)
 {
-    hadron->has_wrong_signs = hadron->kind == NUCLEON_HADRON && has_symmetric_diquark(hadron);
-    if (hadron->has_wrong_signs)
-        xml_log(in, type, LOG_WARNING,
-                "as in Chroma, %s is right only for an antisymmetric <DiquarkSpin>, which this is not",
-                xml_text(in, type));
+    if (!in->status->code && hadron->kind == NUCLEON_HADRON && has_symmetric_diquark(hadron))
+        xml_fail(in, type, "%s is right only for an antisymmetric <DiquarkSpin>, which this is not",
+                 xml_text(in, type));
 }
 
 /* Version 1 has the tags in <Param> itself, and its sink lies across time. */
@@ -64,7 +64,7 @@ static void read_hadron(const struct xml_input *in, const xmlNode *parameters, s
     list_hadron_names(names);
     spec->type = names[chroma_choice(in, type, names)];
     sink->hadron = hadron_named(in, type);
-    warn_of_wrong_signs(in, type, &sink->hadron);
+    check_diquark(in, type, &sink->hadron);
     sink->frame.direction = 3;
     if (!is_flat) {
         spec->chroma_group = group;

@@ -19,7 +19,6 @@ static const struct parameter parameters[] = {
     {MEMBER(struct sequential_spec, sink.hadron.has_unpolarised_part), .use = IN_DIGEST},
     {MEMBER(struct sequential_spec, sink.hadron.polarisation), .use = IN_DIGEST},
     {MEMBER(struct sequential_spec, sink.hadron.line), .use = IN_DIGEST},
-    {MEMBER(struct sequential_spec, sink.hadron.has_wrong_signs), .use = IN_DIGEST},
     {MEMBER(struct sequential_spec, sink.slice), .use = IN_DIGEST},
     {MEMBER(struct sequential_spec, sink.momentum), .use = IN_DIGEST},
     {MEMBER(struct sequential_spec, sink.sign), .use = IN_DIGEST},

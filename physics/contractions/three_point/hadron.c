@@ -18,11 +18,6 @@ static const struct term_weights weights[][PLACES] = {
                       [C] = {.direct = 1, .exchange = 2}},
 };
 
-/* Those of has_wrong_signs, by the place of the quark that is varied. */
-static const struct term_weights wrong_signs[PLACES] = {[A] = {.direct = -1, .exchange = -1},
-                                                        [B] = {.direct = -1, .exchange = 1},
-                                                        [C] = {.direct = 1, .exchange = -1}};
-
 static spin_matrix parity_projector(int parity)
 {
     return spin_sum(spin_gamma(0.5, UNIT_GAMMA), spin_gamma(0.5 * parity, TIME_GAMMA));
@@ -95,12 +90,7 @@ static dcomplex derivative(const struct baryon_spins *matrices, int varied, int 
             int spins[PLACES] = {first, first, first};
             spins[place] = varied;
             spins[of_second] = second;
-            struct term_weights weight = weights[baryon->kind][d];
-            if (baryon->has_wrong_signs) {
-                weight.direct *= wrong_signs[place].direct;
-                weight.exchange *= wrong_signs[place].exchange;
-            }
-            sum = dadd(sum, coefficient(matrices, weight, spins));
+            sum = dadd(sum, coefficient(matrices, weights[baryon->kind][d], spins));
         }
     }
     return sum;

@@ -28,10 +28,6 @@ struct hadron {
 
     bool is_lowered, has_unpolarised_part;
     bool has_pion_source; /* the meson's source has gamma5 already */
-
-    /* Chroma's nucleon sources take K for antisymmetric. With a symmetric one, four of their six terms then
-     * have the wrong sign, and this gives them that sign here too. */
-    bool has_wrong_signs;
 };
 
 enum { MAX_DIQUARK_TERMS = SPIN_PAIRS * SPIN_PAIRS * SPIN_PAIRS };
