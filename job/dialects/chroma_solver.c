@@ -88,6 +88,17 @@ static const struct inverter *choose_inverter(const struct xml_input *in, const 
     return &inverters[chroma_choice(in, type, names)];
 }
 
+/* Chroma's own solvers judge an iterated residual, which goes on falling where rounding stops the true one.
+ */
+static void read_slack(const struct xml_input *in, const xmlNode *factor, struct solve_spec *spec)
+{
+    const double least_true_residual = 1e-15, slack_for_rounding = 10;
+    if (!factor && spec->solver.tolerance < least_true_residual)
+        spec->slack = slack_for_rounding;
+    spec->slack_name = factor ? "RsdToleranceFactor" : "the rounding of double precision";
+    xml_positive(in, factor, &spec->slack);
+}
+
 void read_chroma_solver(const struct xml_input *in, const xmlNode *group, const qv_action *action,
                         struct solve_spec *spec)
 {
@@ -108,7 +119,7 @@ void read_chroma_solver(const struct xml_input *in, const xmlNode *group, const 
     if (solver->method == QV_CG || solver->method == QV_BICGSTAB || limit > solver->max_iterations)
         solver->max_iterations = limit;
     solver->stop = xml_choice(in, chroma_optional(in, group, "stop"), NAMES(STOP_NAMES), QV_STOP_AUTO);
-    xml_positive(in, xml_optional(in, group, "RsdToleranceFactor"), &spec->slack);
+    read_slack(in, xml_optional(in, group, "RsdToleranceFactor"), spec);
     if (!action)
         return;
 

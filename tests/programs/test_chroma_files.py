@@ -195,6 +195,12 @@ def test_a_solve_may_miss_its_tolerance_by_the_jobs_factor(gauge):
     invert(job(1000), "--verify")
 
 
+def test_a_tolerance_just_below_rounding_passes_with_a_warning(gauge):
+    job = cx.job(gauge, cx.source(), cx.propagator(HEAVY))
+    assert "rounding of double precision allows" in invert(job.replace("1e-13", "5e-17")).stderr
+    invert(job.replace("1e-13", "1e-20"), status=3)
+
+
 @pytest.mark.parametrize("path", ["/a/b/", "a/b", "//a/./b"])
 def test_an_hdf5_object_is_one_however_its_path_is_spelt(gauge, path):
     def task(verb, name, path):

@@ -60,5 +60,5 @@ void forgive_near_miss(struct workshop *w, const struct batch *batch)
         return;
     }
     object_of(w, task)->is_forgiven = true;
-    xml_log(&w->job->xml, task->node, LOG_WARNING, "RsdToleranceFactor allows that %s", miss.message);
+    xml_log(&w->job->xml, task->node, LOG_WARNING, "%s allows that %s", spec->slack_name, miss.message);
 }

@@ -19,8 +19,9 @@ struct solve_spec {
     qv_solver_options solver;
     qv_multigrid_options multigrid;
     enum spins spins;
-    bool is_for_fermion; /* as Chroma's PROPAGATOR_FERM is */
-    double slack;        /* a solve that ends within this factor of its tolerance passes, with a warning */
+    bool is_for_fermion;    /* as Chroma's PROPAGATOR_FERM is */
+    double slack;           /* a solve that ends within this factor of its tolerance passes, with a warning */
+    const char *slack_name; /* for that */
     /* For the record: Chroma's own tags of the action, and a <boundary> that stands apart from them. */
     const xmlNode *chroma_action, *chroma_boundary;
     /* Of a task that makes its own sources and keeps no solutions: all its columns, and the most of a batch.
