@@ -292,7 +292,7 @@ def test_a_bad_chroma_task_is_refused(gauge, tasks, words):
     assert words in refusal(cx.job(gauge, *FORWARD, *tasks))
 
 
-def test_the_loop_back_test_and_the_split_current_give_the_deltas_two_point_function(gauge):
+def loop_back():
     smear = cx.tags(version=6, Source=cx.tags(version=2, SourceType="POINT_SOURCE", j_decay=3))
     names = {
         "gauge_id": cx.GAUGE,
@@ -300,7 +300,14 @@ def test_the_loop_back_test_and_the_split_current_give_the_deltas_two_point_func
         "seqprop_id": "seq",
         "gamma_insertion": 0,
     }
-    loop_back = cx.task("SEQPROP_TEST", None, names, PropSourceSmear=smear)
+    return cx.task("SEQPROP_TEST", None, names, PropSourceSmear=smear)
+
+
+def loop_back_values():
+    return (float(report().findtext(f".//{tag}/re")) for tag in ("source_value", "twopt_sink"))
+
+
+def test_the_loop_back_test_and_the_split_current_give_the_deltas_two_point_function(gauge):
     each = cx.tags(seqprop_id="seq", gamma_insertion=0)
     names = {
         "gauge_id": cx.GAUGE,
@@ -311,8 +318,8 @@ def test_the_loop_back_test_and_the_split_current_give_the_deltas_two_point_func
     currents = cx.task("BAR3PTFN", cx.tags(version=6, mom2_max=0), names)
     at_rest = seqsource("DELTA_U_UNPOL", t_sink=7).replace("1 0 0", "0 0 0")
     sink = cx.sink("SHELL", cx.gaussian(cx.stout()))
-    invert(cx.job(gauge, *FORWARD, sink, at_rest, SEQUENTIAL, loop_back, currents), "-o", "report.xml")
-    at_source, at_sink = (float(report().findtext(f".//{tag}/re")) for tag in ("source_value", "twopt_sink"))
+    invert(cx.job(gauge, *FORWARD, sink, at_rest, SEQUENTIAL, loop_back(), currents), "-o", "report.xml")
+    at_source, at_sink = loop_back_values()
     assert at_source == pytest.approx(at_sink, rel=1e-9, abs=0) and at_sink != 0
 
     # Gamma(8) is the ninth of each propagator's 16 matrices, and its split current follows the local one.
@@ -327,8 +334,16 @@ def test_a_chroma_job_is_warned_of_a_sink_on_its_source(gauge):
     assert "<t_sink> is the source's slice" in done.stderr
 
 
-@pytest.mark.parametrize("kind", ["NUCL-NUCL_U", "NUCL-NUCL_D"])
-def test_a_nucleon_with_a_symmetric_diquark_is_refused(gauge, kind):
+@pytest.mark.parametrize(("kind", "props"), [("NUCL-NUCL_U", ["prop", "prop"]), ("NUCL-NUCL_D", ["prop"])])
+def test_a_nucleon_with_a_symmetric_diquark_passes_the_loop_back_test(gauge, kind, props):
     spins = cx.tags(Projector=cx.tags(name="TmixedNegPar"), DiquarkSpin=cx.tags(name="Cgk", k=1))
-    task = seqsource(kind, t_sink=2).replace("<j_decay>", spins + "<j_decay>", 1)
-    assert "antisymmetric <DiquarkSpin>" in refusal(cx.job(gauge, *FORWARD, task))
+    task = (
+        seqsource(kind, props, t_sink=7)
+        .replace("<j_decay>", spins + "<j_decay>", 1)
+        .replace("1 0 0", "0 0 0")
+    )
+    sink = cx.sink("SHELL", cx.gaussian(cx.stout()))
+    done = invert(cx.job(gauge, *FORWARD, sink, task, SEQUENTIAL, loop_back()), "-o", "report.xml")
+    assert "will differ from Chroma's" in done.stderr
+    at_source, at_sink = loop_back_values()
+    assert at_source == pytest.approx(at_sink, rel=1e-9, abs=0) and at_sink != 0

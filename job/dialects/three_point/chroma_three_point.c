@@ -43,13 +43,15 @@ static void read_operands(const struct xml_input *in, const xmlNode *list, int c
 
 /* ---- SEQSOURCE ---- */
 
-/* Chroma's nucleon sources take the diquark for antisymmetric. With a symmetric one, four of their six terms
- * have the wrong sign, so no result could both be right and agree with Chroma's. */
-static void check_diquark(const struct xml_input *in, const xmlNode *type, const struct hadron *hadron)
+/* Chroma's nucleon sources take the diquark for antisymmetric. With a symmetric one they fail its own
+ * loop-back test. Ours are the derivative of the two-point function for any diquark. */
+static void warn_of_symmetric_diquark(const struct xml_input *in, const xmlNode *type,
+                                      const struct hadron *hadron)
 {
     if (!in->status->code && hadron->kind == NUCLEON_HADRON && has_symmetric_diquark(hadron))
-        xml_fail(in, type, "%s is right only for an antisymmetric <DiquarkSpin>, which this is not",
-                 xml_text(in, type));
+        xml_log(in, type, LOG_WARNING,
+                "this %s will differ from Chroma's, which is wrong for a symmetric <DiquarkSpin>",
+                xml_text(in, type));
 }
 
 /* Version 1 has the tags in <Param> itself, and its sink lies across time. */
@@ -64,7 +66,7 @@ static void read_hadron(const struct xml_input *in, const xmlNode *parameters, s
     list_hadron_names(names);
     spec->type = names[chroma_choice(in, type, names)];
     sink->hadron = hadron_named(in, type);
-    check_diquark(in, type, &sink->hadron);
+    warn_of_symmetric_diquark(in, type, &sink->hadron);
     sink->frame.direction = 3;
     if (!is_flat) {
         spec->chroma_group = group;
