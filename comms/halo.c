@@ -28,7 +28,9 @@ void halo_create(struct halo *halo, struct pool *pool, struct domain *domain, co
             continue;
         halo->messages++;
         const size_t lane_bytes = (size_t)face->items * words * word_bytes;
-        face->column_bytes = lane_bytes * stencil->remote_lanes[axis_of(direction)];
+        const int mu = axis_of(direction);
+        face->column_bytes =
+            (size_t)(face->items + stencil->far_ghosts[mu]) * stencil->remote_lanes[mu] * words * word_bytes;
         const size_t bytes = lane_bytes * stencil->lanes * max_columns,
                      message = face->column_bytes * max_columns;
         if (message / sizeof(float) > INT_MAX)

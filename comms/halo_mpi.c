@@ -48,21 +48,47 @@ INLINE void copy_lanes(char *vector, char *message, const int *lane, int count, 
     }
 }
 
+/* Ghosts of a face that have the same remote lanes. */
+struct ghost_run {
+    char *ghosts, *message;
+    size_t vectors;
+    const int *lane;
+    int count; /* of those lanes */
+};
+
+static void copy_run(const struct halo *halo, const struct ghost_run *run, bool outgoing)
+{
+    const size_t bytes = halo->word_bytes;
+#pragma omp parallel for num_threads(halo->domain->device.threads)
+    for (size_t n = 0; n < run->vectors; n++) {
+        char *vector = run->ghosts + n * halo->stencil->lanes * bytes;
+        char *message = run->message + n * run->count * bytes;
+        if (bytes == sizeof(double))
+            copy_lanes(vector, message, run->lane, run->count, sizeof(double), outgoing);
+        else
+            copy_lanes(vector, message, run->lane, run->count, sizeof(float), outgoing);
+    }
+}
+
 static void copy_remote_lanes(const struct halo *halo, int direction, bool outgoing)
 {
     const struct halo_face *face = &halo->faces[direction];
-    const int *lane = halo->stencil->remote_lane[direction],
-              count = halo->stencil->remote_lanes[axis_of(direction)];
-    const size_t vectors = (size_t)face->items * halo->columns * halo->words, bytes = halo->word_bytes;
-#pragma omp parallel for num_threads(halo->domain->device.threads)
-    for (size_t n = 0; n < vectors; n++) {
-        char *vector = face->ghosts + n * halo->stencil->lanes * bytes;
-        char *message = (outgoing ? face->sent : face->received) + n * count * bytes;
-        if (bytes == sizeof(double))
-            copy_lanes(vector, message, lane, count, sizeof(double), outgoing);
-        else
-            copy_lanes(vector, message, lane, count, sizeof(float), outgoing);
-    }
+    const struct stencil *stencil = halo->stencil;
+    const int mu = axis_of(direction);
+    const size_t per_ghost = (size_t)halo->columns * halo->words;
+    const struct ghost_run near = {.ghosts = face->ghosts,
+                                   .message = outgoing ? face->sent : face->received,
+                                   .vectors = (face->items - stencil->far_ghosts[mu]) * per_ghost,
+                                   .lane = stencil->remote_lane[direction],
+                                   .count = stencil->remote_lanes[mu]};
+    const struct ghost_run far = {.ghosts = near.ghosts + near.vectors * stencil->lanes * halo->word_bytes,
+                                  .message = near.message + near.vectors * near.count * halo->word_bytes,
+                                  .vectors = stencil->far_ghosts[mu] * per_ghost,
+                                  .lane = stencil->far_lane[direction],
+                                  .count = 2 * near.count};
+    copy_run(halo, &near, outgoing);
+    if (far.vectors)
+        copy_run(halo, &far, outgoing);
 }
 
 static void stage(struct halo *halo, bool outgoing)

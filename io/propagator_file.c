@@ -47,7 +47,7 @@ static void encode_site(const struct site_format *format, int site, char *bytes)
 {
     dcomplex matrix[SPINOR * SPINOR];
     for (int source = 0; source < SPINOR; source++) {
-        const dcomplex *spinor = window_spinor(passage_of(format)->window, site, source);
+        const dcomplex *spinor = window_record(passage_of(format)->window, site, source);
         UNROLL
         for (int sink = 0; sink < SPINOR; sink++)
             matrix[place_in_file(sink, source)] = spinor[sink];
@@ -57,7 +57,7 @@ static void encode_site(const struct site_format *format, int site, char *bytes)
 
 static void encode_spinor(const struct site_format *format, int site, char *bytes)
 {
-    const dcomplex *spinor = window_spinor(passage_of(format)->window, site, format->column);
+    const dcomplex *spinor = window_record(passage_of(format)->window, site, format->column);
     encode_reals(bytes, &spinor->re, format->reals, format->encoding);
 }
 
@@ -147,7 +147,7 @@ int propagator_file_write(const struct field *propagator, const struct field *so
                           const struct field_file *output, const char *record_xml, struct domain *domain)
 {
     struct pool scratch = {.device = &domain->device};
-    struct window window = window_create(&scratch, propagator->space.layout, SPINOR);
+    struct window window = window_create(&scratch, &propagator->space, SPINOR);
     if (!comm_agree(&domain->comm)) {
         if (output->format == USQCD_FORMAT)
             write_pairs(&window, propagator, source, output, record_xml, domain);
@@ -168,7 +168,7 @@ static void deliver_piece(const struct site_format *format)
 
 static void decode_spinor(const struct site_format *format, int site, char *bytes)
 {
-    dcomplex *spinor = window_spinor(passage_of(format)->window, site, format->column);
+    dcomplex *spinor = window_record(passage_of(format)->window, site, format->column);
     decode_reals(&spinor->re, bytes, format->reals, format->encoding);
 }
 
@@ -177,7 +177,7 @@ static void decode_site(const struct site_format *format, int site, char *bytes)
     dcomplex matrix[SPINOR * SPINOR];
     decode_reals((double *)matrix, bytes, format->reals, format->encoding);
     for (int source = 0; source < SPINOR; source++) {
-        dcomplex *spinor = window_spinor(passage_of(format)->window, site, source);
+        dcomplex *spinor = window_record(passage_of(format)->window, site, source);
         for (int sink = 0; sink < SPINOR; sink++)
             spinor[sink] = matrix[place_in_file(sink, source)];
     }
@@ -187,7 +187,7 @@ int propagator_file_read(struct field *propagator, const struct field_file *inpu
                          const struct field_header *header, struct domain *domain)
 {
     struct pool scratch = {.device = &domain->device};
-    struct window window = window_create(&scratch, propagator->space.layout, SPINOR);
+    struct window window = window_create(&scratch, &propagator->space, SPINOR);
     const struct passage passage = {.window = &window,
                                     .field = *propagator,
                                     .is_by_columns = header->format == USQCD_FORMAT || input->is_fermion};
@@ -205,6 +205,6 @@ int propagator_file_read(struct field *propagator, const struct field_file *inpu
 void propagator_file_count_memory(const struct field *propagator)
 {
     struct pool scratch = {.device = field_device(propagator)};
-    window_create(&scratch, propagator->space.layout, SPINOR);
+    window_create(&scratch, &propagator->space, SPINOR);
     pool_release(&scratch);
 }

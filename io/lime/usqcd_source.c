@@ -139,7 +139,7 @@ static struct checksum read_box(struct field *source, int column, struct window 
         window->excerpt =
             (struct excerpt){.first_site = first, .sites = sites, .first_column = column, .columns = 1};
         for (int site = first; site < first + sites && !status->code; site++)
-            read_site(window_spinor(window, site, column), site, &reading, domain);
+            read_site(window_record(window, site, column), site, &reading, domain);
         window_apply(window, source);
     }
     return reading.checksum;
@@ -150,7 +150,7 @@ int usqcd_source_read(struct field *source, const char *path, struct domain *dom
     struct status *status = domain->status;
     struct box sources[SPINOR] = {0};
     struct pool scratch = {.device = &domain->device};
-    struct window window = window_create(&scratch, source->space.layout, 1);
+    struct window window = window_create(&scratch, &source->space, 1);
     FILE *file = fopen(path, "rb");
     if (!file)
         status_fail(status, MACHINE_FAILED, "cannot read it: %s", strerror(errno));

@@ -151,8 +151,8 @@ INLINE void prefetch_record(struct view f, int item, int column, int words)
 /* For kernels that stream through whole fields: the record that lies a little further on. */
 INLINE void prefetch_ahead(struct view f, int item, int column, int words)
 {
-    enum { RECORDS_AHEAD = 2 };
-    prefetch_record(f, item, column + RECORDS_AHEAD, words);
+    const int records_ahead = words > WORDS_OF(COLOUR_VECTOR) ? 2 : 8;
+    prefetch_record(f, item, column + records_ahead, words);
 }
 
 /* Records in the precision of the arithmetic: single, where the storage is 16-bit. */
@@ -229,14 +229,14 @@ INLINE void load_record(cplx *to, int n, struct view f, int item, int column)
         to[i] = cscale(unit, to[i]);
 }
 
-/* sum += coefficient times a spinor of a field that is being streamed through */
-INLINE void add_multiple(cplx *sum, cplx coefficient, struct view f, int item, int column)
+/* sum += coefficient times a record of n of a field that is being streamed through */
+INLINE void add_multiple(cplx *sum, int n, cplx coefficient, struct view f, int item, int column)
 {
     cplx v[SPINOR];
-    prefetch_ahead(f, item, column, WORDS_OF(SPINOR));
-    const cplx factor = cscale(load_in_units(v, SPINOR, f, item, column), coefficient);
+    prefetch_ahead(f, item, column, WORDS_OF(n));
+    const cplx factor = cscale(load_in_units(v, n, f, item, column), coefficient);
     UNROLL
-    for (int i = 0; i < SPINOR; i++)
+    for (int i = 0; i < n; i++)
         sum[i] = cmul_add(sum[i], factor, v[i]);
 }
 

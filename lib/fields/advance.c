@@ -13,7 +13,8 @@ void field_advance(const struct advance *advance, const struct columns *columns)
         args.p = view_of(p, parity);
         args.t = view_of(advance->t, parity);
         args.v = view_of(advance->v, parity);
-        field_launch(p, &kernels[p->precision][field_target(p)]->advance, &args.launch, columns, NULL);
+        field_launch(p, entry_for(p, kernels[p->precision][field_target(p)]->advance), &args.launch, columns,
+                     NULL);
         field_count_work(p, columns, p->space.record * number_flops,
                          2 * column_bytes(advance->x) + passes * column_bytes(p));
     }

@@ -4,6 +4,7 @@
 
 #include "lib/base/su3.h"
 #include "lib/device/launch.h"
+#include "lib/device/record_sizes.h"
 
 struct advance_weights {
     dcomplex alpha, beta, omega;
@@ -17,7 +18,7 @@ struct advance_args {
 };
 
 struct advance_kernels {
-    struct kernel advance;
+    struct kernel advance[QUARK_KINDS];
 };
 
 #endif

@@ -41,7 +41,7 @@ void field_combine(const struct combination *combination, const struct columns *
         args.probe = view_of(c->probe, parity);
         const bool is_in_place = args.out.data == args.x.data || args.out.data == args.y.data;
         args.streaming = !is_in_place && outgrows_caches(c->out, columns);
-        field_launch(model, &kernels_for(model)->combine, &args.launch, columns, c->sums);
+        field_launch(model, entry_for(model, kernels_for(model)->combine), &args.launch, columns, c->sums);
         count_combination(model, c, columns);
     }
 }
@@ -72,7 +72,7 @@ void field_noise(struct field *field, const struct columns *columns)
         struct noise_args args = {.out = view_of(field, parity),
                                   .geometry = layout->geometry,
                                   .site = layout_stencil(layout, field->precision)->site[parity]};
-        field_launch(field, &kernels_for(field)->noise, &args.launch, columns, NULL);
+        field_launch(field, entry_for(field, kernels_for(field)->noise), &args.launch, columns, NULL);
     }
 }
 
@@ -95,11 +95,11 @@ static void convert(const struct kernel *kernel, const struct field *wide, const
 void field_narrow(struct field *out, const double *factor, const struct field *in,
                   const struct columns *columns)
 {
-    convert(&kernels_for(out)->narrow, in, factor, out, 2, 1, columns);
+    convert(entry_for(out, kernels_for(out)->narrow), in, factor, out, 2, 1, columns);
 }
 
 void field_absorb(struct field *total, const double *factor, struct field *part,
                   const struct columns *columns)
 {
-    convert(&kernels_for(part)->absorb, total, factor, part, 4, 2, columns);
+    convert(entry_for(part, kernels_for(part)->absorb), total, factor, part, 4, 2, columns);
 }

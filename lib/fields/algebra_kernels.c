@@ -1,67 +1,67 @@
 #include "lib/fields/algebra_kernels.h"
 
-#include "lib/device/kernel.h"
+#include "lib/fields/quark_kernel.h"
 
-INLINE void combine_item(const struct combine_args *a, struct work work)
+INLINE void combine_item(const struct combine_args *a, struct work work, int record)
 {
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int column = a->launch.columns.index[slot];
         cplx v[SPINOR];
         UNROLL
-        for (int i = 0; i < SPINOR; i++)
+        for (int i = 0; i < record; i++)
             v[i] = cplx_zero();
         struct weights weights = {a->a[column], a->b[column]};
         if (a->weights)
             weights = a->weights[column];
         if (a->x.data)
-            add_multiple(v, cplx_splat(weights.a), a->x, work.item, serving(a->x, column));
+            add_multiple(v, record, cplx_splat(weights.a), a->x, work.item, serving(a->x, column));
         if (a->y.data)
-            add_multiple(v, cplx_splat(weights.b), a->y, work.item, column);
+            add_multiple(v, record, cplx_splat(weights.b), a->y, work.item, column);
         if (a->negates_second_half) {
             UNROLL
-            for (int i = SPINOR / 2; i < SPINOR; i++)
+            for (int i = record / 2; i < record; i++)
                 v[i] = cscale(splat(-1), v[i]);
         }
         if (a->launch.summing)
-            add_norm2(sums_of(work, slot) + SUM_NORM2, v, SPINOR);
+            add_norm2(sums_of(work, slot) + SUM_NORM2, v, record);
         if (a->probe.data) {
             cplx probe[SPINOR];
-            load_record(probe, SPINOR, a->probe, work.item, serving(a->probe, column));
-            add_inner_product(sums_of(work, slot) + SUM_PROBE, probe, v, SPINOR);
+            load_record(probe, record, a->probe, work.item, serving(a->probe, column));
+            add_inner_product(sums_of(work, slot) + SUM_PROBE, probe, v, record);
         }
         if (a->out.data)
-            store_record(a->out, work.item, column, v, SPINOR, a->streaming);
+            store_record(a->out, work.item, column, v, record, a->streaming);
     }
 }
 
-INLINE void narrow_item(const struct convert_args *a, struct work work)
+INLINE void narrow_item(const struct convert_args *a, struct work work, int record)
 {
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int column = a->launch.columns.index[slot];
         cplx v[SPINOR];
-        load_from_double(v, SPINOR, a->factor[column], a->wide, work.item, column);
-        store_record(a->narrow, work.item, column, v, SPINOR, a->streaming);
+        load_from_double(v, record, a->factor[column], a->wide, work.item, column);
+        store_record(a->narrow, work.item, column, v, record, a->streaming);
     }
 }
 
-INLINE void absorb_item(const struct convert_args *a, struct work work)
+INLINE void absorb_item(const struct convert_args *a, struct work work, int record)
 {
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int column = a->launch.columns.index[slot];
         cplx part[SPINOR];
-        load_record(part, SPINOR, a->narrow, work.item, column);
+        load_record(part, record, a->narrow, work.item, column);
         UNROLL
-        for (int i = 0; i < SPINOR; i++)
-            add_to_double(a->wide, work.item, column, SPINOR, i, a->factor[column], part[i]);
+        for (int i = 0; i < record; i++)
+            add_to_double(a->wide, work.item, column, record, i, a->factor[column], part[i]);
         UNROLL
-        for (int i = 0; i < SPINOR; i++)
+        for (int i = 0; i < record; i++)
             part[i] = cplx_zero();
-        store_record(a->narrow, work.item, column, part, SPINOR, false);
+        store_record(a->narrow, work.item, column, part, record, false);
     }
 }
 
 /* A start for an iteration needs no good generator: this is SplitMix64's mixing of a counter. */
-INLINE void noise_item(const struct noise_args *a, struct work work)
+INLINE void noise_item(const struct noise_args *a, struct work work, int record)
 {
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int column = a->launch.columns.index[slot];
@@ -71,9 +71,9 @@ INLINE void noise_item(const struct noise_args *a, struct work work)
             const uint64_t first =
                 ((uint64_t)global_site(&a->geometry, a->site[work.item * LANES + lane]) * MAX_COLUMNS +
                  column) *
-                SPINOR;
+                record;
             UNROLL
-            for (int i = 0; i < SPINOR; i++) {
+            for (int i = 0; i < record; i++) {
                 uint64_t z = (first + i + 1) * 0x9e3779b97f4a7c15U;
                 z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
                 z = (z ^ z >> 27) * 0x94d049bb133111ebU;
@@ -81,13 +81,14 @@ INLINE void noise_item(const struct noise_args *a, struct work work)
                 LANE(v[i].im, lane) = (scalar)(int32_t)(z ^ z >> 31) * 0x1p-31F;
             }
         }
-        store_record(a->out, work.item, column, v, SPINOR, false);
+        store_record(a->out, work.item, column, v, record, false);
     }
 }
 
-KERNEL(combine, combine_item, struct combine_args, SUM_PROBE + 2)
-KERNEL(narrow, narrow_item, struct convert_args, 0)
-KERNEL(absorb, absorb_item, struct convert_args, 0)
-KERNEL(noise, noise_item, struct noise_args, 0)
+QUARK_KERNEL(combine, combine_item, struct combine_args, SUM_PROBE + 2)
+QUARK_KERNEL(narrow, narrow_item, struct convert_args, 0)
+QUARK_KERNEL(absorb, absorb_item, struct convert_args, 0)
+QUARK_KERNEL(noise, noise_item, struct noise_args, 0)
 
-KERNEL_TABLE(algebra_kernels) = {ENTRY(combine), ENTRY(narrow), ENTRY(absorb), ENTRY(noise)};
+KERNEL_TABLE(algebra_kernels) = {QUARK_ENTRIES(combine), QUARK_ENTRIES(narrow), QUARK_ENTRIES(absorb),
+                                 QUARK_ENTRIES(noise)};

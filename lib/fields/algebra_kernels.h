@@ -5,6 +5,7 @@
 #include "lib/base/geometry.h"
 #include "lib/base/su3.h"
 #include "lib/device/launch.h"
+#include "lib/device/record_sizes.h"
 
 /* Places in a column's sums. An inner product takes two. */
 enum { SUM_NORM2 = 0, SUM_PROBE = 1, SUM_OUT_X = 3 };
@@ -37,7 +38,7 @@ struct noise_args {
 };
 
 struct algebra_kernels {
-    struct kernel combine, narrow, absorb, noise;
+    struct kernel combine[QUARK_KINDS], narrow[QUARK_KINDS], absorb[QUARK_KINDS], noise[QUARK_KINDS];
 };
 
 #endif

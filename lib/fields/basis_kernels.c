@@ -46,10 +46,10 @@ INLINE void terms_item(const struct terms_args *a, struct work work)
         for (int i = 0; i < SPINOR; i++)
             v[i] = cplx_zero();
         if (a->adds)
-            add_multiple(v, cplx_splat(dcomplex_of(scale, 0)), a->out, work.item, column);
+            add_multiple(v, SPINOR, cplx_splat(dcomplex_of(scale, 0)), a->out, work.item, column);
         for (int n = 0; n < length; n++) {
             const dcomplex coefficient = dscale(a->norms2 ? -scale / norm2_of(a, n, column) : 1, weights[n]);
-            add_multiple(v, cplx_splat(coefficient), vector_of(&a->basis, n), work.item, column);
+            add_multiple(v, SPINOR, cplx_splat(coefficient), vector_of(&a->basis, n), work.item, column);
         }
         if (a->launch.summing)
             add_norm2(sums_of(work, slot), v, SPINOR);

@@ -70,6 +70,13 @@ static inline enum target field_target(const struct field *field)
     return field_device(field)->target;
 }
 
+/* The one of a kernel's entries that serves this field. */
+static inline const struct kernel *entry_for(const struct field *field,
+                                             const struct kernel entries[QUARK_KINDS])
+{
+    return &entries[quark_kind_of(&field->space)];
+}
+
 /* The size of one column on one parity; 0 for NULL. */
 double column_bytes(const struct field *field);
 

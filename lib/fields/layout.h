@@ -35,6 +35,10 @@ struct stencil {
     int *face_source[2]; /* [face_first[direction] + ghost]: that local neighbour */
     int remote_lanes[4]; /* how many of a ghost's lanes come from the other rank */
     int remote_lane[DIRECTIONS][MAX_LANES];
+    /* A step that is longer than a sub-lattice crosses two edges. The last `far_ghosts` of a face are for
+     * such steps, and have twice as many remote lanes. */
+    int far_ghosts[4];
+    int far_lane[DIRECTIONS][MAX_LANES];
 };
 
 struct layout {

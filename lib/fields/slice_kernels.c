@@ -1,7 +1,6 @@
 #include "lib/fields/slice_kernels.h"
 
-#include "lib/device/kernel.h"
-#include "lib/device/record_sizes.h"
+#include "lib/fields/quark_kernel.h"
 
 struct place {
     int slice, site;
@@ -29,7 +28,7 @@ INLINE size_t row_of(const struct slice_args *a, int column, int slice)
     return (size_t)column * a->extent[a->direction] + slice;
 }
 
-INLINE void square_sites_item(const struct slice_args *a, struct work work)
+INLINE void square_sites_item(const struct slice_args *a, struct work work, int record)
 {
     struct place places[LANES];
     for (int lane = 0; lane < LANES; lane++)
@@ -37,9 +36,9 @@ INLINE void square_sites_item(const struct slice_args *a, struct work work)
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int column = a->launch.columns.index[slot];
         real words[2 * SPINOR], square = splat(0);
-        load_words(words, a->field, work.item, column, 2 * SPINOR);
+        load_words(words, a->field, work.item, column, 2 * record);
         UNROLL
-        for (int w = 0; w < 2 * SPINOR; w++) {
+        for (int w = 0; w < 2 * record; w++) {
             const real scaled = a->factor[column] * words[w];
             square += scaled * scaled;
         }
@@ -62,7 +61,7 @@ INLINE void add_squares_item(const struct slice_args *a, struct work work)
     }
 }
 
-INLINE void clear_slices_item(const struct slice_args *a, struct work work)
+INLINE void clear_slices_item(const struct slice_args *a, struct work work, int record)
 {
     int slices[LANES];
     for (int lane = 0; lane < LANES; lane++)
@@ -72,16 +71,16 @@ INLINE void clear_slices_item(const struct slice_args *a, struct work work)
         real words[2 * SPINOR], weight = splat(0);
         for (int lane = 0; lane < LANES; lane++)
             LANE(weight, lane) = a->kept[row_of(a, column, slices[lane])];
-        load_words(words, a->field, work.item, column, 2 * SPINOR);
+        load_words(words, a->field, work.item, column, 2 * record);
         UNROLL
-        for (int w = 0; w < 2 * SPINOR; w++)
+        for (int w = 0; w < 2 * record; w++)
             words[w] *= weight;
-        store_words(a->field, work.item, column, 2 * SPINOR, words, false);
+        store_words(a->field, work.item, column, 2 * record, words, false);
     }
 }
 
-KERNEL(square_sites, square_sites_item, struct slice_args, 0)
+QUARK_KERNEL(square_sites, square_sites_item, struct slice_args, 0)
 KERNEL(add_squares, add_squares_item, struct slice_args, 0)
-KERNEL(clear_slices, clear_slices_item, struct slice_args, 0)
+QUARK_KERNEL(clear_slices, clear_slices_item, struct slice_args, 0)
 
-KERNEL_TABLE(slice_kernels) = {ENTRY(square_sites), ENTRY(add_squares), ENTRY(clear_slices)};
+KERNEL_TABLE(slice_kernels) = {QUARK_ENTRIES(square_sites), ENTRY(add_squares), QUARK_ENTRIES(clear_slices)};

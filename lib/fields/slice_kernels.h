@@ -4,6 +4,7 @@
 
 #include "lib/base/geometry.h"
 #include "lib/device/launch.h"
+#include "lib/device/record_sizes.h"
 
 /* A slice's sites are added up in this many interleaved parts, one for each thread of a warp. */
 enum { SLICE_PARTS = WARP };
@@ -21,7 +22,7 @@ struct slice_args {
 };
 
 struct slice_kernels {
-    struct kernel square_sites, add_squares, clear_slices;
+    struct kernel square_sites[QUARK_KINDS], add_squares, clear_slices[QUARK_KINDS];
 };
 
 #endif

@@ -71,8 +71,8 @@ static void queue_parts(const struct slices *slices, int table, const double *fa
         args.factor[c] = factor ? factor[c] : 1;
 
     /* squares[site] = |factor field(site)|^2 */
-    field_launch(field, &kernels[device->target]->square_sites, &args.launch, columns, NULL);
-    field_count_work(field, columns, 6 * SPINOR, column_bytes(field));
+    field_launch(field, entry_for(field, kernels[device->target]->square_sites), &args.launch, columns, NULL);
+    field_count_work(field, columns, 6 * field->space.record, column_bytes(field));
 
     /* parts[n] = the sum over a slice's sites n, n + SLICE_PARTS, ... */
     args.launch = (struct launch){.count = slices->local_count * SLICE_PARTS, .columns = *columns};
@@ -124,7 +124,8 @@ void slices_keep(const struct slices *slices, struct field *field, const bool *k
                     sizeof(int) * slices->columns * slices->local_count);
     FOR_EACH_PARITY(parity, &field->space) {
         struct slice_args args = arguments_for(slices, field, parity);
-        field_launch(field, &kernels[device->target]->clear_slices, &args.launch, columns, NULL);
-        field_count_work(field, columns, 2 * SPINOR, 2 * column_bytes(field));
+        field_launch(field, entry_for(field, kernels[device->target]->clear_slices), &args.launch, columns,
+                     NULL);
+        field_count_work(field, columns, 2 * field->space.record, 2 * column_bytes(field));
     }
 }

@@ -1,4 +1,4 @@
-/* Spinor fields in double precision, slice by slice across one direction. */
+/* Quark fields in double precision, slice by slice across one direction. */
 #ifndef LIB_FIELDS_SLICES_H
 #define LIB_FIELDS_SLICES_H
 

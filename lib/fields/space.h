@@ -22,6 +22,16 @@ static inline struct space spinor_space(const struct layout *layout)
     return (struct space){.layout = layout, .record = SPINOR, .site_records = 1, .sites = ALL_SITES};
 }
 
+static inline struct space colour_vector_space(const struct layout *layout)
+{
+    return (struct space){.layout = layout, .record = COLOUR_VECTOR, .site_records = 1, .sites = ALL_SITES};
+}
+
+static inline enum quark_kind quark_kind_of(const struct space *space)
+{
+    return space->record == COLOUR_VECTOR ? OF_COLOUR_VECTORS : OF_SPINORS;
+}
+
 /* The same space on other sites. */
 static inline struct space space_on(struct space space, enum sites sites)
 {

@@ -20,7 +20,7 @@ static void run(const struct kernel *kernel, const struct field *field, struct t
 static const struct kernel *kernel_for(const struct field *field, enum copy_direction direction)
 {
     const struct transfer_kernels *table = kernels[field_target(field)];
-    return direction == TO_DEVICE ? &table->gather : &table->scatter;
+    return entry_for(field, direction == TO_DEVICE ? table->gather : table->scatter);
 }
 
 static void transfer_directly(const struct field *field, void *const *arrays, int count,
@@ -64,8 +64,8 @@ static int transfer(const struct field *field, void *const *arrays, int count,
     const struct device *device = field_device(field);
     const struct plain_layout packed = {.order = LEXICOGRAPHIC,
                                         .volume = field->space.layout->geometry.volume,
-                                        .numbers = 2 * SPINOR,
-                                        .stride = sizeof(double[2 * SPINOR])};
+                                        .numbers = 2 * field->space.record,
+                                        .stride = sizeof(double[2]) * field->space.record};
     const struct plain_layout *layout = given ? given : &packed;
     const bool kernels_reach_arrays = !device_is_gpu(device) || layout->on_gpu;
     if (kernels_reach_arrays)

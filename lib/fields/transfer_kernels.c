@@ -1,17 +1,17 @@
 #include "lib/fields/transfer_kernels.h"
 
-#include "lib/device/kernel.h"
+#include "lib/fields/quark_kernel.h"
 
-INLINE char *plain_spinor(const struct transfer_args *a, int item, int lane, int column)
+INLINE char *plain_quark(const struct transfer_args *a, int item, int lane, int column)
 {
     return plain_record(&a->layout, a->plain[column], a->site[item * LANES + lane], a->parity);
 }
 
-INLINE bool is_zero(const real *words)
+INLINE bool is_zero(const real *words, int record)
 {
     bits any = bits_of(words[0]);
     UNROLL
-    for (int w = 1; w < 2 * SPINOR; w++)
+    for (int w = 1; w < 2 * record; w++)
         any |= bits_of(words[w]);
     return !in_any_lane(any);
 }
@@ -24,43 +24,43 @@ enum { SPARES_PAGES = false };
 enum { SPARES_PAGES = true };
 #endif
 
-INLINE void gather_item(const struct transfer_args *a, struct work work)
+INLINE void gather_item(const struct transfer_args *a, struct work work, int record)
 {
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int column = a->launch.columns.index[slot];
         real words[2 * SPINOR];
         for (int lane = 0; lane < LANES; lane++) {
-            const char *spinor = plain_spinor(a, work.item, lane, column);
+            const char *quark = plain_quark(a, work.item, lane, column);
             UNROLL
-            for (int w = 0; w < 2 * SPINOR; w++)
-                LANE(words[w], lane) = plain_get(&a->layout, spinor, w);
+            for (int w = 0; w < 2 * record; w++)
+                LANE(words[w], lane) = plain_get(&a->layout, quark, w);
         }
-        if (SPARES_PAGES && is_zero(words)) {
+        if (SPARES_PAGES && is_zero(words, record)) {
             real old[2 * SPINOR];
-            load_words(old, a->field, work.item, column, 2 * SPINOR);
-            if (is_zero(old))
+            load_words(old, a->field, work.item, column, 2 * record);
+            if (is_zero(old, record))
                 continue;
         }
-        store_words(a->field, work.item, column, 2 * SPINOR, words, false);
+        store_words(a->field, work.item, column, 2 * record, words, false);
     }
 }
 
-INLINE void scatter_item(const struct transfer_args *a, struct work work)
+INLINE void scatter_item(const struct transfer_args *a, struct work work, int record)
 {
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int column = a->launch.columns.index[slot];
         real words[2 * SPINOR];
-        load_words(words, a->field, work.item, column, 2 * SPINOR);
+        load_words(words, a->field, work.item, column, 2 * record);
         for (int lane = 0; lane < LANES; lane++) {
-            char *spinor = plain_spinor(a, work.item, lane, column);
+            char *quark = plain_quark(a, work.item, lane, column);
             UNROLL
-            for (int w = 0; w < 2 * SPINOR; w++)
-                plain_set(&a->layout, spinor, w, LANE(words[w], lane));
+            for (int w = 0; w < 2 * record; w++)
+                plain_set(&a->layout, quark, w, LANE(words[w], lane));
         }
     }
 }
 
-KERNEL(gather, gather_item, struct transfer_args, 0)
-KERNEL(scatter, scatter_item, struct transfer_args, 0)
+QUARK_KERNEL(gather, gather_item, struct transfer_args, 0)
+QUARK_KERNEL(scatter, scatter_item, struct transfer_args, 0)
 
-KERNEL_TABLE(transfer_kernels) = {ENTRY(gather), ENTRY(scatter)};
+KERNEL_TABLE(transfer_kernels) = {QUARK_ENTRIES(gather), QUARK_ENTRIES(scatter)};

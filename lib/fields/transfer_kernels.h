@@ -3,6 +3,7 @@
 #define LIB_FIELDS_TRANSFER_KERNELS_H
 
 #include "lib/device/launch.h"
+#include "lib/device/record_sizes.h"
 #include "lib/fields/plain.h"
 
 struct transfer_args {
@@ -15,7 +16,7 @@ struct transfer_args {
 };
 
 struct transfer_kernels {
-    struct kernel gather, scatter; /* from and to the arrays */
+    struct kernel gather[QUARK_KINDS], scatter[QUARK_KINDS]; /* from and to the arrays */
 };
 
 #endif

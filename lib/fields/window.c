@@ -7,13 +7,15 @@ DOUBLE_KERNEL_DIRECTORY(kernels, window_kernels);
 /* A propagator's sites then take 4.5 MiB, and a small lattice's a small part of the field. */
 enum { MAX_SITES = 2048, LEAST_EXCERPTS = 8 };
 
-struct window window_create(struct pool *pool, const struct layout *layout, int max_columns)
+struct window window_create(struct pool *pool, const struct space *space, int max_columns)
 {
+    const struct layout *layout = space->layout;
     struct device *device = pool->device;
     const int volume = layout->geometry.volume;
-    struct window window = {.max_sites =
+    struct window window = {.record = space->record,
+                            .max_sites =
                                 volume / LEAST_EXCERPTS < MAX_SITES ? volume / LEAST_EXCERPTS : MAX_SITES};
-    const size_t bytes = sizeof(dcomplex[SPINOR]) * window.max_sites * max_columns;
+    const size_t bytes = sizeof(dcomplex) * window.record * window.max_sites * max_columns;
     window.numbers = pool_take(pool, PINNED_MEMORY, bytes);
     window.on_device = device_is_gpu(device) ? pool_take(pool, DEVICE_MEMORY, bytes) : window.numbers;
     window.place = pool_take(pool, DEVICE_MEMORY, volume * sizeof(int));
@@ -43,25 +45,23 @@ static void launch(const struct window *window, const struct field *field, const
     device_launch(field_device(field), kernel, &args.launch, &(struct launch_options){.precision = DOUBLE});
 }
 
-static size_t bytes_of(const struct excerpt *excerpt)
+static size_t bytes_of(const struct window *window)
 {
-    return sizeof(dcomplex[SPINOR]) * excerpt->sites * excerpt->columns;
+    return sizeof(dcomplex) * window->record * window->excerpt.sites * window->excerpt.columns;
 }
 
 void window_fill(const struct window *window, const struct field *field)
 {
     struct device *device = field_device(field);
-    launch(window, field, &kernels[device->target]->fill);
-    device_copy(device, COMPUTE_STREAM, TO_HOST, window->numbers, window->on_device,
-                bytes_of(&window->excerpt));
+    launch(window, field, entry_for(field, kernels[device->target]->fill));
+    device_copy(device, COMPUTE_STREAM, TO_HOST, window->numbers, window->on_device, bytes_of(window));
     device_wait(device, COMPUTE_STREAM);
 }
 
 void window_apply(const struct window *window, struct field *field)
 {
     struct device *device = field_device(field);
-    device_copy(device, COMPUTE_STREAM, TO_DEVICE, window->on_device, window->numbers,
-                bytes_of(&window->excerpt));
-    launch(window, field, &kernels[device->target]->apply);
+    device_copy(device, COMPUTE_STREAM, TO_DEVICE, window->on_device, window->numbers, bytes_of(window));
+    launch(window, field, entry_for(field, kernels[device->target]->apply));
     device_wait(device, COMPUTE_STREAM);
 }

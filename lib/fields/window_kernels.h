@@ -4,6 +4,7 @@
 
 #include "lib/base/su3.h"
 #include "lib/device/launch.h"
+#include "lib/device/record_sizes.h"
 
 /* An item is one site of the excerpt. */
 struct window_args {
@@ -24,7 +25,7 @@ struct place_args {
 };
 
 struct window_kernels {
-    struct kernel list_places, fill, apply;
+    struct kernel list_places, fill[QUARK_KINDS], apply[QUARK_KINDS];
 };
 
 #endif
