@@ -23,7 +23,9 @@ endif
 
 # ---- Kernels: see build-aux/kernels.mk ----
 
-KERNELS = lib/fields/advance_kernels.c lib/fields/algebra_kernels.c dslash/wilson/hop_kernels.c
+KERNELS = \
+  lib/fields/advance_kernels.c lib/fields/algebra_kernels.c \
+  dslash/staggered/hop_kernels.c dslash/wilson/hop_kernels.c
 NARROW_KERNELS = \
   lib/fields/basis_kernels.c lib/fields/block_kernels.c \
   dslash/coarse/dense_cpu_kernels.c dslash/coarse/dense_gpu_kernels.c \
@@ -32,7 +34,7 @@ NARROW_KERNELS = \
 DOUBLE_KERNELS = \
   lib/fields/gauge_kernels.c lib/fields/slice_kernels.c lib/fields/transfer_kernels.c lib/fields/window_kernels.c \
   comms/gauge_halo_kernels.c comms/sum_kernels.c \
-  dslash/wilson/setup_kernels.c \
+  dslash/staggered/link_kernels.c dslash/wilson/setup_kernels.c \
   solvers/krylov/bicgstab_kernels.c solvers/krylov/cg_kernels.c \
   solvers/krylov/gmres_kernels.c solvers/krylov/multishift_kernels.c \
   physics/contractions/contraction_kernels.c \

@@ -1,5 +1,7 @@
 #include "dslash/fermion.h"
 
+#include "lib/fields/gauge.h"
+
 struct field fermion_field(struct pool *pool, const struct fermion *fermion, enum sites sites, int columns)
 {
     return field_create(pool, space_on(fermion->space, sites), fermion->precision, columns);
@@ -21,16 +23,45 @@ static void finish_hopper(void *hopper)
     halo_destroy(&((struct hopper *)hopper)->halo);
 }
 
-struct hopper *hopper_with_halo(struct pool *pool, const struct fermion *fermion, int words, int max_columns)
+struct hopper *hopper_on_stencil(struct pool *pool, const struct fermion *fermion,
+                                 const struct stencil *stencil, int words, int max_columns)
 {
     struct hopper *hopper = pool_take_object(pool, sizeof *hopper, finish_hopper);
     if (!hopper)
         return NULL;
     hopper->fermion = fermion;
-    halo_create(&hopper->halo, pool, fermion->domain,
-                layout_stencil(fermion->space.layout, fermion->precision), words,
-                word_bytes(fermion->precision), max_columns);
+    halo_create(&hopper->halo, pool, fermion->domain, stencil, words, word_bytes(fermion->precision),
+                max_columns);
     return hopper;
+}
+
+struct hopper *hopper_with_halo(struct pool *pool, const struct fermion *fermion, int words, int max_columns)
+{
+    return hopper_on_stencil(pool, fermion, layout_stencil(fermion->space.layout, fermion->precision), words,
+                             max_columns);
+}
+
+int fermion_find_joints(struct fermion *fermion, struct pool *pool, const struct gauge *gauge,
+                        const double boundary[4])
+{
+    struct domain *domain = fermion->domain;
+    double *joints[4];
+    for (int mu = 0; mu < 4; mu++) {
+        joints[mu] = pool_take(pool, HOST_MEMORY, domain->geometry.global[mu] * sizeof(double));
+        fermion->joints[mu] = joints[mu];
+    }
+    gauge_mark_linked_slices(joints, gauge);
+    if (comm_agree(&domain->comm) || domain->device.dry)
+        return domain->status->code;
+    for (int mu = 0; mu < 4; mu++) {
+        const int slices = domain->geometry.global[mu];
+        comm_max(&domain->comm, joints[mu], slices);
+        if (boundary[mu] == 0)
+            joints[mu][slices - 1] = 0;
+        if (fermion->has_open_time && mu == 3)
+            joints[mu][0] = joints[mu][slices - 2] = joints[mu][slices - 1] = 0;
+    }
+    return SUCCESS;
 }
 
 static bool has_work(const struct hopper *hopper, const struct columns *columns)

@@ -11,6 +11,9 @@
 #include "lib/fields/algebra.h"
 #include "lib/fields/blocks.h"
 
+struct gauge;
+struct normal;
+
 /* The first member of each action's own struct. It does not change once it is made. */
 struct fermion {
     const struct fermion_ops *ops;
@@ -22,6 +25,7 @@ struct fermion {
     /* What the judges of a solution need. A coarse operator has none of it. */
     double norm_bound;        /* about the most that M lengthens a vector by */
     double diagonal;          /* a number that A is near to */
+    int longest_step;         /* of K, in sites */
     bool is_gamma5_hermitian; /* M^+ = gamma5 M gamma5 */
     bool has_open_time;       /* the first and the last time slice are cut off, and have no equations */
     /* [mu][t], on the host: 1 if anything hops between the lattice's slices t and t + 1 across mu, else 0. */
@@ -68,6 +72,10 @@ struct fermion_ops {
 
     /* The rest may be NULL, and then a method that needs it is refused. */
 
+    /* For an action whose M^+ M keeps the parity of a site: M^+ M + shift on the sites of one parity. That is
+     * A times the asymmetric Schur form, which is thus positive, so CG needs no normal equations of it. */
+    struct normal *(*square)(const struct fermion *, struct pool *, int parity, int max_columns);
+
     /* For Schwarz: a narrow operator on blocks, with no hop between them. Its hops need not serve TERM_ON_X.
      */
     const struct fermion *(*on_blocks)(const struct fermion *, struct pool *, const struct blocks *);
@@ -92,8 +100,15 @@ const struct fermion *fermion_narrow(struct pool *pool, const struct fermion *ex
 
 struct hopper *hopper_of(struct pool *pool, const struct fermion *fermion, int max_columns);
 
-/* For actions: a hopper whose faces have `words` words to a site. */
+/* For actions: a hopper whose faces have `words` words to a site, on the layout's stencil or on another. */
 struct hopper *hopper_with_halo(struct pool *pool, const struct fermion *fermion, int words, int max_columns);
+struct hopper *hopper_on_stencil(struct pool *pool, const struct fermion *fermion,
+                                 const struct stencil *stencil, int words, int max_columns);
+
+/* For actions. Collective. Sets `joints` from the links, from the factors on those that leave the last
+ * slices, and from `has_open_time`. */
+int fermion_find_joints(struct fermion *fermion, struct pool *pool, const struct gauge *gauge,
+                        const double boundary[4]);
 
 /* Collective if there is an `in`. */
 void hop_apply(struct hopper *hopper, const struct hop *hop, const struct columns *columns);

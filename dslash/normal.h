@@ -6,9 +6,9 @@
 
 struct normal {
     struct linear linear;
-    struct linear *factor;
+    struct linear *factor; /* NULL in an action's own square (struct fermion_ops) */
     struct field work;
-    double shift[MAX_COLUMNS]; /* by column; not negative */
+    double shift[MAX_COLUMNS]; /* by column; they must leave the map positive */
 };
 
 /* `work` is a field of the factor, which each product overwrites. The shifts are zero. NULL after any

@@ -3,15 +3,24 @@
 #include <float.h>
 #include <string.h>
 
+/* Of the rounding of a solution, in its residual. */
+#define HARMLESS_MAGNIFICATION 20
+
 void equations_create(struct equations *equations, struct pool *pool, const struct fermion *exact,
                       const struct plan *plan)
 {
     const enum form form = inner_form(plan);
-    *equations = (struct equations){.parity = plan->parity, .are_normal = plan->is_normal};
+    *equations = (struct equations){
+        .parity = plan->parity, .are_normal = plan->is_normal, .are_on_square = plan->is_on_square};
+    if (plan->is_on_square && plan->is_normal) {
+        equations->normal = exact->ops->square(exact, pool, plan->parity, plan->max_columns);
+        equations->normal_residual = fermion_field(pool, exact, plan->parity, plan->max_columns);
+        return;
+    }
     equations->residual = fermion_field(pool, exact, sites_of_form(form, plan->parity), plan->max_columns);
     if (plan->has_slices)
         slice_meter_create(&equations->meter, pool, exact, plan->slice_direction, plan->max_columns);
-    if (plan->method != CG) {
+    if (plan->method != CG || plan->is_on_square) {
         equations->hopper = hopper_of(pool, exact, plan->max_columns);
         return;
     }
@@ -67,12 +76,11 @@ static int measure_normal(struct equations *equations, const struct problem *pro
     return code;
 }
 
-int equations_measure(struct equations *equations, const struct problem *problem, double *residual,
-                      const struct columns *columns)
+void equations_complete(struct equations *equations, const struct problem *problem,
+                        const struct columns *columns)
 {
     if (equations->are_normal)
-        return measure_normal(equations, problem, residual, columns);
-
+        return;
     /* x_q = A_q^-1 (K x_p + b_q) */
     hop_apply(equations->hopper,
               &(struct hop){.parity = !equations->parity,
@@ -81,6 +89,62 @@ int equations_measure(struct equations *equations, const struct problem *problem
                             .addend = problem->form == WHOLE ? problem->b : NULL,
                             .term = INVERSE_ON_SUM},
               columns);
+}
+
+/* Completing x passes the rounding of x_p through K A^-1 K. Where A is as small as a light staggered quark's,
+ * that would keep the residual far above the rounding of M x. */
+static bool completion_loses_digits(const struct equations *equations, const struct problem *problem)
+{
+    if (!equations->are_on_square || equations->are_normal || problem->form != WHOLE)
+        return false;
+    const struct fermion *exact = equations->hopper->fermion;
+    return exact->norm_bound > HARMLESS_MAGNIFICATION * fabs(exact->diagonal);
+}
+
+/* x_q then follows the correction itself, and so has the digits that x_p loses of that. */
+static void correct_both_parities(struct equations *equations, const struct problem *problem,
+                                  const double *factor, struct field *correction,
+                                  const struct columns *columns)
+{
+    struct field *minus_change = &equations->residual, x_p = field_on(problem->x, equations->parity);
+    double minus_factor[MAX_COLUMNS];
+    FOR_EACH_COLUMN(c, columns)
+        minus_factor[c] = -factor[c];
+    field_zero(minus_change, columns);
+    field_absorb(minus_change, minus_factor, correction, columns);
+    field_subtract(&x_p, &x_p, minus_change, NULL, columns);
+
+    /* x_q -= A_q^-1 K minus_change */
+    hop_apply(equations->hopper,
+              &(struct hop){.parity = !equations->parity,
+                            .out = problem->x,
+                            .in = minus_change,
+                            .x = problem->x,
+                            .term = INVERSE_ON_SUM,
+                            .negated = true},
+              columns);
+}
+
+/* A tail is completed afresh in any case, as x_q would keep the rounding of its earlier, larger errors. */
+void equations_correct(struct equations *equations, const struct problem *problem, const double *factor,
+                       struct field *correction, const bool *in_tail, const struct columns *columns)
+{
+    struct columns afresh = {0}, following = {0};
+    FOR_EACH_COLUMN(c, columns)
+        columns_add(completion_loses_digits(equations, problem) && !in_tail[c] ? &following : &afresh, c);
+    if (following.count)
+        correct_both_parities(equations, problem, factor, correction, &following);
+    if (afresh.count) {
+        field_absorb(problem->x, factor, correction, &afresh);
+        equations_complete(equations, problem, &afresh);
+    }
+}
+
+int equations_measure(struct equations *equations, const struct problem *problem, double *residual,
+                      const struct columns *columns)
+{
+    if (equations->are_normal)
+        return measure_normal(equations, problem, residual, columns);
     return measure_on(equations, problem, equations->parity, &equations->residual, residual, columns);
 }
 
@@ -122,6 +186,13 @@ void equations_hand_over(struct equations *equations, const struct problem *prob
 
     if (problem->form == SYMMETRIC) /* now it is that of the asymmetric form, as in the other problems */
         multiply_by_site_term(equations->hopper, r, equations->parity, columns);
+    if (equations->are_on_square) { /* which is A times that form */
+        double factor[MAX_COLUMNS];
+        FOR_EACH_COLUMN(c, columns)
+            factor[c] = scale[c] * equations->hopper->fermion->diagonal;
+        field_narrow(inner, factor, r, columns);
+        return;
+    }
     if (!parts->normal) {
         field_narrow(inner, scale, r, columns);
         schur_adopt_residual(parts->schur, inner, columns);

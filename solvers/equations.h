@@ -8,6 +8,8 @@
  *   symmetric form         A_q^-1 K x_p            b + A_p^-1 K x_q - x_p
  *   normal equations       stays                   b - (N^+ N + shift) x, on all sites if N is M
  *
+ * For an action with a square (struct fermion_ops), that stands for N^+ N in both even-odd forms.
+ *
  * All functions but the first are collective. Residuals are norms over that of the source, by column. */
 #ifndef SOLVERS_EQUATIONS_H
 #define SOLVERS_EQUATIONS_H
@@ -18,7 +20,7 @@
 
 struct equations {
     int parity;
-    bool are_normal;
+    bool are_normal, are_on_square;
     struct hopper *hopper;
     struct field residual;
     /* For CG only: */
@@ -33,7 +35,16 @@ struct equations {
 void equations_create(struct equations *equations, struct pool *pool, const struct fermion *exact,
                       const struct plan *plan);
 
-/* Completes x, and keeps its true residual. */
+/* Sets x_q as above. */
+void equations_complete(struct equations *equations, const struct problem *problem,
+                        const struct columns *columns);
+
+/* x_p += factor correction, which is then zeroed, and x_q follows. `in_tail` has the columns that are now
+ * being improved where they are very small. */
+void equations_correct(struct equations *equations, const struct problem *problem, const double *factor,
+                       struct field *correction, const bool *in_tail, const struct columns *columns);
+
+/* Keeps the true residual of an x that is complete. */
 int equations_measure(struct equations *equations, const struct problem *problem, double *residual,
                       const struct columns *columns);
 

@@ -26,7 +26,7 @@ static int prepare_first(struct ladder *ladder)
     if (code)
         return code;
     ladder->has_first = true;
-    ladder->link_reals = ladder->first.parts.schur->hopper->fermion->link_reals;
+    ladder->link_reals = ladder->first.parts.fermion->link_reals;
     if (ladder->plan.preconditioning == MULTIGRID)
         ladder->generation = ladder->plan.null_space->generation;
     return SUCCESS;

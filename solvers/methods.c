@@ -18,8 +18,12 @@ enum form inner_form(const struct plan *plan)
 
 static struct inner *with_cg(struct inner_parts *parts, struct pool *pool, const struct plan *plan)
 {
-    struct linear *factor = &parts->schur->linear;
-    parts->normal = normal_of(pool, factor, linear_field(pool, factor, plan->max_columns));
+    if (plan->is_on_square) {
+        parts->normal = parts->fermion->ops->square(parts->fermion, pool, plan->parity, plan->max_columns);
+    } else {
+        struct linear *factor = &parts->schur->linear;
+        parts->normal = normal_of(pool, factor, linear_field(pool, factor, plan->max_columns));
+    }
     return parts->normal ? cg_of(pool, &parts->normal->linear, plan->max_columns) : NULL;
 }
 
@@ -57,9 +61,10 @@ int assemble_inner(struct inner_parts *parts, struct pool *pool, const struct fe
                    const struct plan *plan)
 {
     struct comm *comm = &exact->domain->comm;
-    const struct fermion *narrow = fermion_narrow(pool, exact, plan->precision, plan->compress_links);
-    *parts = (struct inner_parts){
-        .schur = schur_of(pool, narrow, inner_form(plan), plan->parity, plan->max_columns)};
+    *parts =
+        (struct inner_parts){.fermion = fermion_narrow(pool, exact, plan->precision, plan->compress_links)};
+    if (!plan->is_on_square)
+        parts->schur = schur_of(pool, parts->fermion, inner_form(plan), plan->parity, plan->max_columns);
     if (comm_agree(comm))
         return comm->status->code;
 

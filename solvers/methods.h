@@ -7,8 +7,9 @@
 #include "solvers/plan.h"
 
 struct inner_parts {
-    struct schur *schur;
-    struct normal *normal; /* of that, for CG; else NULL */
+    const struct fermion *fermion;
+    struct schur *schur;   /* NULL on a square */
+    struct normal *normal; /* for CG: of that, or the square; else NULL */
     struct inner *inner;
 };
 

@@ -13,6 +13,7 @@ struct plan {
     struct schwarz_plan schwarz;          /* for SCHWARZ */
     struct null_space *null_space;        /* for MULTIGRID */
 
+    bool is_on_square;        /* CG runs on the action's own square: see struct fermion_ops */
     enum precision precision; /* of the inner iteration */
     bool compress_links;
     int parity; /* of the sites that it works on. With a preconditioner, that is ODD. */

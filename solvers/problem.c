@@ -10,7 +10,7 @@ static int measure_norms(struct domain *domain, double *norm, double complex fac
                          const struct problem *problem, const struct field *field,
                          const struct columns *columns)
 {
-    const struct field measured = field_on(field, sites_of_form(problem->form, ODD));
+    const struct field measured = field_on(field, sites_of_form(problem->form, problem_parity(problem)));
     struct sums sums;
     double complex factors[MAX_COLUMNS];
     FOR_EACH_COLUMN(c, columns)
@@ -92,8 +92,8 @@ int problem_finish(struct problem *problem, struct domain *domain, int count)
     const struct columns all = first_columns(count);
     domain->asks_to_cancel = domain->cancels = false;
     if (problem->form != WHOLE) {
-        struct field even = field_on(problem->x, EVEN_SITES);
-        field_zero(&even, &all);
+        struct field others = field_on(problem->x, !problem_parity(problem));
+        field_zero(&others, &all);
     }
     device_wait(&domain->device, COMPUTE_STREAM);
     if (comm_agree(&domain->comm))

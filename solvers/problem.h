@@ -15,12 +15,13 @@ struct column_result {
 };
 
 /* N x = b, or (N^+ N + shift) x = b for a solver of the normal equations, where N is the operator in `form`.
- * The fields are in double precision. The even-odd forms are those of the odd sites:
- * b needs no even ones, and those of x are overwritten. */
+ * The fields are in double precision. The even-odd forms are those of one parity:
+ * b needs no others, and those of x are overwritten. */
 struct problem {
     struct field *x;
     const struct field *b; /* a single column serves all shifts */
     enum form form;
+    bool is_on_even_sites; /* its even-odd form */
     double tolerance[MAX_COLUMNS], shift[MAX_COLUMNS];
     int max_iterations;
     double slice_bound; /* 0, or that of solvers/slice_meter.h; the stages must then be planned with slices */
@@ -33,6 +34,11 @@ struct problem {
     double source_norm[MAX_COLUMNS];
     struct column_result result[MAX_COLUMNS];
 };
+
+static inline int problem_parity(const struct problem *problem)
+{
+    return problem->is_on_even_sites ? EVEN : ODD;
+}
 
 /* Collective. Measures and checks the sources, and the guesses or else zeroes x. Takes the columns that need
  * no work, as their source is zero, off the list. */

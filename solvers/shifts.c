@@ -9,18 +9,21 @@ struct shifts {
     const struct problem *problem; /* under way */
 };
 
-static struct normal *normal_form_of(struct pool *pool, const struct fermion *fermion, enum form form)
+static struct normal *normal_form_of(struct pool *pool, const struct fermion *fermion, enum form form,
+                                     int parity)
 {
-    struct schur *schur = schur_of(pool, fermion, form, ODD, 1);
+    if (fermion && fermion->ops->square && form != WHOLE)
+        return fermion->ops->square(fermion, pool, parity, 1);
+    struct schur *schur = schur_of(pool, fermion, form, parity, 1);
     return schur ? normal_of(pool, &schur->linear, linear_field(pool, &schur->linear, 1)) : NULL;
 }
 
-struct shifts *shifts_of(struct pool *pool, const struct fermion *exact, enum form form, bool is_mixed,
-                         int max_shifts)
+struct shifts *shifts_of(struct pool *pool, const struct fermion *exact, enum form form, int parity,
+                         bool is_mixed, int max_shifts)
 {
-    struct normal *wide = normal_form_of(pool, exact, form);
+    struct normal *wide = normal_form_of(pool, exact, form, parity);
     struct normal *narrow =
-        is_mixed ? normal_form_of(pool, fermion_narrow(pool, exact, SINGLE, true), form) : NULL;
+        is_mixed ? normal_form_of(pool, fermion_narrow(pool, exact, SINGLE, true), form, parity) : NULL;
     struct shifts *shifts = pool_take_object(pool, sizeof *shifts, NULL);
     if (!shifts)
         return NULL;

@@ -5,8 +5,8 @@
 #include "solvers/problem.h"
 
 /* With `is_mixed` it ends in single precision. NULL after any failure, which is this rank's alone. */
-struct shifts *shifts_of(struct pool *pool, const struct fermion *exact, enum form form, bool is_mixed,
-                         int max_shifts);
+struct shifts *shifts_of(struct pool *pool, const struct fermion *exact, enum form form, int parity,
+                         bool is_mixed, int max_shifts);
 
 /* Collective. Brings the listed columns of x from zero to near their tolerances, and leaves the verdicts to a
  * stage of plain CG. */

@@ -1,6 +1,7 @@
 #include "solvers/slice_meter.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Fields are measured with the source's norm scaled to this, so that a tail's squares do not underflow. */
@@ -36,6 +37,7 @@ void slice_meter_measure(struct slice_meter *meter, enum form form, const struct
     const int all = TABLES * slices->columns * slices->count;
     double factor[MAX_COLUMNS];
     meter->form = form;
+    meter->parity = space_holds(&residual->space, ODD) ? ODD : EVEN;
     FOR_EACH_COLUMN(c, columns) {
         meter->source_norm[c] = source_norm[c];
         factor[c] = MAGNIFIED_SOURCE / source_norm[c];
@@ -58,13 +60,27 @@ static double whole_solution(const struct slice_meter *meter, int column, int t)
     return hypot(meter->solution[EVEN][n], meter->solution[ODD][n]);
 }
 
-/* On a slice and on those that hop to it. Beyond a closed boundary the solution may be far larger. */
+/* On the slice that a step leads to. It is 0 beyond a closed boundary, where the solution may be far larger.
+ */
+static double solution_after_step(const struct slice_meter *meter, int column, int t, int step)
+{
+    const int count = meter->slices.count, lowest = t + (step < 0 ? step : 0) + abs(step) * count;
+    const double *joints = meter->exact->joints[meter->slices.direction];
+    double solution = whole_solution(meter, column, (t + step + abs(step) * count) % count);
+    for (int n = 0; n < abs(step); n++)
+        solution *= joints[(lowest + n) % count];
+    return solution;
+}
+
+/* On a slice and on those that hop to it. */
 static double nearby_solution(const struct slice_meter *meter, int column, int t)
 {
-    const int count = meter->slices.count, before = (t + count - 1) % count, after = (t + 1) % count;
-    const double *joints = meter->exact->joints[meter->slices.direction];
-    return joints[before] * whole_solution(meter, column, before) + whole_solution(meter, column, t) +
-           joints[t] * whole_solution(meter, column, after);
+    const int far = meter->exact->longest_step;
+    double sum = solution_after_step(meter, column, t, -1) + whole_solution(meter, column, t) +
+                 solution_after_step(meter, column, t, 1);
+    if (far > 1)
+        sum += solution_after_step(meter, column, t, -far) + solution_after_step(meter, column, t, far);
+    return sum;
 }
 
 /* The symmetric form is divided by A, which is near its diagonal. */
@@ -88,7 +104,7 @@ struct slice_finding slice_meter_judge(struct slice_meter *meter, int column, do
         const int n = column * meter->slices.count + t;
         const double residual = is_cut_off(meter, t) ? 0 : meter->residual[n];
         const double solution =
-            meter->form == WHOLE ? whole_solution(meter, column, t) : meter->solution[ODD][n];
+            meter->form == WHOLE ? whole_solution(meter, column, t) : meter->solution[meter->parity][n];
         const double rounding =
             epsilon * operator_norm(meter) * nearby_solution(meter, column, t) + negligible;
         const double allowed = bound * solution + rounding;

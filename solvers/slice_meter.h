@@ -4,8 +4,8 @@
  *   |r|_t <= bound |x|_t + epsilon |N| (|x|_(t-1) + |x|_t + |x|_(t+1)) + 1e-200 |b|
  *
  * The second term is what rounding x to a relative epsilon leaves in r, since a solution may vanish on a
- * slice; a neighbour beyond a closed boundary is left out. The third ends a tail whose square no double can
- * hold. The two slices that an open boundary cuts off pass. */
+ * slice; a neighbour beyond a closed boundary is left out, and long links add their own. The third ends a
+ * tail whose square no double can hold. The two slices that an open boundary cuts off pass. */
 #ifndef SOLVERS_SLICE_METER_H
 #define SOLVERS_SLICE_METER_H
 
@@ -17,6 +17,7 @@ struct slice_meter {
     struct slices slices;
     /* The latest measurement. Norms are by [column][slice], over |b|, and lie one behind the other. */
     enum form form;
+    int parity; /* of an even-odd form */
     double source_norm[MAX_COLUMNS];
     double *residual, *solution[2];
     bool *is_open; /* [column][slice]: see struct slice_finding */
@@ -27,7 +28,7 @@ void slice_meter_create(struct slice_meter *meter, struct pool *pool, const stru
                         int direction, int max_columns);
 
 /* Collective. The residual is zero on the sites that its field lacks. The even-odd forms have their equations
- * on the odd sites, but `x` must be completed on the even ones. */
+ * on the others, but `x` must be complete. */
 void slice_meter_measure(struct slice_meter *meter, enum form form, const struct field *residual,
                          const struct field *x, const double *source_norm, const struct columns *columns);
 

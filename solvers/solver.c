@@ -37,8 +37,24 @@ static struct null_space *null_space_for(struct solver *solver, const struct fer
                : &solver->own_null_space;
 }
 
+static void check_equations(const struct solver_options *options, const struct fermion *exact)
+{
+    struct status *status = exact->domain->status;
+    if (!exact->ops->square) {
+        if (options->is_on_even_sites)
+            status_fail(status, BAD_INPUT, "this action has its even-odd forms on the odd sites only");
+        return;
+    }
+    if (options->method != ANY_METHOD && options->method != WANTS_CG)
+        status_fail(status, BAD_INPUT, "only CG suits staggered quarks: choose it, or auto");
+    if (options->equations == PLAIN_EQUATIONS && exact->diagonal == 0)
+        status_fail(status, BAD_INPUT, "staggered quarks have no even-odd solve at mass 0: give a mass");
+}
+
 static void insist_on_cg_where_needed(struct solver_options *options, const struct fermion *exact)
 {
+    if (exact->ops->square)
+        options->method = WANTS_CG;
     const bool allows_two_steps = options->equations == NORMAL_EQUATIONS && exact->is_gamma5_hermitian;
     if (options->equations == PLAIN_EQUATIONS || allows_two_steps)
         return;
@@ -75,6 +91,19 @@ static struct plan with_multigrid(struct plan plan, struct solver *solver, const
     return plan_with_multigrid(plan, null_space);
 }
 
+static bool is_on_square(const struct solver_options *options, const struct fermion *exact)
+{
+    return exact->ops->square && (options->equations == PLAIN_EQUATIONS || options->form != WHOLE);
+}
+
+/* That of the inner iteration. On a square, a solve with M takes the even sites, where most sources are. */
+static int parity_for(const struct solver_options *options, const struct fermion *exact)
+{
+    if (options->form == WHOLE)
+        return exact->ops->square ? EVEN : ODD;
+    return options->is_on_even_sites ? EVEN : ODD;
+}
+
 /* Where the choice is free it begins with BiCGStab. A failure is left in the status. */
 static struct plan first_plan(struct solver *solver, const struct fermion *exact)
 {
@@ -82,7 +111,8 @@ static struct plan first_plan(struct solver *solver, const struct fermion *exact
     const struct plan plan = {.method = options->method == WANTS_CG ? CG : BICGSTAB,
                               .precision = options->precision,
                               .compress_links = gains_by_packing(&exact->domain->device),
-                              .parity = ODD,
+                              .is_on_square = is_on_square(options, exact),
+                              .parity = parity_for(options, exact),
                               .max_columns = options->max_columns,
                               .is_normal =
                                   options->equations != PLAIN_EQUATIONS && options->method == WANTS_CG,
@@ -117,13 +147,14 @@ int solver_create(struct solver *solver, const struct fermion *exact, const stru
     struct domain *domain = exact->domain;
     const struct solver_options *options = &solver->options;
     *solver = (struct solver){.options = *given, .pool = {.device = &domain->device}};
+    check_equations(options, exact);
     insist_on_cg_where_needed(&solver->options, exact);
     const struct plan plan = first_plan(solver, exact);
     if (options->equations == NORMAL_EQUATIONS && !plan.is_normal)
         solver->two_step = two_step_of(&solver->pool, exact, options->form, options->max_columns);
     if (options->equations == SHIFTED_EQUATIONS && !options->uses_guess)
-        solver->shifts =
-            shifts_of(&solver->pool, exact, options->form, plan.precision != DOUBLE, options->max_columns);
+        solver->shifts = shifts_of(&solver->pool, exact, options->form, plan.parity, plan.precision != DOUBLE,
+                                   options->max_columns);
     if (comm_agree(&domain->comm) || ladder_create(&solver->ladder, exact, &plan))
         return domain->status->code;
 
@@ -151,6 +182,7 @@ struct problem *solver_pose(struct solver *solver, struct field *x, const struct
     solver->problem = (struct problem){.x = x,
                                        .b = b,
                                        .form = options->form,
+                                       .is_on_even_sites = options->is_on_even_sites,
                                        .max_iterations = options->max_iterations,
                                        .slice_bound = options->slice_bound,
                                        .monitor = options->monitor,

@@ -12,7 +12,8 @@ enum equation_kind { PLAIN_EQUATIONS, NORMAL_EQUATIONS, SHIFTED_EQUATIONS };
 
 struct solver_options {
     enum equation_kind equations;
-    enum form form; /* of N */
+    enum form form;        /* of N */
+    bool is_on_even_sites; /* its even-odd form; only for an action with a square (struct fermion_ops) */
     double tolerance;
     double slice_bound; /* see struct problem; for plain equations only */
     int slice_direction;

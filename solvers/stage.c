@@ -156,6 +156,7 @@ static int begin(struct attempt *attempt, const struct columns *columns)
     attempt->inner->ops->begin(attempt->inner, columns);
     FOR_EACH_COLUMN(c, columns)
         attempt->progress[c] = progress_begin(attempt->problem->result[c].iterations);
+    equations_complete(&attempt->stage->equations, attempt->problem, columns);
     const int code = check(attempt, columns);
     FOR_EACH_COLUMN(c, columns) {
         rescale(attempt, c);
@@ -226,10 +227,14 @@ static int iterate(struct attempt *attempt, const struct columns *running, const
 /* x += correction, and a new true residual. */
 static int update(struct attempt *attempt, const struct columns *columns)
 {
-    FOR_EACH_COLUMN(c, columns)
+    bool in_tail[MAX_COLUMNS];
+    FOR_EACH_COLUMN(c, columns) {
         attempt->problem->result[c].updates++;
+        in_tail[c] = attempt->progress[c].is_on_slices;
+    }
     device_mark(&attempt->domain->device, "reliable update");
-    field_absorb(attempt->problem->x, attempt->unscale, &attempt->inner->correction, columns);
+    equations_correct(&attempt->stage->equations, attempt->problem, attempt->unscale,
+                      &attempt->inner->correction, in_tail, columns);
     const int code = check(attempt, columns);
     device_mark(&attempt->domain->device, NULL);
     return code;

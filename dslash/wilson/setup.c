@@ -52,30 +52,6 @@ static void run_setup(struct wilson *wilson, const struct gauge *gauge, const st
     pool_release(&scratch);
 }
 
-/* Whether the action lets nothing hop between the slices t and t + 1 across mu. */
-static bool action_cuts(const struct action *action, int mu, int t, int slices)
-{
-    const bool touches_open_boundary = action->open_time && mu == 3 && (t == 0 || t >= slices - 2);
-    return touches_open_boundary || (t == slices - 1 && action->boundary[mu] == 0);
-}
-
-/* Collective. See `joints` in struct fermion. */
-static int find_joints(double *const joints[4], const struct wilson *wilson, const struct gauge *gauge)
-{
-    struct domain *domain = wilson->fermion.domain;
-    gauge_mark_linked_slices(joints, gauge);
-    if (comm_agree(&domain->comm) || domain->device.dry)
-        return domain->status->code;
-    for (int mu = 0; mu < 4; mu++) {
-        const int slices = domain->geometry.global[mu];
-        comm_max(&domain->comm, joints[mu], slices);
-        for (int t = 0; t < slices; t++)
-            if (action_cuts(&wilson->action, mu, t, slices))
-                joints[mu][t] = 0;
-    }
-    return SUCCESS;
-}
-
 /* The sum of one place over all columns. */
 static double total_of(const struct sums *sums, int index)
 {
@@ -108,12 +84,7 @@ int wilson_set_up(struct wilson *wilson, struct pool *pool, const struct gauge *
                   const struct given_site_term *given)
 {
     struct domain *domain = wilson->fermion.domain;
-    double *joints[4];
     wilson_allocate(wilson, pool);
-    for (int mu = 0; mu < 4; mu++) {
-        joints[mu] = pool_take(pool, HOST_MEMORY, domain->geometry.global[mu] * sizeof(double));
-        wilson->fermion.joints[mu] = joints[mu];
-    }
 
     struct sums sums;
     device_mark(&domain->device, "operator set-up");
@@ -122,7 +93,7 @@ int wilson_set_up(struct wilson *wilson, struct pool *pool, const struct gauge *
     tenants_pass_turn(&domain->tenants);
     device_mark(&domain->device, NULL);
     if (domain_sum(domain, &sums) || refuse_faults(wilson, given, &sums) ||
-        find_joints(joints, wilson, gauge))
+        fermion_find_joints(&wilson->fermion, pool, gauge, wilson->action.boundary))
         return domain->status->code;
 
     /* A dry run has seen no links, and reckons with what takes more: whole ones in a lower precision, and in

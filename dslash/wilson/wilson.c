@@ -52,6 +52,7 @@ const struct fermion *wilson_create(struct pool *pool, struct domain *domain, co
                                           .precision = DOUBLE,
                                           .norm_bound = norm_bound_of(action),
                                           .diagonal = action_diagonal(action),
+                                          .longest_step = 1,
                                           .is_gamma5_hermitian = action->twist == 0,
                                           .has_open_time = action->open_time},
                               .action = *action,
