@@ -94,6 +94,7 @@ int main(int argc, char **argv)
         run_halo_tests,      run_placement_tests, run_krylov_tests,   run_multigrid_tests,
         run_equation_tests,  run_tail_tests,      run_quark_tests,    run_contraction_tests,
         run_gauge_tests,     run_queued_tests,    run_flow_tests,     run_noise_tests,
+        run_fat_link_tests,  run_staggered_tests,
 #ifdef SIMULATED_DEVICE
         run_simulated_tests, run_warp_tests,      run_nccl_tests
 #endif
