@@ -6,12 +6,13 @@
  * PATIENCE iterations without a new best residual, if that is longer than it took to get there. */
 enum { FUTILE_RESTARTS = 3, PATIENCE = 500 };
 
-struct progress progress_begin(int iterations)
+struct progress progress_begin(int iterations, double longest_plateau)
 {
     return (struct progress){.start = INFINITY,
                              .best = INFINITY,
                              .first_iteration = iterations,
                              .best_iteration = iterations,
+                             .patience = fmax(PATIENCE, longest_plateau),
                              .at_last_restart = INFINITY};
 }
 
@@ -37,7 +38,8 @@ enum verdict progress_judge(struct progress *progress, int iterations, int max_i
     if (!may_crawl && is_crawling(progress, iterations, max_iterations))
         return STALLED;
     const int waited = iterations - progress->best_iteration;
-    const bool stagnant = waited > PATIENCE && waited > progress->best_iteration - progress->first_iteration;
+    const bool stagnant =
+        waited > progress->patience && waited > progress->best_iteration - progress->first_iteration;
     const bool diverged = !(progress->residual < 1e6 * progress->best);
     return stagnant || diverged || progress->futile_restarts >= FUTILE_RESTARTS ? STALLED : UNDECIDED;
 }

@@ -11,11 +11,13 @@ struct progress {
     bool is_on_slices;
     double start, best; /* residuals */
     int first_iteration, best_iteration;
+    double patience; /* in iterations */
     double at_last_restart;
     int futile_restarts;
 };
 
-struct progress progress_begin(int iterations);
+/* `longest_plateau` is 0, or the iterations for which a sound method's residual may not fall. */
+struct progress progress_begin(int iterations, double longest_plateau);
 
 /* The verdict on `residual`. A method that may crawl does not stall by being slow. */
 enum verdict progress_judge(struct progress *progress, int iterations, int max_iterations, bool may_crawl);

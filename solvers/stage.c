@@ -151,11 +151,22 @@ static int check(struct attempt *attempt, const struct columns *columns)
 
 /* ---- The loop of solvers/krylov/inner.h ---- */
 
+/* CG lowers the error in each iteration, but its residual may stand still while it finds the low modes. That
+ * takes some multiple of the root of the condition number, which a square's mass bounds. */
+static double longest_plateau(const struct attempt *attempt, int column)
+{
+    const struct fermion *fermion = attempt->stage->parts.fermion;
+    if (!attempt->stage->plan.is_on_square)
+        return 0;
+    return 4 * fermion->norm_bound / hypot(fermion->diagonal, sqrt(attempt->problem->shift[column]));
+}
+
 static int begin(struct attempt *attempt, const struct columns *columns)
 {
     attempt->inner->ops->begin(attempt->inner, columns);
     FOR_EACH_COLUMN(c, columns)
-        attempt->progress[c] = progress_begin(attempt->problem->result[c].iterations);
+        attempt->progress[c] =
+            progress_begin(attempt->problem->result[c].iterations, longest_plateau(attempt, c));
     equations_complete(&attempt->stage->equations, attempt->problem, columns);
     const int code = check(attempt, columns);
     FOR_EACH_COLUMN(c, columns) {

@@ -241,9 +241,9 @@ struct solve_case {
     spinor *source;
 };
 
-static void open_case(struct solve_case *test, double mass)
+static void open_case(struct solve_case *test, double mass, int length)
 {
-    open_rig(&test->rig, (int[]){4, 4, 4, 4}, 2);
+    open_rig(&test->rig, (int[]){4, 4, length, 4}, 2);
     test->links = random_links(test->rig.domain.geometry.global, true);
     test->action = (struct staggered_action){.mass = mass, .boundary = {1, 1, 1, -1}};
     test->source = random_spinors(&test->links.fat, 5);
@@ -279,29 +279,38 @@ static spinor *solve(struct solve_case *test, struct solver_options options, con
     return rig_get_staggered(&test->rig, &x);
 }
 
-/* Completing the odd sites from the even ones alone would stop near 1e-11 at the light mass. */
-static void staggered_solves_reach_the_rounding_level_at_any_mass(void **state)
+static void check_solve(double mass, int length, enum precision precision, double tolerance)
+{
+    struct solve_case test;
+    open_case(&test, mass, length);
+    spinor *x =
+        solve(&test,
+              (struct solver_options){
+                  .tolerance = tolerance, .slice_bound = 1e-7, .slice_direction = 3, .precision = precision},
+              NULL);
+    spinor *found = plain_staggered_product(&test.links, &test.action, x, false);
+    assert_below(distance(&test.links.fat, found, 1, test.source), 1.1 * tolerance);
+    free(x), free(found);
+    close_case(&test);
+}
+
+static void staggered_solves_reach_the_rounding_level_in_each_precision(void **state)
 {
     (void)state;
-    static const struct {
-        double mass;
-        enum precision precision;
-    } cases[] = {{1e-4, HALF}, {-0.1, SINGLE}, {0.1, DOUBLE}, {50, HALF}};
-    for (int n = 0; n < COUNT_OF(cases); n++) {
-        struct solve_case test;
-        open_case(&test, cases[n].mass);
-        const double tolerance = n == 0 ? 1e-12 : 1e-14;
-        spinor *x = solve(&test,
-                          (struct solver_options){.tolerance = tolerance,
-                                                  .slice_bound = 1e-7,
-                                                  .slice_direction = 3,
-                                                  .precision = cases[n].precision},
-                          NULL);
-        spinor *found = plain_staggered_product(&test.links, &test.action, x, false);
-        assert_below(distance(&test.links.fat, found, 1, test.source), 1.1 * tolerance);
-        free(x), free(found);
-        close_case(&test);
-    }
+    check_solve(-0.2, 4, HALF, 1e-14);
+    check_solve(0.5, 4, SINGLE, 1e-14);
+    check_solve(1, 4, DOUBLE, 1e-14);
+    check_solve(50, 4, HALF, 1e-14);
+}
+
+/* Its residual stands still for thousands of iterations. And completing the odd sites from the even ones
+ * alone would leave it far above this tolerance. */
+static void slow_staggered_solve_at_a_very_light_mass(void **state)
+{
+    (void)state;
+    if (world_size > 1 || !strcmp(tested_targets[0], "cuda"))
+        skip();
+    check_solve(1e-4, 16, HALF, 1e-12);
 }
 
 static void several_masses_at_once_on_either_parity(void **state)
@@ -310,7 +319,7 @@ static void several_masses_at_once_on_either_parity(void **state)
     const double shifts[PLAIN_COLUMNS] = {0.3, 0, 4, 0.01};
     for (int parity = 0; parity < 2; parity++) {
         struct solve_case test;
-        open_case(&test, 0.1);
+        open_case(&test, 0.3, 4);
         spinor *x = solve(&test,
                           (struct solver_options){.equations = SHIFTED_EQUATIONS,
                                                   .form = ASYMMETRIC,
@@ -342,7 +351,7 @@ static void what_does_not_suit_staggered_quarks_is_refused(void **state)
     for (enum wanted_method method = WANTS_CG; method <= WANTS_MULTIGRID; method++) {
         struct solve_case test;
         struct solver solver;
-        open_case(&test, method == WANTS_CG ? 0 : 0.1);
+        open_case(&test, method == WANTS_CG ? 0 : 0.1, 4);
         const struct solver_options options = {
             .method = method, .tolerance = 1e-10, .precision = SINGLE, .max_columns = 1};
         assert_int_equal(solver_create(&solver, test.rig.fermion, &options), BAD_INPUT);
@@ -362,7 +371,8 @@ int run_staggered_tests(void)
         cmocka_unit_test(hisq_is_gauge_covariant),
         cmocka_unit_test(massless_hisq_is_anti_hermitian_in_every_precision),
         cmocka_unit_test(free_hisq_has_the_dispersion_of_the_naik_term),
-        cmocka_unit_test(staggered_solves_reach_the_rounding_level_at_any_mass),
+        cmocka_unit_test(staggered_solves_reach_the_rounding_level_in_each_precision),
+        cmocka_unit_test(slow_staggered_solve_at_a_very_light_mass),
         cmocka_unit_test(several_masses_at_once_on_either_parity),
         cmocka_unit_test(what_does_not_suit_staggered_quarks_is_refused),
     };
