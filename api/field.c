@@ -5,12 +5,14 @@
 
 #include <stdlib.h>
 
-qv_status qv_field_create(qv_context *context, int columns, qv_field **field)
+/* It holds spinors, unless there is an operator. */
+static qv_status create(qv_context *context, const qv_operator *op, int columns, qv_field **field)
 {
     if (field)
         *field = NULL;
     if (!begin_call(context))
         return QV_BAD_INPUT;
+    const struct space space = op ? op->fermion->space : spinor_space(&context->core.layout);
     qv_field *self = NULL;
     if (require(context, field, "the place for the field is NULL") &&
         require(context, columns >= 1 && columns <= MAX_COLUMNS,
@@ -18,13 +20,23 @@ qv_status qv_field_create(qv_context *context, int columns, qv_field **field)
         self = allocate_handle(&context->core.status, sizeof *self);
     if (self) {
         *self = (qv_field){.context = context, .pool = {.device = &context->core.domain.device}};
-        self->field = field_of_zeros(&self->pool, spinor_space(&context->core.layout), DOUBLE, columns);
+        self->field = field_of_zeros(&self->pool, space, DOUBLE, columns);
     }
-    if (AGREED_ON(context, "the field's width", columns))
+    if (AGREED_ON(context, "the field's width, or its kind of quarks", columns, space.record))
         qv_field_destroy(self);
     else if (field)
         *field = self;
     return end_call(context);
+}
+
+qv_status qv_field_create(qv_context *context, int columns, qv_field **field)
+{
+    return create(context, NULL, columns, field);
+}
+
+qv_status qv_field_create_for(const qv_operator *op, int columns, qv_field **field)
+{
+    return create(op ? op->context : NULL, op, columns, field);
 }
 
 void qv_field_destroy(qv_field *field)
@@ -36,14 +48,20 @@ void qv_field_destroy(qv_field *field)
     free(field);
 }
 
-static const struct array_kind spinors = {
-    .name = "columns", .numbers = 2 * SPINOR, .may_have_one_parity = true};
+static bool take_columns(const qv_field *field, struct plain_layout *plain, const qv_layout *layout,
+                         const void *const *columns)
+{
+    const struct array_kind kind = {
+        .name = "columns", .numbers = 2 * field->field.space.record, .may_have_one_parity = true};
+    return take_arrays(field->context, plain, layout, &kind, columns, width_of(field));
+}
 
 /* The ranks' arrays may differ in all but the sites that they hold. `plain` is NULL after a failure. */
 static qv_status agreed_on_sites(const qv_field *field, const struct plain_layout *plain)
 {
-    return AGREED_ON(field->context, "the field's width, or the parity of its sites", width_of(field),
-                     plain && plain->order == EVEN_ONLY, plain && plain->order == ODD_ONLY);
+    return AGREED_ON(field->context, "the field's width, its kind of quarks, or the parity of its sites",
+                     width_of(field), field->field.space.record, plain && plain->order == EVEN_ONLY,
+                     plain && plain->order == ODD_ONLY);
 }
 
 qv_status qv_field_import(qv_field *field, const void *const *columns, const qv_layout *layout)
@@ -52,7 +70,7 @@ qv_status qv_field_import(qv_field *field, const void *const *columns, const qv_
         return QV_BAD_INPUT;
     qv_context *context = field->context;
     struct plain_layout plain;
-    const bool has_work = take_arrays(context, &plain, layout, &spinors, columns, width_of(field));
+    const bool has_work = take_columns(field, &plain, layout, columns);
     if (!agreed_on_sites(field, has_work ? &plain : NULL) && has_work) {
         tenants_await_turn(&context->core.domain.tenants);
         field_import(&field->field, columns, width_of(field), &plain);
@@ -67,8 +85,7 @@ qv_status qv_field_export(const qv_field *field, void *const *columns, const qv_
     if (!field || !begin_call(field->context))
         return QV_BAD_INPUT;
     struct plain_layout plain;
-    const bool has_work =
-        take_arrays(field->context, &plain, layout, &spinors, (const void *const *)columns, width_of(field));
+    const bool has_work = take_columns(field, &plain, layout, (const void *const *)columns);
     if (has_work)
         field_export(columns, &field->field, width_of(field), &plain);
     agreed_on_sites(field, has_work ? &plain : NULL);

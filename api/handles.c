@@ -80,3 +80,13 @@ bool require_field_pair(qv_context *context, const qv_field *out, const qv_field
                    "a field belongs to another context") &&
            require(context, out != in, "the output field is also the input");
 }
+
+bool require_field_for(qv_context *context, const struct fermion *fermion, const qv_field *field)
+{
+    return require(
+        context, field->field.space.record == fermion->space.record,
+        fermion->space.record == COLOUR_VECTOR
+            ? "a staggered operator acts on colour vectors, and a field holds spinors: make it with "
+              "qv_field_create_for"
+            : "a Wilson operator acts on spinors, and a field holds colour vectors");
+}

@@ -89,6 +89,14 @@ void give_struct(void *given, const void *own, size_t own_size);
 /* Requires two different fields of this context. */
 bool require_field_pair(qv_context *context, const qv_field *out, const qv_field *in);
 
+/* Requires a field with the records that the operator acts on. */
+bool require_field_for(qv_context *context, const struct fermion *fermion, const qv_field *field);
+
+static inline bool is_staggered(const qv_operator *op)
+{
+    return op->fermion->space.record == COLOUR_VECTOR;
+}
+
 static inline int width_of(const qv_field *field)
 {
     return field ? field_columns(&field->field) : 0;

@@ -1,8 +1,31 @@
+#include "api/operator.h"
+
 #include "api/arrays.h"
-#include "api/handles.h"
+#include "api/forms.h"
+#include "dslash/normal.h"
 #include "dslash/wilson/wilson.h"
 
 #include <stdlib.h>
+
+qv_operator *operator_begin(qv_context *context)
+{
+    qv_operator *self = allocate_handle(&context->core.status, sizeof *self);
+    if (self)
+        *self = (qv_operator){
+            .context = context, .pool = {.device = &context->core.domain.device}, .time_direction = 3};
+    return self;
+}
+
+qv_status operator_finish(qv_context *context, qv_operator *self, qv_operator **op)
+{
+    if (context->core.status.code || !self || !op) {
+        qv_operator_destroy(self);
+        return end_call(context);
+    }
+    self->number = next_number(context);
+    *op = self;
+    return end_call(context);
+}
 
 static qv_status agreed_on_action(qv_context *context, const struct action *a, const qv_action *given)
 {
@@ -31,21 +54,14 @@ qv_status qv_operator_create(const qv_gauge *gauge, const qv_action *action, qv_
     if (own.site_term && !context->core.status.code)
         take_arrays(context, &site_term.layout, own.site_term_layout, &blocks, &own.site_term, 1);
 
-    qv_operator *self = allocate_handle(&context->core.status, sizeof *self);
+    qv_operator *self = operator_begin(context);
     if (!AGREED_ON(context, "the gauge field", gauge->number) &&
         !agreed_on_action(context, &coefficients, &own) && self) {
-        *self = (qv_operator){.context = context,
-                              .pool = {.device = &context->core.domain.device},
-                              .time_direction = time_direction_of(&own),
-                              .number = next_number(context)};
+        self->time_direction = time_direction_of(&own);
         self->fermion = wilson_create(&self->pool, &context->core.domain, &context->core.layout,
                                       &gauge->links, &coefficients, own.site_term ? &site_term : NULL);
     }
-    if (context->core.status.code)
-        qv_operator_destroy(self);
-    else if (op)
-        *op = self;
-    return end_call(context);
+    return operator_finish(context, self, op);
 }
 
 void qv_operator_destroy(qv_operator *op)
@@ -57,17 +73,29 @@ void qv_operator_destroy(qv_operator *op)
     free(op);
 }
 
-static void apply(const qv_operator *op, enum form form, bool adjoint, qv_field *out, const qv_field *in)
+/* NULL after any failure, which is this rank's alone. */
+static struct linear *map_of(struct pool *pool, const struct fermion *fermion,
+                             const struct form_choice *choice, int columns)
+{
+    if (choice->is_square) {
+        struct normal *square = fermion->ops->square(fermion, pool, choice->parity, columns);
+        return square ? &square->linear : NULL;
+    }
+    struct schur *schur = schur_of(pool, fermion, choice->form, choice->parity, columns);
+    return schur ? &schur->linear : NULL;
+}
+
+static void apply(const qv_operator *op, const struct form_choice *choice, bool adjoint, qv_field *out,
+                  const qv_field *in)
 {
     struct pool scratch = {.device = op->pool.device};
     const struct columns all = first_columns(width_of(in));
-    struct schur *schur = schur_of(&scratch, op->fermion, form, ODD, all.count);
+    struct linear *map = map_of(&scratch, op->fermion, choice, all.count);
     if (!agreed(op->context))
-        linear_apply(&schur->linear,
-                     &(struct product){.out = &out->field, .in = &in->field, .adjoint = adjoint}, &all);
-    if (form != WHOLE) {
-        struct field even = field_on(&out->field, EVEN_SITES);
-        field_zero(&even, &all);
+        linear_apply(map, &(struct product){.out = &out->field, .in = &in->field, .adjoint = adjoint}, &all);
+    if (choice->form != WHOLE) {
+        struct field others = field_on(&out->field, !choice->parity);
+        field_zero(&others, &all);
     }
     device_wait(scratch.device, COMPUTE_STREAM);
     pool_release(&scratch);
@@ -80,14 +108,14 @@ qv_status qv_operator_apply(const qv_operator *op, qv_form form, int adjoint, qv
     qv_context *context = op ? op->context : context_of_fields(out, in);
     if (!begin_call(context))
         return QV_BAD_INPUT;
-    const bool is_known = form == QV_FULL || form == QV_SCHUR_ASYMMETRIC || form == QV_SCHUR_SYMMETRIC;
-    const bool valid = require(context, op, "the operator is NULL") &&
-                       require(context, is_known, "the form is unknown") &&
-                       require_field_pair(context, out, in) &&
+    struct form_choice choice;
+    const bool valid = require(context, op, "the operator is NULL") && op && take_form(&choice, op, form) &&
+                       require_field_pair(context, out, in) && require_field_for(context, op->fermion, out) &&
+                       require_field_for(context, op->fermion, in) &&
                        require(context, width_of(out) == width_of(in), "the two fields differ in width");
     if (!AGREED_ON(context, "the operator", op ? op->number : 0) &&
         !AGREED_ON(context, "the form, the adjoint or the fields' width", form, !adjoint, width_of(in)) &&
         valid)
-        apply(op, (enum form)form, adjoint, out, in);
+        apply(op, &choice, adjoint, out, in);
     return end_call(context);
 }

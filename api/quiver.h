@@ -1,4 +1,5 @@
-/* Quiver solves the Wilson-clover Dirac equation M x = b on a lattice that is split over MPI ranks.
+/* Quiver solves the Dirac equation M x = b of Wilson-clover and of staggered quarks, on a lattice that is
+ * split over MPI ranks.
  *
  * - Every call that returns a qv_status is collective over the context's ranks and gives all of them the same
  *   status; qv_message then says what went wrong. Numbers, choices and paths must be the same on all ranks,
@@ -10,8 +11,9 @@
  * - Start each struct from its _INIT macro. Its `size` lets later versions add members at the end. No call
  *   keeps a pointer to a caller's struct or array.
  * - Directions 0 to 3 are x, y, z, t. A site is even if the sum of its coordinates is.
- * - The operator, the gamma matrices (DeGrand-Rossi) and the normalisation are Chroma's: M = A - K, where the
- *   site term A holds the mass and the clover term, and K hops between the parities. */
+ * - M = A - K, where the site term A holds the mass and the clover term, and K hops between the parities. For
+ *   Wilson quarks the operator, the gamma matrices (DeGrand-Rossi) and the normalisation are Chroma's. For
+ *   staggered quarks they are MILC's. */
 #ifndef QUIVER_H
 #define QUIVER_H
 
@@ -33,7 +35,7 @@ typedef enum {
 typedef struct qv_context qv_context;     /* a lattice on a set of ranks and their devices */
 typedef struct qv_gauge qv_gauge;         /* links */
 typedef struct qv_operator qv_operator;   /* M for one action and one set of links */
-typedef struct qv_field qv_field;         /* a batch of spinor fields, its columns, in double precision */
+typedef struct qv_field qv_field;         /* a batch of quark fields, its columns, in double precision */
 typedef struct qv_multigrid qv_multigrid; /* multigrid's set-up, for any operator of its context */
 typedef struct qv_solver qv_solver;       /* a method with its work space */
 
@@ -154,7 +156,7 @@ qv_status qv_context_agree(qv_context *context, const char *step, const char *fa
 typedef enum {
     QV_LEXICOGRAPHIC = 0, /* n */
     QV_EVEN_ODD = 1,      /* n / 2, plus V / 2 if it is odd: QDP++'s default */
-    QV_EVEN_SITES = 2,    /* n / 2, in an array of one parity; for spinors only */
+    QV_EVEN_SITES = 2,    /* n / 2, in an array of one parity; for a qv_field only */
     QV_ODD_SITES = 3
 } qv_order;
 
@@ -202,12 +204,17 @@ qv_status qv_gauge_plaquette(const qv_gauge *gauge, double *plaquette);
 
 enum { QV_MAX_COLUMNS = 24 };
 
-/* All zero. Columns of one field share links and messages, so twelve cost far less than twelve times one. */
+/* Spinors, all zero. Columns of one field share links and messages, so twelve cost far less than twelve times
+ * one. */
 qv_status qv_field_create(qv_context *context, int columns, qv_field **field);
+
+/* The same with what this operator acts on: spinors, or the colour vectors of staggered quarks. The field
+ * serves all such operators of the context, and may outlive this one. */
+qv_status qv_field_create_for(const qv_operator *op, int columns, qv_field **field);
 void qv_field_destroy(qv_field *field);
 
-/* One array for each column, with records of [spin][colour][re, im]. Importing one parity zeroes the other.
- */
+/* One array for each column, with records of [spin][colour][re, im], or [colour][re, im] for colour vectors.
+ * Importing one parity zeroes the other. */
 qv_status qv_field_import(qv_field *field, const void *const *columns, const qv_layout *layout);
 qv_status qv_field_export(const qv_field *field, void *const *columns, const qv_layout *layout);
 
@@ -247,12 +254,76 @@ typedef struct {
 qv_status qv_operator_create(const qv_gauge *gauge, const qv_action *action, qv_operator **op);
 void qv_operator_destroy(qv_operator *op);
 
-/* The forms N of an operator. The even-odd ones act on the odd sites: they ignore the even sites of an input,
+/* ---- Staggered quarks: M = 2 mass + D, so A = 2 mass and K = -D, with
+ *
+ *   (D v)(x) = sum_mu F_mu(x) v(x + mu)   - F_mu(x - mu)^+ v(x - mu)
+ *                   + L_mu(x) v(x + 3 mu) - L_mu(x - 3 mu)^+ v(x - 3 mu)
+ *
+ * The fat links F and the long links L carry the signs eta_x = (-1)^t, eta_y = (-1)^(t + x),
+ * eta_z = (-1)^(t + x + y) and eta_t = 1. With long links, a rank needs four sites or more along each
+ * direction that is split. ---- */
+
+/* Naive quarks have F = U, and no L. */
+typedef enum { QV_NAIVE = 0, QV_ASQTAD = 1, QV_HISQ = 2 } qv_staggered_kind;
+
+typedef struct {
+    size_t size;
+    qv_staggered_kind kind;
+    double mass;
+    double epsilon; /* HISQ's Naik term has a factor 1 + epsilon; 0 for the other kinds */
+    double u0;      /* asqtad's tadpole factor; 1 for the other kinds */
+    /* As in qv_action, for each step that F or L spans. They are applied after the smearing. */
+    double boundary[4], phases[4];
+} qv_staggered_action;
+#define QV_STAGGERED_ACTION_INIT                                      \
+    {                                                                 \
+        sizeof(qv_staggered_action), QV_HISQ, 0, 0, 1, {1, 1, 1, -1}, \
+        {                                                             \
+            0, 0, 0, 0                                                \
+        }                                                             \
+    }
+
+/* `gauge` has no signs in it, and may then change or be destroyed. */
+qv_status qv_operator_create_staggered(const qv_gauge *gauge, const qv_staggered_action *action,
+                                       qv_operator **op);
+
+typedef struct {
+    size_t size;
+    double mass;
+    int hold_eta; /* nonzero: the links have the signs eta in them already */
+    /* As above. Give a boundary of all 1 where the links hold that already, as MILC's do. */
+    double boundary[4], phases[4];
+} qv_staggered_links;
+#define QV_STAGGERED_LINKS_INIT                          \
+    {                                                    \
+        sizeof(qv_staggered_links), 0, 0, {1, 1, 1, -1}, \
+        {                                                \
+            0, 0, 0, 0                                   \
+        }                                                \
+    }
+
+/* From the caller's own F and L, with their coefficients in them. L_mu(x) joins x to x + 3 mu, and
+ * `long_links` is NULL if there are none. Both may then change or be destroyed. */
+qv_status qv_operator_create_of_links(const qv_gauge *fat_links, const qv_gauge *long_links,
+                                      const qv_staggered_links *links, qv_operator **op);
+
+/* A staggered operator at another mass, for no work and no memory. It shares the links of `model`, which must
+ * outlive it. */
+qv_status qv_operator_create_at_mass(const qv_operator *model, double mass, qv_operator **op);
+
+/* ---- Applying an operator ---- */
+
+/* The forms N of an operator. All but the first act on one parity: they ignore the other sites of an input,
  * and set those of an output to zero. */
 typedef enum {
     QV_FULL = 0,             /* M */
     QV_SCHUR_ASYMMETRIC = 1, /* A_odd - K A_even^-1 K: Chroma's WILSON and CLOVER */
-    QV_SCHUR_SYMMETRIC = 2   /* A_odd^-1 times that: Chroma's SEOPREC_CLOVER */
+    QV_SCHUR_SYMMETRIC = 2,  /* A_odd^-1 times that: Chroma's SEOPREC_CLOVER */
+    /* The rest are for staggered quarks only. */
+    QV_EVEN_SCHUR_ASYMMETRIC = 3, /* the same two on the even sites */
+    QV_EVEN_SCHUR_SYMMETRIC = 4,
+    QV_EVEN_SQUARE = 5, /* M^+ M = 4 mass^2 - D^2 on the even sites, which MILC's solvers invert */
+    QV_ODD_SQUARE = 6
 } qv_form;
 
 /* out = N in or, if `adjoint` is nonzero, N^+ in. They are two fields of equal width. */
@@ -301,9 +372,12 @@ qv_status qv_multigrid_refresh(qv_multigrid *multigrid, const qv_operator *op);
 
 /* ---- Solver ---- */
 
-/* AUTO starts with BiCGStab, and goes over to multigrid for good once that will repay its set-up. */
+/* AUTO starts with BiCGStab, and goes over to multigrid for good once that will repay its set-up. Staggered
+ * quarks take only CG, which AUTO then is. */
 typedef enum { QV_METHOD_AUTO = 0, QV_CG = 1, QV_BICGSTAB = 2, QV_SCHWARZ = 3, QV_MULTIGRID = 4 } qv_method;
 
+/* A staggered Schur form takes only the first. A square is an M^+ M already: it takes QV_PLAIN, and
+ * QV_SHIFTED for (N + shift) x = b, where a shift of 4 (m^2 - mass^2) gives the mass m. */
 typedef enum {
     QV_PLAIN = 0, /* N x = b */
     /* N^+ N x = b. Every method but CG solves with N twice, and so takes no twisted mass; AUTO is then CG. */
@@ -315,9 +389,9 @@ typedef enum {
  * residual over the whole lattice says nothing of its tail. So besides |b - N x| <= tolerance |b|, each time
  * slice t has |b - N x|_t <= bound |x|_t, or a residual at the rounding level of the solution around it. */
 typedef enum {
-    QV_STOP_AUTO = 0,    /* bound = sqrt(tolerance); for QV_NORMAL and QV_SHIFTED, the same as the next */
+    QV_STOP_AUTO = 0,    /* bound = sqrt(tolerance); for QV_NORMAL, QV_SHIFTED and squares, as the next */
     QV_STOP_LATTICE = 1, /* no bound on slices */
-    QV_STOP_SLICES = 2   /* bound = tolerance; for QV_PLAIN only */
+    QV_STOP_SLICES = 2   /* bound = tolerance; for QV_PLAIN only, and not for squares */
 } qv_stop;
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "api/handles.h"
+#include "api/forms.h"
 #include "api/results.h"
 
 #include <stdlib.h>
@@ -26,7 +26,7 @@ qv_status qv_solver_create(const qv_operator *op, const qv_solver_options *optio
     qv_solver_options own = QV_SOLVER_OPTIONS_INIT;
     require(context, solver, "the place for the solver is NULL");
     take_struct(context, &own, sizeof own, options, "qv_solver_options");
-    struct solver_options chosen = solver_options_of(&own, op->time_direction, &context->core.domain);
+    struct solver_options chosen = solver_options_for(op, &own);
     require(context, !own.multigrid || own.multigrid->context == context,
             "the multigrid set-up belongs to another context");
     chosen.null_space = own.multigrid ? &own.multigrid->space : NULL;
@@ -67,13 +67,15 @@ static bool pose_problem(qv_context *context, qv_solver *solver, qv_field *x, co
     if (!require(context, solver, "the solver is NULL"))
         return false;
     const struct solver_options *options = &solver->solver.options;
+    const struct fermion *exact = solver->solver.ladder.exact;
     solver_pose(&solver->solver, x ? &x->field : NULL, b ? &b->field : NULL);
     const bool widths_match = shifted ? width_of(b) == 1 : width_of(x) == width_of(b);
     const char *mismatch =
         shifted ? "the source of a shifted solve must have one column" : "the two fields differ in width";
     return require(context, shifted == (options->equations == SHIFTED_EQUATIONS),
                    "qv_solve_shifted and the equations QV_SHIFTED go only with each other") &&
-           require_field_pair(context, x, b) && require(context, widths_match, mismatch) &&
+           require_field_pair(context, x, b) && require_field_for(context, exact, x) &&
+           require_field_for(context, exact, b) && require(context, widths_match, mismatch) &&
            require(context, width_of(x) <= options->max_columns, "the fields are wider than the solver");
 }
 

@@ -1,4 +1,4 @@
-"""Quiver solves the Wilson-clover Dirac equation on numpy arrays, through libquiver.
+"""Quiver solves the Dirac equation of Wilson-clover and staggered quarks on numpy arrays, through libquiver.
 
 The names and the meaning of all options are those of quiver.h. Calls are collective over a context's ranks,
 and raise the same kind of exception on all of them.
@@ -8,6 +8,7 @@ from quiver._context import Context, version
 from quiver._errors import BadInput, Cancelled, MachineFailed, NotConverged, QuiverError
 from quiver._operator import Gauge, Operator
 from quiver._solver import Multigrid, Result, Schwarz, Solver
+from quiver._staggered import Staggered
 
 __all__ = [
     "BadInput",
@@ -22,5 +23,6 @@ __all__ = [
     "Result",
     "Schwarz",
     "Solver",
+    "Staggered",
     "version",
 ]

@@ -13,7 +13,16 @@ Transport = Literal["auto", "staged", "direct", "nccl"]
 Overlap = Literal["auto", "on", "off"]
 Placement = Literal["auto", "in_order", "latency"]
 Precision = Literal["auto", "double", "single", "half"]
-Form = Literal["full", "schur_asymmetric", "schur_symmetric"]
+Form = Literal[
+    "full",
+    "schur_asymmetric",
+    "schur_symmetric",
+    "even_schur_asymmetric",
+    "even_schur_symmetric",
+    "even_square",
+    "odd_square",
+]
+StaggeredKind = Literal["naive", "asqtad", "hisq"]
 Smoother = Literal["auto", "gauss_seidel", "schwarz"]
 Method = Literal["auto", "cg", "bicgstab", "schwarz", "multigrid"]
 Equations = Literal["plain", "normal", "shifted"]
@@ -65,6 +74,18 @@ class qv_action(Structure):
         (c_void_p, "site_term site_term_layout"),
         (c_int, "open_time"),
         (c_double, "cf"),
+    )
+
+
+class qv_staggered_action(Structure):
+    _fields_ = members(
+        (c_size_t, "size"), (c_int, "kind"), (c_double, "mass epsilon u0"), (c_double * 4, "boundary phases")
+    )
+
+
+class qv_staggered_links(Structure):
+    _fields_ = members(
+        (c_size_t, "size"), (c_double, "mass"), (c_int, "hold_eta"), (c_double * 4, "boundary phases")
     )
 
 

@@ -1,4 +1,4 @@
-"""Spinors between numpy and the device."""
+"""Quarks between numpy and the device."""
 
 from __future__ import annotations
 
@@ -21,29 +21,39 @@ def addresses(arrays: Iterable[Complexes]) -> Array[c_void_p]:
     return (c_void_p * len(listed))(*listed)
 
 
-class Field(Handle):
-    """All zero at first. It lives within one call through its context's gate.
+class ActsOnFields(Handle):
+    """An operator, as its fields see it."""
 
-    `columns` is the shape of the axes before t, z, y, x, spin and colour.
+    context: Context
+    _quarks = "spinors"
+    _record: tuple[int, ...] = (4, 3)  # the axes after t, z, y and x
+
+
+class Field(Handle):
+    """What an operator acts on, all zero at first. It lives within one call through its context's gate.
+
+    `columns` is the shape of the axes before t, z, y and x.
     """
 
-    def __init__(self, context: Context, columns: tuple[int, ...]) -> None:
-        super().__init__("field", context._gate, context)
+    def __init__(self, operator: ActsOnFields, columns: tuple[int, ...]) -> None:
+        super().__init__("field", operator._gate, operator.context)
         self.columns = columns
-        self.shape = (*columns, *context.shape, 4, 3)
+        self.shape = (*columns, *operator.context.shape, *operator._record)
         with self._checking("making a field"):
             self.width = integer("the number of columns", math.prod(columns))
-        self._check(library().qv_field_create(context._pointer, self.width, byref(self._raw)))
+            model = operator._pointer
+        self._check(library().qv_field_create_for(model, self.width, byref(self._raw)))
 
     @staticmethod
-    def of(context: Context, spinors: ArrayLike, columns: tuple[int, ...] | None = None) -> Field:
-        """Without `columns` it has those of the spinors."""
-        with context._checking("giving spinors"):
-            array = complexes("spinors", spinors)
-            columns = array.shape[:-6] if columns is None else columns
-            if array.shape != (shape := (*columns, *context.shape, 4, 3)):
-                raise BadInput(f"the spinors' shape is {array.shape}, not {shape}")
-        field = Field(context, columns)
+    def of(operator: ActsOnFields, quarks: ArrayLike, columns: tuple[int, ...] | None = None) -> Field:
+        """Without `columns` it has those of the quarks."""
+        with operator._checking(f"giving {operator._quarks}"):
+            array = complexes(operator._quarks, quarks)
+            column = (*operator.context.shape, *operator._record)
+            columns = array.shape[: -len(column)] if columns is None else columns
+            if array.shape != (shape := (*columns, *column)):
+                raise BadInput(f"the {operator._quarks}' shape is {array.shape}, not {shape}")
+        field = Field(operator, columns)
         pointers = addresses(array.reshape(field.width, -1))
         if failure := field._failure(library().qv_field_import(field._raw, pointers, None)):
             field.close()
@@ -54,7 +64,7 @@ class Field(Handle):
         self._resource.destroy()
 
     def exported(self) -> Complexes:
-        with self._checking("taking spinors"):
+        with self._checking("taking quarks"):
             array = np.empty(self.shape, np.complex128)
         self._check(library().qv_field_export(self._raw, addresses(array.reshape(self.width, -1)), None))
         return array

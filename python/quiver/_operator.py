@@ -12,7 +12,7 @@ from quiver import _abi as abi
 from quiver._abi import library
 from quiver._context import PROCESS_LOCK, Context, parent
 from quiver._errors import BadInput
-from quiver._field import Field, addresses
+from quiver._field import ActsOnFields, Field, addresses
 from quiver._handle import Handle
 from quiver._values import Complexes, complexes, filled, integer, number_of
 
@@ -91,7 +91,7 @@ def refuse_what_has_no_effect(action: abi.qv_action, has_csw_time: bool) -> None
         raise BadInput("cf needs open_time=True")
 
 
-class Operator(Handle):
+class Operator(ActsOnFields):
     """M in Chroma's conventions, with mass = 1 / (2 kappa) - 4. It does not need its Gauge any more."""
 
     def __init__(
@@ -139,10 +139,10 @@ class Operator(Handle):
             self._check(library().qv_operator_create(links, byref(action), byref(self._raw)))
 
     def apply(self, spinors: ArrayLike, *, form: abi.Form = "full", adjoint: bool = False) -> Complexes:
-        """The last axes are t, z, y, x, spin, colour. Any before them count up to 24 columns."""
+        """The last axes are t, z, y, x, spin (if any), colour. Any before them count up to 24 columns."""
         with self._gate.call():
             with self._checking("applying an operator"):
                 arguments = self._pointer, number_of(form, abi.Form), integer("adjoint", adjoint)
-            with Field.of(self.context, spinors) as given, Field(self.context, given.columns) as out:
+            with Field.of(self, spinors) as given, Field(self, given.columns) as out:
                 self._check(library().qv_operator_apply(*arguments, out._raw, given._raw))
                 return out.exported()

@@ -121,6 +121,7 @@ class Solver(Handle):
         slice_direction: int | None = None,
     ) -> None:
         self.context = parent("operator", Operator, operator).context
+        self._operator = operator
         gate = operator._gate
         is_own = isinstance(multigrid, Multigrid) and multigrid._root is operator._root
         super().__init__("solver", gate, operator, *([multigrid] if is_own and multigrid is not None else []))
@@ -169,11 +170,11 @@ class Solver(Handle):
             return str(library().qv_solver_describe(self._pointer).decode())
 
     def solve(self, source: ArrayLike, guess: ArrayLike | None = None) -> Complexes:
-        """The last axes are t, z, y, x, spin, colour. Any before them count the columns."""
+        """The last axes are t, z, y, x, spin (if any), colour. Any before them count the columns."""
         with self._solving():
             with self._checking("solving"):
                 solver = self._pointer
-            with Field.of(self.context, source) as b, self._start(b.columns, guess) as x:
+            with Field.of(self._operator, source) as b, self._start(b.columns, guess) as x:
                 return self._finish(library().qv_solve(solver, x._raw, b._raw), x)
 
     def solve_shifted(
@@ -191,7 +192,7 @@ class Solver(Handle):
                 c_tolerances = None if tolerances is None else c_reals("tolerances", tolerances)
                 if c_tolerances is not None and len(c_tolerances) != len(c_shifts):
                     raise BadInput(f"there are {len(c_shifts)} shifts, and {len(c_tolerances)} tolerances")
-            with Field.of(self.context, source, ()) as b, self._start((len(c_shifts),), guess) as x:
+            with Field.of(self._operator, source, ()) as b, self._start((len(c_shifts),), guess) as x:
                 status = library().qv_solve_shifted(solver, x._raw, b._raw, c_shifts, c_tolerances)
                 return self._finish(status, x)
 
@@ -210,7 +211,7 @@ class Solver(Handle):
         with self._checking("starting from zero" if guess is None else "starting from a guess"):
             if guess is not None and not self._options.use_guess:
                 raise BadInput("a guess needs a Solver with use_guess=True")
-        return Field(self.context, columns) if guess is None else Field.of(self.context, guess, columns)
+        return Field(self._operator, columns) if guess is None else Field.of(self._operator, guess, columns)
 
     def _finish(self, status: int, x: Field) -> Complexes:
         failure = self._failure(status)

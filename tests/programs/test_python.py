@@ -62,7 +62,7 @@ def test_the_structs_and_enumerations_are_the_headers():
     whole = [each for each in structs if each is not abi.qv_context_info]
     claims += [f"sizeof({each.__name__}) == {ctypes.sizeof(each)}" for each in whole]
     prefixed = "Transport", "Overlap", "Placement", "Smoother", "Stop"
-    for kind in *prefixed, "Precision", "Form", "Method", "Equations", "Verdict":
+    for kind in *prefixed, "Precision", "Form", "StaggeredKind", "Method", "Equations", "Verdict":
         for number, name in enumerate(get_args(getattr(abi, kind))):
             prefix = f"{kind}_" if kind in prefixed or name == "auto" else ""
             claims.append(f"qv_{prefix}{name} == {number}".upper())

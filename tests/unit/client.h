@@ -32,4 +32,10 @@ qv_status client_use_multigrid(struct client *client);
 
 void client_close(struct client *client);
 
+#define assert_refused(call, context, reason)         \
+    do {                                              \
+        assert_int_equal(call, QV_BAD_INPUT);         \
+        assert_contains(qv_message(context), reason); \
+    } while (0)
+
 #endif

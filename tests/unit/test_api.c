@@ -241,12 +241,6 @@ static void a_dry_run_predicts_the_memory(void **state)
     }
 }
 
-#define assert_refused(call, context, reason)         \
-    do {                                              \
-        assert_int_equal(call, QV_BAD_INPUT);         \
-        assert_contains(qv_message(context), reason); \
-    } while (0)
-
 /* The last rank alone is at fault wherever it can be. */
 static void bad_arguments_fail_on_every_rank(void **state)
 {
