@@ -23,6 +23,21 @@ static bool has_less_halo(const struct geometry *a, const struct geometry *b)
     return more_off_node ? more_off_node < 0 : halo_sites(a, one) < halo_sites(b, one);
 }
 
+static bool is_thick_enough(const struct geometry *geometry, const struct grid_request *request)
+{
+    bool is = true;
+    for (int mu = 0; mu < 4; mu++)
+        is &= geometry->grid[mu] == 1 || geometry->global[mu] / geometry->grid[mu] >= request->wanted_extent;
+    return is;
+}
+
+static bool is_better(const struct geometry *a, const struct geometry *b, const struct grid_request *request)
+{
+    if (is_thick_enough(a, request) != is_thick_enough(b, request))
+        return is_thick_enough(a, request);
+    return has_less_halo(a, b);
+}
+
 /* Tries every way to put `ranks`, of which a node has `per_node`, on directions mu and above. Ties go to the
  * later directions. */
 static void search(struct geometry *best, struct geometry *trial, const struct grid_request *request, int mu,
@@ -30,7 +45,7 @@ static void search(struct geometry *best, struct geometry *trial, const struct g
 {
     if (mu == 4) {
         const bool places_all_ranks = ranks == 1 && per_node == 1, is_first = !best->block[0];
-        if (places_all_ranks && (is_first || has_less_halo(trial, best)))
+        if (places_all_ranks && (is_first || is_better(trial, best, request)))
             *best = *trial;
         return;
     }

@@ -10,6 +10,8 @@ struct grid_request {
     int grid[4];     /* all zero: the grid with the least halo between nodes, and then in all */
     int per_node;    /* ranks, which must divide all; 0: all are on one node */
     bool any_extent; /* odd local extents will do, as no even-odd work is planned */
+    /* A grid that is chosen leaves a rank so many sites in each split direction, if any grid does. */
+    int wanted_extent;
     /* For tests: bit mu sends the halos of an unsplit direction through MPI as well, to the rank itself. */
     unsigned self_halos;
 };

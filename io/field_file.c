@@ -21,9 +21,7 @@ int format_by_suffix(const char *path)
 
 double field_file_bytes(const struct field_file *output, const int lattice[4])
 {
-    int reals = output->is_propagator ? PROPAGATOR_SITE_REALS : GAUGE_SITE_REALS;
-    if (output->is_fermion)
-        reals /= SPINOR;
+    int reals = field_site_reals(output);
     if (output->is_propagator && output->format == USQCD_FORMAT)
         reals *= 2; /* for its source */
     const size_t real_bytes = output->precision == DOUBLE ? sizeof(double) : sizeof(float);

@@ -15,6 +15,7 @@ static inline enum file_format raw_format(int place)
 struct field_file {
     const char *path;
     bool is_propagator;      /* or else links */
+    enum quark_kind quarks;  /* of a propagator */
     bool is_fermion;         /* a propagator of which only the first column is stored; in LIME_FORMAT alone */
     bool admits_any_links;   /* for reading: they need not be in SU(3) */
     enum file_format format; /* for reading, only OPENQCD_FORMAT and DDALPHAAMG_FORMAT have an effect */
@@ -27,6 +28,14 @@ struct field_file {
     enum precision precision; /* DOUBLE or SINGLE */
     uint64_t inputs;          /* a digest of all that the field was made from, or 0 */
 };
+
+/* Of the whole field on one site. */
+static inline int field_site_reals(const struct field_file *file)
+{
+    if (!file->is_propagator)
+        return GAUGE_SITE_REALS;
+    return file->is_fermion ? 2 * SPINOR : propagator_site_reals(file->quarks);
+}
 
 /* Of the numbers in an output. */
 double field_file_bytes(const struct field_file *output, const int lattice[4]);

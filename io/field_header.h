@@ -4,7 +4,7 @@
 #define IO_FIELD_HEADER_H
 
 #include "io/sites.h"
-#include "lib/device/record_sizes.h"
+#include "physics/quarks/shape.h"
 
 #include <stdio.h>
 
@@ -32,13 +32,14 @@ struct part {
     int column; /* of the propagator, or NO_COLUMN for the source of one */
 };
 
-enum { GAUGE_SITE_REALS = 4 * 3 * 3 * 2, PROPAGATOR_SITE_REALS = SPINOR * SPINOR * 2 };
+enum { GAUGE_SITE_REALS = 4 * 3 * 3 * 2 };
 
 enum { MAX_PARTS = 2 * SPINOR, NO_COLUMN = -1 };
 
 struct field_header {
     enum file_format format;
-    char name[16]; /* of the format, for people */
+    char name[16];          /* of the format, for people */
+    enum quark_kind quarks; /* of a USQCD propagator */
     int lattice[4];
     struct encoding encoding;
     int rows, reals; /* of a link, and of a site in each part */

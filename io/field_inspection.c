@@ -46,7 +46,16 @@ static int reals_of_site(const struct field_header *header, const struct field_f
 {
     if (!input->is_propagator)
         return GAUGE_SITE_REALS / 3 * header->rows;
-    return header->format == USQCD_FORMAT || input->is_fermion ? 2 * SPINOR : PROPAGATOR_SITE_REALS;
+    return header->format == USQCD_FORMAT ? 2 * propagator_shape(input->quarks).record
+                                          : field_site_reals(input);
+}
+
+static const char *content_of_site(const struct field_file *input)
+{
+    if (!input->is_propagator)
+        return "SU(3) links";
+    return input->quarks == OF_SPINORS ? "spinors or their 12x12 matrices"
+                                       : "colour vectors or their 3x3 matrices";
 }
 
 /* The size tells the precision, if nothing else does. */
@@ -68,9 +77,8 @@ static int check_sizes(struct field_header *header, const struct field_file *inp
             status, BAD_INPUT,
             "the file is %s or no %s: it has %lld bytes of data, but %s on %d %d %d %d take %.0f",
             (double)header->bytes < needed ? "cut short" : "corrupt",
-            input->is_propagator ? quarks : "gauge field", (long long)header->bytes,
-            input->is_propagator ? "spinors or their 12x12 matrices" : "SU(3) links", XYZT(header->lattice),
-            needed);
+            input->is_propagator ? quarks : "gauge field", (long long)header->bytes, content_of_site(input),
+            XYZT(header->lattice), needed);
     return SUCCESS;
 }
 
@@ -103,6 +111,13 @@ bool is_field_file(const char *path)
     return known;
 }
 
+static int refuse_other_quarks(enum quark_kind held, enum quark_kind wanted, struct status *status)
+{
+    return status_fail(status, BAD_INPUT,
+                       "it holds a propagator of %s quarks, but this is a job of %s quarks",
+                       propagator_shape(held).quarks, propagator_shape(wanted).quarks);
+}
+
 static int read_stated(struct field_header *header, const struct field_file *input, FILE *file,
                        int64_t file_size, struct status *status)
 {
@@ -125,6 +140,8 @@ static int read_stated(struct field_header *header, const struct field_file *inp
         read_milc_header(header, file, file_size, status);
     if (header->format == USQCD_FORMAT && !input->is_propagator)
         status_fail(status, BAD_INPUT, "it holds a propagator, and no gauge field");
+    if (header->format == USQCD_FORMAT && header->quarks != input->quarks)
+        refuse_other_quarks(header->quarks, input->quarks, status);
     if (input->is_fermion && header->format != LIME_FORMAT)
         status_fail(status, BAD_INPUT, "it is no SciDAC file of one fermion");
     /* Writers that measure nothing put zeros. openQCD and DDalphaAMG always measure. */
@@ -158,12 +175,50 @@ static int read_header(struct field_header *header, const struct field_file *inp
     return status->code;
 }
 
+static struct field_header empty_header(void)
+{
+    return (struct field_header){.rows = 3, .parts = 1, .plaquette = NAN, .link_trace = NAN};
+}
+
+/* One rank does this. `otherwise` if the file is a propagator of no kind. */
+static enum quark_kind quarks_that_fit(struct field_file input, const int lattice[4],
+                                       enum quark_kind otherwise)
+{
+    for (input.quarks = 0; input.quarks < QUARK_KINDS; input.quarks++) {
+        struct field_header header = empty_header();
+        const bool fits = !read_header(&header, &input, lattice, &(struct status){0});
+        field_header_release(&header);
+        if (fits)
+            return input.quarks;
+    }
+    return otherwise;
+}
+
+enum quark_kind quarks_in_file(const struct field_file *input, const int lattice[4], struct comm *comm)
+{
+    enum quark_kind kind = comm->rank == 0 ? quarks_that_fit(*input, lattice, input->quarks) : input->quarks;
+    comm_broadcast(comm, &kind, sizeof kind);
+    return kind;
+}
+
+/* A propagator of other quarks has the wrong size or shape, and would be called corrupt. */
+static void blame_other_quarks(const struct field_file *input, const int lattice[4], struct status *status)
+{
+    const enum quark_kind held = quarks_that_fit(*input, lattice, input->quarks);
+    if (held == input->quarks)
+        return;
+    status_clear(status);
+    refuse_other_quarks(held, input->quarks, status);
+}
+
 int field_file_inspect(struct field_header *header, const struct field_file *input, const int lattice[4],
                        struct comm *comm)
 {
-    *header = (struct field_header){.rows = 3, .parts = 1, .plaquette = NAN, .link_trace = NAN};
-    if (comm->rank == 0)
-        read_header(header, input, lattice, comm->status);
+    const bool may_have_other_quarks = input->is_propagator && !comm->status->code;
+    *header = empty_header();
+    if (comm->rank == 0 && read_header(header, input, lattice, comm->status) == BAD_INPUT &&
+        may_have_other_quarks)
+        blame_other_quarks(input, lattice, comm->status);
     char *description = header->description;
     size_t length = description ? strlen(description) : 0;
     comm_broadcast(comm, header, sizeof *header);

@@ -9,6 +9,9 @@
 int field_file_inspect(struct field_header *header, const struct field_file *input, const int lattice[4],
                        struct comm *comm);
 
+/* Collective. The kind of a propagator's file; the input's own if it is none, which is no failure yet. */
+enum quark_kind quarks_in_file(const struct field_file *input, const int lattice[4], struct comm *comm);
+
 /* Whether it begins as one of the formats does. */
 bool is_field_file(const char *path);
 

@@ -19,19 +19,25 @@ static const struct passage *passage_of(const struct site_format *format)
     return format->field;
 }
 
+/* Those that one field of the file has. */
+static int columns_in(const struct passage *passage)
+{
+    return passage->is_by_columns ? 1 : shape_of(&passage->field).columns;
+}
+
 static void choose_excerpt(const struct site_format *format, int first_site, int sites)
 {
     const struct passage *passage = passage_of(format);
     passage->window->excerpt = (struct excerpt){.first_site = first_site,
                                                 .sites = sites,
                                                 .first_column = passage->is_by_columns ? format->column : 0,
-                                                .columns = passage->is_by_columns ? 1 : SPINOR};
+                                                .columns = columns_in(passage)};
 }
 
-/* The place of an entry among a site's SPINOR * SPINOR. */
-static int place_in_file(int sink, int source)
+/* The place of an entry among those of a site. */
+static int place_in_file(struct propagator_shape shape, int sink, int source)
 {
-    const int spins = 4 * (sink / 3) + source / 3, colours = 3 * (sink % 3) + source % 3;
+    const int spins = shape.spins * (sink / 3) + source / 3, colours = 3 * (sink % 3) + source % 3;
     return 9 * spins + colours;
 }
 
@@ -45,20 +51,20 @@ static void fetch_piece(const struct site_format *format, int first_site, int si
 
 static void encode_site(const struct site_format *format, int site, char *bytes)
 {
+    const struct propagator_shape shape = shape_of(&passage_of(format)->field);
     dcomplex matrix[SPINOR * SPINOR];
-    for (int source = 0; source < SPINOR; source++) {
-        const dcomplex *spinor = window_record(passage_of(format)->window, site, source);
-        UNROLL
-        for (int sink = 0; sink < SPINOR; sink++)
-            matrix[place_in_file(sink, source)] = spinor[sink];
+    for (int source = 0; source < shape.columns; source++) {
+        const dcomplex *quark = window_record(passage_of(format)->window, site, source);
+        for (int sink = 0; sink < shape.record; sink++)
+            matrix[place_in_file(shape, sink, source)] = quark[sink];
     }
     encode_reals(bytes, (const double *)matrix, format->reals, format->encoding);
 }
 
-static void encode_spinor(const struct site_format *format, int site, char *bytes)
+static void encode_column(const struct site_format *format, int site, char *bytes)
 {
-    const dcomplex *spinor = window_record(passage_of(format)->window, site, format->column);
-    encode_reals(bytes, &spinor->re, format->reals, format->encoding);
+    const dcomplex *quark = window_record(passage_of(format)->window, site, format->column);
+    encode_reals(bytes, &quark->re, format->reals, format->encoding);
 }
 
 static struct site_format format_to_write(const struct passage *passage, int column,
@@ -66,43 +72,74 @@ static struct site_format format_to_write(const struct passage *passage, int col
 {
     return (struct site_format){.encoding = {.bytes = output->precision == DOUBLE ? 8 : 4,
                                              .big_endian = output->format != HDF5_FORMAT},
-                                .reals = 2 * SPINOR * (passage->is_by_columns ? 1 : SPINOR),
+                                .reals = 2 * shape_of(&passage->field).record * columns_in(passage),
                                 .checksum = SCIDAC_CHECKSUM,
-                                .convert = passage->is_by_columns ? encode_spinor : encode_site,
+                                .convert = passage->is_by_columns ? encode_column : encode_site,
                                 .begin_piece = fetch_piece,
                                 .piece_sites = passage->window->max_sites,
                                 .field = passage,
                                 .column = column};
 }
 
+/* What USQCD calls the parts of a file. */
+struct usqcd_names {
+    const char *file, *type, *solution;
+    const char *datatype[2]; /* by enum precision */
+    const char *normalisation;
+};
+
+static const struct usqcd_names usqcd_names[QUARK_KINDS] = {
+    [OF_SPINORS] = {.file = "usqcdPropFile",
+                    .type = "USQCD_DiracFermion_Source_Sink_Pairs",
+                    .solution = "usqcdPropInfo",
+                    .datatype = {[DOUBLE] = "USQCD_D3_DiracFermion", [SINGLE] = "USQCD_F3_DiracFermion"},
+                    .normalisation = "mass"},
+    [OF_COLOUR_VECTORS] = {.file = "usqcdKSPropFile",
+                           .type = "USQCD_ColorVector_Source_Sink_Pairs",
+                           .solution = "usqcdKSPropInfo",
+                           .datatype = {[DOUBLE] = "USQCD_D3_ColorVector", [SINGLE] = "USQCD_F3_ColorVector"},
+                           .normalisation = "2 mass + D"}};
+
 /* Text for free(). */
 static char *usqcd_file_xml(const struct field_file *output, const char *record_xml, struct status *status)
 {
+    const struct usqcd_names *names = &usqcd_names[output->quarks];
     const size_t size = strlen(record_xml) + 1024;
     const char *declaration_end = strncmp(record_xml, "<?", 2) ? NULL : strstr(record_xml, "?>");
     char *xml = allocate_handle(status, size);
     if (xml)
         snprintf(xml, size,
-                 XML_DECLARATION
-                 "<usqcdPropFile><version>1.0</version><type>USQCD_DiracFermion_Source_Sink_Pairs"
-                 "</type><info>%s<normalisation>mass</normalisation>%s</info></usqcdPropFile>",
-                 stamp_xml(output).text, declaration_end ? declaration_end + 2 : record_xml);
+                 XML_DECLARATION "<%s><version>1.0</version><type>%s</type><info>%s<normalisation>%s"
+                                 "</normalisation>%s</info></%s>",
+                 names->file, names->type, stamp_xml(output).text, names->normalisation,
+                 declaration_end ? declaration_end + 2 : record_xml, names->file);
+    return xml;
+}
+
+static struct short_text usqcd_solution_xml(enum quark_kind quarks, int column)
+{
+    const char *element = usqcd_names[quarks].solution;
+    char spin[32] = "";
+    struct short_text xml;
+    if (propagator_shape(quarks).spins > 1)
+        snprintf(spin, sizeof spin, "<spin>%d</spin>", column / 3);
+    snprintf(xml.text, sizeof xml.text,
+             XML_DECLARATION "<%s><version>1.0</version>%s<color>%d</color><info></info></%s>", element, spin,
+             column % 3, element);
     return xml;
 }
 
 static void write_pairs(struct window *window, const struct field *propagator, const struct field *source,
                         const struct field_file *output, const char *record_xml, struct domain *domain)
 {
+    const struct propagator_shape shape = shape_of(propagator);
     const struct passage of_source = {.window = window, .field = *source, .is_by_columns = true};
     const struct passage of_solution = {.window = window, .field = *propagator, .is_by_columns = true};
     struct site_format formats[MAX_PARTS];
     const char *records[MAX_PARTS];
     struct short_text solution_xml[SPINOR];
-    for (int c = 0; c < SPINOR; c++) {
-        snprintf(solution_xml[c].text, sizeof solution_xml[c].text,
-                 XML_DECLARATION "<usqcdPropInfo><version>1.0</version><spin>%d</spin><color>%d</color>"
-                                 "<info></info></usqcdPropInfo>",
-                 c / 3, c % 3);
+    for (int c = 0; c < shape.columns; c++) {
+        solution_xml[c] = usqcd_solution_xml(output->quarks, c);
         formats[2 * c] = format_to_write(&of_source, c, output);
         records[2 * c] =
             XML_DECLARATION "<usqcdSourceInfo><version>1.0</version><info></info></usqcdSourceInfo>";
@@ -110,13 +147,12 @@ static void write_pairs(struct window *window, const struct field *propagator, c
         records[2 * c + 1] = solution_xml[c].text;
     }
     char *xml = usqcd_file_xml(output, record_xml, domain->status);
-    scidac_write(&(struct scidac_file){.fields = MAX_PARTS,
+    scidac_write(&(struct scidac_file){.fields = 2 * shape.columns,
                                        .formats = formats,
                                        .record_xmls = records,
                                        .file_xml = xml,
-                                       .datatype = output->precision == DOUBLE ? "USQCD_D3_DiracFermion"
-                                                                               : "USQCD_F3_DiracFermion",
-                                       .spins = 4,
+                                       .datatype = usqcd_names[output->quarks].datatype[output->precision],
+                                       .spins = shape.spins,
                                        .count = 1},
                  output, domain);
     free(xml);
@@ -138,7 +174,7 @@ static void write_whole(struct window *window, const struct field *propagator,
                                        .record_xmls = &record_xml,
                                        .file_xml = stamp.text,
                                        .datatype = "Lattice",
-                                       .spins = 4,
+                                       .spins = shape_of(propagator).spins,
                                        .count = 1},
                  output, domain);
 }
@@ -147,7 +183,7 @@ int propagator_file_write(const struct field *propagator, const struct field *so
                           const struct field_file *output, const char *record_xml, struct domain *domain)
 {
     struct pool scratch = {.device = &domain->device};
-    struct window window = window_create(&scratch, &propagator->space, SPINOR);
+    struct window window = window_create(&scratch, &propagator->space, shape_of(propagator).columns);
     if (!comm_agree(&domain->comm)) {
         if (output->format == USQCD_FORMAT)
             write_pairs(&window, propagator, source, output, record_xml, domain);
@@ -166,20 +202,21 @@ static void deliver_piece(const struct site_format *format)
     window_apply(passage_of(format)->window, &field);
 }
 
-static void decode_spinor(const struct site_format *format, int site, char *bytes)
+static void decode_column(const struct site_format *format, int site, char *bytes)
 {
-    dcomplex *spinor = window_record(passage_of(format)->window, site, format->column);
-    decode_reals(&spinor->re, bytes, format->reals, format->encoding);
+    dcomplex *quark = window_record(passage_of(format)->window, site, format->column);
+    decode_reals(&quark->re, bytes, format->reals, format->encoding);
 }
 
 static void decode_site(const struct site_format *format, int site, char *bytes)
 {
+    const struct propagator_shape shape = shape_of(&passage_of(format)->field);
     dcomplex matrix[SPINOR * SPINOR];
     decode_reals((double *)matrix, bytes, format->reals, format->encoding);
-    for (int source = 0; source < SPINOR; source++) {
-        dcomplex *spinor = window_record(passage_of(format)->window, site, source);
-        for (int sink = 0; sink < SPINOR; sink++)
-            spinor[sink] = matrix[place_in_file(sink, source)];
+    for (int source = 0; source < shape.columns; source++) {
+        dcomplex *quark = window_record(passage_of(format)->window, site, source);
+        for (int sink = 0; sink < shape.record; sink++)
+            quark[sink] = matrix[place_in_file(shape, sink, source)];
     }
 }
 
@@ -187,11 +224,11 @@ int propagator_file_read(struct field *propagator, const struct field_file *inpu
                          const struct field_header *header, struct domain *domain)
 {
     struct pool scratch = {.device = &domain->device};
-    struct window window = window_create(&scratch, &propagator->space, SPINOR);
+    struct window window = window_create(&scratch, &propagator->space, shape_of(propagator).columns);
     const struct passage passage = {.window = &window,
                                     .field = *propagator,
                                     .is_by_columns = header->format == USQCD_FORMAT || input->is_fermion};
-    const struct site_format format = {.convert = passage.is_by_columns ? decode_spinor : decode_site,
+    const struct site_format format = {.convert = passage.is_by_columns ? decode_column : decode_site,
                                        .begin_piece = choose_excerpt,
                                        .end_piece = deliver_piece,
                                        .piece_sites = window.max_sites,
@@ -205,6 +242,6 @@ int propagator_file_read(struct field *propagator, const struct field_file *inpu
 void propagator_file_count_memory(const struct field *propagator)
 {
     struct pool scratch = {.device = field_device(propagator)};
-    window_create(&scratch, &propagator->space, SPINOR);
+    window_create(&scratch, &propagator->space, shape_of(propagator).columns);
     pool_release(&scratch);
 }

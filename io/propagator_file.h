@@ -1,5 +1,6 @@
-/* Propagator files. A site is [sink spin][source spin][sink colour][source colour][re, im], as in QDP++. A
- * USQCD file instead has each column as a field of spinors, after that of its source. */
+/* Propagator files. A site is [sink spin][source spin][sink colour][source colour][re, im], as in QDP++;
+ * staggered quarks have one spin. A USQCD file instead has each column as a field, after that of its source.
+ */
 #ifndef IO_PROPAGATOR_FILE_H
 #define IO_PROPAGATOR_FILE_H
 

@@ -1,5 +1,7 @@
 #include "job/job.h"
 
+#include "dslash/staggered/staggered.h"
+
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,10 +51,16 @@ void job_append(struct job *job, const struct task *task, const void *parameters
     if (status->code)
         return;
     struct task copy = *task;
+    copy.file.quarks = job->quarks;
     copy.parameters = parameters ? copy_parameters(job, parameters, task->type->parameter_bytes) : NULL;
     make_room_for_task(job);
     if (!status->code)
         job->tasks[job->task_count++] = copy;
+}
+
+int job_wanted_extent(const struct job *job)
+{
+    return job->has_long_links ? LEAST_EXTENT_FOR_LONG_LINKS : 0;
 }
 
 void job_release(struct job *job)

@@ -19,7 +19,9 @@ struct job {
     uint64_t chroma_seed; /* of its <RNG> */
     int lattice[4];
     const xmlNode *lattice_node;
-    struct task *tasks; /* the first makes a gauge field */
+    enum quark_kind quarks; /* of all its sources and propagators */
+    bool has_long_links;    /* in its action, which needs thicker boxes */
+    struct task *tasks;     /* the first makes a gauge field */
     int task_count, task_room;
     struct parameter_block *parameter_blocks; /* those of all tasks, chained */
     int solve_count;                          /* of its costly tasks */
@@ -31,6 +33,14 @@ struct job {
     const char *saved_work; /* job/outputs/saved_work.h, as for the next */
     bool shares_saved_work;
 };
+
+static inline struct propagator_shape job_shape(const struct job *job)
+{
+    return propagator_shape(job->quarks);
+}
+
+/* The sites that a rank should have in a split direction; 0 if any number will do. */
+int job_wanted_extent(const struct job *job);
 
 /* Puts copies of a task and of its parameters at the job's end, unless a failure stands. `parameters` is the
  * struct of the task's type, or NULL if that has none. */

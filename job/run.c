@@ -1,5 +1,6 @@
 #include "job/run.h"
 
+#include "dslash/staggered/staggered.h"
 #include "job/dialects/read_job.h"
 #include "job/outputs/files.h"
 #include "job/outputs/paths.h"
@@ -114,9 +115,13 @@ static enum existing_outputs fate_of_outputs(const struct run_options *options)
 /* Whether the lattice can be shared out among the ranks. */
 static void check_grid(const struct job *job, const qv_context_options *wanted, struct comm *comm)
 {
-    const struct grid_request request = {.lattice = {XYZT(job->lattice)}, .grid = {XYZT(wanted->grid)}};
+    const struct grid_request request = {.lattice = {XYZT(job->lattice)},
+                                         .grid = {XYZT(wanted->grid)},
+                                         .wanted_extent = job_wanted_extent(job)};
     const int ranks = wanted->planned_ranks ? wanted->planned_ranks : comm->size;
-    grid_divide(&(struct geometry){0}, &request, 0, ranks, comm->status);
+    struct geometry geometry;
+    if (!grid_divide(&geometry, &request, 0, ranks, comm->status) && job->has_long_links)
+        check_box_for_long_links(&geometry, comm->status);
     xml_blame(&job->xml, job->lattice_node);
 }
 

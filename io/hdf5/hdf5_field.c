@@ -48,11 +48,11 @@ static void create_dataset(struct dataset *set, const struct field_file *output,
                                   ".ColorMatrix%s3", real_bytes);
         rank = 5;
     }
-    if (output->is_propagator) {
+    if (output->is_propagator)
+        rank = 4;
+    if (output->is_propagator && propagator_shape(output->quarks).spins > 1)
         set->element = named_type(h5, h5_kept(h5, H5Tarray_create2(set->element, 2, (hsize_t[]){4, 4})),
                                   ".Propagator%s3", real_bytes);
-        rank = 4;
-    }
     set->id = h5_create_dataset(h5, dataset_name(output), set->element, rank,
                                 (hsize_t[]){lattice[3], lattice[2], lattice[1], lattice[0], 4, 3, 3}, true);
 }
@@ -212,22 +212,23 @@ int hdf5_write_field(const struct site_format *format, const char *record_xml, c
 
 /* A dataset may claim any shape, so its bytes count only as far as the file can hold them. But a source
  * that h5py wrote, which has no record, may be stored only where it is not zero. */
-static int64_t stored_bytes(struct dataset *set, const struct field_header *header, bool is_propagator)
+static int64_t stored_bytes(struct dataset *set, const struct field_header *header,
+                            const struct field_file *input)
 {
     const bool is_filtered = H5Pget_nfilters(h5_kept(set->h5, H5Dget_create_plist(set->id))) > 0;
     const double stored = (double)H5Dget_storage_size(set->id) * (is_filtered ? MOST_COMPRESSION : 1),
                  whole = fabs((double)box_volume(header->lattice) * header->encoding.bytes *
-                              (is_propagator ? PROPAGATOR_SITE_REALS : GAUGE_SITE_REALS));
+                              field_site_reals(input));
     const bool may_have_gaps =
-        is_propagator && !header->description && stored > 0 && whole < (double)INT64_MAX;
+        input->is_propagator && !header->description && stored > 0 && whole < (double)INT64_MAX;
     return (int64_t)(may_have_gaps ? whole : fmin(stored, whole));
 }
 
 static void take_layout(struct field_header *header, struct dataset *set, const struct field_file *input)
 {
-    if (take_hdf5_layout(header, set->id, dataset_name(input), input->is_propagator, set->h5->status))
+    if (take_hdf5_layout(header, set->id, dataset_name(input), input, set->h5->status))
         return;
-    header->bytes = stored_bytes(set, header, input->is_propagator);
+    header->bytes = stored_bytes(set, header, input);
     const haddr_t offset = H5Dget_offset(set->id);
     header->part->offset = offset == HADDR_UNDEF ? 0 : (int64_t)offset;
 }
@@ -255,7 +256,7 @@ int read_hdf5_header(struct field_header *header, const struct field_file *input
     h5_open(set.h5, input->path, MPI_COMM_SELF, status);
     struct field_file located = *input;
     if (!status->code && !input->dataset && !h5_has(set.h5, dataset_name(input)) &&
-        !find_only_hdf5_field(header, set.h5->file, dataset_name(input), input->is_propagator, status))
+        !find_only_hdf5_field(header, set.h5->file, dataset_name(input), input, status))
         located.dataset = header->dataset;
     open_dataset(&set, &located);
     char *stamp = h5_get_text(set.h5, set.id, "file_xml");

@@ -46,18 +46,28 @@ static bool is_like_qlua(const struct layout *layout)
     return layout->axes > layout->own_axes && layout->encoding.big_endian;
 }
 
-static bool is_field(const struct layout *layout, bool is_propagator)
+/* The axes of a site are the last of 4, 4, 3, 3. */
+struct site_shape {
+    int axes;
+    const char *whole; /* for messages */
+};
+
+static struct site_shape shape_of_field(const struct field_file *input)
 {
-    static const hsize_t of_propagator[] = {4, 4, 3, 3};
-    const int axes = is_propagator ? 4 : 3;
-    return layout->encoding.bytes && !is_like_qlua(layout) && layout->own_axes >= 4 &&
-           layout->axes == 4 + axes &&
-           !memcmp(layout->shape + 4, of_propagator + 4 - axes, axes * sizeof(hsize_t));
+    static const struct site_shape of_links = {.axes = 3, .whole = "(t, z, y, x, 4, 3, 3)"};
+    static const struct site_shape of_quarks[QUARK_KINDS] = {
+        [OF_SPINORS] = {.axes = 4, .whole = "(t, z, y, x, 4, 4, 3, 3)"},
+        [OF_COLOUR_VECTORS] = {.axes = 2, .whole = "(t, z, y, x, 3, 3)"}};
+    return input->is_propagator ? of_quarks[input->quarks] : of_links;
 }
 
-static const char *shape_of_field(bool is_propagator)
+static bool is_field(const struct layout *layout, const struct field_file *input)
 {
-    return is_propagator ? "(t, z, y, x, 4, 4, 3, 3)" : "(t, z, y, x, 4, 3, 3)";
+    static const hsize_t of_spinors[] = {4, 4, 3, 3};
+    const int axes = shape_of_field(input).axes;
+    return layout->encoding.bytes && !is_like_qlua(layout) && layout->own_axes >= 4 &&
+           layout->axes == 4 + axes &&
+           !memcmp(layout->shape + 4, of_spinors + 4 - axes, axes * sizeof(hsize_t));
 }
 
 /* Adds an item to a list with commas, as far as there is room. */
@@ -67,11 +77,11 @@ static void append(char *list, size_t size, const char *item)
     snprintf(list + length, size - length, "%s%s", length ? ", " : "", item);
 }
 
-int take_hdf5_layout(struct field_header *header, hid_t dataset, const char *name, bool is_propagator,
-                     struct status *status)
+int take_hdf5_layout(struct field_header *header, hid_t dataset, const char *name,
+                     const struct field_file *input, struct status *status)
 {
     const struct layout layout = layout_of(dataset, status);
-    if (is_field(&layout, is_propagator)) {
+    if (is_field(&layout, input)) {
         header->encoding = layout.encoding;
         for (int mu = 0; mu < 4; mu++)
             header->lattice[mu] = layout.shape[3 - mu] > MAX_EXTENT ? -1 : (int)layout.shape[3 - mu];
@@ -86,7 +96,7 @@ int take_hdf5_layout(struct field_header *header, hid_t dataset, const char *nam
         status, BAD_INPUT,
         "its dataset \"%s\" is not little-endian complex numbers of shape %s, nor a plain array "
         "of big-endian ones: it has the shape (%s)%s",
-        name, shape_of_field(is_propagator), shape,
+        name, shape_of_field(input).whole, shape,
         !layout.encoding.bytes  ? ", and its numbers are not complex"
         : is_like_qlua(&layout) ? ", in big-endian nested arrays as Qlua writes them"
                                 : "");
@@ -94,7 +104,7 @@ int take_hdf5_layout(struct field_header *header, hid_t dataset, const char *nam
 
 struct search {
     struct field_header *header;
-    bool is_propagator;
+    const struct field_file *input;
     int fields;
     char field_names[256], other_names[256];
 };
@@ -106,7 +116,7 @@ static herr_t visit(hid_t root, const char *name, const H5L_info_t *link, void *
     if (dataset < 0)
         return 0; /* such as a group */
     const struct layout layout = layout_of(dataset, &(struct status){0});
-    if (is_field(&layout, search->is_propagator)) {
+    if (is_field(&layout, search->input)) {
         search->fields++;
         append(search->field_names, sizeof search->field_names, name);
         snprintf(search->header->dataset, sizeof search->header->dataset, "%s", name);
@@ -116,10 +126,10 @@ static herr_t visit(hid_t root, const char *name, const H5L_info_t *link, void *
     return H5Dclose(dataset);
 }
 
-int find_only_hdf5_field(struct field_header *header, hid_t file, const char *missing, bool is_propagator,
-                         struct status *status)
+int find_only_hdf5_field(struct field_header *header, hid_t file, const char *missing,
+                         const struct field_file *input, struct status *status)
 {
-    struct search search = {.header = header, .is_propagator = is_propagator};
+    struct search search = {.header = header, .input = input};
     if (H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, visit, &search) < 0)
         status_fail(status, BAD_INPUT, "it has no dataset \"%s\", and its contents cannot be listed",
                     missing);
@@ -129,7 +139,7 @@ int find_only_hdf5_field(struct field_header *header, hid_t file, const char *mi
     else if (!search.fields)
         status_fail(status, BAD_INPUT,
                     "it has no dataset \"%s\", nor any other with complex numbers of shape %s%s%s", missing,
-                    shape_of_field(is_propagator), *search.other_names ? "; it holds " : "",
+                    shape_of_field(input).whole, *search.other_names ? "; it holds " : "",
                     search.other_names);
     return status->code;
 }

@@ -8,11 +8,23 @@
 #include <zlib.h>
 
 /* In the order of the checksum. */
-enum { MOMENTA_TABLE, MESON_TABLE, BARYON_TABLE, BARYON_NUMBER_TABLE, VECTOR_TABLE, AXIAL_TABLE, TABLES };
-static const char *const table_names[TABLES] = {
-    [MOMENTA_TABLE] = "momenta",        [MESON_TABLE] = "mesons",
-    [BARYON_TABLE] = "baryons",         [BARYON_NUMBER_TABLE] = "baryon_numbers",
-    [VECTOR_TABLE] = "vector_currents", [AXIAL_TABLE] = "axial_currents"};
+enum {
+    MOMENTA_TABLE,
+    MESON_TABLE,
+    BARYON_TABLE,
+    BARYON_NUMBER_TABLE,
+    VECTOR_TABLE,
+    AXIAL_TABLE,
+    MESON_NUMBER_TABLE,
+    TABLES
+};
+static const char *const table_names[TABLES] = {[MOMENTA_TABLE] = "momenta",
+                                                [MESON_TABLE] = "mesons",
+                                                [BARYON_TABLE] = "baryons",
+                                                [BARYON_NUMBER_TABLE] = "baryon_numbers",
+                                                [VECTOR_TABLE] = "vector_currents",
+                                                [AXIAL_TABLE] = "axial_currents",
+                                                [MESON_NUMBER_TABLE] = "meson_numbers"};
 
 struct table {
     const void *values; /* NULL: it is left out */
@@ -55,12 +67,18 @@ static void put_group(struct h5_file *h5, void *content)
     const hid_t number = h5_complex_type(h5, sizeof(double));
     const hsize_t momenta = s->momenta.count, slices = s->slices;
     const double *axial = s->currents ? s->currents + VECTOR_CURRENTS * slices : NULL;
+    int meson_number[MESONS];
+    for (int n = 0; n < meson_count(s); n++)
+        meson_number[n] = s->first_meson + n;
     const struct table tables[TABLES] = {
         [MOMENTA_TABLE] = {.values = s->momenta.momentum,
                            .type = H5T_NATIVE_INT,
                            .rank = 2,
                            .shape = {momenta, 3}},
-        [MESON_TABLE] = {.values = s->mesons, .type = number, .rank = 3, .shape = {MESONS, momenta, slices}},
+        [MESON_TABLE] = {.values = s->mesons,
+                         .type = number,
+                         .rank = 3,
+                         .shape = {meson_count(s), momenta, slices}},
         [BARYON_TABLE] = {.values = s->baryons,
                           .type = number,
                           .rank = 3,
@@ -77,6 +95,10 @@ static void put_group(struct h5_file *h5, void *content)
                          .type = H5T_NATIVE_DOUBLE,
                          .rank = 2,
                          .shape = {CURRENTS - VECTOR_CURRENTS, slices}},
+        [MESON_NUMBER_TABLE] = {.values = s->first_meson ? meson_number : NULL,
+                                .type = H5T_NATIVE_INT,
+                                .rank = 1,
+                                .shape = {meson_count(s)}},
     };
     uint32_t crc = 0;
     for (int n = 0; n < TABLES; n++)
@@ -131,13 +153,15 @@ static struct stored_table read_table(struct h5_file *h5, hid_t group, const cha
 }
 
 /* The pion is the last meson. 0 if the tables do not have it at rest. */
-static double fall_of_pion(struct stored_table momenta, struct stored_table mesons)
+static double fall_of_pion(const struct stored_table tables[TABLES])
 {
+    const struct stored_table momenta = tables[MOMENTA_TABLE], mesons = tables[MESON_TABLE];
+    const size_t listed = tables[MESON_NUMBER_TABLE].bytes / sizeof(int), channels = listed ? listed : MESONS;
     const int(*momentum)[3] = momenta.values;
     const size_t count = momenta.bytes / sizeof *momentum;
     for (size_t n = 0; n < count && mesons.values; n++) {
-        const size_t slices = mesons.bytes / sizeof(dcomplex[MESONS]) / count;
-        const dcomplex *pion = (const dcomplex *)mesons.values + ((MESONS - 1) * count + n) * slices;
+        const size_t slices = mesons.bytes / sizeof(dcomplex) / channels / count;
+        const dcomplex *pion = (const dcomplex *)mesons.values + ((channels - 1) * count + n) * slices;
         if (!momentum[n][0] && !momentum[n][1] && !momentum[n][2])
             return fall_of(&pion->re, (int)slices, 2);
     }
@@ -163,7 +187,7 @@ int spectrum_file_check(const struct field_file *file, struct stored_spectrum *s
     }
     if (!text || !parse_checksum_word(text, &stated) || stated != crc)
         status_fail(status, BAD_INPUT, "the tables of %s do not give its checksum", file->dataset);
-    stored->pion_fall = fall_of_pion(tables[MOMENTA_TABLE], tables[MESON_TABLE]);
+    stored->pion_fall = fall_of_pion(tables);
     for (int n = 0; n < TABLES; n++)
         free(tables[n].values);
     free(stamp);

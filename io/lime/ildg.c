@@ -100,7 +100,9 @@ static void take_file_xml(struct scan *scan, char *xml)
 {
     static const char closing[] = "</Propagator>";
     take_stamp(scan->header, xml, scan->status);
-    if (!strstr(xml, "<usqcdPropFile"))
+    if (strstr(xml, "<usqcdKSPropFile"))
+        scan->header->quarks = OF_COLOUR_VECTORS;
+    else if (!strstr(xml, "<usqcdPropFile"))
         return;
     scan->header->format = USQCD_FORMAT;
     snprintf(scan->header->name, sizeof scan->header->name, "USQCD");
@@ -122,15 +124,23 @@ static void take_average(double *average, const char *text)
         *average = value;
 }
 
+/* The column whose solution a record of a USQCD file announces. A staggered source may state a colour too. */
+static int announced_column(const char *xml, enum quark_kind quarks)
+{
+    struct short_text value;
+    int spin = 0, colour;
+    const bool is_solution = quarks == OF_COLOUR_VECTORS
+                                 ? strstr(xml, "<usqcdKSPropInfo") != NULL
+                                 : parse_ints(tag_value(&value, xml, "spin"), &spin, 1) && (unsigned)spin < 4;
+    const bool has_colour = parse_ints(tag_value(&value, xml, "color"), &colour, 1) && (unsigned)colour < 3;
+    return is_solution && has_colour ? 3 * spin + colour : NO_COLUMN;
+}
+
 static void take_record_xml(struct scan *scan, char *xml)
 {
     struct short_text value;
-    int spin, colour;
     if (scan->header->format == USQCD_FORMAT) {
-        const bool is_solution = parse_ints(tag_value(&value, xml, "spin"), &spin, 1) && (unsigned)spin < 4 &&
-                                 parse_ints(tag_value(&value, xml, "color"), &colour, 1) &&
-                                 (unsigned)colour < 3;
-        scan->column = is_solution ? 3 * spin + colour : NO_COLUMN;
+        scan->column = announced_column(xml, scan->header->quarks);
         return;
     }
     /* A record within Config_info is that of the links from which these were made. */
@@ -191,10 +201,11 @@ static void take_text(struct scan *scan, const struct lime_record *record, FILE 
     }
 }
 
-/* Leaves out the sources that are not spinors on the whole lattice. */
+/* Leaves out the sources that are not quarks on the whole lattice. */
 static void select_columns(const struct scan *scan)
 {
     struct field_header *header = scan->header;
+    const int all = propagator_shape(header->quarks).columns;
     int kept = 0, solutions = 0, columns = 0;
     for (int n = 0; n < header->parts; n++)
         if (header->part[n].column != NO_COLUMN)
@@ -208,7 +219,7 @@ static void select_columns(const struct scan *scan)
             columns |= 1 << column;
         solutions += is_solution;
     }
-    if (solutions != SPINOR || columns != (1 << SPINOR) - 1 || scan->checksums != header->parts)
+    if (solutions != all || columns != (1 << all) - 1 || scan->checksums != header->parts)
         status_fail(scan->status, BAD_INPUT,
                     "the file is cut short, or is not one solution with a checksum for each spin and colour");
     header->parts = kept;

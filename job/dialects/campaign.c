@@ -1,8 +1,10 @@
 #include "job/dialects/campaign.h"
 
+#include "io/field_inspection.h"
 #include "job/dialects/noise/short_noise.h"
 #include "job/dialects/short_ends.h"
 #include "job/dialects/short_gauge_tasks.h"
+#include "job/dialects/short_staggered.h"
 #include "job/dialects/three_point/short_three_point.h"
 #include "job/tasks/make_source.h"
 #include "job/tasks/read.h"
@@ -46,6 +48,14 @@ const char *campaign_name(struct campaign *campaign, enum label label, const xml
                           const char *otherwise)
 {
     return unique_name(campaign, NAMES(LABEL_NAMES)[label], element, otherwise);
+}
+
+void campaign_set_quarks(struct campaign *campaign, enum quark_kind quarks)
+{
+    campaign->job->quarks = quarks;
+    campaign->knows_quarks = true;
+    if (quarks == OF_COLOUR_VECTORS)
+        refuse_what_needs_spinors(&campaign->job->xml, campaign->root);
 }
 
 void campaign_add(const struct campaign *campaign, struct task *task, const void *parameters)
@@ -158,7 +168,7 @@ static void add_spectrum(struct campaign *c, int first, int second, bool has_own
     const xmlNode *file = xml_attribute(c->spectrum, "file");
     struct task task = task_of(&spectrum_type, c->spectrum);
     struct spectrum_plan plan = {0};
-    read_spectrum(in, c->spectrum, &plan);
+    read_spectrum(in, c->spectrum, c->job->quarks, &plan);
     plan.has_own_antiquark = has_own_antiquark;
     label[MASS_LABEL] = first == second
                             ? c->masses.name[first]
@@ -182,7 +192,7 @@ static void check_hadrons(const struct campaign *c, const struct source *sink, b
 {
     const struct xml_input *in = &c->job->xml;
     struct spectrum_plan plan = {0};
-    read_spectrum(in, c->spectrum, &plan);
+    read_spectrum(in, c->spectrum, c->job->quarks, &plan);
     if (plan.baryons && (sink->displacement.length || c->quark_source.displacement.length))
         xml_fail(in, c->spectrum, "a displaced quark gives only mesons; give <spectrum> baryons=\"none\"");
     if (plan.baryons && has_own_antiquark && c->mixed)
@@ -295,6 +305,7 @@ static const char *add_solve(struct campaign *c, const char *kind, int mass)
     task.operand_name[FIRST] = SOURCE_OBJECT;
     c->label[MASS_LABEL] = c->masses.name[mass];
     c->solve.action.mass = c->masses.value[mass];
+    c->solve.epsilon = c->masses.epsilon[mass];
     campaign_add(c, &task, &c->solve);
     return task.object;
 }
@@ -402,6 +413,8 @@ static void add_source(struct campaign *c, const xmlNode *element, int number, i
     const struct source_element given = read_source(in, element);
     c->label[SOURCE_LABEL] = campaign_name(c, SOURCE_LABEL, element, xml_string(in, "%d", number));
     c->quark_source = given.source;
+    if (given.source.profile == CORNER_WALL && c->job->quarks == OF_SPINORS)
+        xml_fail(in, element, "a corner wall is for staggered quarks; choose wall");
     if (given.is_file) {
         struct task task = reading_task(c, element, SOURCE_OBJECT);
         add_solves(c, &task, &(struct read_spec){0}, first, end);
@@ -442,6 +455,18 @@ static void add_estimates(struct campaign *c, int first, int end)
         for (const char *const *name = NAMES(ESTIMATE_NAMES); *name; name++)
             FOR_EACH(element, c->root, *name)
                 add_hits(c, element, n);
+}
+
+/* Collective. Without an action, the job's first file tells the kind of its quarks. */
+static void look_for_quarks(struct campaign *c)
+{
+    const xmlNode *element = element_from(c->root->children, "propagator");
+    c->label[SOURCE_LABEL] = "1";
+    c->label[MASS_LABEL] = c->masses.name[0];
+    const struct field_file file = reading_task(c, element, NULL).file;
+    if (!comm_agree(c->comm))
+        campaign_set_quarks(c, quarks_in_file(&file, c->job->lattice, c->comm));
+    c->label[SOURCE_LABEL] = c->label[MASS_LABEL] = NULL;
 }
 
 static void add_stored_propagators(struct campaign *c, int first, int end)
@@ -501,6 +526,8 @@ static void add_links(struct campaign *c)
 void campaign_expand(struct campaign *c)
 {
     const struct xml_input *in = &c->job->xml;
+    if (c->masses.count && !c->knows_quarks)
+        look_for_quarks(c);
     if (c->gauge_fixing)
         add_gauge_fixing(c, c->gauge_fixing);
     if (c->flow)

@@ -11,12 +11,14 @@
 
 struct campaign {
     struct job *job;
+    struct comm *comm;
     const xmlNode *root, *action, *spectrum;
     const xmlNode *gauge_fixing, *flow;
     const xmlNode *solve_node;  /* for the messages of solves */
     struct solve_spec solve;    /* but for the mass */
     const char *links;          /* the name of those that the action has */
     struct masses masses;       /* or the names of the propagators that are read */
+    bool knows_quarks;          /* their kind, which the job has */
     bool mixed;                 /* hadrons are also made of two different masses */
     xmlHashTable *names;        /* the element that has each */
     struct source quark_source; /* that is being added, unless it comes from a file */
@@ -35,10 +37,13 @@ const xmlNode *element_from(const xmlNode *node, const char *name);
 const char *campaign_name(struct campaign *campaign, enum label label, const xmlNode *element,
                           const char *otherwise);
 
+/* Gives the job its kind of quarks, and refuses the elements that do not suit those. */
+void campaign_set_quarks(struct campaign *campaign, enum quark_kind quarks);
+
 /* Adds a task with the present labels. */
 void campaign_add(const struct campaign *campaign, struct task *task, const void *parameters);
 
-/* Adds all the tasks that follow the making of GAUGE_OBJECT. */
+/* Collective. Adds all the tasks that follow the making of GAUGE_OBJECT. */
 void campaign_expand(struct campaign *campaign);
 
 /* What an <output> can hold, in the order of its attributes. */

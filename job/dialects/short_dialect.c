@@ -3,6 +3,8 @@
 #include "io/field_inspection.h"
 #include "job/dialects/campaign.h"
 #include "job/dialects/noise/short_noise.h"
+#include "job/dialects/short_staggered.h"
+#include "job/tasks/solve/actions.h"
 #include "lib/base/text.h"
 
 #include <glob.h>
@@ -204,10 +206,15 @@ static void read_solves(struct campaign *c)
     const xmlNode *solver = xml_optional(in, c->root, "solver");
     c->action = xml_required(in, c->root, "action");
     c->solve_node = solver ? solver : c->action;
+    c->solve.kind = read_action_kind(in, c->action);
+    c->job->has_long_links = action_type_of(&c->solve)->has_long_links;
+    campaign_set_quarks(c, action_type_of(&c->solve)->quarks);
     if (!element_from(c->root->children, "source"))
         check_job_without_source(c);
-    read_action(in, c->action, &c->solve.action, &c->masses);
+    read_action(in, c->action, &c->solve, &c->masses);
     read_solver(in, solver, &c->solve);
+    if (c->job->quarks == OF_COLOUR_VECTORS)
+        adapt_solve_to_staggered(in, c->action, solver, &c->masses, &c->solve);
 }
 
 static bool has_no_quarks(const struct campaign *c)
@@ -238,6 +245,7 @@ int read_short_dialect(struct job *job, const xmlNode *root, struct comm *comm)
                         "<invert> is over the limit of %d elements; a pattern can stand for many gauge files",
                         MAX_ELEMENTS);
     struct campaign c = {.job = job,
+                         .comm = comm,
                          .root = root,
                          .spectrum = xml_optional(in, root, "spectrum"),
                          .gauge_fixing = xml_optional(in, root, "gauge-fix"),
@@ -252,7 +260,7 @@ int read_short_dialect(struct job *job, const xmlNode *root, struct comm *comm)
     else
         read_solves(&c);
     check_outputs(&c);
-    read_spectrum(in, c.spectrum, &(struct spectrum_plan){0});
+    read_spectrum(in, c.spectrum, job->quarks, &(struct spectrum_plan){0});
     xml_flag(in, xml_attribute(c.spectrum, "mixed"), &c.mixed);
     job->lattice_node = element_from(root->children, "gauge");
     if (!job->lattice_node)

@@ -143,18 +143,35 @@ const char *next_word(const struct xml_input *in, const char **text)
 }
 
 /* Keeps them in rising order. Returns false if that mass was there already. */
-static bool insert_mass(struct masses *masses, double mass, const char *name)
+static bool insert_mass(struct masses *masses, double mass, double epsilon, const char *name)
 {
     bool is_new = true;
     int at = masses->count++;
     for (; at > 0 && masses->value[at - 1] >= mass; at--) {
         is_new &= masses->value[at - 1] != mass;
         masses->value[at] = masses->value[at - 1];
+        masses->epsilon[at] = masses->epsilon[at - 1];
         masses->name[at] = masses->name[at - 1];
     }
     masses->value[at] = mass;
+    masses->epsilon[at] = epsilon;
     masses->name[at] = name;
     return is_new;
+}
+
+/* One for all masses, or one for each in the order in which those were typed. */
+static void read_epsilons(const struct xml_input *in, const xmlNode *list, struct masses *typed)
+{
+    int count = 0;
+    for (const char *text = xml_text(in, list); *text; next_word(in, &text))
+        count++;
+    if (count > 1 && count != typed->count)
+        xml_fail(in, list, "epsilon has %d values and mass has %d; give one epsilon, or one for each mass",
+                 count, typed->count);
+    else
+        xml_reals(in, list, typed->epsilon, count);
+    for (int n = 1; count == 1 && n < typed->count; n++)
+        typed->epsilon[n] = typed->epsilon[0];
 }
 
 static void read_masses(const struct xml_input *in, const xmlNode *element, struct masses *masses)
@@ -171,12 +188,13 @@ static void read_masses(const struct xml_input *in, const xmlNode *element, stru
     if (*text)
         xml_fail(in, list, "%s is over the limit of %d values", name, MAX_MASSES);
     xml_reals(in, list, typed.value, typed.count);
+    read_epsilons(in, xml_attribute(element, "epsilon"), &typed);
     masses->count = 0;
     for (int n = 0; n < typed.count; n++) {
         const double value = typed.value[n];
         if (kappa && !(value > 0))
             xml_fail(in, list, "kappa is %g, but must be positive", value);
-        if (!insert_mass(masses, kappa ? 0.5 / value - 4 : value, typed.name[n]))
+        if (!insert_mass(masses, kappa ? 0.5 / value - 4 : value, typed.epsilon[n], typed.name[n]))
             xml_fail(in, list, "%s has %g twice", name, value);
     }
 }
@@ -198,15 +216,39 @@ static void read_boundary(const struct xml_input *in, const xmlNode *element, qv
     xml_reals(in, xml_attribute(element, "phases"), action->phases, 4);
 }
 
-void read_action(const struct xml_input *in, const xmlNode *element, qv_action *action, struct masses *masses)
+enum { WILSON_TYPE, CLOVER_TYPE, NAIVE_TYPE, ASQTAD_TYPE, HISQ_TYPE };
+
+static int read_action_type(const struct xml_input *in, const xmlNode *element)
 {
+    return xml_choice(in, xml_required_attribute(in, element, "type"),
+                      NAMES("wilson", "clover", "staggered", "asqtad", "hisq"), WILSON_TYPE);
+}
+
+enum action_kind read_action_kind(const struct xml_input *in, const xmlNode *element)
+{
+    static const enum action_kind kinds[] = {[WILSON_TYPE] = WILSON_ACTION,
+                                             [CLOVER_TYPE] = WILSON_ACTION,
+                                             [NAIVE_TYPE] = NAIVE_ACTION,
+                                             [ASQTAD_TYPE] = ASQTAD_ACTION,
+                                             [HISQ_TYPE] = HISQ_ACTION};
+    return xml_attribute(element, "type") ? kinds[read_action_type(in, element)] : WILSON_ACTION;
+}
+
+void read_action(const struct xml_input *in, const xmlNode *element, struct solve_spec *spec,
+                 struct masses *masses)
+{
+    qv_action *action = &spec->action;
     allow_only(in, element,
                NAMES("type", "mass", "kappa", "csw", "twisted-mass", "boundary", "phases", "open-time", "cf",
-                     "xi0", "nu", "csw-time"),
+                     "xi0", "nu", "csw-time", "epsilon", "u0"),
                NAMES("links"));
-    enum { WILSON, CLOVER };
-    const bool clover = xml_choice(in, xml_required_attribute(in, element, "type"), NAMES("wilson", "clover"),
-                                   WILSON) == CLOVER;
+    const bool clover = read_action_type(in, element) == CLOVER_TYPE;
+    if (spec->kind != HISQ_ACTION)
+        forbid(in, element, NAMES("epsilon"), "type=\"hisq\"");
+    if (spec->kind == ASQTAD_ACTION)
+        xml_positive(in, xml_required_attribute(in, element, "u0"), &spec->u0);
+    else
+        forbid(in, element, NAMES("u0"), "type=\"asqtad\"");
     read_masses(in, element, masses);
     if (clover)
         xml_reals(in, xml_required_attribute(in, element, "csw"), &action->csw, 1);
@@ -272,9 +314,10 @@ static void read_noise(const struct xml_input *in, const xmlNode *element, struc
 
 struct source_element read_source(const struct xml_input *in, const xmlNode *element)
 {
-    enum { POINT_TYPE, SHELL_TYPE, WALL_TYPE, Z2_TYPE, Z4_TYPE, VOLUME_TYPE, FILE_TYPE };
-    const int type = xml_choice(in, xml_required_attribute(in, element, "type"),
-                                NAMES("point", "shell", "wall", "z2", "z4", "volume", "file"), POINT_TYPE);
+    enum { POINT_TYPE, SHELL_TYPE, WALL_TYPE, CORNER_WALL_TYPE, Z2_TYPE, Z4_TYPE, VOLUME_TYPE, FILE_TYPE };
+    const int type =
+        xml_choice(in, xml_required_attribute(in, element, "type"),
+                   NAMES("point", "shell", "wall", "corner-wall", "z2", "z4", "volume", "file"), POINT_TYPE);
     struct source_element given = {.source = DEFAULT_PROFILE, .links = NO_LINK_SMEARING};
     struct source *source = &given.source;
     switch (type) {
@@ -290,8 +333,9 @@ struct source_element read_source(const struct xml_input *in, const xmlNode *ele
         read_shell(in, element, &source->smearing, &given.links);
         break;
     case WALL_TYPE:
+    case CORNER_WALL_TYPE:
         allow_only(in, element, NAMES("type", "name", "slice", WALL_MOMENTUM_NAMES), NO_NAMES);
-        source->profile = WALL;
+        source->profile = type == WALL_TYPE ? WALL : CORNER_WALL;
         xml_ints(in, xml_required_attribute(in, element, "slice"), &source->at[3], 1, INT_MIN, INT_MAX);
         break;
     case Z2_TYPE:
@@ -334,16 +378,18 @@ void read_sink(const struct xml_input *in, const xmlNode *element, struct source
         read_links_of_point(in, element, sink, links);
 }
 
-void read_spectrum(const struct xml_input *in, const xmlNode *element, struct spectrum_plan *plan)
+void read_spectrum(const struct xml_input *in, const xmlNode *element, enum quark_kind quarks,
+                   struct spectrum_plan *plan)
 {
     allow_only(in, element,
                NAMES("file", MOMENTA_NAMES, "average-momenta", "baryons", "time-reversal", "currents",
                      "mixed", "report"),
                NO_NAMES);
     plan->mesons = true;
-    static const int baryons[] = {1 << NUCLEON, ALL_BARYONS, 0};
-    plan->baryons =
-        baryons[xml_choice(in, xml_attribute(element, "baryons"), NAMES("nucleon", "all", "none"), 0)];
+    enum { THE_NUCLEON, ALL, NONE };
+    static const int baryons[] = {[THE_NUCLEON] = 1 << NUCLEON, [ALL] = ALL_BARYONS, [NONE] = 0};
+    plan->baryons = baryons[xml_choice(in, xml_attribute(element, "baryons"), NAMES("nucleon", "all", "none"),
+                                       quarks == OF_SPINORS ? THE_NUCLEON : NONE)];
     plan->momenta = read_momenta(in, element);
     xml_flag(in, xml_attribute(element, "average-momenta"), &plan->average_momenta);
     xml_flag(in, xml_attribute(element, "time-reversal"), &plan->time_reversal);

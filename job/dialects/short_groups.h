@@ -12,7 +12,7 @@ enum { MAX_MASSES = 64 };
 
 struct masses {
     int count;
-    double value[MAX_MASSES];
+    double value[MAX_MASSES], epsilon[MAX_MASSES];
     const char *name[MAX_MASSES]; /* as typed, also for a kappa */
 };
 
@@ -38,8 +38,10 @@ struct flow read_flow_steps(const struct xml_input *in, const xmlNode *element);
 /* The child <links> of an action, a source or a sink. */
 void read_links(const struct xml_input *in, const xmlNode *parent, struct link_smearing *smearing);
 
-/* The masses come lightest first. */
-void read_action(const struct xml_input *in, const xmlNode *element, qv_action *action,
+enum action_kind read_action_kind(const struct xml_input *in, const xmlNode *element);
+
+/* For a spec that has its kind. The masses come lightest first. */
+void read_action(const struct xml_input *in, const xmlNode *element, struct solve_spec *spec,
                  struct masses *masses);
 void read_solver(const struct xml_input *in, const xmlNode *element, struct solve_spec *spec);
 
@@ -58,6 +60,7 @@ void read_sink(const struct xml_input *in, const xmlNode *element, struct source
                struct link_smearing *links);
 
 /* All but the file. */
-void read_spectrum(const struct xml_input *in, const xmlNode *element, struct spectrum_plan *plan);
+void read_spectrum(const struct xml_input *in, const xmlNode *element, enum quark_kind quarks,
+                   struct spectrum_plan *plan);
 
 #endif

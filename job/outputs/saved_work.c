@@ -27,6 +27,7 @@ struct field_file saved_solution(const struct job *job, uint64_t digest)
     return (struct field_file){
         .path = xml_string(&job->xml, "%s/%016" PRIx64 SOLUTION_SUFFIX, job->saved_work, digest),
         .is_propagator = true,
+        .quarks = job->quarks,
         .inputs = digest};
 }
 

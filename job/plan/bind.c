@@ -65,6 +65,8 @@ static void describe_object(const struct job *job, struct task *task)
     type->record(job, task);
     if (type->result == QUARK_OBJECT)
         task->provenance = provenance_of(task->record, &job->xml);
+    if (task->provenance.columns > job_shape(job).columns)
+        task->provenance.columns = job_shape(job).columns;
     const struct task *equal = type->equal_maker ? type->equal_maker(task) : NULL;
     task->holder = equal ? equal->holder : task;
     task->holder->last_user = task;

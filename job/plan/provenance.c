@@ -59,6 +59,17 @@ static struct ending read_ending(const struct xml_input *in, const xmlNode *grou
     return ending;
 }
 
+static void read_noise(const struct xml_input *in, const xmlNode *group, struct provenance *p)
+{
+    int slices[2] = {0, -1};
+    xml_ints(in, xml_required(in, group, "columns"), &p->columns, 1, 1, SPINOR);
+    xml_ints(in, xml_optional(in, group, "slices"), slices, 2, 0, MAX_EXTENT);
+    p->has_noise_on_one_slice = slices[0] == slices[1];
+    p->noise = "";
+    for (const char *const *tag = NAMES("roots", "seed", "slices", "columns", "sites"); *tag; tag++)
+        p->noise = xml_string(in, "%s%s,", p->noise, xml_text(in, xml_optional(in, group, *tag)));
+}
+
 static void read_source(const struct xml_input *in, const xmlNode *group, struct provenance *p)
 {
     struct frame *frame = &p->frame;
@@ -72,7 +83,7 @@ static void read_source(const struct xml_input *in, const xmlNode *group, struct
     if (p->source.profile == ZN_NOISE)
         p->columns = 1;
     if (p->source.profile == NOISE)
-        xml_ints(in, xml_required(in, group, "columns"), &p->columns, 1, 1, SPINOR);
+        read_noise(in, group, p);
 }
 
 /* Chroma has three phases, and we may have four. */

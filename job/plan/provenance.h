@@ -20,7 +20,7 @@ enum object_stage {
 /* By enum profile. */
 #define SOURCE_TYPES                                                                                \
     "POINT_SOURCE", "SHELL_SOURCE", "WALL_SOURCE", "QUIVER_NOISE_SOURCE", "MOMENTUM_VOLUME_SOURCE", \
-        "RAND_Z2_WALL_SOURCE", "RAND_DILUTE_ZN_SOURCE"
+        "RAND_Z2_WALL_SOURCE", "RAND_DILUTE_ZN_SOURCE", "QUIVER_CORNER_WALL_SOURCE"
 #define SINK_TYPES "POINT_SINK", "SHELL_SINK", "WALL_SINK"
 
 enum { FOREIGN_PROFILE = -1 };
@@ -61,7 +61,9 @@ struct provenance {
     struct ending source, sink;
     struct stated_hadron hadron;
     struct frame frame;
-    int columns;     /* that may be other than zero; they come first */
+    int columns;       /* that may be other than zero; they come first */
+    const char *noise; /* NULL, or all that sets a source of our noise apart from others */
+    bool has_noise_on_one_slice;
     double mass;     /* NaN if it is not stated */
     int boundary[4]; /* 0 if it is not stated */
     double phases[4];

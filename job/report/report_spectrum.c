@@ -32,7 +32,11 @@ static void add_propagators(xmlNode *pair, const struct task *task, double *cons
 
 static xmlNode *add_family(xmlNode *pair, const struct provenance *p, const char *family)
 {
-    static const char *const profiles[] = {[POINT] = "Point", [SHELL] = "Shell", [WALL] = "Wall"};
+    static const char *const profiles[] = {[POINT] = "Point",
+                                           [SHELL] = "Shell",
+                                           [WALL] = "Wall",
+                                           [NOISE] = "Noise",
+                                           [CORNER_WALL] = "CornerWall"};
     char name[64];
     snprintf(name, sizeof name, "%s_%s_%s", profiles[p->source.profile], profiles[p->sink.profile], family);
     return xml_add(pair, name);
@@ -71,16 +75,23 @@ static void add_currents(xmlNode *group, const struct spectrum *s)
                       axial_currents + n * s->slices, s->slices);
 }
 
-void report_spectrum(xmlNode *entry, const struct task *task, const struct spectrum *spectrum,
-                     double *const norms[2])
+static const struct {
+    const char *pairs, *mesons;
+} tags[QUARK_KINDS] = {
+    [OF_SPINORS] = {.pairs = "Wilson_hadron_measurements", .mesons = "Wilson_Mesons"},
+    [OF_COLOUR_VECTORS] = {.pairs = "Staggered_hadron_measurements", .mesons = "Staggered_Mesons"}};
+
+void report_spectrum(xmlNode *entry, const struct task *task, enum quark_kind quarks,
+                     const struct spectrum *spectrum, double *const norms[2])
 {
     const struct provenance *p = &task->operand[FIRST]->provenance;
-    xmlNode *pair = xml_add(
-        task->continues ? xmlLastElementChild(entry) : xml_add(entry, "Wilson_hadron_measurements"), "elem");
+    xmlNode *pair =
+        xml_add(task->continues ? xmlLastElementChild(entry) : xml_add(entry, tags[quarks].pairs), "elem");
     add_propagators(pair, task, norms, spectrum->slices);
-    xmlNode *mesons = spectrum->mesons ? add_family(pair, p, "Wilson_Mesons") : NULL;
-    for (int n = 0; mesons && n < MESONS; n++)
-        add_momenta(add_numbered(mesons, "gamma_value", n), "mesprop", spectrum->mesons, n, spectrum);
+    xmlNode *mesons = spectrum->mesons ? add_family(pair, p, tags[quarks].mesons) : NULL;
+    for (int n = 0; mesons && n < meson_count(spectrum); n++)
+        add_momenta(add_numbered(mesons, "gamma_value", spectrum->first_meson + n), "mesprop",
+                    spectrum->mesons, n, spectrum);
     if (spectrum->currents)
         add_currents(add_family(pair, p, "Meson_Currents"), spectrum);
     xmlNode *baryons = spectrum->baryons ? add_family(pair, p, "Wilson_Baryons") : NULL;

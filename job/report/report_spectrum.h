@@ -5,7 +5,7 @@
 #include "job/job.h"
 
 /* `norms` are those of the two propagators, by absolute slice. */
-void report_spectrum(xmlNode *entry, const struct task *task, const struct spectrum *spectrum,
-                     double *const norms[2]);
+void report_spectrum(xmlNode *entry, const struct task *task, enum quark_kind quarks,
+                     const struct spectrum *spectrum, double *const norms[2]);
 
 #endif

@@ -29,6 +29,16 @@ static bool has_chromas_noise(const struct task *task)
     return profile == Z2_WALL || profile == ZN_NOISE;
 }
 
+static bool has_other_quarks(const struct task *task)
+{
+    return task->file.quarks != OF_SPINORS;
+}
+
+static double kind_of_quarks(const struct task *task)
+{
+    return task->file.quarks;
+}
+
 static const struct parameter parameters[] = {
     {MEMBER(struct source_spec, source.noise.seed), .use = IN_DIGEST, .applies = makes_noise},
     {MEMBER(struct source_spec, source.noise.roots), .use = IN_DIGEST, .applies = makes_noise},
@@ -51,6 +61,7 @@ static const struct parameter parameters[] = {
     {MEMBER(struct source_spec, source.chroma.colours), .use = IN_DIGEST, .applies = has_chromas_noise},
     {MEMBER(struct source_spec, source.chroma.period), .use = IN_DIGEST, .applies = has_chromas_noise},
     {MEMBER(struct source_spec, source.chroma.mask), .use = IN_DIGEST, .applies = has_chromas_noise},
+    {.derived = kind_of_quarks, .use = IN_DIGEST, .applies = has_other_quarks},
     {0},
 };
 
@@ -101,13 +112,13 @@ static void bind_source(const struct binding *binding, struct task *task)
     check_place(binding->job, task);
 }
 
-static void add_noise(xmlNode *group, const struct source *source)
+static void add_noise(xmlNode *group, const struct source *source, enum quark_kind quarks)
 {
     const struct noise_source *noise = &source->noise;
     xml_add_text(group, "roots", "%d", noise->roots);
     xml_add_text(group, "seed", "%llu", (unsigned long long)noise->seed);
     xml_add_text(group, "slices", "%d %d", noise->first_slice, noise->last_slice);
-    xml_add_text(group, "columns", "%d", source_columns(source));
+    xml_add_text(group, "columns", "%d", source_columns(source, quarks));
     if (noise->sites != BOTH_PARITIES)
         xml_add_text(group, "sites", noise->sites == EVEN_PARITY ? "even" : "odd");
 }
@@ -182,7 +193,7 @@ static void record_source(const struct job *job, struct task *task)
     else
         xml_add_text(tags, "t_source", "%d", slice);
     if (source->profile == NOISE)
-        add_noise(tags, source);
+        add_noise(tags, source, job->quarks);
     if (source->profile == VOLUME)
         xml_add_text(tags, "av_mom", "false");
     if (source->profile == VOLUME || has_wave(task))

@@ -1,4 +1,4 @@
-/* The task that makes a point, shell, wall, volume or noise source. */
+/* The task that makes a point, shell, wall, corner-wall, volume or noise source. */
 #ifndef JOB_TASKS_MAKE_SOURCE_H
 #define JOB_TASKS_MAKE_SOURCE_H
 

@@ -74,6 +74,43 @@ static const char *difference_between(const struct provenance *a, const struct p
     return NULL;
 }
 
+static void check_ends_of_spinors(const struct job *job, const struct task *task)
+{
+    const struct provenance *a = &task->operand[FIRST]->provenance;
+    const int source = a->source.profile;
+    if ((source != POINT && source != SHELL && source != WALL) || a->sink.profile == FOREIGN_PROFILE)
+        xml_fail(&job->xml, task->node,
+                 "a spectrum needs point, shell or wall sources and sinks, not %s and %s", a->source.type,
+                 a->sink.type);
+}
+
+static bool has_momenta(const struct momentum_set *set)
+{
+    bool has = set->max_square > 0;
+    for (int n = 0; n < 3 * set->count; n++)
+        has |= set->listed[n] != 0;
+    return has;
+}
+
+/* A meson's sign belongs at its source too. It is 1 on a point and on all sites of a corner wall, but a wall
+ * or noise has sites of both signs for all but the pion. */
+static void fit_to_staggered_ends(const struct job *job, const struct task *task)
+{
+    const struct provenance *a = &task->operand[FIRST]->provenance, *b = &task->operand[SECOND]->provenance;
+    const int source = a->source.profile;
+    plan_of(task)->has_only_pion = source == WALL || source == NOISE;
+    if (source != POINT && source != WALL && source != CORNER_WALL && !a->has_noise_on_one_slice)
+        xml_fail(
+            &job->xml, task->node,
+            "a spectrum of staggered quarks needs a point, a wall, a corner wall or noise on one slice as "
+            "its source");
+    if (a->noise != b->noise || memcmp(a->frame.origin, b->frame.origin, sizeof a->frame.origin) != 0)
+        xml_fail(&job->xml, task->node, "the two propagators differ in the %s of their sources",
+                 source == NOISE ? "noise" : "place");
+    if (source == NOISE && has_momenta(&plan_of(task)->momenta))
+        xml_fail(&job->xml, task->node, "noise gives only a pion at rest; for momenta, take a point source");
+}
+
 static void check_propagators(const struct job *job, const struct task *task)
 {
     require_stage(job, task, FIRST, SINK_SMEARED);
@@ -82,11 +119,10 @@ static void check_propagators(const struct job *job, const struct task *task)
     const char *difference = difference_between(a, b, plan_of(task)->baryons);
     if (difference)
         xml_fail(&job->xml, task->node, "the two propagators differ in the %s", difference);
-    const int source = a->source.profile;
-    if ((source != POINT && source != SHELL && source != WALL) || a->sink.profile == FOREIGN_PROFILE)
-        xml_fail(&job->xml, task->node,
-                 "a spectrum needs point, shell or wall sources and sinks, not %s and %s", a->source.type,
-                 a->sink.type);
+    if (job->quarks == OF_SPINORS)
+        check_ends_of_spinors(job, task);
+    else
+        fit_to_staggered_ends(job, task);
     if (a->frame.slice >= job->lattice[a->frame.direction])
         xml_fail(&job->xml, task->node, "the propagator's record puts its source off the lattice");
 }
@@ -184,7 +220,7 @@ static void contract(struct workshop *w, const struct task *task, xmlNode *entry
         if (task->omits_correlators)
             xml_add_text(entry, "group", "%s", task->file.dataset);
         else
-            report_spectrum(entry, task, &spectrum, w->norms);
+            report_spectrum(entry, task, w->job->quarks, &spectrum, w->norms);
         if (task->file.path && !task->is_stored)
             write_spectrum(w, task, &spectrum);
     }

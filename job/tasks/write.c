@@ -61,7 +61,8 @@ static double field_bytes(const struct job *job, const struct task *task)
 static bool fits_single_precision(struct workshop *w, const struct task *maker)
 {
     const int direction = maker->provenance.frame.direction, slices = w->job->lattice[direction];
-    const double entries = (double)box_volume(w->job->lattice) / slices * 2 * SPINOR * SPINOR;
+    const double entries =
+        (double)box_volume(w->job->lattice) / slices * propagator_site_reals(w->job->quarks);
     const double *squares = w->norms[0];
     bool fits = true;
     if (norms_of(w, maker, direction) || is_dry(w))

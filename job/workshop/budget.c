@@ -55,10 +55,12 @@ static bool try_objects_on_host(struct budget *budget, struct way way)
  * home of its objects, and then wide batches. */
 static bool try_thriftier_ways(struct budget *budget)
 {
-    static const int widths[] = {SPINOR, 6, 4, 3, 2, 1};
+    const int columns = job_shape(budget->w->job).columns;
     const bool has_gpu = budget->needs.info.gpu_bytes > 0;
-    for (int n = 0; n < COUNT_OF(widths); n++) {
-        const struct way way = {.width = widths[n], .room_for_objects = INFINITY};
+    for (int width = columns; width > 0; width--) {
+        if (columns % width != 0)
+            continue;
+        const struct way way = {.width = width, .room_for_objects = INFINITY};
         if (try_way(budget, way) || (has_gpu && try_objects_on_host(budget, way)))
             return true;
     }
@@ -84,7 +86,7 @@ static void show_way(const struct budget *budget)
     const struct way *way = &budget->w->way;
     const struct storeroom *objects = &budget->needs.objects;
     struct console *console = budget->w->console;
-    if (way->width < SPINOR)
+    if (way->width < job_shape(budget->w->job).columns)
         console_print(console, "batch:    that is more than it has, so the columns are solved %d at a time\n",
                       way->width);
     else if (!way->keeps_solvers)
@@ -130,7 +132,8 @@ static void show_memory(const struct budget *budget)
 int budget_memory(struct workshop *w, const qv_context_options *options, struct comm *comm)
 {
     struct budget budget = {.w = w, .options = options, .comm = comm};
-    const struct way fastest = {.width = SPINOR, .keeps_solvers = true, .room_for_objects = INFINITY};
+    const struct way fastest = {
+        .width = job_shape(w->job).columns, .keeps_solvers = true, .room_for_objects = INFINITY};
     if (!try_way(&budget, fastest)) {
         console_memory(w->console, "memory:   each rank needs ", &budget.needs.info, "");
         if (!try_thriftier_ways(&budget))

@@ -6,9 +6,10 @@ static struct device *device_of(const struct storeroom *storeroom)
 }
 
 /* Of one column of quarks on one parity. */
-static size_t part_bytes(const struct layout *layout)
+static size_t part_bytes(const struct storeroom *storeroom)
 {
-    return sizeof(dcomplex[SPINOR]) * (layout->geometry.volume / 2);
+    return sizeof(dcomplex) * propagator_shape(storeroom->quarks).record *
+           (storeroom->layout->geometry.volume / 2);
 }
 
 /* Gives the object its place. Returns whether that is the device, where the caller then takes its memory. */
@@ -38,8 +39,9 @@ void object_create_links(struct object *object, struct storeroom *storeroom)
 
 void object_create_quarks(struct object *object, struct storeroom *storeroom)
 {
-    if (admit(object, storeroom, part_bytes(storeroom->layout) * 2 * SPINOR))
-        object->quarks = propagator_create(&object->pool, storeroom->layout);
+    object->quarks.space = propagator_space(storeroom->layout, storeroom->quarks);
+    if (admit(object, storeroom, part_bytes(storeroom) * 2 * propagator_shape(storeroom->quarks).columns))
+        object->quarks = propagator_of_kind(&object->pool, storeroom->layout, storeroom->quarks);
 }
 
 void object_release(struct object *object)
@@ -71,7 +73,7 @@ static void copy_links(const struct loan *loan, enum copy_direction direction)
 /* On a GPU, a column's parity is one block. `column` is the object's number for it. */
 static void copy_column(const struct loan *loan, int column, enum copy_direction direction)
 {
-    const size_t bytes = part_bytes(loan->quarks.space.layout);
+    const size_t bytes = part_bytes(loan->object->storeroom);
     const struct field from_there = field_from_column(&loan->quarks, column - loan->columns.first);
     for (int parity = 0; parity < 2 && !device_skips_work(loan->pool.device); parity++)
         copy(loan->pool.device, direction, view_of(&from_there, parity).data,
@@ -91,12 +93,14 @@ struct loan borrow_links(struct object *object)
 
 struct loan borrow_quarks(struct object *object, struct column_range columns)
 {
+    if (columns.count == ALL_COLUMNS.count)
+        columns.count = shape_of(&object->quarks).columns;
     struct loan loan = {.object = object, .columns = columns, .pool = {.device = object->pool.device}};
     if (!object->is_on_host) {
         loan.quarks = field_from_column(&object->quarks, columns.first);
         return loan;
     }
-    loan.quarks = field_of_zeros(&loan.pool, spinor_space(object->storeroom->layout), DOUBLE, columns.count);
+    loan.quarks = field_of_zeros(&loan.pool, object->quarks.space, DOUBLE, columns.count);
     for (int column = columns.first; column < columns.first + columns.count; column++)
         if (object->written >> column & 1)
             copy_column(&loan, column, TO_DEVICE);

@@ -15,6 +15,7 @@
  * making. */
 struct storeroom {
     const struct layout *layout;
+    enum quark_kind quarks;
     double room; /* bytes for objects on the device */
     double used, most_used;
     int objects, objects_on_host; /* made so far */
@@ -28,7 +29,7 @@ struct object {
 
     /* On the device: */
     struct gauge links;
-    struct field quarks;
+    struct field quarks; /* it has its space in any case */
     /* Or on the host, in the same order: */
     bool is_on_host;
     char *on_host;
@@ -54,7 +55,8 @@ struct column_range {
     int first, count;
 };
 
-#define ALL_COLUMNS ((struct column_range){.first = 0, .count = SPINOR})
+/* However many an object has. */
+#define ALL_COLUMNS ((struct column_range){.first = 0, .count = -1})
 
 /* An object, or some of its columns, on the device. All zero, it is a loan of nothing. */
 struct loan {

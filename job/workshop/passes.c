@@ -15,7 +15,8 @@ static int open_for_pass(struct workshop *w, struct context *context, qv_context
     memcpy(wanted.lattice, w->job->lattice, sizeof wanted.lattice);
     *context = (struct context){
         .status = {.log = logs_choices && !is_silent ? console_log : NULL, .log_user = w->console}};
-    const struct context_options options = context_options_of(&wanted, &context->status);
+    struct context_options options = context_options_of(&wanted, &context->status);
+    options.domain.grid.wanted_extent = job_wanted_extent(w->job);
     if (context_open(context, comm->mpi, &options))
         return context->status.code;
     context->status.log = is_silent ? NULL : comm->status->log;

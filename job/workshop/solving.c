@@ -1,11 +1,18 @@
 #include "job/workshop/solving.h"
 
-void solving_keep_null_space_alone(struct solving *solving)
+void solving_keep_links(struct solving *solving)
 {
     solver_destroy(&solving->solver);
     solving->has_solver = false;
-    pool_release(&solving->pool);
+    pool_release(&solving->mass_pool);
     solving->fermion = NULL;
+}
+
+void solving_keep_null_space_alone(struct solving *solving)
+{
+    solving_keep_links(solving);
+    pool_release(&solving->pool);
+    solving->model = NULL;
 }
 
 void solving_release(struct solving *solving)

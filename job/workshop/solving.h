@@ -8,9 +8,11 @@
 /* It points into itself, so it must not move. All zero, it holds nothing. */
 struct solving {
     struct null_space null_space;
-    bool has_null_space; /* its plan, that is; the first solver that needs the vectors finds them */
-    struct pool pool;    /* of the operator */
-    const struct fermion *fermion;
+    bool has_null_space;         /* its plan, that is; the first solver that needs the vectors finds them */
+    struct pool pool;            /* of the model */
+    const struct fermion *model; /* the operator that holds the links, at the mass of an earlier solve */
+    struct pool mass_pool;
+    const struct fermion *fermion; /* at the mass of this one */
     struct solver solver;
     bool has_solver;
 
@@ -20,6 +22,8 @@ struct solving {
     struct history *history; /* takes the monitor's news, unless it is NULL */
 };
 
+/* Each releases more than the one before. */
+void solving_keep_links(struct solving *solving);
 void solving_keep_null_space_alone(struct solving *solving);
 void solving_release(struct solving *solving);
 

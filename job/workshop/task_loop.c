@@ -11,7 +11,7 @@
 
 static double propagator_bytes(const struct workshop *w)
 {
-    return (double)box_volume(w->job->lattice) * sizeof(dcomplex[SPINOR][SPINOR]);
+    return (double)box_volume(w->job->lattice) * sizeof(double) * propagator_site_reals(w->job->quarks);
 }
 
 /* An object goes after its last use, whether or not the job erases it. */
@@ -164,7 +164,8 @@ int workshop_run(struct workshop *w)
     struct domain *domain = &w->context->domain;
     const int *extent = job->lattice;
     w->pool.device = &domain->device;
-    w->storeroom = (struct storeroom){.layout = &w->context->layout, .room = w->way.room_for_objects};
+    w->storeroom = (struct storeroom){
+        .layout = &w->context->layout, .quarks = job->quarks, .room = w->way.room_for_objects};
     w->objects = allocate_handle(domain->status, job->task_count * sizeof *w->objects);
     for (int n = 0; n < 2; n++)
         w->norms[n] = pool_take(&w->pool, HOST_MEMORY,

@@ -12,8 +12,8 @@
 
 /* How a job trades speed for memory. No way changes a result. */
 struct way {
-    int width;               /* the most columns that are solved or smeared at a time; it divides 12 */
-    bool keeps_solvers;      /* from one solve to the next of its kind */
+    int width;          /* the most columns that are solved or smeared at a time; it divides a propagator's */
+    bool keeps_solvers; /* from one solve to the next of its kind */
     double room_for_objects; /* see struct storeroom */
 };
 

@@ -9,6 +9,7 @@ enum { VECTOR_CURRENTS = 9, CURRENTS = VECTOR_CURRENTS + 2, NUCLEON = 9, ALL_BAR
 
 struct spectrum_plan {
     bool mesons, currents;
+    bool has_only_pion;     /* of the mesons; for staggered quarks */
     int baryons;            /* bit n asks for Chroma's baryon_num n */
     bool has_own_antiquark; /* the second propagator serves mesons alone, and baryons have the first three
                                times */
@@ -25,9 +26,15 @@ struct spectrum {
     int slices;
     struct momenta momenta;
     dcomplex *mesons, *baryons;
+    int first_meson; /* the number of the first that it has; the others follow */
     int baryon_count, baryon_number[BARYONS];
     double *currents; /* at rest: the vector ones, then the axial ones */
 };
+
+static inline int meson_count(const struct spectrum *spectrum)
+{
+    return MESONS - spectrum->first_meson;
+}
 
 struct contraction {
     const struct spectrum_plan *plan;

@@ -49,6 +49,37 @@ INLINE void mesons_item(const struct meson_args *a, struct work work)
     }
 }
 
+/* A bit for each direction in which a lane's site is an odd number of steps from the origin. */
+INLINE int odd_directions(const struct staggered_meson_args *a, int item, int lane)
+{
+    int x[4], odd = 0;
+    global_coordinates(&a->geometry, a->out.site[item * LANES + lane], x);
+    UNROLL
+    for (int mu = 0; mu < 4; mu++)
+        odd |= ((x[mu] ^ a->origin[mu]) & 1) << mu;
+    return odd;
+}
+
+INLINE void staggered_mesons_item(const struct staggered_meson_args *a, struct work work)
+{
+    cplx trace = cplx_zero();
+    FOR_EACH_ENTRY(source, sink)
+        trace = cconj_mul_add(trace, load_number(a->antiquark, work.item, source, COLOUR_VECTOR, sink),
+                              load_number(a->quark, work.item, source, COLOUR_VECTOR, sink));
+    int odd[LANES];
+    for (int lane = 0; lane < LANES; lane++)
+        odd[lane] = odd_directions(a, work.item, lane);
+
+    for (int channel = work.first_slot; channel < work.end_slot; channel++) {
+        real sign = splat(1);
+        for (int lane = 0; lane < LANES; lane++) {
+            const int flips = odd[lane] & a->alternates[channel];
+            LANE(sign, lane) = (flips ^ flips >> 1 ^ flips >> 2 ^ flips >> 3) & 1 ? -1 : 1;
+        }
+        put_density(&a->out, work.item, channel, cscale(sign, trace), false);
+    }
+}
+
 typedef struct {
     cplx e[4][4];
 } spins;
@@ -181,7 +212,8 @@ INLINE void fourier_item(const struct fourier_args *a, struct work work)
 }
 
 KERNEL(mesons, mesons_item, struct meson_args, 0)
+KERNEL(staggered_mesons, staggered_mesons_item, struct staggered_meson_args, 0)
 KERNEL(baryons, baryons_item, struct baryon_args, 0)
 KERNEL(fourier, fourier_item, struct fourier_args, 0)
 
-KERNEL_TABLE(contraction_kernels) = {ENTRY(mesons), ENTRY(baryons), ENTRY(fourier)};
+KERNEL_TABLE(contraction_kernels) = {ENTRY(mesons), ENTRY(staggered_mesons), ENTRY(baryons), ENTRY(fourier)};

@@ -1,8 +1,9 @@
 /* Arguments of the kernels behind physics/contractions/spectrum.h, which exist in double precision only.
- * Quarks are fields of twelve columns on one parity. Densities are [local site][channel]. */
+ * Quarks are propagators on one parity. Densities are [local site][channel]. */
 #ifndef PHYSICS_CONTRACTIONS_CONTRACTION_KERNELS_H
 #define PHYSICS_CONTRACTIONS_CONTRACTION_KERNELS_H
 
+#include "lib/base/geometry.h"
 #include "lib/base/su3.h"
 #include "lib/device/launch.h"
 
@@ -24,6 +25,17 @@ struct meson_args {
     struct densities out;
     struct view quark, antiquark;
     int sink[MESONS], source[MESONS];
+};
+
+/* A column is a channel: tr[antiquark^+ quark] of staggered quarks, times (-1)^(x_mu - origin_mu) for each
+ * bit mu of its `alternates`. */
+struct staggered_meson_args {
+    struct launch launch;
+    struct densities out;
+    struct view quark, antiquark;
+    struct geometry geometry;
+    int origin[4];
+    int alternates[MESONS];
 };
 
 /* A channel gains direct tr[projector c tr_spin(D)] + exchange tr[projector c D]. */
@@ -57,7 +69,7 @@ struct fourier_args {
 };
 
 struct contraction_kernels {
-    struct kernel mesons, baryons, fourier;
+    struct kernel mesons, staggered_mesons, baryons, fourier;
 };
 
 #endif

@@ -2,18 +2,28 @@
 
 #include "lib/fields/slices.h"
 
+struct space propagator_space(const struct layout *layout, enum quark_kind kind)
+{
+    return kind == OF_COLOUR_VECTORS ? colour_vector_space(layout) : spinor_space(layout);
+}
+
+struct field propagator_of_kind(struct pool *pool, const struct layout *layout, enum quark_kind kind)
+{
+    return field_of_zeros(pool, propagator_space(layout, kind), DOUBLE, propagator_shape(kind).columns);
+}
+
 struct field propagator_create(struct pool *pool, const struct layout *layout)
 {
-    return field_of_zeros(pool, spinor_space(layout), DOUBLE, SPINOR);
+    return propagator_of_kind(pool, layout, OF_SPINORS);
 }
 
 int slice_norms(double *norms, const struct field *propagator, int direction, struct domain *domain)
 {
-    const struct columns all = first_columns(SPINOR);
+    const struct columns all = first_columns(shape_of(propagator).columns);
     struct pool scratch = {.device = &domain->device};
     struct slices slices;
-    slices_create(&slices, &scratch, propagator->space.layout, direction, SPINOR);
-    double *squares = pool_take(&scratch, HOST_MEMORY, sizeof(double) * SPINOR * slices.count);
+    slices_create(&slices, &scratch, propagator->space.layout, direction, all.count);
+    double *squares = pool_take(&scratch, HOST_MEMORY, sizeof(double) * all.count * slices.count);
     slices_add_squares(&slices, &(struct sliced_field){.field = *propagator, .squares = squares}, 1, NULL,
                        &all);
     if (!comm_agree(&domain->comm) && !domain->device.dry) {

@@ -1,12 +1,21 @@
-/* A propagator, or its source, is a spinor field in double precision with SPINOR columns. Column 3 s + c
- * belongs to source spin s and colour c. */
+/* A propagator, or its source, is a field in double precision with the columns of physics/quarks/shape.h. */
 #ifndef PHYSICS_QUARKS_PROPAGATOR_H
 #define PHYSICS_QUARKS_PROPAGATOR_H
 
 #include "comms/domain.h"
 #include "lib/fields/field.h"
+#include "physics/quarks/shape.h"
 
-/* All zero. On a CPU, pages that are never written, as most of a point source, take no memory. */
+struct space propagator_space(const struct layout *layout, enum quark_kind kind);
+
+static inline struct propagator_shape shape_of(const struct field *propagator)
+{
+    return propagator_shape(quark_kind_of(&propagator->space));
+}
+
+/* All zero. On a CPU, pages that are never written, as most of a point source, take no memory. The second
+ * is one of spinors. */
+struct field propagator_of_kind(struct pool *pool, const struct layout *layout, enum quark_kind kind);
 struct field propagator_create(struct pool *pool, const struct layout *layout);
 
 /* Collective. norms[t] = the sum of |entry|^2 over the lattice's slice t across `direction`, which is the

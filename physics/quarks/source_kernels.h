@@ -6,6 +6,7 @@
 #include "lib/base/geometry.h"
 #include "lib/base/su3.h"
 #include "lib/device/launch.h"
+#include "lib/device/record_sizes.h"
 
 enum noise_sites { BOTH_PARITIES, EVEN_PARITY, ODD_PARITY };
 
@@ -42,6 +43,7 @@ struct source_args {
     struct geometry geometry;
     const int *site;
     int lower[4], upper[4]; /* the corners of the box of the lattice that the source covers */
+    bool skips_odd[4];      /* coordinates within that box */
 
     unsigned units[MAX_COLUMNS]; /* by column: a bit for each entry that is 1 */
     struct noise_source noise;
@@ -56,11 +58,11 @@ struct source_args {
 };
 
 struct source_kernels {
-    struct kernel put_units, put_noise;
-    struct kernel put_wave, put_z2_wall; /* a number on each site, times the unit matrix */
-    struct kernel put_zn_noise;          /* in one column */
-    struct kernel unpack;                /* column 3 s + c gets spin c of `packed` in its spin s */
-    struct kernel fill_slices;           /* in one column, each site gets the spinor of its slice */
+    struct kernel put_units[QUARK_KINDS], put_noise[QUARK_KINDS];
+    struct kernel put_wave[QUARK_KINDS], put_z2_wall; /* a number on each site, times the unit matrix */
+    struct kernel put_zn_noise;                       /* in one column */
+    struct kernel unpack;      /* column 3 s + c gets spin c of `packed` in its spin s */
+    struct kernel fill_slices; /* in one column, each site gets the spinor of its slice */
 };
 
 #endif

@@ -5,13 +5,14 @@
 
 DOUBLE_KERNEL_DIRECTORY(directory, source_kernels);
 
-int source_columns(const struct source *source)
+int source_columns(const struct source *source, enum quark_kind kind)
 {
+    const struct propagator_shape shape = propagator_shape(kind);
     if (source->profile == ZN_NOISE)
         return 1;
     if (source->profile != NOISE)
-        return SPINOR;
-    return (source->noise.by_spin ? 4 : 1) * (source->noise.by_colour ? 3 : 1);
+        return shape.columns;
+    return (source->noise.by_spin ? shape.spins : 1) * (source->noise.by_colour ? 3 : 1);
 }
 
 /* With the box that the source covers before any smearing. */
@@ -20,12 +21,13 @@ static struct source_args arguments_for(const struct source *source, const struc
     struct source_args args = {.noise = source->noise,
                                .chroma = source->chroma,
                                .chroma_step = chroma_multiplier_power(box_volume(geometry->global) + 1)};
-    const bool fills_slice =
-        source->profile == WALL || source->profile == Z2_WALL || source->profile == ZN_NOISE;
+    const bool fills_slice = source->profile == WALL || source->profile == CORNER_WALL ||
+                             source->profile == Z2_WALL || source->profile == ZN_NOISE;
     for (int mu = 0; mu < 4; mu++) {
         const bool is_spread =
             source->profile == NOISE || source->profile == VOLUME || (fills_slice && mu != source->direction);
         args.wave[mu] = source->wave[mu];
+        args.skips_odd[mu] = source->profile == CORNER_WALL && is_spread;
         args.origin[mu] = source->at[mu];
         args.lower[mu] = is_spread ? 0 : source->at[mu];
         args.upper[mu] = is_spread ? geometry->global[mu] - 1 : source->at[mu];
@@ -62,7 +64,7 @@ static void make_covariant(struct field *out, const struct source *source, const
     struct source_args args = arguments_for(source, &domain->geometry);
     for (int c = 0; c < 3; c++)
         args.units[0] |= 1U << (3 * c + c);
-    launch(&kernels->put_units, args, &point, NULL, first_columns(1));
+    launch(entry_for(&point, kernels->put_units), args, &point, NULL, first_columns(1));
     smear_and_displace(&packed, &point, 1, SOURCE_END, &source->smearing, &source->displacement, gauge,
                        domain);
     launch(&kernels->unpack, args, out, &packed, first_columns(SPINOR));
@@ -73,21 +75,22 @@ int make_source(struct field *out, const struct source *source, const struct gau
                 struct domain *domain)
 {
     const struct source_kernels *kernels = directory[domain->device.target];
+    const struct columns columns = first_columns(source_columns(source, quark_kind_of(&out->space)));
     struct source_args args = arguments_for(source, &domain->geometry);
     if (is_covariant(source)) {
         make_covariant(out, source, gauge, domain);
     } else if (source->profile == NOISE) {
-        launch(&kernels->put_noise, args, out, NULL, first_columns(source_columns(source)));
+        launch(entry_for(out, kernels->put_noise), args, out, NULL, columns);
     } else if (source->profile == Z2_WALL) {
-        launch(&kernels->put_z2_wall, args, out, NULL, first_columns(SPINOR));
+        launch(&kernels->put_z2_wall, args, out, NULL, columns);
     } else if (source->profile == ZN_NOISE) {
-        launch(&kernels->put_zn_noise, args, out, NULL, first_columns(1));
+        launch(&kernels->put_zn_noise, args, out, NULL, columns);
     } else if (is_moving(source->wave)) {
-        launch(&kernels->put_wave, args, out, NULL, first_columns(SPINOR));
+        launch(entry_for(out, kernels->put_wave), args, out, NULL, columns);
     } else {
-        for (int c = 0; c < SPINOR; c++)
+        FOR_EACH_COLUMN(c, &columns)
             args.units[c] = 1U << c;
-        launch(&kernels->put_units, args, out, NULL, first_columns(SPINOR));
+        launch(entry_for(out, kernels->put_units), args, out, NULL, columns);
     }
     return comm_agree(&domain->comm);
 }

@@ -6,8 +6,9 @@
 #include "physics/quarks/propagator.h"
 #include "physics/quarks/source_kernels.h"
 
-/* The first three are also the profiles of sinks. The last two are Chroma's noise, on a slice. */
-enum profile { POINT, SHELL, WALL, NOISE, VOLUME, Z2_WALL, ZN_NOISE };
+/* The first three are also the profiles of sinks. Z2_WALL and ZN_NOISE are Chroma's noise, on a slice. A
+ * corner wall has the sites of a wall whose coordinates within the slice are all even. */
+enum profile { POINT, SHELL, WALL, NOISE, VOLUME, Z2_WALL, ZN_NOISE, CORNER_WALL };
 
 struct source {
     enum profile profile;
@@ -27,9 +28,10 @@ static inline bool is_covariant(const struct source *source)
 }
 
 /* Those that are not zero; they come first. */
-int source_columns(const struct source *source);
+int source_columns(const struct source *source, enum quark_kind kind);
 
-/* Collective. `out` is a propagator that is zero before. Only a covariant one needs the links. */
+/* Collective. `out` is a propagator that is zero before. Only a covariant one needs the links. Those, and
+ * Chroma's noise, are for spinors alone. */
 int make_source(struct field *out, const struct source *source, const struct gauge *gauge,
                 struct domain *domain);
 

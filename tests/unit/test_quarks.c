@@ -186,7 +186,7 @@ static void each_source_has_its_profile(void **state)
         for (const struct source *source = sources; source < sources + COUNT_OF(sources); source++) {
             struct field out = propagator_create(&rig.pool, &rig.layout);
             assert_int_equal(make_source(&out, source, &rig.gauge, &rig.domain), SUCCESS);
-            for (int column = source_columns(source) - 1; column >= 0; column -= 2)
+            for (int column = source_columns(source, OF_SPINORS) - 1; column >= 0; column -= 2)
                 assert_column(&rig, &u, &out, column, plain_source(&u, source, column));
         }
         rig_close(&rig);

@@ -77,7 +77,7 @@ void solve_and_count(struct workshop *w, struct batch *batch, struct solve_summa
     summary->flops += (domain->device.done.flops - flops_before) * domain->comm.size;
 
     snprintf(summary->solver, sizeof summary->solver, "%s", description);
-    if (domain->status->code == NOT_CONVERGED && batch->columns.count < SPINOR)
+    if (domain->status->code == NOT_CONVERGED && batch->columns.count < job_shape(w->job).columns)
         status_locate(domain->status, "the batch from column %d on", batch->columns.first);
 }
 

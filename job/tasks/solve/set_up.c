@@ -1,8 +1,8 @@
 #include "job/tasks/solve/set_up.h"
 
 #include "api/choices.h"
-#include "dslash/wilson/wilson.h"
 #include "job/plan/parameters.h"
+#include "job/tasks/solve/actions.h"
 
 /* A resumed solve starts a new Krylov space, so a smaller gain than this might never add up. */
 #define SAVED_FALL 0.1
@@ -66,10 +66,14 @@ int prepare_operator(struct workshop *w, const struct task *task)
         s->width--;
 
     timers_switch(w->timers, SETTING_UP);
-    const struct action action = action_of(&solve_spec_of(task)->action, &context->domain);
+    const struct solve_spec *spec = solve_spec_of(task);
+    s->pool.device = s->mass_pool.device = &context->domain.device;
+    if (s->model) {
+        s->fermion = action_type_of(spec)->with_mass(&s->mass_pool, s->model, spec->action.mass);
+        return context_agree(context);
+    }
     struct loan links = borrow_links_of(w, task, true);
-    s->pool.device = &context->domain.device;
-    s->fermion = wilson_create(&s->pool, &context->domain, &context->layout, &links.links, &action, NULL);
+    s->fermion = s->model = action_type_of(spec)->create(&s->pool, context, &links.links, spec);
     end_loan(&links);
     return context_agree(context);
 }
@@ -155,6 +159,10 @@ void put_away(struct workshop *w, const struct task *task)
     const bool goes_on = !w->context->status.code && !w->is_stopping;
     if (!next || !goes_on)
         solving_release(&w->solving);
-    else if (!w->way.keeps_solvers || !have_same_set_up(task, next))
+    else if (w->way.keeps_solvers && have_same_set_up(task, next))
+        return;
+    else if (w->way.keeps_solvers && may_share_links(solve_spec_of(task), solve_spec_of(next)))
+        solving_keep_links(&w->solving);
+    else
         solving_keep_null_space_alone(&w->solving);
 }

@@ -88,7 +88,7 @@ static void solve(struct workshop *w, const struct task *task, xmlNode *entry)
                   (struct norm_tags){.group = "Prop_correlator", .name = "prop_corr", .direction = 3});
 
     const int profile = task->provenance.source.profile;
-    const bool is_pion = profile == POINT || profile == SHELL || profile == WALL;
+    const bool is_pion = profile == POINT || profile == SHELL || profile == WALL || profile == CORNER_WALL;
     if (has_result(w) && is_short && is_pion && !sink && (is_alone || w->only_prints))
         console_pion(w->console, w->norms[0], w->job->lattice[3], task->provenance.frame.origin[3],
                      task->provenance.boundary[3] != 0);

@@ -2,7 +2,7 @@
 
 #include "job/plan/records.h"
 #include "job/tasks/make_gauge.h"
-#include "job/tasks/solve/solve_spec.h"
+#include "job/tasks/solve/actions.h"
 
 /* Chroma takes three phases, so the last that is zero is left out. All four are written only if none is. */
 static void add_phases(xmlNode *group, const qv_action *action)
@@ -35,33 +35,12 @@ static void add_boundary(xmlNode *group, const qv_action *action)
         add_phases(group, action);
 }
 
-/* An action that Chroma lacks gets a name that Chroma will not mistake for one of its own. */
-static void add_action(xmlNode *group, const qv_action *action)
+static void add_action(xmlNode *group, const struct solve_spec *spec)
 {
-    const bool anisotropic = action->time_direction >= 0, clover = action->csw != 0 || action->csw_time != 0;
-    const bool twisted = action->twisted_mass != 0;
-    const bool is_unknown_to_chroma = action->open_time || (twisted && (clover || anisotropic));
-    const char *wilson = twisted ? "PARWILSON" : "WILSON";
-    xml_add_text(group, "FermAct", "%s%s", is_unknown_to_chroma ? "QUIVER_" : "", clover ? "CLOVER" : wilson);
-    xml_add_reals(group, "Mass", &action->mass, 1);
-    if (twisted)
-        xml_add_reals(group, "H", &action->twisted_mass, 1);
-    if (action->open_time)
-        xml_add_reals(xml_add(group, "OpenTime"), "cF", &action->cf, 1);
-    if (clover)
-        xml_add_reals(group, anisotropic ? "clovCoeffR" : "clovCoeff", &action->csw, 1);
-    if (clover && anisotropic)
-        xml_add_reals(group, "clovCoeffT", &action->csw_time, 1);
-    if (anisotropic) {
-        xmlNode *anisotropy = xml_add(group, "AnisoParam");
-        xml_add_text(anisotropy, "anisoP", "true");
-        xml_add_text(anisotropy, "t_dir", "%d", action->time_direction);
-        xml_add_reals(anisotropy, "xi_0", &action->xi0, 1);
-        xml_add_reals(anisotropy, "nu", &action->nu, 1);
-    }
+    action_type_of(spec)->record(group, spec);
     xmlNode *state = xml_add(group, "FermState");
     xml_add_text(state, "Name", "SIMPLE_FERM_STATE");
-    add_boundary(xml_add(state, "FermionBC"), action);
+    add_boundary(xml_add(state, "FermionBC"), &spec->action);
 }
 
 static void add_gauge_file(xmlNode *solver, const struct task *links)
@@ -84,7 +63,7 @@ void add_solve(xmlNode *group, const struct task *task)
     xml_add_text(group, "obsvP", "false");
     xmlNode *action = xml_add(group, "FermionAction"), *solver = xml_add(group, "InvertParam");
     if (!spec->chroma_action)
-        add_action(action, &spec->action);
+        add_action(action, spec);
     xml_add_children(action, spec->chroma_action);
     xml_add_copy(action, spec->chroma_boundary);
     xml_add_text(solver, "invType", RECORDED_SOLVER_TYPE);

@@ -13,9 +13,14 @@ enum spins { ALL_SPINS, UPPER_SPINS, LOWER_SPINS };
 #define METHOD_NAMES "auto", "cg", "bicgstab", "schwarz", "multigrid"
 #define PRECISION_NAMES "auto", "double", "single", "half"
 
+/* job/tasks/solve/actions.h says what each is. Digests hold these numbers. */
+enum action_kind { WILSON_ACTION, NAIVE_ACTION, ASQTAD_ACTION, HISQ_ACTION, ACTION_KINDS };
+
 /* The parameters of any task that solves begin with this. */
 struct solve_spec {
-    qv_action action;
+    enum action_kind kind;
+    qv_action action;   /* staggered quarks take its mass, boundary and phases */
+    double epsilon, u0; /* see struct staggered_action */
     qv_solver_options solver;
     qv_multigrid_options multigrid;
     enum spins spins;
@@ -32,6 +37,7 @@ struct solve_spec {
 static inline struct solve_spec default_solve_spec(void)
 {
     return (struct solve_spec){.action = QV_ACTION_INIT,
+                               .u0 = 1,
                                .solver = QV_SOLVER_OPTIONS_INIT,
                                .multigrid = QV_MULTIGRID_OPTIONS_INIT,
                                .spins = ALL_SPINS,
@@ -59,6 +65,11 @@ static inline int first_solved_column(const struct task *task)
 static inline double stops_by_slices(const struct task *task)
 {
     return solve_spec_of(task)->solver.stop == QV_STOP_SLICES;
+}
+
+static inline bool has_other_action(const struct task *task)
+{
+    return solve_spec_of(task)->kind != WILSON_ACTION;
 }
 
 static inline double column_count(const struct task *task)
@@ -92,7 +103,10 @@ static inline double column_count(const struct task *task)
     {MEMBER(struct solve_spec, solver.schwarz.block), .use = IN_SET_UP}, \
     {MEMBER(struct solve_spec, solver.schwarz.cycles), .use = IN_SET_UP}, \
     {MEMBER(struct solve_spec, solver.schwarz.steps), .use = IN_SET_UP}, \
-    {.derived = column_count, .use = IN_SET_UP}
+    {.derived = column_count, .use = IN_SET_UP}, \
+    {MEMBER(struct solve_spec, kind), .use = IN_DIGEST | IN_SET_UP, .applies = has_other_action}, \
+    {MEMBER(struct solve_spec, epsilon), .use = IN_DIGEST | IN_SET_UP, .applies = has_other_action}, \
+    {MEMBER(struct solve_spec, u0), .use = IN_DIGEST | IN_SET_UP, .applies = has_other_action}
 /* clang-format on */
 
 #endif
