@@ -13,7 +13,7 @@ INLINE void copy_site(const struct window_args *a, struct work work, int record,
     const int entry = a->place[a->first_site + work.item], place = entry / 2;
     const struct view field = entry % 2 ? a->field[1] : a->field[0];
     for (int column = work.first_slot; column < work.end_slot; column++) {
-        double *numbers = &a->numbers[((size_t)work.item * a->launch.columns.count + column) * SPINOR].re;
+        double *numbers = &a->numbers[((size_t)work.item * a->launch.columns.count + column) * record].re;
         UNROLL
         for (int w = 0; w < 2 * record; w++) {
             scalar *word = word_at(field, place, column, 2 * record, w);
