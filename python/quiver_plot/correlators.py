@@ -51,6 +51,7 @@ class Ensemble:
     # [gauge field][t], averaged over the sources. With the axial current, [gauge field][pion, current][t].
     samples: Reals
     field_names: list[str]  # whose natural order is taken to be that of the chain
+    alternates: bool = False  # staggered quarks add a partner of the other parity, with the sign (-1)^t
 
 
 @dataclass(frozen=True)
@@ -140,12 +141,17 @@ def differing(groups: Sequence[Group]) -> list[str]:
     return [name for name in names if len({group.traits.get(name) for group in groups}) > 1]
 
 
+def profile_name(recorded: str) -> str:
+    """Of a source's or a sink's type."""
+    return recorded.removeprefix("QUIVER_").replace("CORNER_", "CORNER-").split("_")[0].lower()
+
+
 def name_of(group: Group, shown: Sequence[str]) -> str:
     traits, first = group.traits, group.fields[0][0]
     masses = dict.fromkeys(
         f"{name} {float(value):.6g}" for name in ("mass", "kappa") for value in traits.get(name, ())
     )
-    source, sink = (first.quarks.text(f".//{tag}Type").split("_")[0].lower() for tag in ("Source", "Sink"))
+    source, sink = (profile_name(first.quarks.text(f".//{tag}Type")) for tag in ("Source", "Sink"))
     own_names = sorted({each.sink for field in group.fields for each in field} - {"", sink})
     parts = [
         " and ".join(masses),
@@ -209,6 +215,7 @@ def ensemble_of(group: Group, name: str, measure: Measure) -> Ensemble:
         periodic=group.fields[0][0].quarks.is_periodic,
         samples=np.array([np.mean([each[..., :reach] for each in field], axis=0) for field in measurements]),
         field_names=[field_name(first) for first, *_ in group.fields],
+        alternates=group.fields[0][0].quarks.are_staggered,
     )
 
 

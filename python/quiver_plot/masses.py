@@ -13,8 +13,8 @@ from quiver_plot.spectra import AT_REST, Channel
 from quiver_plot.statistics import Reals, binned
 
 
-def effective_masses(correlator: Reals, periodic: bool) -> Reals:
-    """For each t, the m that gives C(t) / C(t + 1), or NaN.
+def effective_masses(correlator: Reals, periodic: bool, step: int = 1) -> Reals:
+    """For each t, the m that gives C(t) / C(t + step), or NaN.
 
     C is exp(-m t), or else folded, and cosh m (T / 2 - t).
     """
@@ -22,16 +22,17 @@ def effective_masses(correlator: Reals, periodic: bool) -> Reals:
     if periodic:
         correlator = (correlator + np.roll(correlator[::-1], 1))[: half + 1]
     with np.errstate(all="ignore"):
-        fall: Reals = np.log(correlator[:-1] / correlator[1:])
+        fall: Reals = np.log(correlator[:-step] / correlator[step:])
     fall[~np.isfinite(fall)] = np.nan
     if not periodic:
-        return fall
-    low: Reals = np.zeros(half)
-    distance, high = half - np.arange(half), np.nan_to_num(fall) + 1
+        return fall / step
+    low: Reals = np.zeros(len(fall))
+    distance, high = half - np.arange(len(fall)), np.nan_to_num(fall) + 1
     for _ in range(60):
         m = (low + high) / 2
         is_low = (
-            np.logaddexp(m * distance, -m * distance) - np.logaddexp(m * (distance - 1), m * (1 - distance))
+            np.logaddexp(m * distance, -m * distance)
+            - np.logaddexp(m * (distance - step), m * (step - distance))
             < fall
         )
         low, high = np.where(is_low, m, low), np.where(is_low, high, m)
@@ -40,7 +41,11 @@ def effective_masses(correlator: Reals, periodic: bool) -> Reals:
 
 def mass_curve(ensemble: Ensemble, hadron: str, bin_size: int, fit: Sequence[float] | None) -> Curve:
     """A nucleon's partner on the way back has the other parity, so it is never folded."""
-    estimate = partial(effective_masses, periodic=ensemble.periodic and hadron != "nucleon")
+    estimate = partial(
+        effective_masses,
+        periodic=ensemble.periodic and hadron != "nucleon",
+        step=2 if ensemble.alternates else 1,
+    )
     samples = binned(ensemble.samples, ensemble.field_names, bin_size, ensemble.name)
     times = np.arange(len(estimate(ensemble.samples[0])), dtype=float)
     return curve_of(ensemble.name, samples, times, estimate, fit)

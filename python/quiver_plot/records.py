@@ -10,6 +10,9 @@ from dataclasses import dataclass
 # The members of an ensemble may differ in these.
 INCIDENTAL = {"t_srce", "t_source", "InvertParam", "Config_info", "version", "obsvP"}
 
+# And in these, of a source of noise.
+OF_NOISE = {"source seed", "source slices"}
+
 # smearings.py reads these.
 OF_LINKS = {"LinkSmearing", "SmearedLinks"}
 
@@ -24,10 +27,14 @@ NAMES = {
     "clovCoeffT": "csw-time",
     "H": "twisted-mass",
     "xi_0": "xi0",
+    "epsilon": "epsilon",
+    "u0": "u0",
     "phases_by_pi": "phases",
     "wvf_param": "width",
     "wvfIntPar": "steps",
 }
+
+STAGGERED_ACTIONS = "QUIVER_STAGGERED", "QUIVER_ASQTAD", "QUIVER_HISQ"
 
 # The roots of Config_info for fields that are in no ensemble of a coupling.
 STARTS = "unit", "weak_field", "disordered"
@@ -71,7 +78,7 @@ class Quarks:
         for record in self.records:
             for name, value in leaves(record):
                 found[name] = (*found.get(name, ()), value)
-        return found
+        return {name: values for name, values in found.items() if name not in OF_NOISE}
 
     @property
     def direction(self) -> int:
@@ -79,9 +86,10 @@ class Quarks:
 
     @property
     def place(self) -> tuple[str, ...]:
-        """Of the sources."""
+        """Of the sources, with the seed of noise."""
         return tuple(
             normal(each.findtext("PropSource//t_srce") or each.findtext("PropSource//t_source"))
+            + "".join(f" seed {seed.text}" for seed in each.iterfind("PropSource/Source/seed"))
             for each in self.records
         )
 
@@ -89,6 +97,10 @@ class Quarks:
     def source_slice(self) -> int:
         point = self.text("PropSource//t_srce").split()
         return int(point[self.direction] if point else self.text("PropSource//t_source"))
+
+    @property
+    def are_staggered(self) -> bool:
+        return self.text("ForwardProp//FermAct") in STAGGERED_ACTIONS
 
     @property
     def is_periodic(self) -> bool:

@@ -107,7 +107,7 @@ def chroma_job_links(report: ET.Element) -> Iterator[Links]:
 
 def links_by_job(report: ET.Element) -> dict[ET.Element, Links]:
     """For the records in a report's spectra."""
-    records = report.findall(".//Wilson_hadron_measurements/elem/Forward_prop_headers/*")
+    records = report.findall(".//elem/Forward_prop_headers/*")
     if report.find("Input/invert") is not None:
         return {record: short_job_links(report, record) for record in records}
     traced = list(chroma_job_links(report))

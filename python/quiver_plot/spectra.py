@@ -85,6 +85,8 @@ def mean_of_channels(channels: dict[int, Reals], hadron: str, quarks: Quarks) ->
             f"with time open, the nucleon from the slice {quarks.source_slice} runs backward, "
             f'which takes baryon {BACKWARD_NUCLEON} (baryons="all")'
         )
+    if not set(wanted) <= set(channels) and quarks.are_staggered:
+        raise ValueError("a wall or noise gives staggered quarks only their pion")
     mean: Reals = np.mean([channels[number] for number in wanted], axis=0)
     return mean
 
@@ -147,7 +149,7 @@ def from_report(path: Path, channel: Channel) -> Iterator[Correlator]:
     for task in report.iter("hadspec"):
         cfg = task.findtext("cfg", "")
         plaquettes = plaquettes_in(by_cfg.get(cfg, task.find("Observables")))
-        for pair in task.iterfind("Wilson_hadron_measurements/elem"):
+        for pair in task.iterfind("*/elem[Forward_prop_headers]"):
             if channels := channels_in(pair, channel):
                 quarks = Quarks(pair.findall("Forward_prop_headers/*"))
                 own = own_plaquettes(plaquettes, quarks)
@@ -201,12 +203,14 @@ def groups_with(file: Any, dataset: str) -> list[Any]:
 def from_hdf5(path: Path, channel: Channel) -> Iterator[Correlator]:
     import h5py
 
-    dataset = "baryons" if channel.hadron == "nucleon" else "mesons"
+    dataset, listed = (
+        ("baryons", "baryon_numbers") if channel.hadron == "nucleon" else ("mesons", "meson_numbers")
+    )
     with h5py.File(path) as file:
         for group in groups_with(file, dataset):
             if group.name.startswith("/three-point/"):
                 continue
-            numbers = group["baryon_numbers"][()].tolist() if channel.hadron == "nucleon" else range(16)
+            numbers = group[listed][()].tolist() if listed in group else range(16)
             rows = group[dataset][:, momentum_index(group, channel.momentum)].real
             values = mean_of_channels(dict(zip(numbers, rows, strict=True)), channel.hadron, quarks_of(group))
             axial = group["axial_currents"][[LOCAL_AXIAL_CURRENT]] if "axial_currents" in group else None
