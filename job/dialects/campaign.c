@@ -275,7 +275,8 @@ static void add_sink(struct campaign *c, const xmlNode *element, int first, int 
     const bool has_own_antiquark = add_antiquark_sinks(c, element, task, &sink, first, end);
     for (int n = first; n < end && c->spectrum; n++)
         for (int m = first; m < end; m++)
-            add_spectrum(c, n, m, has_own_antiquark);
+            if (c->mixed || m == n)
+                add_spectrum(c, n, m, has_own_antiquark);
     for (int n = first; n < end; n++)
         add_three_points(c, &task, &sink, n, has_own_antiquark);
 }
@@ -533,8 +534,8 @@ void campaign_expand(struct campaign *c)
     if (c->flow)
         add_flow(c, c->flow);
     add_links(c);
-    const int group = c->mixed ? c->masses.count : 1;
-    for (int first = 0; first < c->masses.count && !in->status->code; first += group) {
+    for (int first = 0, group = 0; first < c->masses.count && !in->status->code; first += group) {
+        group = c->mixed ? c->masses.count : masses_in_group(&c->masses, first, c->solve.multi_mass);
         int number = 0;
         if (!c->action)
             add_stored_propagators(c, first, first + group);

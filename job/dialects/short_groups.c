@@ -430,8 +430,8 @@ void read_solver(const struct xml_input *in, const xmlNode *element, struct solv
 {
     qv_solver_options *solver = &spec->solver;
     allow_only(in, element,
-               NAMES("type", "tolerance", "precision", "max-iterations", "stop", "spins", SCHWARZ_NAMES,
-                     MULTIGRID_NAMES),
+               NAMES("type", "tolerance", "precision", "max-iterations", "stop", "spins", "multi-mass",
+                     SCHWARZ_NAMES, MULTIGRID_NAMES),
                NO_NAMES);
     solver->method = xml_choice(in, xml_attribute(element, "type"), NAMES(METHOD_NAMES), QV_METHOD_AUTO);
     if (solver->method == QV_MULTIGRID)
@@ -449,4 +449,6 @@ void read_solver(const struct xml_input *in, const xmlNode *element, struct solv
     solver->slice_direction = 3;
     solver->stop = xml_choice(in, xml_attribute(element, "stop"), NAMES(STOP_NAMES), QV_STOP_AUTO);
     spec->spins = xml_choice(in, xml_attribute(element, "spins"), NAMES("all", "upper", "lower"), ALL_SPINS);
+    if (spec->kind == WILSON_ACTION)
+        forbid(in, element, NAMES("multi-mass"), "staggered quarks");
 }

@@ -1,5 +1,7 @@
 #include "job/dialects/short_staggered.h"
 
+#include "job/tasks/solve/head_starts.h"
+
 #include <strings.h>
 
 /* CG takes about 20 / mass iterations, so physical quarks need more than Wilson quarks' limit. */
@@ -93,6 +95,25 @@ void refuse_what_needs_spinors(const struct xml_input *in, const xmlNode *root)
     }
 }
 
+/* Deflation speeds up each mass by itself, but cannot serve multi-mass CG. */
+static enum multi_mass_use read_multi_mass(const struct xml_input *in, const xmlNode *action,
+                                           const xmlNode *solver, const struct masses *masses)
+{
+    const bool may_pay = masses->count > 1 && !xml_optional(in, action->parent, "eigenspace");
+    const enum multi_mass_use use =
+        xml_choice(in, xml_attribute(solver, "multi-mass"), NAMES(MULTI_MASS_NAMES), MULTI_MASS_WHERE_FASTER);
+    return use == MULTI_MASS_WHERE_FASTER && !may_pay ? NEVER_MULTI_MASS : use;
+}
+
+int masses_in_group(const struct masses *masses, int first, enum multi_mass_use use)
+{
+    int count = 1;
+    while (use != NEVER_MULTI_MASS && first + count < masses->count && count < MAX_SHARING_MASSES &&
+           (use == ALWAYS_MULTI_MASS || masses->epsilon[first + count] == masses->epsilon[first]))
+        count++;
+    return use == ALWAYS_MULTI_MASS || multi_mass_pays(&masses->value[first], count, 1) ? count : 1;
+}
+
 void adapt_solve_to_staggered(const struct xml_input *in, const xmlNode *action, const xmlNode *solver,
                               const struct masses *masses, struct solve_spec *spec)
 {
@@ -101,6 +122,7 @@ void adapt_solve_to_staggered(const struct xml_input *in, const xmlNode *action,
             xml_fail(in, action, "mass is %s, but staggered quarks need one from %g to %g", masses->name[n],
                      LEAST_MASS, MOST_MASS);
     spec->solver.method = QV_CG;
+    spec->multi_mass = read_multi_mass(in, action, solver, masses);
     if (!xml_attribute(solver, "max-iterations"))
         spec->solver.max_iterations = DEFAULT_MAX_ITERATIONS;
 }

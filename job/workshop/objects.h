@@ -21,6 +21,12 @@ struct storeroom {
     int objects, objects_on_host; /* made so far */
 };
 
+/* What multi-mass CG has done for a propagator. */
+struct head_start {
+    int masses;             /* that shared it; 0 if there was none */
+    int iterations[SPINOR]; /* by column */
+};
+
 /* All zero, it does not exist. */
 struct object {
     struct storeroom *storeroom;
@@ -39,6 +45,7 @@ struct object {
     struct gauge_facts facts;
     struct fingerprint fingerprint; /* unless they were smeared here */
     /* Of a solve's propagator: */
+    struct head_start head_start;
     bool is_worth_saving; /* it is complete, or nearer to that than zero is */
     bool is_forgiven;     /* it has missed the tolerance */
     bool is_saved;        /* in a file, to the last bit */

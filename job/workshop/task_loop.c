@@ -9,11 +9,6 @@
 
 #include <stdlib.h>
 
-static double propagator_bytes(const struct workshop *w)
-{
-    return (double)box_volume(w->job->lattice) * sizeof(double) * propagator_site_reals(w->job->quarks);
-}
-
 /* An object goes after its last use, whether or not the job erases it. */
 static void release_if_spent(struct workshop *w, const struct task *maker, const struct task *user)
 {
@@ -116,8 +111,8 @@ static void leave_field(struct workshop *w, const struct task *failed)
     else
         set_aside(w->job, failed, status);
     solving_release(&w->solving);
-    for (const struct task *task = w->job->tasks; task <= failed; task++)
-        object_release(&w->objects[task - w->job->tasks]);
+    for (int n = 0; n < w->job->task_count; n++) /* a later solve may have a head start */
+        object_release(&w->objects[n]);
     w->stop.bytes_to_save = propagator_bytes(w);
     if (!w->report->lists_tasks) {
         const qv_context_info info = info_of_context(w->context);

@@ -116,7 +116,7 @@ void save_solutions(struct workshop *w, const struct task *last)
     const struct status cause = *status;
     const bool is_unfinished = w->is_stopping || cause.code == CANCELLED || cause.code == NOT_CONVERGED;
     status_clear(status);
-    for (const struct task *task = w->job->tasks; task <= last && !status->code; task++) {
+    for (const struct task *task = w->job->tasks; task < end_of_tasks(w->job) && !status->code; task++) {
         if (!task->type->is_costly || (task == last && !is_unfinished))
             continue;
         if (!object_of(w, task)->is_worth_saving || object_of(w, task)->is_saved)

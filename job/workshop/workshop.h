@@ -59,6 +59,11 @@ static inline bool keeps_progress(const struct workshop *w)
     return !w->only_prints || w->job->solve_count == 1;
 }
 
+static inline double propagator_bytes(const struct workshop *w)
+{
+    return (double)box_volume(w->job->lattice) * sizeof(double) * propagator_site_reals(w->job->quarks);
+}
+
 static inline struct object *object_of(const struct workshop *w, const struct task *maker)
 {
     return &w->objects[maker->holder - w->job->tasks];

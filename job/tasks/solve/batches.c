@@ -2,6 +2,7 @@
 
 #include "api/results.h"
 #include "job/tasks/solve/batch_audit.h"
+#include "job/tasks/solve/head_starts.h"
 #include "job/tasks/solve/set_up.h"
 #include "job/workshop/transfers.h"
 
@@ -28,7 +29,8 @@ static bool is_solved(struct workshop *w, const struct batch *batch, qv_result *
     const struct task *task = batch->solve;
     struct audit_finding findings[SPINOR] = {0};
     timers_switch(w->timers, MEASURING);
-    if (!starts_from_guess(w, task) || audit_batch(w, batch, (struct leniency){0}, findings) || is_dry(w))
+    const bool has_guess = starts_from_guess(w, task) || has_head_start(w, task);
+    if (!has_guess || audit_batch(w, batch, (struct leniency){0}, findings) || is_dry(w))
         return false;
     if (!all_pass(findings, batch->columns.count, solve_spec_of(task)->solver.tolerance))
         return false;
@@ -58,6 +60,23 @@ static void run_solver(struct workshop *w, struct batch *batch, qv_result *resul
     }
 }
 
+/* The summary gains the work between these two calls. */
+static void begin_counting(struct workshop *w, struct solve_summary *summary)
+{
+    const struct domain *domain = &w->context->domain;
+    summary->flops -= domain->device.done.flops * domain->comm.size;
+    activity_add(&summary->traffic, -1, domain_activity(domain));
+    timers_switch(w->timers, SOLVING);
+}
+
+static void end_counting(struct workshop *w, struct solve_summary *summary)
+{
+    const struct domain *domain = &w->context->domain;
+    summary->seconds += timers_switch(w->timers, MEASURING);
+    activity_add(&summary->traffic, 1, domain_activity(domain));
+    summary->flops += domain->device.done.flops * domain->comm.size;
+}
+
 void solve_and_count(struct workshop *w, struct batch *batch, struct solve_summary *summary)
 {
     const struct solve_spec *spec = solve_spec_of(batch->solve);
@@ -67,14 +86,10 @@ void solve_and_count(struct workshop *w, struct batch *batch, struct solve_summa
         console_print(w->console, "solver:   %s, to %g%s\n", description, spec->solver.tolerance,
                       spec->solver.stop == QV_STOP_SLICES ? " on each time slice" : "");
 
-    const double flops_before = domain->device.done.flops;
-    activity_add(&summary->traffic, -1, domain_activity(domain));
-    timers_switch(w->timers, SOLVING);
+    begin_counting(w, summary);
     run_solver(w, batch, summary->result + batch->columns.first);
     forgive_near_miss(w, batch);
-    summary->seconds += timers_switch(w->timers, MEASURING);
-    activity_add(&summary->traffic, 1, domain_activity(domain));
-    summary->flops += (domain->device.done.flops - flops_before) * domain->comm.size;
+    end_counting(w, summary);
 
     snprintf(summary->solver, sizeof summary->solver, "%s", description);
     if (domain->status->code == NOT_CONVERGED && batch->columns.count < job_shape(w->job).columns)
@@ -160,11 +175,39 @@ static void complete(struct workshop *w, const struct task *task)
     end_loan_with_changes(&loan);
 }
 
+static void start_with_later_masses(struct workshop *w, const struct task *task,
+                                    struct solve_summary *summary)
+{
+    const struct sharing_solves solves = solves_to_start(w, task);
+    if (!solves.count)
+        return;
+    if (!is_dry(w))
+        console_print(w->console, "solver:   multi-mass CG for %d masses from %s to %s\n", solves.count,
+                      task->label[MASS_LABEL], solves.solve[solves.count - 1]->label[MASS_LABEL]);
+    begin_counting(w, summary);
+    give_head_starts(w, &solves);
+    end_counting(w, summary);
+}
+
+/* Its time is that of the first mass alone. */
+static void count_head_start(struct solve_summary *summary, const struct head_start *start)
+{
+    char refinement[sizeof summary->solver];
+    memcpy(refinement, summary->solver, sizeof refinement);
+    snprintf(summary->solver, sizeof summary->solver, "multi-mass CG for %d masses%s%.100s", start->masses,
+             *refinement ? ", then " : "", refinement);
+    for (int c = 0; c < SPINOR; c++)
+        summary->result[c].iterations += start->iterations[c];
+}
+
 int solve_task(struct workshop *w, const struct task *task, struct solve_summary *summary)
 {
     struct solving *s = &w->solving;
     const int begin = first_solved_column(task), end = begin + solved_columns(task);
-    new_quarks(w, task);
+    if (has_head_start(w, task))
+        w->stop.bytes_to_save -= propagator_bytes(w); /* it now counts as the solve under way */
+    else
+        new_quarks(w, task);
     if (starts_from_guess(w, task))
         take_guess(w, task);
     if (context_agree(w->context) || prepare_operator(w, task))
@@ -173,10 +216,13 @@ int solve_task(struct workshop *w, const struct task *task, struct solve_summary
     w->console->tolerance = solve_spec_of(task)->solver.tolerance;
     summary->history.stride = 1;
     s->history = &summary->history;
+    start_with_later_masses(w, task, summary);
     for (int first = begin; first < end && !context_agree(w->context) && !w->is_stopping; first += s->width)
         solve_batch(w, task, first, summary);
     s->history = NULL;
     put_away(w, task);
+    if (has_head_start(w, task))
+        count_head_start(summary, &object_of(w, task)->head_start);
 
     comm_max(&w->context->domain.comm, &summary->traffic.halo_seconds, 1);
     comm_max(&w->context->domain.comm, &summary->traffic.sum_seconds, 1);

@@ -40,14 +40,19 @@ static int watch(void *workshop, int iterations, double residual)
     return stop_is_due(&w->stop);
 }
 
+void watch_solver(struct workshop *w, struct solver_options *options)
+{
+    options->monitor = watch;
+    options->monitor_user = w;
+}
+
 /* A task that is verified needs an operator only for an audit. */
 static bool will_solve(const struct task *task)
 {
     return solver_of(task) && !task->is_skipped && (!task->is_verified || task->type->audit);
 }
 
-/* The next solve that will run, if that has the same links; or else NULL. */
-static const struct task *next_solve(const struct job *job, const struct task *solve)
+const struct task *next_solve(const struct job *job, const struct task *solve)
 {
     for (const struct task *later = solve + 1; later < end_of_tasks(job); later++)
         if (will_solve(later))
@@ -116,7 +121,7 @@ static int64_t expected_columns(const struct job *job, const struct task *task)
 static bool has_guess_to_come(const struct job *job, const struct task *task)
 {
     for (const struct task *later = task; later; later = next_solve(job, later))
-        if (later->guess.path)
+        if (later->guess.path || solve_spec_of(later)->multi_mass != NEVER_MULTI_MASS)
             return true;
     return false;
 }
@@ -146,8 +151,7 @@ int prepare_solver(struct workshop *w, const struct task *task)
     options.insists_on_precision = false; /* the solves on these links share that of the null space */
     options.expected_columns = expected_columns(w->job, task);
     options.uses_guess = has_guess_to_come(w->job, task);
-    options.monitor = watch;
-    options.monitor_user = w;
+    watch_solver(w, &options);
     if (!context_agree(w->context))
         s->has_solver = !solver_create(&s->solver, s->fermion, &options);
     return w->context->status.code;

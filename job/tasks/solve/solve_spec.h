@@ -16,6 +16,10 @@ enum spins { ALL_SPINS, UPPER_SPINS, LOWER_SPINS };
 /* job/tasks/solve/actions.h says what each is. Digests hold these numbers. */
 enum action_kind { WILSON_ACTION, NAIVE_ACTION, ASQTAD_ACTION, HISQ_ACTION, ACTION_KINDS };
 
+/* job/tasks/solve/head_starts.h */
+enum multi_mass_use { NEVER_MULTI_MASS, ALWAYS_MULTI_MASS, MULTI_MASS_WHERE_FASTER };
+#define MULTI_MASS_NAMES "false", "true", "auto"
+
 /* The parameters of any task that solves begin with this. */
 struct solve_spec {
     enum action_kind kind;
@@ -23,6 +27,7 @@ struct solve_spec {
     double epsilon, u0; /* see struct staggered_action */
     qv_solver_options solver;
     qv_multigrid_options multigrid;
+    enum multi_mass_use multi_mass;
     enum spins spins;
     bool is_for_fermion;    /* as Chroma's PROPAGATOR_FERM is */
     double slack;           /* a solve that ends within this factor of its tolerance passes, with a warning */
