@@ -123,6 +123,15 @@ plugin_DATA = quiver-chroma.o
 -include $(srcdir)/contrib/chroma/plugin.mk
 endif
 
+# ---- The MILC plug-in, whose tests need no MILC ----
+
+if MILC
+milcdir = $(libdir)
+milc_DATA = quiver-milc.o quiver-milc-single.o quiver-milc.flags
+endif
+milc_clients = tests/milc-client-1 tests/milc-client-2 tests/milc-client-mixed
+-include $(srcdir)/contrib/milc/plugin.mk
+
 # ---- Installation and the tarball ----
 
 dist_man_MANS = docs/man/invert.1 docs/man/quiver-gauge.1 docs/man/quiver-bench.1 docs/man/quiver.3
@@ -141,7 +150,8 @@ nobase_doc_DATA = $(manual)
 EXTRA_DIST = $(manual) bootstrap build-aux/kernels.mk build-aux/nvcc-for-libtool $(KERNELS) $(NARROW_KERNELS) \
   $(DOUBLE_KERNELS) $(call in_source,$(addsuffix /*.h,$(layers) $(layers:=/*) $(layers:=/*/*) tests/* \
   tests/simulated/nvtx3) lib/device/*.cuh contrib/chroma/*.cc contrib/chroma/*.h \
-  contrib/chroma/*.mk docs/*.py packaging/*.* packaging/spack/*.py python/pyproject.toml python/quiver-plot \
+  contrib/chroma/*.mk contrib/milc/*.* contrib/milc/headers/*.h tests/milc/*.c \
+  docs/*.py packaging/*.* packaging/spack/*.py python/pyproject.toml python/quiver-plot \
   python/*/*.py python/*/py.typed tests/*/*.cu tests/*/*.py tests/*/*.ini tests/client/*.txt tests/released/* \
   tests/*.sh tests/run tests/run-* tests/gpu-check tests/slow-link)
 
@@ -213,7 +223,7 @@ tests_fuzzer_SOURCES = tests/fuzz/targets.c
 tests_fuzzer_LDFLAGS = -fsanitize=fuzzer
 
 .PHONY: test-programs
-test-programs: all $(check_PROGRAMS)
+test-programs: all $(check_PROGRAMS) $(milc_clients)
 
 .PHONY: gpu-check-programs
 gpu-check-programs: invert$(EXEEXT) quiver-bench$(EXEEXT) tests/unit-tests$(EXEEXT)
@@ -226,7 +236,7 @@ planted-fault: tests/unit-tests-traced$(EXEEXT)
 	$(LIBTOOL) --silent --tag=CC --mode=link $(CCLD) $(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $(PLANTED)/unit-tests \
 	  $(PLANTED)/algebra.lo $(tests_unit_tests_traced_OBJECTS) $(tests_unit_tests_traced_LDADD) $(LIBS)
 
-check-local: $(check_PROGRAMS)
+check-local: $(check_PROGRAMS) $(milc_clients)
 	$(srcdir)/tests/run .
 
 # What is too slow for CI.
@@ -244,7 +254,7 @@ check-long: test-programs
 	QUIVER_BUILD=$(abs_builddir) $(srcdir)/tests/run-fuzz fuzz
 
 clean-local:
-	rm -rf kernels contrib chroma-quiver hmc-quiver
+	rm -rf kernels contrib chroma-quiver hmc-quiver quiver-milc.flags $(milc_clients)
 
 .PHONY: lint-flags
 lint-flags:

@@ -85,6 +85,15 @@ AS_IF([test "$with_chroma" != no], [
   AS_IF([test -z "$CHROMA_CONFIG"], [AC_MSG_ERROR([chroma-config was not found in $chroma_path])])])
 AM_CONDITIONAL([CHROMA], [test "$with_chroma" != no])
 
+AC_ARG_WITH([milc], [AS_HELP_STRING([--with-milc=SOURCE], [build the plug-in for the MILC whose source is there])],
+  [], [with_milc=no])
+AS_IF([test "$with_milc" != no], [
+  AS_IF([test ! -f "$with_milc/include/imp_ferm_links.h"],
+    [AC_MSG_ERROR([--with-milc needs the full path of MILC's source folder, which holds include/imp_ferm_links.h])])
+  MILC_SOURCE=$(cd "$with_milc" && pwd)])
+AC_SUBST([MILC_SOURCE])
+AM_CONDITIONAL([MILC], [test "$with_milc" != no])
+
 AC_ARG_WITH([lime], [AS_HELP_STRING([--with-lime=PREFIX], [frame the programs' LIME records with USQCD's c-lime])],
   [], [with_lime=no])
 AS_IF([test "$with_lime" != no], [
@@ -116,5 +125,6 @@ AC_MSG_NOTICE([Quiver $PACKAGE_VERSION will be built with
   hwloc:       $hwloc
   c-lime:      $with_lime
   Chroma:      $with_chroma
+  MILC:        $with_milc
   libraries:   shared $enable_shared, static $enable_static
   installs in: $prefix])

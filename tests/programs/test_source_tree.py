@@ -132,8 +132,9 @@ def test_the_layers_are_all_of_the_code():
     assert built - {"tests", "examples"} == set(LAYERS)
 
 
-def test_the_plug_in_uses_the_public_header_alone():
-    text = "".join(path.read_text() for path in (SOURCE / "contrib/chroma").iterdir())
+@pytest.mark.parametrize("host", ["chroma", "milc"])
+def test_a_plug_in_uses_the_public_header_alone(host):
+    text = "".join(path.read_text() for path in (SOURCE / "contrib" / host).glob("*.*"))
     assert "quiver.h" in text and not re.search(rf'#include ["<]({"|".join(LAYERS)})/(?!.*_io\.h)', text)
 
 
