@@ -91,6 +91,10 @@ NOISE = """<action type="wilson" mass="99"/><source type="wall" slice="0" moment
 CHROMAS_NOISE = cx.job("", Z2_WALL, ZN_NOISE.replace("src", "other"), lattice="2 4 4 8").replace(
     "SZINQIO", "UNIT"
 )
+STAGGERED = """<action type="hisq" mass="30 40"/><source type="wall" slice="0" momentum="0 1 0"/>
+  <spectrum/><output propagator="hisq.{source}.{mass}.lime"/>"""
+STAGGERED_FILE = '<action type="staggered" mass="30"/><source type="file" file="hisq.1.30.lime"/>'
+ASQTAD = '<action type="asqtad" mass="30" u0="1"/><source type="z2" seed="1" slice="0"/>'
 MULTIGRID = 'type="multigrid" vectors="6" setup-rounds="1" sweeps="1"'
 
 
@@ -107,20 +111,33 @@ def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
         for each in ("single", "half")
         for kind in (MULTIGRID, 'type="schwarz"')
     ]
+    jobs += [traced_job('precision="double" multi-mass="true"', STAGGERED)]
+    jobs += [traced_job('precision="half"', ASQTAD), traced_job('precision="single"', STAGGERED_FILE)]
+    jobs += [
+        traced_job(
+            'multi-mass="true"', '<action type="staggered" mass="9 10"/><source type="point" at="0 0 0 0"/>'
+        )
+    ]
     for seed, job in enumerate(jobs):
         monkeypatch.setenv("QUIVER_SIMULATED_SEED", str(seed))
         invert(job, "-o", "/dev/null", program="tests/invert-traced", ranks=2)
     # Callers' arrays, shifts, and large aggregates.
-    for beyond_jobs in "zeros_replace*", "multi_shift_cg_solves_a_dense*", "restriction_*":
+    for beyond_jobs in (
+        "zeros_replace*",
+        "multi_shift_cg_solves_a_dense*",
+        "restriction_*",
+        "noise_of_colour*",
+    ):
         command = [BUILD / "tests/unit-tests-traced", "--only", beyond_jobs, "cuda"]
         subprocess.run(command, check=True, capture_output=True)
     launches = {key: count for key, count in kernel_launches().items() if key[0] != "specimens.cu"}
     for_cpus = {"cell_kernels.c", "dense_cpu_kernels.c"}
     sources = [path for path in SOURCE.glob("[!bt]*/**/*_kernels.c") if path.name not in for_cpus]
     defined = {
-        (path.name, name)
+        (path.name, name + suffix)
         for path in sources
-        for name in re.findall(r"^(?:COLUMN_|LEAN_)?KERNEL\((\w+)", path.read_text(), re.M)
+        for macro, name in re.findall(r"^(COLUMN_|LEAN_|QUARK_)?KERNEL\((\w+)", path.read_text(), re.M)
+        for suffix in (["", "_colours"] if macro == "QUARK_" else [""])
     }
     assert {key[:2] for key in launches} == defined - {("hop_kernels.c", "hop_batch")}
     # Multigrid has no double precision and inverts in single, but these share a file with kernels that do.
@@ -130,6 +147,7 @@ def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
             for name in ("unit_columns", "eliminate", "lift_diagonal", "cholesky")
         ),
         ("hop_kernels.c", "one_direction", 64),
+        ("hop_kernels.c", "staggered_narrow", 64),  # a copy in double precision shares the links
     }
     assert {key for key, count in launches.items() if not count} == unused
 

@@ -137,6 +137,36 @@ static void a_box_too_thin_for_long_links_is_refused(void **state)
     rig_close(&rig);
 }
 
+/* A part that is uniform in (-1, 1) has the mean square 1/3. */
+static void noise_of_colour_vectors_is_the_same_in_both_precisions(void **state)
+{
+    (void)state;
+    struct rig rig;
+    open_rig(&rig, (int[]){4, 4, 4, 4}, 3);
+    const struct columns all = first_columns(PLAIN_COLUMNS);
+    const int volume = (int)box_volume(rig.domain.geometry.global);
+    spinor *nothing = zeros(volume, sizeof *nothing);
+    struct field wide = rig_put_staggered(&rig, nothing), widened = rig_put_staggered(&rig, nothing);
+    struct field narrow = field_create(&rig.pool, wide.space, SINGLE, PLAIN_COLUMNS);
+    field_noise(&wide, &all);
+    field_noise(&narrow, &all);
+    field_absorb(&widened, (const double[MAX_COLUMNS]){1, 1, 1, 1}, &narrow, &all);
+
+    spinor *wanted = rig_get_staggered(&rig, &wide), *found = rig_get_staggered(&rig, &widened);
+    double squares = 0;
+    for (int site = 0; site < volume; site++) {
+        for (int c = 0; c < PLAIN_COLUMNS; c++) {
+            for (int i = 0; i < 3; i++) {
+                assert_below(cabs(found[site].e[c][i] - wanted[site].e[c][i]), 1e-7);
+                squares += pow(cabs(wanted[site].e[c][i]), 2);
+            }
+        }
+    }
+    assert_below(fabs(squares / (2 * 3 * PLAIN_COLUMNS * volume) - 1.0 / 3), 0.02);
+    free(nothing), free(wanted), free(found);
+    rig_close(&rig);
+}
+
 /* ---- Symmetries of HISQ ---- */
 
 static spinor *rotated(const struct reference *rotations, const spinor *in)
@@ -368,6 +398,7 @@ int run_staggered_tests(void)
         cmocka_unit_test(staggered_hops_on_two_split_directions_and_none),
         cmocka_unit_test(naive_quarks_and_long_links_that_cannot_be_compressed),
         cmocka_unit_test(a_box_too_thin_for_long_links_is_refused),
+        cmocka_unit_test(noise_of_colour_vectors_is_the_same_in_both_precisions),
         cmocka_unit_test(hisq_is_gauge_covariant),
         cmocka_unit_test(massless_hisq_is_anti_hermitian_in_every_precision),
         cmocka_unit_test(free_hisq_has_the_dispersion_of_the_naik_term),
