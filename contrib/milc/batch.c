@@ -87,7 +87,7 @@ static void measure_column(double *sums, const struct batch *batch, struct colum
         sums[SUM_Y2] += y2;
         sums[SUM_R2] += r2;
         sums[SUM_RATIOS] += y2 == 0 ? 1 : r2 / y2;
-        const bool is_open = r2 > site_bound * site_bound * y2;
+        const bool is_open = !(r2 <= site_bound * site_bound * y2); /* also for NaN */
         sums[SUM_OPEN_R2] += is_open ? r2 : 0;
         for (int n = 0; n < VECTOR_REALS && !is_open; n++)
             r[n] = 0;

@@ -15,6 +15,9 @@
 #define LATTICE_ROUNDING 4.0
 #define SITE_ROUNDING 100.0
 
+/* Of its norm. */
+#define SMALLEST_SOURCE 1e-120
+
 /* One correction lowers the residual of a tail by a factor between these. */
 #define LEAST_CORRECTION 0.1
 #define MOST_CORRECTION 1e-8
@@ -171,18 +174,22 @@ static void store(su3_vector *field, const struct batch *batch, const double *fr
 static void load_source_and_guess(struct column *column, const struct batch *batch, su3_vector *source,
                                   su3_vector *guess)
 {
-    double is_nonzero = 0, is_unusable = 0;
+    enum { NONZEROS, SOURCE_NORM2, GUESS_NORM2, SUMS };
+    double sums[SUMS] = {0};
     load(column->b, batch, source);
-    for (size_t n = 0; n < batch->reals && is_nonzero == 0; n++)
-        is_nonzero = column->b[n] != 0;
-    quiver_sum(&is_nonzero, 1);
-    if (is_nonzero > 0)
-        load(column->y, batch, guess);
-    for (size_t n = 0; n < batch->reals; n++)
-        is_unusable += !isfinite(column->b[n] + column->y[n]);
-    quiver_sum(&is_unusable, 1);
-    if (is_unusable > 0)
-        quiver_fail("a source or a guess holds NaN or infinity");
+    load(column->y, batch, guess);
+    for (size_t n = 0; n < batch->reals; n++) {
+        sums[NONZEROS] += column->b[n] != 0;
+        sums[SOURCE_NORM2] += column->b[n] * column->b[n];
+        sums[GUESS_NORM2] += column->y[n] * column->y[n];
+    }
+    quiver_sum(sums, SUMS);
+    if (sums[NONZEROS] == 0)
+        memset(column->y, 0, batch->reals * sizeof *column->y);
+    else if (!isfinite(sums[SOURCE_NORM2] + sums[GUESS_NORM2]))
+        quiver_fail("a source or a guess holds NaN or infinity, or its norm overflows");
+    else if (sums[SOURCE_NORM2] < SMALLEST_SOURCE * SMALLEST_SOURCE)
+        quiver_fail("a source is so small that the norm of a residual would underflow");
 }
 
 void quiver_solve_sources(const struct request *request, double mass, struct outcome *outcome)

@@ -276,6 +276,8 @@ static void trouble(const char *name)
     stand_in.has_other_hop = !strcmp(name, "hop");
     if (!strcmp(name, "nan") && mynode() == 0)
         y[3].c[0] = NAN;
+    for (size_t site = 0; site < own_sites && !strcmp(name, "underflow"); site++)
+        b[site] = (su3_vector){{(Real)1e-200}};
     if (!strcmp(name, "no-goal"))
         qic.resid = 0;
     if (!strcmp(name, "rounding"))

@@ -43,6 +43,7 @@ def test_links_are_known_by_their_contents(program, ranks):
         ("relresid", "has relresid"),
         ("no-goal", "both 0"),
         ("nan", "NaN"),
+        ("underflow", "so small"),
         ("layout", "orders its sites"),
         ("hop", "not that of its fat and long links"),
     ],
