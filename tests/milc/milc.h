@@ -29,10 +29,8 @@ typedef struct {
 } imp_ferm_links_t;
 
 typedef struct {
-    Real resid, relresid;
-    int parity, max, nrestart;
-    Real final_rsq, final_relrsq, size_r, size_relr;
-    int converged, final_iters, final_restart;
+    Real resid, relresid, final_rsq, final_relrsq, size_r, size_relr;
+    int parity, max, nrestart, converged, final_iters, final_restart;
 } quark_invert_control;
 
 typedef struct {
