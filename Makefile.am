@@ -108,7 +108,7 @@ bin_PROGRAMS = invert quiver-gauge quiver-bench
 invert_SOURCES = apps/invert.c
 quiver_gauge_SOURCES = apps/quiver_gauge.c
 quiver_bench_SOURCES = \
-  apps/quiver_bench.c apps/bench/dslash.c apps/bench/measure.c apps/bench/random_fields.c \
+  apps/quiver_bench.c apps/bench/dslash.c apps/bench/measure.c apps/bench/plain_hop.c apps/bench/random_fields.c \
   apps/bench/rates.c apps/bench/scaling.c apps/bench/solve.c
 
 noinst_PROGRAMS = examples/solve

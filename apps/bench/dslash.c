@@ -1,8 +1,7 @@
 #include "apps/bench/dslash.h"
 
+#include "apps/bench/plain_hop.h"
 #include "apps/bench/random_fields.h"
-#include "comms/host_gauge.h"
-#include "dslash/gamma.h"
 #include "dslash/schur.h"
 #include "dslash/wilson/stored.h"
 #include "lib/fields/transfer.h"
@@ -17,57 +16,20 @@ struct fields {
     struct field v, out, wide;
 };
 
-/* out += (1 - sign gamma_mu) weight u v */
-static void add_plain_term(dcomplex out[SPINOR], int mu, int sign, double weight, const su3 *u,
-                           const dcomplex v[SPINOR])
-{
-    static const dcomplex powers_of_i[4] = {{1, 0}, {0, 1}, {-1, 0}, {0, -1}};
-    for (int spin = 0; spin < 4; spin++) {
-        const dcomplex entry = dscale(-sign, powers_of_i[gamma_turns(mu, spin)]);
-        const int partner = gamma_partner(mu, spin);
-        for (int row = 0; row < 3; row++) {
-            dcomplex *sum = &out[3 * spin + row];
-            for (int column = 0; column < 3; column++) {
-                const dcomplex projected = dmul_add(v[3 * spin + column], entry, v[3 * partner + column]);
-                *sum = dmul_add(*sum, dscale(weight, u->e[row][column]), projected);
-            }
-        }
-    }
-}
-
-/* (K v)(site) for the random field v, on plain links. */
-static void plain_hop(dcomplex out[SPINOR], const struct host_gauge *gauge, const struct action *action,
-                      int site)
-{
-    const struct host_site s = host_locate(&gauge->geometry, site);
-    for (int direction = 0; direction < DIRECTIONS; direction++) {
-        const int mu = axis_of(direction), sign = sign_of(direction), extent = gauge->geometry.global[mu];
-        int x[4];
-        global_coordinates(&gauge->geometry, site, x);
-        x[mu] += sign;
-        const double weight = x[mu] < 0 || x[mu] == extent ? action->boundary[mu] / 2 : 0.5;
-        x[mu] = (x[mu] + extent) % extent;
-        const su3 u = sign > 0 ? *host_link(gauge, s.at, mu)
-                               : su3_adjoint(*host_link(gauge, s.at + s.backward[mu], mu));
-        dcomplex v[SPINOR];
-        random_spinor(v, box_index(gauge->geometry.global, x), 0);
-        add_plain_term(out, mu, sign, weight, &u, v);
-    }
-}
-
 /* wide = the random field or, with a gauge field, its hop. */
 static void fill_wide(struct fields *f, const struct host_gauge *gauge, const struct action *action)
 {
     const struct domain *domain = &f->context->core.domain;
     struct pool scratch = {.device = f->pool.device};
-    dcomplex(*plain)[SPINOR] = pool_take(&scratch, HOST_MEMORY, domain->geometry.volume * sizeof *plain);
+    const size_t record = f->wide.space.record;
+    dcomplex *plain = pool_take(&scratch, HOST_MEMORY, domain->geometry.volume * record * sizeof *plain);
     const void *arrays[MAX_COLUMNS];
 #pragma omp parallel for num_threads(domain->device.threads)
     for (int site = 0; site < (plain ? domain->geometry.volume : 0); site++) {
         if (gauge)
-            plain_hop(plain[site], gauge, action, site);
+            plain_hop(plain + site * record, gauge, action, site);
         else
-            random_spinor(plain[site], global_site(&domain->geometry, site), 0);
+            random_quark(plain + site * record, (int)record, global_site(&domain->geometry, site), 0);
     }
     FOR_EACH_COLUMN(c, &f->columns)
         arrays[c] = plain;
@@ -127,25 +89,58 @@ static double even_odd_error(struct fields *f, const qv_operator *op)
     return error;
 }
 
-static void time_and_verify(struct bench_row rows[2], struct fields *f, const qv_operator *op,
-                            const qv_gauge *gauge, double seconds)
+/* Against a plain hop. */
+static double wilson_hop_error(struct fields *f, const qv_operator *op, const qv_gauge *gauge)
 {
-    const double sites = 0.5 * f->context->core.domain.geometry.volume * f->columns.count;
-    fill_wide(f, NULL, NULL);
-    field_narrow(&f->v, f->factor, &f->wide, &f->columns);
-
-    rows[1] = (struct bench_row){
-        .name = "clover", .rate = measure_rate(f->context, seconds, apply_even_odd, f), .sites = sites};
-    rows[1].error = even_odd_error(f, op);
-
-    rows[0] = (struct bench_row){
-        .name = "hop", .rate = measure_rate(f->context, seconds, hop_both_ways, f), .sites = 2 * sites};
     struct pool scratch = {.device = f->pool.device};
     struct host_gauge links = host_gauge_create(&scratch, &f->context->core.domain);
     if (!gauge_download(&links, &gauge->links, &f->context->core.domain))
         fill_wide(f, &links, &wilson_of(op->fermion)->action);
     pool_release(&scratch);
-    rows[0].error = error_of(f, &f->out, &f->wide);
+    return error_of(f, &f->out, &f->wide);
+}
+
+/* Against the hop in double precision, which must itself give |K v|^2 = v^+ K^+ K v. */
+static double other_hop_error(struct fields *f, const qv_operator *op)
+{
+    struct pool scratch = {.device = f->pool.device};
+    struct domain *domain = &f->context->core.domain;
+    struct hopper *exact = hopper_of(&scratch, op->fermion, f->columns.count);
+    struct field once = field_like(&scratch, &f->wide, f->columns.count),
+                 twice = field_like(&scratch, &f->wide, f->columns.count);
+    for (int parity = 0; parity < 2 && !agreed(f->context); parity++)
+        hop_apply(exact, &(struct hop){.parity = parity, .out = &once, .in = &f->wide}, &f->columns);
+    for (int parity = 0; parity < 2 && !agreed(f->context); parity++)
+        hop_apply(exact, &(struct hop){.parity = parity, .out = &twice, .in = &once, .adjoint = true},
+                  &f->columns);
+    struct sums square, product;
+    field_combine(&(struct combination){.x = &once, .sums = domain_begin_sum(domain)}, &f->columns);
+    domain_sum(domain, &square);
+    field_combine(&(struct combination){.x = &twice, .probe = &f->wide, .sums = domain_begin_sum(domain)},
+                  &f->columns);
+    domain_sum(domain, &product);
+    const double error = error_of(f, &f->out, &once);
+    pool_release(&scratch);
+    return error + cabs(complex_sum(&product, 0, SUM_PROBE) / square.of[0][SUM_NORM2] - 1);
+}
+
+static void time_and_verify(struct bench_row rows[2], struct fields *f, const qv_operator *op,
+                            const qv_gauge *gauge, const struct bench_setting *setting)
+{
+    const bool is_clover = setting->quarks == BENCH_CLOVER;
+    const double seconds = setting->seconds;
+    const double sites = 0.5 * f->context->core.domain.geometry.volume * f->columns.count;
+    fill_wide(f, NULL, NULL);
+    field_narrow(&f->v, f->factor, &f->wide, &f->columns);
+
+    rows[1] = (struct bench_row){.name = is_clover ? "clover" : "even_odd",
+                                 .rate = measure_rate(f->context, seconds, apply_even_odd, f),
+                                 .sites = sites};
+    rows[1].error = even_odd_error(f, op);
+
+    rows[0] = (struct bench_row){
+        .name = "hop", .rate = measure_rate(f->context, seconds, hop_both_ways, f), .sites = 2 * sites};
+    rows[0].error = is_clover ? wilson_hop_error(f, op, gauge) : other_hop_error(f, op);
 }
 
 int bench_dslash(struct bench_row rows[2], const qv_operator *op, const qv_gauge *gauge,
@@ -157,19 +152,20 @@ int bench_dslash(struct bench_row rows[2], const qv_operator *op, const qv_gauge
     struct fields f = {.context = context,
                        .pool = {.device = &context->core.domain.device},
                        .columns = first_columns(setting->columns)};
-    const struct fermion *narrow = fermion_narrow(&f.pool, op->fermion, precision, setting->link_reals == 12);
+    const struct fermion *narrow =
+        fermion_narrow(&f.pool, op->fermion, precision, setting->link_reals < 2 * LINK);
     f.schur = schur_of(&f.pool, narrow, SYMMETRIC, ODD, setting->columns);
     FOR_EACH_COLUMN(c, &f.columns)
         f.factor[c] = 1 + c;
-    f.v = field_create(&f.pool, op->fermion->space, precision, setting->columns);
+    f.v = field_create(&f.pool, op->fermion->space, narrow ? narrow->precision : precision, setting->columns);
     f.out = field_like(&f.pool, &f.v, setting->columns);
     f.wide = field_create(&f.pool, op->fermion->space, DOUBLE, setting->columns);
     if (narrow && narrow->link_reals != setting->link_reals)
         status_fail(&context->core.status, BAD_INPUT,
-                    "these links cannot be stored in 12 reals in %s precision: use --links 18",
-                    precision_name(precision));
+                    "these links cannot be stored in %d reals in %s precision: use --links 18",
+                    setting->link_reals, precision_name(precision));
     if (!agreed(context))
-        time_and_verify(rows, &f, op, gauge, setting->seconds);
+        time_and_verify(rows, &f, op, gauge, setting);
     for (int n = 0; n < 2 && !agreed(context); n++)
         if (!(rows[n].error < accuracy[precision]))
             status_fail(&context->core.status, MACHINE_FAILED,

@@ -47,14 +47,18 @@ int bench_operator(qv_context *context, const struct bench_setting *setting, qv_
         fill_random_links(*gauge);
     if (context->core.status.code)
         return context->core.status.code;
-    return qv_operator_create(*gauge, &setting->action, op);
+    if (setting->quarks == BENCH_CLOVER)
+        return qv_operator_create(*gauge, &setting->action, op);
+    qv_staggered_action hisq = QV_STAGGERED_ACTION_INIT;
+    hisq.mass = setting->action.mass;
+    return qv_operator_create_staggered(*gauge, &hisq, op);
 }
 
-void random_spinor(dcomplex spinor[SPINOR], int64_t global_site, int column)
+void random_quark(dcomplex *quark, int record, int64_t global_site, int column)
 {
     struct noise noise = noise_stream(SPINOR_SEED, global_site, column);
-    for (int i = 0; i < SPINOR; i++) {
-        spinor[i].re = noise_uniform(&noise) - 0.5;
-        spinor[i].im = noise_uniform(&noise) - 0.5;
+    for (int i = 0; i < record; i++) {
+        quark[i].re = noise_uniform(&noise) - 0.5;
+        quark[i].im = noise_uniform(&noise) - 0.5;
     }
 }

@@ -9,6 +9,6 @@
 int bench_operator(qv_context *context, const struct bench_setting *setting, qv_gauge **gauge,
                    qv_operator **op);
 
-void random_spinor(dcomplex spinor[SPINOR], int64_t global_site, int column);
+void random_quark(dcomplex *quark, int record, int64_t global_site, int column);
 
 #endif

@@ -69,7 +69,8 @@ static void print_json(struct console *console, const struct bench_request *requ
                       (long long)row->traffic.halo_bytes, (long long)row->traffic.global_sums);
         return;
     }
-    console_print(console, ", \"link_reals\": %d, \"clover\": {", request->setting.link_reals);
+    console_print(console, ", \"link_reals\": %d, \"%s\": {", request->setting.link_reals,
+                  found->rows[1].name);
     print_json_row(console, &found->rows[1], found->limit);
     console_print(console, "}}\n");
 }

@@ -5,14 +5,18 @@
 
 #include "apps/bench/measure.h"
 
+enum bench_action { BENCH_CLOVER, BENCH_HISQ };
+
 struct bench_setting {
+    enum bench_action quarks;
     qv_precision precision;
     int columns;
-    int link_reals; /* 12 or 18 */
+    int link_reals; /* 18, or those of a compressed link */
+    double tolerance;
     double seconds; /* for each timing */
     qv_method method;
     const char *gauge_path; /* NULL: random links */
-    qv_action action;
+    qv_action action;       /* its mass serves all quarks */
     bool point_source, once;
     bool shifted; /* the columns are shifts of one source */
 };

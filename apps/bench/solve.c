@@ -17,17 +17,20 @@ static const qv_layout even_odd = {.size = sizeof even_odd, .order = QV_EVEN_ODD
 static int fill_sources(struct client *client, struct pool *pool)
 {
     const struct domain *domain = &client->b->context->core.domain;
-    const size_t bytes = domain->geometry.volume * sizeof(dcomplex[SPINOR]);
+    const int record = client->b->field.space.record;
+    const size_t bytes = sizeof(dcomplex) * record * domain->geometry.volume;
     for (int c = 0; c < client->setting->columns; c++)
         client->x_arrays[c] = pool_take(pool, HOST_MEMORY, bytes);
     for (int c = 0; c < client->sources; c++) {
-        dcomplex(*plain)[SPINOR] = client->b_arrays[c] = pool_take(pool, HOST_MEMORY, bytes);
+        dcomplex *plain = client->b_arrays[c] = pool_take(pool, HOST_MEMORY, bytes);
 #pragma omp parallel for num_threads(domain->device.threads)
-        for (int site = 0; site < (plain ? domain->geometry.volume : 0); site++)
+        for (int site = 0; site < (plain ? domain->geometry.volume : 0); site++) {
+            dcomplex *quark = plain + (size_t)site * record;
             if (client->setting->point_source)
-                plain[site][c % SPINOR].re = global_site(&domain->geometry, site) == c / SPINOR;
+                quark[c % record].re = global_site(&domain->geometry, site) == c / record;
             else
-                random_spinor(plain[site], global_site(&domain->geometry, site), c);
+                random_quark(quark, record, global_site(&domain->geometry, site), c);
+        }
     }
     return agreed(client->b->context) ||
            qv_field_import(client->b, (const void *const *)client->b_arrays, NULL) ||
@@ -78,7 +81,9 @@ static qv_solver_options solver_options_for(const struct bench_setting *setting)
     options.columns = setting->columns;
     options.method = setting->method;
     options.precision = setting->precision;
-    options.form = setting->shifted ? QV_SCHUR_ASYMMETRIC : QV_FULL;
+    options.tolerance = setting->tolerance;
+    if (setting->shifted)
+        options.form = setting->quarks == BENCH_HISQ ? QV_EVEN_SQUARE : QV_SCHUR_ASYMMETRIC;
     options.equations = setting->shifted ? QV_SHIFTED : QV_PLAIN;
     return options;
 }
@@ -123,8 +128,8 @@ int bench_solve(struct bench_row *row, const qv_operator *op, const struct bench
     struct client client = {.setting = setting, .sources = setting->shifted ? 1 : setting->columns};
     struct pool arrays = {.device = &context->core.domain.device};
     *row = (struct bench_row){.name = "iteration"};
-    const bool has_sources = !qv_field_create(context, setting->columns, &client.x) &&
-                             !qv_field_create(context, client.sources, &client.b) &&
+    const bool has_sources = !qv_field_create_for(op, setting->columns, &client.x) &&
+                             !qv_field_create_for(op, client.sources, &client.b) &&
                              !fill_sources(&client, &arrays);
     if (has_sources)
         row->copy_seconds = measure_rate(context, setting->seconds / 8, import_and_export, &client).seconds;

@@ -29,6 +29,25 @@ def test_dslash_counts_and_verifies_its_work(precision, columns, links, ranks, b
     assert found["clover"]["bytes_per_site"] > 2 * bytes_per_site
 
 
+@pytest.mark.parametrize(
+    ("precision", "columns", "bytes_per_site"),
+    [("double", 1, 8 * (12 + 288)), ("fp32", 12, 4 * (12 + 256 / 12)), ("half", 3, 4 * (12 + 144 / 3))],
+)
+def test_the_hisq_hop_is_counted_and_verified(precision, columns, bytes_per_site):
+    flags = ["--action", "hisq", "--precision", precision, "--columns", columns, "--json"]
+    found = json.loads(run("quiver-bench", "dslash", *SMALL, *flags).stdout)
+    assert found["bytes_per_site"] == pytest.approx(bytes_per_site, rel=1e-5)
+    assert found["gflops"] * found["ns_per_site"] == pytest.approx(1146, rel=1e-4)
+    assert found["error"] < {"double": 1e-14, "fp32": 1e-6, "half": 1e-4}[precision]
+
+
+@pytest.mark.parametrize("flags", [["--point", "--columns", 3], ["--shifts", 3]])
+def test_a_hisq_solve_takes_a_mass_and_a_tolerance(flags):
+    flags = [*flags, "--action", "hisq", "--mass", 0.3, "--tolerance", 1e-6, "--once", "--json"]
+    found = json.loads(run("quiver-bench", "solve", *SMALL, *flags).stdout)
+    assert 1e-8 < found["error"] <= 1e-6 and found["iterations"] < 80
+
+
 def test_solve_prints_a_table_with_its_true_residual(gauge):
     lines = run(
         "quiver-bench", "solve", *SMALL, "--columns", 2, "--solver", "cg", "--gauge", gauge
@@ -56,6 +75,8 @@ def test_schwarz_hops_are_counted_in_whole_lattices():
         (["dslash", "--precision", "quarter"], '--precision cannot be "quarter"'),
         (["dslash", "--columns", 0], "--columns needs 1 integer"),
         (["dslash", "--lattice", 4, 4, 4, 5], "must be even"),
+        (["dslash", "--action", "hisq", "--kappa", 0.1], "hisq takes --mass"),
+        (["solve", "--mass", 0.1, "--kappa", 0.1], "either a positive --kappa, or --mass"),
         (["hop"], "must be dslash, solve or scaling"),
     ],
 )
