@@ -112,8 +112,6 @@ INLINE void add_leg(struct leg_sums *sums, const struct staggered_hop_args *a, s
     const struct stored_links *links = is_long ? &a->naik : &a->fat;
     const int leg = is_long ? DIRECTIONS + direction : direction;
     const int entry = a->neighbour[(size_t)leg * a->in.items + work.item];
-    const bool is_ghost = place_of_entry(entry) == IN_HALO;
-    const struct view from = is_ghost ? a->ghosts[direction] : a->in;
     const int32_t *order = lane_order(entry, direction, a->orders, a->far_orders);
 #if TARGET_LANES > 1
     struct lookahead ahead = lookahead_of(a, links, work.item, leg);
@@ -126,7 +124,10 @@ INLINE void add_leg(struct leg_sums *sums, const struct staggered_hop_args *a, s
 #if TARGET_LANES > 1
         look_ahead(&ahead, a->in, column);
 #endif
-        load_quark(v, from, entry, is_ghost ? slot : column, order);
+        if (place_of_entry(entry) == IN_HALO)
+            load_quark(v, a->ghosts[direction], entry, slot, NULL);
+        else
+            load_quark(v, a->in, entry, column, order);
         add_transported(leg_sum(sums, slot), u, v, backward);
     }
 }

@@ -71,6 +71,23 @@ def test_hot_gpu_kernels_have_wide_loads_few_registers_and_no_local_memory(bits,
             assert kernel.stack_bytes == 0 and kernel.registers <= (255 if bits == 64 else 128), name
 
 
+@pytest.mark.parametrize(("bits", "registers"), [(64, 96), (32, 64), (16, 64)])
+def test_the_staggered_hop_has_wide_loads_few_registers_and_no_local_memory(bits, registers):
+    kernel = kernels_of("dslash/staggered/hop_kernels.c", bits, "sm_90")["staggered_hop"]
+    assert kernel.stack_bytes == 0 and kernel.registers <= registers
+    sizes = load_sizes(kernel.ptx, "staggered_hop")
+    # In 4 bytes come the table's entries, the item and the gate. In 8 come the total of a sum, and the last
+    # words of whole links and of quarks: neighbours, ghosts, and three of the site itself.
+    assert sizes.count(4) <= 16 + 2 and sizes.count(8) <= 1 + (0 if bits == 64 else 3 * 8 + 2 * 16 + 3)
+
+
+@pytest.mark.parametrize("bits", [64, 32])
+def test_the_algebra_of_colour_vectors_has_wide_loads(bits):
+    for file, name in (ALGEBRA, "combine"), ("lib/fields/advance_kernels.c", "advance"):
+        kernel = kernels_of(file, bits, "sm_90")[name + "_colours"]
+        assert kernel.stack_bytes == 0 and load_sizes(kernel.ptx, name).count(4) <= 1
+
+
 @pytest.mark.parametrize("bits", [32, 16])
 @pytest.mark.parametrize("name", SPECIAL_HOPS)
 def test_the_special_hops_keep_their_counts(name, bits):
@@ -100,6 +117,7 @@ def test_a_level_of_a_sum_takes_few_shuffles(file, name, shuffles):
     "file",
     [
         "dslash/wilson/setup_kernels.c",
+        "dslash/staggered/link_kernels.c",
         "physics/gauge/link_kernels.c",
         "physics/contractions/contraction_kernels.c",
     ],
@@ -122,12 +140,18 @@ def test_the_simulated_devices_specimens_are_valid_cuda():
     assert "shfl.sync" in ptx_of("tests/unit/specimens.cu", 32)
 
 
-def check_loads(code, bits, kernel):
-    """Spinors come in 16 bytes and links in at least 8; in 4 only table entries and 16-bit scales."""
+def load_sizes(code, kernel):
+    """In bytes. All loads must be known to be of global memory."""
     assert ".local" not in code and not re.search(r"\bld\.(v\d\.)?[fubs]\d", code), kernel
     loads = re.findall(r"ld\.global(?:\.nc)?\.(?:v(\d)\.)?[fubs](\d+)", code)
     sizes = [int(count or 1) * int(width) // 8 for count, width in loads]
     assert set(sizes) <= {4, 8, 16} and 16 in sizes, kernel
+    return sizes
+
+
+def check_loads(code, bits, kernel):
+    """Spinors come in 16 bytes and links in at least 8; in 4 only table entries and 16-bit scales."""
+    sizes = load_sizes(code, kernel)
     entries = 1 + {"hop": 8, "pack": 8}.get(kernel, 0)  # and the column's gate
     # A column's scalars: its weights, and the total that a sum is added to.
     scalars = {"hop": 1, "pack": 0, "combine": 4 + 1, "advance": 7}[kernel]
