@@ -180,7 +180,8 @@ tests_libunit_la_SOURCES = \
   tests/unit/test_krylov.c tests/unit/test_multigrid.c tests/unit/test_noise.c tests/unit/test_operator.c tests/unit/test_physics.c tests/unit/test_placement.c \
   tests/unit/test_gauge.c tests/unit/test_contractions.c tests/unit/test_quarks.c tests/unit/test_queued.c \
   tests/unit/plain_staggered.c tests/unit/test_fat_links.c tests/unit/test_staggered.c \
-  tests/unit/plain_links.c tests/unit/test_flow.c \
+  tests/unit/plain_links.c tests/unit/test_flow.c tests/unit/test_forecast.c tests/unit/test_gauge_fixing.c \
+  tests/unit/test_preconditioned.c \
   tests/unit/test_solver.c tests/unit/test_symmetries.c tests/unit/test_tails.c
 tests_libunit_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_libunit_la_LIBADD = $(CMOCKA_LIBS)

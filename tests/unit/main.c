@@ -88,15 +88,36 @@ int main(int argc, char **argv)
     printf(" %s", target);
     printf("\n");
 
-    int (*const groups[])(void) = {
-        run_grid_tests,      run_device_tests,    run_operator_tests,      run_symmetry_tests,
-        run_solver_tests,    run_physics_tests,   run_file_tests,          run_api_tests,
-        run_halo_tests,      run_placement_tests, run_krylov_tests,        run_multigrid_tests,
-        run_equation_tests,  run_tail_tests,      run_quark_tests,         run_contraction_tests,
-        run_gauge_tests,     run_queued_tests,    run_flow_tests,          run_noise_tests,
-        run_fat_link_tests,  run_staggered_tests, run_api_staggered_tests,
+    int (*const groups[])(void) = {run_grid_tests,
+                                   run_device_tests,
+                                   run_operator_tests,
+                                   run_symmetry_tests,
+                                   run_solver_tests,
+                                   run_physics_tests,
+                                   run_file_tests,
+                                   run_api_tests,
+                                   run_halo_tests,
+                                   run_placement_tests,
+                                   run_krylov_tests,
+                                   run_multigrid_tests,
+                                   run_equation_tests,
+                                   run_tail_tests,
+                                   run_quark_tests,
+                                   run_contraction_tests,
+                                   run_gauge_tests,
+                                   run_queued_tests,
+                                   run_flow_tests,
+                                   run_noise_tests,
+                                   run_fixing_tests,
+                                   run_forecast_tests,
+                                   run_preconditioned_tests,
+                                   run_fat_link_tests,
+                                   run_staggered_tests,
+                                   run_api_staggered_tests,
 #ifdef SIMULATED_DEVICE
-        run_simulated_tests, run_warp_tests,      run_nccl_tests
+                                   run_simulated_tests,
+                                   run_warp_tests,
+                                   run_nccl_tests
 #endif
     };
     int failures = 0;

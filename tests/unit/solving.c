@@ -62,3 +62,14 @@ void trial_release(struct trial *trial)
     for (int c = 0; c < trial->plan.max_columns; c++)
         free(trial->solutions[c]);
 }
+
+struct grid_request row_of(int x, int y, int z, int t)
+{
+    return (struct grid_request){{x, y, z, t * world_size}, {1, 1, 1, world_size}, .self_halos = 8};
+}
+
+void complete_null_space(struct null_space *space, struct rig *rig)
+{
+    multigrid_complete_plan(&space->plan, &rig->domain, &rig->status);
+    assert_string_equal(rig->status.message, "");
+}

@@ -30,4 +30,10 @@ void trial_confirm(const struct trial *trial, const struct rig *rig, const struc
 
 void trial_release(struct trial *trial);
 
+/* Boxes in a row along t; one rank sends those halos to itself. */
+struct grid_request row_of(int x, int y, int z, int t);
+
+/* Fills in what its plan leaves open. */
+void complete_null_space(struct null_space *space, struct rig *rig);
+
 #endif

@@ -147,20 +147,6 @@ static bool is_generated(const char *name)
     return !strcmp(name, "seed7.nersc");
 }
 
-/* The links of the rig's host_gauge, from all ranks. */
-static struct reference gathered_links(struct rig *rig)
-{
-    const struct geometry *geometry = &rig->domain.geometry;
-    const struct reference field = reference_create(geometry->global, UNIT_LINKS, 0);
-    memset(field.links, 0, sizeof(matrix[4]) * field.volume);
-    for (int site = 0; site < geometry->volume; site++)
-        memcpy(&field.links[4 * global_site(geometry, site)], host_links_of(&rig->host_gauge, site),
-               sizeof(matrix[4]));
-    MPI_Allreduce(MPI_IN_PLACE, field.links, 4 * field.volume * 2 * LINK, MPI_DOUBLE, MPI_SUM,
-                  MPI_COMM_WORLD);
-    return field;
-}
-
 static struct reference field_named(const char *shared, const char *name)
 {
     static const int generated[4] = {8, 12, 8, 16}, of_a[4] = {4, 4, 4, 8}, of_c[4] = {6, 4, 4, 10};
@@ -180,7 +166,9 @@ static struct reference field_named(const char *shared, const char *name)
         assert_int_equal(gauge_file_read(&rig.host_gauge, &averages, &input, &header, &rig.domain), SUCCESS);
         field_header_release(&header);
     }
-    const struct reference field = gathered_links(&rig);
+    gauge_upload(&rig.gauge, &rig.host_gauge, &rig.domain);
+    const struct reference shape = {.lattice = {XYZT(lattice)}, .volume = (int)box_volume(lattice)};
+    const struct reference field = gathered(&rig, &rig.gauge, &shape);
     rig_close(&rig);
     return field;
 }

@@ -1,7 +1,5 @@
-/* The gradient flow, clovers and gauge fixing, against plain references that share no code with the kernels.
- */
+/* The gradient flow and clovers, against plain references that share no code with the kernels. */
 #include "physics/gauge/clovers.h"
-#include "physics/gauge/fixing.h"
 #include "physics/gauge/flow.h"
 #include "physics/gauge/flow_history.h"
 #include "physics/gauge/link_smearing.h"
@@ -10,37 +8,6 @@
 #include <stdlib.h>
 
 /* ---- The references ---- */
-
-static struct reference copy_of(const struct reference *original)
-{
-    struct reference field = *original;
-    field.links = zeros(field.volume, sizeof(matrix[4]));
-    memcpy(field.links, original->links, field.volume * sizeof(matrix[4]));
-    return field;
-}
-
-struct walk {
-    int site;
-    matrix path;
-};
-
-static struct walk go(const struct reference *field, struct walk walk, int mu, int distance)
-{
-    for (int n = 0; n < abs(distance); n++) {
-        const int next = shifted(field, walk.site, mu, distance > 0 ? 1 : -1);
-        walk.path = times(walk.path, distance > 0 ? field->links[4 * walk.site + mu]
-                                                  : dagger(field->links[4 * next + mu]));
-        walk.site = next;
-    }
-    return walk;
-}
-
-/* The loop from x that goes a along mu, and then b along nu. */
-static matrix rectangle(const struct reference *field, int x, int mu, int a, int nu, int b)
-{
-    const struct walk half = go(field, go(field, (struct walk){.site = x, .path = one}, mu, a), nu, b);
-    return go(field, go(field, half, mu, -a), nu, -b).path;
-}
 
 /* The mean of four loops that turn the same way. */
 static matrix clover(const struct reference *field, int x, int mu, int a, int nu, int b)
@@ -119,138 +86,7 @@ static struct reference flowed_once(const struct reference *original, const stru
     return field;
 }
 
-/* Multiplies the links that leave x by g. */
-static void transform_site(struct reference *field, int x, matrix g)
-{
-    for (int mu = 0; mu < 4; mu++) {
-        matrix *ahead = &field->links[4 * x + mu],
-               *behind = &field->links[4 * shifted(field, x, mu, -1) + mu];
-        *ahead = times(g, *ahead);
-        *behind = times(*behind, dagger(g));
-    }
-}
-
-static struct reference randomly_transformed(const struct reference *original)
-{
-    struct reference field = copy_of(original), g = reference_create(field.lattice, RANDOM_LINKS, 41);
-    for (int x = 0; x < field.volume; x++)
-        transform_site(&field, x, g.links[x]);
-    free(g.links);
-    return field;
-}
-
-static matrix fixed_links_from(const struct reference *field, int x, int free_direction)
-{
-    matrix sum = zero;
-    for (int mu = 0; mu < 4; mu++)
-        for (int step = -1; step <= 1 && mu != free_direction; step += 2)
-            sum = mix(1, sum, 1, go(field, (struct walk){.site = x, .path = one}, mu, step).path);
-    return sum;
-}
-
-static double plain_theta(const struct reference *field, int free_direction)
-{
-    double sum = 0;
-    for (int x = 0; x < field->volume; x++)
-        sum += pow(size_of(traceless_anti_hermitian(fixed_links_from(field, x, free_direction))), 2);
-    return sum / (3 * field->volume);
-}
-
-/* The product of the best rotations of the three subgroups in turn, each with its angle times the factor. */
-static matrix best_rotations(matrix links, double factor)
-{
-    static const int subgroups[3][2] = {{0, 1}, {1, 2}, {0, 2}};
-    matrix product = one;
-    for (int n = 0; n < 3; n++) {
-        const int i = subgroups[n][0], j = subgroups[n][1];
-        const matrix v = dagger(times(product, links));
-        const double complex a = v.e[i][i] + conj(v.e[j][j]), b = v.e[i][j] - conj(v.e[j][i]);
-        const double axis = hypot(cimag(a), cabs(b)), angle = factor * atan2(axis, creal(a));
-        matrix r = one;
-        r.e[i][i] = cos(angle) + I * sin(angle) * cimag(a) / axis;
-        r.e[i][j] = sin(angle) * b / axis;
-        r.e[j][i] = -conj(r.e[i][j]);
-        r.e[j][j] = conj(r.e[i][i]);
-        product = times(r, product);
-    }
-    return product;
-}
-
-/* Gram-Schmidt on the first two columns; the third completes SU(3). */
-static matrix reunitarised(matrix m)
-{
-    for (int j = 0; j < 2; j++) {
-        const double complex overlap = j ? times(dagger(m), m).e[0][1] : 0;
-        for (int i = 0; i < 3; i++)
-            m.e[i][j] -= overlap * m.e[i][0];
-        const double norm = sqrt(creal(times(dagger(m), m).e[j][j]));
-        for (int i = 0; i < 3; i++)
-            m.e[i][j] /= norm;
-    }
-    for (int i = 0; i < 3; i++)
-        m.e[i][2] =
-            conj(m.e[(i + 1) % 3][0] * m.e[(i + 2) % 3][1] - m.e[(i + 2) % 3][0] * m.e[(i + 1) % 3][1]);
-    return m;
-}
-
-/* In the first sweep. */
-static matrix rotation_of(matrix links, const struct gauge_fixing *fixing)
-{
-    const double factor = fixing->over_relaxation;
-    if (fixing->scheme == CHROMA_SCHEME)
-        return best_rotations(links, factor);
-    const matrix first = best_rotations(links, 1), second = best_rotations(times(first, links), 1);
-    return reunitarised(mix(1 - factor, one, factor, times(second, first)));
-}
-
-static struct reference swept_once(const struct reference *original, const struct gauge_fixing *fixing)
-{
-    struct reference field = copy_of(original);
-    for (int parity = EVEN; parity <= ODD; parity++) {
-        for (int site = 0; site < field.volume; site++) {
-            int x[4];
-            box_coordinates(field.lattice, site, x);
-            if (parity_of(x) == parity)
-                transform_site(&field, site,
-                               rotation_of(fixed_links_from(&field, site, fixing->free_direction), fixing));
-        }
-    }
-    return field;
-}
-
 /* ---- The tests ---- */
-
-/* The whole lattice on every rank, for free(). */
-static struct reference gathered(struct rig *rig, const struct gauge *gauge, const struct reference *model)
-{
-    const struct geometry *geometry = &rig->domain.geometry;
-    struct reference field = *model;
-    field.links = zeros(field.volume, sizeof(matrix[4]));
-    assert_int_equal(gauge_download(&rig->host_gauge, gauge, &rig->domain), SUCCESS);
-    for (int site = 0; site < geometry->volume; site++)
-        memcpy(&field.links[4 * global_site(geometry, site)], host_links_of(&rig->host_gauge, site),
-               sizeof(matrix[4]));
-    MPI_Allreduce(MPI_IN_PLACE, field.links, 4 * 18 * field.volume, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-    return field;
-}
-
-/* For what does not depend on the rank grid: the last target that one with halos suits. */
-static void open_one_rig(struct rig *rig, const struct reference *field)
-{
-    const struct grid_request split = some_split(field->lattice);
-    const char *best = NULL;
-    FOR_EACH_TARGET(target)
-    {
-        if (rig_open(rig, target, &split)) {
-            rig_close(rig);
-            best = target;
-        }
-    }
-    if (!best)
-        skip();
-    rig_open(rig, best, &split);
-    rig_set_links(rig, field);
-}
 
 struct flow_case {
     struct flow flow;
@@ -427,79 +263,15 @@ static void the_flow_scales_are_where_the_curves_cross(void **state)
     assert_below(fabs(history.number[PLAQUETTE_W0] - sqrt(cbrt(2))), 1e-13);
 }
 
-struct sweep_case {
-    struct gauge_fixing fixing;
-    struct reference wanted;
-    double theta;
-};
-
-static void check_sweep(struct rig *rig, const void *argument)
-{
-    const struct sweep_case *c = argument;
-    struct gauge fixed = gauge_create(&rig->pool, &rig->layout);
-    struct fixing_outcome outcome;
-    assert_int_equal(fix_gauge(&fixed, &outcome, &rig->gauge, &c->fixing, NULL, &rig->domain), SUCCESS);
-    assert_int_equal(outcome.sweeps, 1);
-    assert_below(largest_error(rig, &fixed, &c->wanted), 1e-9);
-    assert_below(fabs(outcome.theta - c->theta), 1e-11);
-}
-
-/* Random links need rotations by all angles. The tolerances are such that one sweep is needed, and enough. */
-static void a_gauge_fixing_sweep_is_the_references(void **state)
-{
-    (void)state;
-    static const struct gauge_fixing fixings[] = {
-        {.free_direction = 1, .over_relaxation = 1.7, .scheme = CHROMA_SCHEME, .max_sweeps = 1},
-        {.free_direction = LANDAU_GAUGE, .over_relaxation = 1.3, .scheme = THETA_SCHEME, .max_sweeps = 1}};
-    struct reference field = field_of(4, 4, RANDOM_LINKS);
-    for (int n = 0; n < COUNT_OF(fixings); n++) {
-        struct sweep_case c = {.fixing = fixings[n], .wanted = swept_once(&field, &fixings[n])};
-        c.theta = plain_theta(&c.wanted, c.fixing.free_direction);
-        c.fixing.tolerance = c.fixing.scheme == THETA_SCHEME ? 1.001 * c.theta : 1e9;
-        check_everywhere(check_sweep, &field, &c);
-        free(c.wanted.links);
-    }
-    free(field.links);
-}
-
-static void fixed_links_meet_the_gauge_condition_or_fail(void **state)
-{
-    (void)state;
-    struct reference smooth = field_of(4, 4, SMOOTH_LINKS), field = randomly_transformed(&smooth);
-    struct rig rig;
-    open_one_rig(&rig, &field);
-    struct gauge fixed = gauge_create(&rig.pool, &rig.layout);
-    struct gauge_fixing fixing = {
-        .over_relaxation = GROWING_OVER_RELAXATION, .tolerance = 1e-20, .max_sweeps = 1000};
-    struct fixing_outcome outcome;
-    for (int free_direction = 3; free_direction <= LANDAU_GAUGE; free_direction++) {
-        fixing.free_direction = free_direction;
-        assert_int_equal(fix_gauge(&fixed, &outcome, &rig.gauge, &fixing, NULL, &rig.domain), SUCCESS);
-        struct reference found = gathered(&rig, &fixed, &field);
-        assert_below(outcome.theta, fixing.tolerance);
-        assert_below(fabs(plain_theta(&found, fixing.free_direction) / outcome.theta - 1), 1e-4);
-        assert_below(cabs(trace(rectangle(&found, 5, 0, 2, 3, 1)) - trace(rectangle(&field, 5, 0, 2, 3, 1))),
-                     1e-13);
-        free(found.links);
-    }
-    fixing.max_sweeps = 3;
-    assert_int_equal(fix_gauge(&fixed, &outcome, &rig.gauge, &fixing, NULL, &rig.domain), NOT_CONVERGED);
-    status_clear(&rig.status);
-    rig_close(&rig);
-    free(smooth.links), free(field.links);
-}
-
 int run_flow_tests(void)
 {
-    const struct CMUnitTest flow_and_fixing[] = {
+    const struct CMUnitTest flow[] = {
         cmocka_unit_test(a_flow_step_is_the_references),
         cmocka_unit_test(halving_the_flow_step_divides_its_error_by_eight),
         cmocka_unit_test(the_longest_flow_step_is_at_the_edge_of_stability),
         cmocka_unit_test(clovers_are_the_references_in_any_gauge),
         cmocka_unit_test(a_constant_flux_has_an_integer_charge),
         cmocka_unit_test(the_flow_scales_are_where_the_curves_cross),
-        cmocka_unit_test(a_gauge_fixing_sweep_is_the_references),
-        cmocka_unit_test(fixed_links_meet_the_gauge_condition_or_fail),
     };
-    return cmocka_run_group_tests(flow_and_fixing, NULL, NULL);
+    return cmocka_run_group_tests(flow, NULL, NULL);
 }
