@@ -7,9 +7,15 @@
 /* CG takes about 20 / mass iterations, so physical quarks need more than Wilson quarks' limit. */
 enum { DEFAULT_MAX_ITERATIONS = 100000 };
 
-/* Beyond these, 4 mass^2 or its inverse leaves the range of the inner iteration's numbers. */
-#define LEAST_MASS 1e-9
-#define MOST_MASS 1e6
+/* These are far wider than physics needs. They keep a slip from overflowing the inner iteration's numbers. */
+struct range {
+    const char *name;
+    double least, most;
+};
+
+static const struct range range_of_mass = {.name = "mass", .least = 1e-9, .most = 1000},
+                          range_of_epsilon = {.name = "epsilon", .least = -2, .most = 2},
+                          range_of_u0 = {.name = "u0", .least = 0.5, .most = 2};
 
 struct unsuitable {
     const char *element;
@@ -88,8 +94,10 @@ void refuse_what_needs_spinors(const struct xml_input *in, const xmlNode *root)
         for (int n = 0; n < COUNT_OF(unsuitables); n++)
             if (xml_is(element, unsuitables[n].element))
                 refuse_if_found(in, element, &unsuitables[n]);
-        if (xml_is(element, "action"))
+        if (xml_is(element, "action")) {
+            xml_required_attribute(in, element, "mass");
             refuse_flag(in, element, "open-time", "boundary=\"1 1 1 0\" cuts the lattice in time");
+        }
         if (xml_is(element, "spectrum"))
             refuse_flag(in, element, "currents", ONLY_MESONS);
     }
@@ -114,13 +122,22 @@ int masses_in_group(const struct masses *masses, int first, enum multi_mass_use 
     return use == ALWAYS_MULTI_MASS || multi_mass_pays(&masses->value[first], count, 1) ? count : 1;
 }
 
+static void require_within(const struct xml_input *in, const xmlNode *action, const struct range *range,
+                           double value)
+{
+    if (value < range->least || value > range->most)
+        xml_fail(in, action, "%s is %g, but staggered quarks need one from %g to %g", range->name, value,
+                 range->least, range->most);
+}
+
 void adapt_solve_to_staggered(const struct xml_input *in, const xmlNode *action, const xmlNode *solver,
                               const struct masses *masses, struct solve_spec *spec)
 {
-    for (int n = 0; n < masses->count; n++)
-        if (masses->value[n] < LEAST_MASS || masses->value[n] > MOST_MASS)
-            xml_fail(in, action, "mass is %s, but staggered quarks need one from %g to %g", masses->name[n],
-                     LEAST_MASS, MOST_MASS);
+    for (int n = 0; n < masses->count; n++) {
+        require_within(in, action, &range_of_mass, masses->value[n]);
+        require_within(in, action, &range_of_epsilon, masses->epsilon[n]);
+    }
+    require_within(in, action, &range_of_u0, spec->u0);
     spec->solver.method = QV_CG;
     spec->multi_mass = read_multi_mass(in, action, solver, masses);
     if (!xml_attribute(solver, "max-iterations"))

@@ -7,8 +7,8 @@
 /* Before the elements under `root` are read: refuses those that do not suit, with what would do. */
 void refuse_what_needs_spinors(const struct xml_input *in, const xmlNode *root);
 
-/* After the action and the solver, which may be NULL, are read: checks the masses, and sets the defaults that
- * differ. It also reads the solver's multi-mass. */
+/* After the action and the solver, which may be NULL, are read: checks the action's numbers, and sets the
+ * defaults that differ. It also reads the solver's multi-mass. */
 void adapt_solve_to_staggered(const struct xml_input *in, const xmlNode *action, const xmlNode *solver,
                               const struct masses *masses, struct solve_spec *spec);
 

@@ -164,6 +164,7 @@ UNSUITABLE = [
     ('type="asqtad" mass="1"', POINT, "", "u0"),
     ('type="staggered" mass="1" epsilon="0"', POINT, "", 'without type="hisq"'),
     ('type="hisq" mass="1 2 3" epsilon="0 0"', POINT, "", "one for each mass"),
+    ('type="asqtad" mass="1" u0="0.088"', POINT, "", "u0 is 0.088, but"),
     ('type="hisq" mass="0.1 0"', POINT, "", "mass is 0, but"),
     (HISQ, POINT, 'type="BiCGStab"', "choose cg or auto"),
     (HISQ, POINT, 'type="multigrid"', "choose cg or auto"),

@@ -100,7 +100,7 @@ static void staggered_hops_on_two_split_directions_and_none(void **state)
     const int lattice[4] = {8 * along_x, 2, 8 * along_z, 8};
     const struct splits splits = {.count = 2,
                                   .request = {{{XYZT(lattice)}, {along_x, 1, along_z, 1}, .self_halos = 5},
-                                              {{XYZT(lattice)}, {along_x, 1, along_z, 1}}}};
+                                              {{XYZT(lattice)}, .grid = {along_x, 1, along_z, 1}}}};
     const struct plain_staggered links = random_links(lattice, true);
     assert_true(check_hops(&links, &splits, 14) > 0);
 }
