@@ -176,7 +176,7 @@ static struct coarse *noisy_coarse(struct rig *rig, struct space space, enum pre
             coarse_set_link(coarse, direction, record, &part);
         }
     }
-    coarse_complete_null_space(coarse, &site_term, &room);
+    coarse_complete(coarse, &site_term, &room);
     return coarse;
 }
 
