@@ -9,7 +9,9 @@ static matrix fixed_links_from(const struct reference *field, int x, int free_di
     matrix sum = zero;
     for (int mu = 0; mu < 4; mu++)
         for (int step = -1; step <= 1 && mu != free_direction; step += 2)
-            sum = mix(1, sum, 1, go(field, (struct walk){.site = x, .path = one}, mu, step).path);
+            sum = mix(1, sum, 1,
+                      step > 0 ? field->links[4 * x + mu]
+                               : dagger(field->links[4 * shifted(field, x, mu, -1) + mu]));
     return sum;
 }
 
