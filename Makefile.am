@@ -24,10 +24,10 @@ endif
 # ---- Kernels: see build-aux/kernels.mk ----
 
 KERNELS = \
-  lib/fields/advance_kernels.c lib/fields/algebra_kernels.c \
+  lib/fields/advance_kernels.c lib/fields/algebra_kernels.c lib/fields/bases/shared_basis_kernels.c \
   dslash/staggered/hop_kernels.c dslash/wilson/hop_kernels.c
 NARROW_KERNELS = \
-  lib/fields/basis_kernels.c lib/fields/block_kernels.c \
+  lib/fields/bases/basis_kernels.c lib/fields/block_kernels.c \
   dslash/coarse/dense_cpu_kernels.c dslash/coarse/dense_gpu_kernels.c \
   dslash/coarse/square_kernels.c dslash/coarse/strip_kernels.c \
   solvers/multigrid/cell_kernels.c solvers/multigrid/team_kernels.c solvers/schwarz/schwarz_kernels.c
@@ -62,7 +62,7 @@ include physics/sources.am
 include io/sources.am
 include api/sources.am
 libcore_la_LIBADD = $(call kernel_objects,$(CPU_FLAVOURS)) $(HDF5_LIBS) $(ZLIB_LIBS) $(HWLOC_LIBS) $(MPI_LIBS) \
-  $(OPENMP_LIBS) -lm
+  $(LAPACK_LIBS) $(OPENMP_LIBS) -lm
 libcore_la_DEPENDENCIES =
 # The version comes from there, on the compiler's command line.
 $(libcore_la_OBJECTS): $(srcdir)/configure.ac
@@ -181,7 +181,7 @@ tests_libunit_la_SOURCES = \
   tests/unit/test_gauge.c tests/unit/test_contractions.c tests/unit/test_quarks.c tests/unit/test_queued.c \
   tests/unit/plain_staggered.c tests/unit/test_fat_links.c tests/unit/test_staggered.c \
   tests/unit/plain_links.c tests/unit/test_flow.c tests/unit/test_forecast.c tests/unit/test_gauge_fixing.c \
-  tests/unit/test_preconditioned.c \
+  tests/unit/test_eigen.c tests/unit/test_preconditioned.c \
   tests/unit/test_solver.c tests/unit/test_symmetries.c tests/unit/test_tails.c
 tests_libunit_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_libunit_la_LIBADD = $(CMOCKA_LIBS)

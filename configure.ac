@@ -36,6 +36,8 @@ PKG_PROG_PKG_CONFIG
 m4_include([packaging/mpi.m4])
 QV_FIND_MPI
 QV_FIND_HDF5
+m4_include([packaging/lapack.m4])
+QV_FIND_LAPACK
 PKG_CHECK_MODULES([XML], [libxml-2.0])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 AC_ARG_WITH([hwloc], [AS_HELP_STRING([--without-hwloc], [do not pair ranks with their nearest GPUs (default: if it is found)])])
@@ -121,6 +123,7 @@ AC_MSG_NOTICE([Quiver $PACKAGE_VERSION will be built with
   compiler:    $CC $CFLAGS
   MPI:         ${MPI_LIBS:-that of $CC}
   HDF5:        $HDF5_LIBS
+  LAPACK:      ${LAPACK_LIBS:-that of $CC}
   CUDA:        $cuda_summary
   hwloc:       $hwloc
   c-lime:      $with_lime

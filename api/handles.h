@@ -45,6 +45,12 @@ struct qv_multigrid {
     double number;
 };
 
+struct qv_eigenspace {
+    qv_context *context;
+    struct eigenspace space;
+    double number;
+};
+
 /* Forgets the last call's failure. False if the context is NULL or was never made. */
 bool begin_call(qv_context *context);
 

@@ -32,12 +32,13 @@ typedef enum {
     QV_CANCELLED = 4 /* by a monitor */
 } qv_status;
 
-typedef struct qv_context qv_context;     /* a lattice on a set of ranks and their devices */
-typedef struct qv_gauge qv_gauge;         /* links */
-typedef struct qv_operator qv_operator;   /* M for one action and one set of links */
-typedef struct qv_field qv_field;         /* a batch of quark fields, its columns, in double precision */
-typedef struct qv_multigrid qv_multigrid; /* multigrid's set-up, for any operator of its context */
-typedef struct qv_solver qv_solver;       /* a method with its work space */
+typedef struct qv_context qv_context;       /* a lattice on a set of ranks and their devices */
+typedef struct qv_gauge qv_gauge;           /* links */
+typedef struct qv_operator qv_operator;     /* M for one action and one set of links */
+typedef struct qv_field qv_field;           /* a batch of quark fields, its columns, in double precision */
+typedef struct qv_multigrid qv_multigrid;   /* multigrid's set-up, for any operator of its context */
+typedef struct qv_eigenspace qv_eigenspace; /* an operator's lowest eigenpairs */
+typedef struct qv_solver qv_solver;         /* a method with its work space */
 
 const char *qv_version(void);
 
@@ -416,11 +417,13 @@ typedef struct {
     long long expected_columns; /* for AUTO: in all solves with this set-up from now on, if that is known */
     qv_stop stop;
     int slice_direction; /* 0 to 3; or -1 for the action's time_direction, which is 3 if it is isotropic */
+    /* NULL, or a complete one that deflates CG, which AUTO then is. It must outlive the solver. */
+    const qv_eigenspace *eigenspace;
 } qv_solver_options;
 #define QV_SOLVER_OPTIONS_INIT                                                                        \
     {                                                                                                 \
         sizeof(qv_solver_options), 1, QV_METHOD_AUTO, QV_PRECISION_AUTO, 1e-10, 10000, 0, NULL, NULL, \
-            {{0, 0, 0, 0}, 0, 0}, NULL, QV_FULL, QV_PLAIN, 0, QV_STOP_AUTO, -1                        \
+            {{0, 0, 0, 0}, 0, 0}, NULL, QV_FULL, QV_PLAIN, 0, QV_STOP_AUTO, -1, NULL                  \
     }
 
 qv_status qv_solver_create(const qv_operator *op, const qv_solver_options *options, qv_solver **solver);
@@ -457,6 +460,64 @@ typedef struct {
 /* How a column of the latest solve ended; QV_UNSOLVED if there is none such, or it was cancelled. Not
  * collective. */
 void qv_solver_result(const qv_solver *solver, int column, qv_result *result);
+
+/* ---- Eigenspaces: the lowest eigenpairs of the map A that CG works on, by which a solver deflates it. For
+ * staggered quarks A is -D^2 on one parity, whatever the mass. For the others it is N^+ N. ---- */
+
+typedef struct {
+    size_t size;
+    int vectors;
+    double tolerance;       /* on |A v - value v| for |v| = 1, in double precision; from 1e-13 to 1e-2 */
+    qv_precision precision; /* in which the vectors are then kept: double, which AUTO is, or single */
+    /* Those of the solvers that it is to serve. The defaults give the even sites for staggered quarks, and
+     * QV_SCHUR_SYMMETRIC for the others. */
+    qv_form form;
+    qv_equations equations;
+    int block, basis; /* 0, or the columns of a step and the vectors that the search holds */
+} qv_eigenspace_options;
+#define QV_EIGENSPACE_OPTIONS_INIT                                                          \
+    {                                                                                       \
+        sizeof(qv_eigenspace_options), 0, 1e-10, QV_PRECISION_AUTO, QV_FULL, QV_PLAIN, 0, 0 \
+    }
+
+/* Empty, until it is found. It may outlive the operator, but any other that it is used with must have the
+ * same A. */
+qv_status qv_eigenspace_create(const qv_operator *op, const qv_eigenspace_options *options,
+                               qv_eigenspace **eigenspace);
+void qv_eigenspace_destroy(qv_eigenspace *eigenspace);
+
+/* Completes it. `monitor` is NULL, or is called on every rank every few products, with the pairs that have
+ * converged. If it returns nonzero on any rank, the call ends with QV_CANCELLED, and the next goes on. */
+qv_status qv_eigenspace_find(qv_eigenspace *eigenspace, const qv_operator *op,
+                             int (*monitor)(void *user, int converged), void *monitor_user);
+
+/* As an HDF5 file, which replaces any of that name. It may be complete, or cancelled. */
+qv_status qv_eigenspace_write(const qv_eigenspace *eigenspace, const char *path);
+
+/* Makes one from a file of any rank grid, and measures each pair anew. A file of another A is refused. With
+ * NULL for the options it has those of the file; else the file may have more vectors, and better ones. */
+qv_status qv_eigenspace_read(const qv_operator *op, const char *path, const qv_eigenspace_options *options,
+                             qv_eigenspace **eigenspace);
+
+typedef struct {
+    size_t size;
+    int vectors, converged;
+    double tolerance;
+    qv_precision precision;
+    long long products; /* of A with a vector, so far */
+    /* NULL until it is complete; then one for each vector, for as long as it lives. The values rise. */
+    const double *values, *residuals;
+} qv_eigenspace_info;
+#define QV_EIGENSPACE_INFO_INIT                                               \
+    {                                                                         \
+        sizeof(qv_eigenspace_info), 0, 0, 0, QV_PRECISION_AUTO, 0, NULL, NULL \
+    }
+
+/* Not collective. */
+void qv_eigenspace_describe(const qv_eigenspace *eigenspace, qv_eigenspace_info *info);
+
+/* Fills each column with a vector, from number `first` on. They are orthonormal, and zero on other sites. */
+qv_status qv_eigenspace_vectors(const qv_eigenspace *eigenspace, int first, qv_field *field);
 
 #ifdef __cplusplus
 }

@@ -30,12 +30,16 @@ qv_status qv_solver_create(const qv_operator *op, const qv_solver_options *optio
     require(context, !own.multigrid || own.multigrid->context == context,
             "the multigrid set-up belongs to another context");
     chosen.null_space = own.multigrid ? &own.multigrid->space : NULL;
+    require(context, !own.eigenspace || own.eigenspace->context == context,
+            "the eigenspace belongs to another context");
+    chosen.eigenspace = own.eigenspace ? &own.eigenspace->space : NULL;
 
     qv_solver *self = allocate_handle(&context->core.status, sizeof *self);
     if (self)
         self->context = context;
     if (!AGREED_ON(context, "the operator or the multigrid set-up", op->number,
                    own.multigrid ? own.multigrid->number : 0) &&
+        !AGREED_ON(context, "the eigenspace", own.eigenspace ? own.eigenspace->number : 0) &&
         !agreed_on_options(context, &own) && self) {
         self->number = next_number(context);
         solver_create(&self->solver, op->fermion, &chosen);

@@ -27,6 +27,7 @@ struct job {
     int solve_count;                          /* of its costly tasks */
     int field_count;                          /* of a short job's gauge fields */
     struct setbacks setbacks;
+    bool may_overwrite;
     bool is_only_checked; /* by a dry run that does not look at stored results */
     bool is_verified;     /* in place of being run */
     bool is_reviewed;     /* the same for its propagators in doubt, whose findings only go into their tasks */

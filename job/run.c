@@ -59,7 +59,7 @@ static void take_outputs(struct run *run)
     const struct job *job = &run->job;
     struct status *status = run->comm->status, own = {.log = status->log, .log_user = status->log_user};
     for (int n = 0; n < job->task_count && !status->code && !run->options->verify; n++) {
-        if (writes_file(&job->tasks[n]))
+        if (writes_file(&job->tasks[n]) && (run->options->overwrite || !finds_its_file(&job->tasks[n])))
             claims_add(&run->claims, job->tasks[n].file.path, &own);
         if (job->tasks[n].xml_file)
             claims_add(&run->claims, job->tasks[n].xml_file, &own);
@@ -131,6 +131,7 @@ static int prepare(struct run *run)
     const struct run_options *options = run->options;
     struct job *job = &run->job;
     struct comm *comm = run->comm;
+    job->may_overwrite = options->overwrite;
     job->is_only_checked = options->context.dry_run && !options->resume;
     if (set_aside_unreadable_fields(job, comm))
         return comm->status->code;

@@ -56,7 +56,7 @@ double stop_saving_seconds(const struct stop *stop)
         rate = stop->write_rate;
     else if (stop->read_rate)
         rate = WRITING_OVER_READING * stop->read_rate;
-    return stop->bytes_to_save / rate;
+    return (stop->bytes_to_save + stop->eigenspace_bytes) / rate;
 }
 
 bool stop_is_due(struct stop *stop)

@@ -9,8 +9,8 @@ struct stop {
     /* This run has done something that the next need not repeat. Until then the time limit does not stop it,
      * or a job whose set-up takes that long would be resumed for ever. */
     bool has_progress;
-    double bytes_to_save;
-    double write_rate, read_rate; /* bytes per second, or 0 */
+    double bytes_to_save, eigenspace_bytes; /* the first are those of solutions */
+    double write_rate, read_rate;           /* bytes per second, or 0 */
     double looked_at, longest_wait;
 };
 

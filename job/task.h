@@ -35,6 +35,8 @@ struct task_type {
     /* The task's file, if it has a path: */
     bool reads_its_file; /* or else it writes it */
     bool stores_operand; /* unchanged, so that a later task may read it back */
+    bool
+        reuses_its_file; /* one that exists is no obstacle: the task reads it, and other jobs may do so too */
     double (*output_bytes)(const struct job *, const struct task *); /* roughly */
     output_checker *check_output;                                    /* for --resume and --verify */
 
@@ -51,6 +53,8 @@ struct task_type {
     bool is_slow;         /* a resumed job does not run it again for its entry alone */
     bool gives_result;    /* that a user would miss */
     bool may_stop_before; /* false for quick ones, such as the writing of a result that is ready */
+    /* It finds an eigenspace, which later solves fetch even if it is skipped. A job that stops saves that. */
+    bool deflates_solves;
     const char *advice_if_lost; /* refuses a job in which neither a file nor a report takes the result */
 
     /* Before any work, and in this order. Failures go to the job's status.
@@ -131,7 +135,7 @@ struct task {
     bool is_skipped, is_verified;
     struct doubt doubt;                         /* about its output */
     bool has_cleared_tails, has_cleared_inputs; /* of a solve: see job/plan/doubts.h */
-    struct field_file guess;                    /* of a solve, unless it has no path */
+    struct field_file guess;                    /* of a solve or a search, unless it has no path */
 };
 
 /* The links that a task names, before any smearing of its own. */

@@ -2,7 +2,7 @@
 # prefix that is given to make.
 
 client_cflags = $(MPI_CFLAGS) -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX
-static_libs = $(HDF5_LIBS) $(ZLIB_LIBS) $(HWLOC_LIBS) $(MPI_LIBS) $(if $(NVCC),$(CUDA_LIBS)) \
+static_libs = $(HDF5_LIBS) $(LAPACK_LIBS) $(ZLIB_LIBS) $(HWLOC_LIBS) $(MPI_LIBS) $(if $(NVCC),$(CUDA_LIBS)) \
   $(OPENMP_LIBS) $(OPENMP_CFLAGS) -lm
 substituted = PACKAGE_VERSION prefix libdir includedir client_cflags static_libs MPI_LIBS
 

@@ -175,9 +175,10 @@ int equations_measure_other_parity(struct equations *equations, const struct pro
 }
 
 void equations_hand_over(struct equations *equations, const struct problem *problem,
-                         const struct inner_parts *parts, const double *scale, const struct columns *columns)
+                         const struct inner_parts *parts, struct field *inner, const double *scale,
+                         const struct columns *columns)
 {
-    struct field *inner = &parts->inner->residual, *r = &equations->residual;
+    struct field *r = &equations->residual;
     if (equations->are_normal) {
         memcpy(parts->normal->shift, problem->shift, sizeof problem->shift);
         field_narrow(inner, scale, &equations->normal_residual, columns);

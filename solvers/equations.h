@@ -59,8 +59,10 @@ bool equations_reach_other_parity(const struct equations *equations, const struc
 int equations_measure_other_parity(struct equations *equations, const struct problem *problem,
                                    double *residual, const struct columns *columns);
 
-/* Gives the inner iteration the residual that was kept, in its own form and precision, times `scale`. */
+/* Sets `inner` to the residual that was kept, in the inner iteration's form, times `scale`. With CG that
+ * field may have any precision. */
 void equations_hand_over(struct equations *equations, const struct problem *problem,
-                         const struct inner_parts *parts, const double *scale, const struct columns *columns);
+                         const struct inner_parts *parts, struct field *inner, const double *scale,
+                         const struct columns *columns);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef SOLVERS_PLAN_H
 #define SOLVERS_PLAN_H
 
+#include "solvers/eigen/deflation.h"
 #include "solvers/multigrid/null_space.h"
 
 enum method { CG, BICGSTAB, FLEXIBLE_GMRES };
@@ -12,6 +13,8 @@ struct plan {
     enum preconditioning preconditioning; /* flexible GMRES has one, and the others none */
     struct schwarz_plan schwarz;          /* for SCHWARZ */
     struct null_space *null_space;        /* for MULTIGRID */
+    bool is_deflated;                     /* only CG can be */
+    struct deflation *deflation;
 
     bool is_on_square;        /* CG runs on the action's own square: see struct fermion_ops */
     enum precision precision; /* of the inner iteration */

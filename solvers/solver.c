@@ -53,7 +53,9 @@ static void check_equations(const struct solver_options *options, const struct f
 
 static void insist_on_cg_where_needed(struct solver_options *options, const struct fermion *exact)
 {
-    if (exact->ops->square)
+    if (options->eigenspace && options->method != ANY_METHOD && options->method != WANTS_CG)
+        status_fail(exact->domain->status, BAD_INPUT, "an eigenspace deflates only CG: choose that, or auto");
+    if (exact->ops->square || options->eigenspace)
         options->method = WANTS_CG;
     const bool allows_two_steps = options->equations == NORMAL_EQUATIONS && exact->is_gamma5_hermitian;
     if (options->equations == PLAIN_EQUATIONS || allows_two_steps)
@@ -126,6 +128,40 @@ static struct plan first_plan(struct solver *solver, const struct fermion *exact
     return plan;
 }
 
+struct eigenspace_plan eigenspace_plan_for(const struct solver_options *options, const struct fermion *exact)
+{
+    if (exact->ops->square && !is_on_square(options, exact))
+        status_fail(exact->domain->status, BAD_INPUT,
+                    "an eigenspace of staggered quarks serves normal equations on one parity only");
+    const bool has_own_form = options->equations != PLAIN_EQUATIONS && !exact->ops->square;
+    return (struct eigenspace_plan){.form = has_own_form ? options->form : SYMMETRIC,
+                                    .parity = parity_for(options, exact)};
+}
+
+/* Collective. The eigenspace must be that of the map which the plan's CG works on. */
+static void add_deflation(struct plan *plan, struct solver *solver, const struct fermion *exact)
+{
+    static const char *const forms[] = {"whole operator", "asymmetric Schur form", "symmetric Schur form"};
+    static const char *const parities[] = {"even", "odd"};
+    const struct eigenspace *eigenspace = solver->options.eigenspace;
+    const struct eigenspace_plan *has = &eigenspace->plan;
+    struct status *status = exact->domain->status;
+    if (!eigenspace->is_complete)
+        status_fail(status, BAD_INPUT, "the eigenspace is not complete: find its vectors first");
+    if (comm_agree(&exact->domain->comm) || eigenspace_check_operator(eigenspace, exact))
+        return;
+    const struct eigenspace_plan needs = eigenspace_plan_for(&solver->options, exact);
+    if (has->parity != needs.parity)
+        status_fail(status, BAD_INPUT,
+                    "the eigenspace is on the %s sites, and this solver needs one on the %s",
+                    parities[has->parity], parities[needs.parity]);
+    if (has->form != needs.form)
+        status_fail(status, BAD_INPUT, "the eigenspace is of the %s, and this solver needs one of the %s",
+                    forms[has->form], forms[needs.form]);
+    plan->is_deflated = true;
+    plan->deflation = deflation_of(&solver->pool, eigenspace, exact, plan->max_columns);
+}
+
 static void describe(struct solver *solver)
 {
     const struct plan *plan = &solver->ladder.plan;
@@ -137,6 +173,9 @@ static void describe(struct solver *solver)
     } else if (plan->preconditioning == SCHWARZ) {
         snprintf(details, sizeof details, " (blocks of %d %d %d %d, %d cycles of %d steps)",
                  XYZT(plan->schwarz.block), plan->schwarz.cycles, plan->schwarz.steps);
+    } else if (plan->is_deflated) {
+        snprintf(details, sizeof details, " (deflated by %d vectors)",
+                 plan->deflation->eigenspace->vectors.length);
     }
     snprintf(solver->description, sizeof solver->description, "%s%s, %s precision, %d-real links",
              plan_name(plan), details, precision_name(plan->precision), solver->ladder.link_reals);
@@ -149,12 +188,14 @@ int solver_create(struct solver *solver, const struct fermion *exact, const stru
     *solver = (struct solver){.options = *given, .pool = {.device = &domain->device}};
     check_equations(options, exact);
     insist_on_cg_where_needed(&solver->options, exact);
-    const struct plan plan = first_plan(solver, exact);
+    struct plan plan = first_plan(solver, exact);
+    if (options->eigenspace)
+        add_deflation(&plan, solver, exact);
     if (options->equations == NORMAL_EQUATIONS && !plan.is_normal)
         solver->two_step = two_step_of(&solver->pool, exact, options->form, options->max_columns);
     if (options->equations == SHIFTED_EQUATIONS && !options->uses_guess)
         solver->shifts = shifts_of(&solver->pool, exact, options->form, plan.parity, plan.precision != DOUBLE,
-                                   options->max_columns);
+                                   plan.deflation, options->max_columns);
     if (comm_agree(&domain->comm) || ladder_create(&solver->ladder, exact, &plan))
         return domain->status->code;
 

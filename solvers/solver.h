@@ -24,7 +24,8 @@ struct solver_options {
     enum precision precision;
     bool insists_on_precision; /* or else a given null space has the say */
     struct schwarz_plan schwarz;
-    struct null_space *null_space; /* the caller's; NULL: the solver makes its own if it needs one */
+    struct null_space *null_space;       /* the caller's; NULL: the solver makes its own if it needs one */
+    const struct eigenspace *eigenspace; /* NULL, or it deflates CG */
     int max_columns;
     int64_t expected_columns; /* in all solves; it helps ANY_METHOD to choose */
 
@@ -47,7 +48,11 @@ struct solver {
 /* The precision of an inner iteration where none is asked for. */
 enum precision default_precision(const struct device *device);
 
-/* Collective. `exact` and a given null space must outlive the solver. Destroy it even if this fails. */
+/* The form and the parity of an eigenspace that serves such a solver. A failure is this rank's alone. */
+struct eigenspace_plan eigenspace_plan_for(const struct solver_options *options, const struct fermion *exact);
+
+/* Collective. `exact`, and a given null space or eigenspace, must outlive the solver. Destroy it even if this
+ * fails. */
 int solver_create(struct solver *solver, const struct fermion *exact, const struct solver_options *given);
 void solver_destroy(struct solver *solver);
 

@@ -18,6 +18,7 @@ struct attempt {
     struct problem *problem;
     double scale[MAX_COLUMNS], unscale[MAX_COLUMNS]; /* of inner vectors against outer ones */
     struct progress progress[MAX_COLUMNS];
+    double deflated_residual[MAX_COLUMNS]; /* the true one after the latest deflation, or 0 */
 };
 
 static int take_parts(struct stage *stage, const struct fermion *exact)
@@ -149,6 +150,47 @@ static int check(struct attempt *attempt, const struct columns *columns)
     return SUCCESS;
 }
 
+/* ---- Deflation ---- */
+
+/* Low modes are spread over the whole lattice, so a column that is working on its tails is left alone. */
+static bool is_due_for_deflation(const struct attempt *attempt, int column)
+{
+    const struct plan *plan = &attempt->stage->plan;
+    const struct progress *progress = &attempt->progress[column];
+    const double last = attempt->deflated_residual[column];
+    if (!plan->is_deflated || attempt->problem->result[column].verdict != UNDECIDED || progress->is_on_slices)
+        return false;
+    return deflation_helps(plan->deflation, attempt->problem->shift[column]) &&
+           (last == 0 || progress->residual < DEFLATION_LIFETIME * last);
+}
+
+/* Corrects x in the low modes. The true residual is measured anew, so the pairs need not be exact. The
+ * change is a small part of the residual, and CG keeps its direction. */
+static int deflate_where_due(struct attempt *attempt, const struct columns *columns)
+{
+    static const bool in_no_tail[MAX_COLUMNS];
+    struct stage *stage = attempt->stage;
+    struct deflation *deflation = stage->plan.deflation;
+    struct columns due = {0};
+    FOR_EACH_COLUMN(c, columns)
+        if (is_due_for_deflation(attempt, c))
+            columns_add(&due, c);
+    if (!due.count || attempt->domain->cancels)
+        return SUCCESS;
+
+    device_mark(&attempt->domain->device, "deflation");
+    equations_hand_over(&stage->equations, attempt->problem, &stage->parts, &deflation->work, attempt->scale,
+                        &due);
+    deflation_correct(deflation, attempt->problem->shift, &due);
+    equations_correct(&stage->equations, attempt->problem, attempt->unscale, &deflation->work, in_no_tail,
+                      &due);
+    const int code = check(attempt, &due);
+    FOR_EACH_COLUMN(c, &due)
+        attempt->deflated_residual[c] = attempt->progress[c].residual;
+    device_mark(&attempt->domain->device, NULL);
+    return code;
+}
+
 /* ---- The loop of solvers/krylov/inner.h ---- */
 
 /* CG lowers the error in each iteration, but its residual may stand still while it finds the low modes. That
@@ -173,7 +215,7 @@ static int begin(struct attempt *attempt, const struct columns *columns)
         rescale(attempt, c);
         attempt->progress[c].start = attempt->progress[c].residual;
     }
-    return code;
+    return code ? code : deflate_where_due(attempt, columns);
 }
 
 static void resume(struct attempt *attempt, const struct columns *columns)
@@ -187,7 +229,8 @@ static void resume(struct attempt *attempt, const struct columns *columns)
         if (inner->ops->always_restarts)
             rescale(attempt, c);
     }
-    equations_hand_over(&attempt->stage->equations, problem, &attempt->stage->parts, attempt->scale, columns);
+    equations_hand_over(&attempt->stage->equations, problem, &attempt->stage->parts, &inner->residual,
+                        attempt->scale, columns);
     inner->ops->resume(inner, goals, columns);
 }
 
@@ -284,7 +327,7 @@ static int take_turns(struct attempt *attempt, const struct columns *columns)
         if (iterate(attempt, &running, &resuming))
             return status->code;
         const struct columns due = paused_among(attempt, &running);
-        if (due.count && update(attempt, &due))
+        if (due.count && (update(attempt, &due) || deflate_where_due(attempt, &due)))
             return status->code;
     }
     return SUCCESS;

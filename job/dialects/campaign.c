@@ -2,6 +2,7 @@
 
 #include "io/field_inspection.h"
 #include "job/dialects/noise/short_noise.h"
+#include "job/dialects/short_eigenspace.h"
 #include "job/dialects/short_ends.h"
 #include "job/dialects/short_gauge_tasks.h"
 #include "job/dialects/short_staggered.h"
@@ -524,6 +525,17 @@ static void add_links(struct campaign *c)
     add_outputs(c, LINKS_OUTPUT, c->links);
 }
 
+static void add_eigenspace(const struct campaign *c, const xmlNode *element)
+{
+    const struct eigenspace_spec spec = read_eigenspace(&c->job->xml, element, &c->solve, &c->masses);
+    const xmlNode *file = xml_attribute(element, "file");
+    struct task task = task_of(&find_eigenspace_type, element);
+    task.operand_name[LINKS] = c->links;
+    if (file)
+        task.file = (struct field_file){.path = file_name(c, file), .format = HDF5_FORMAT};
+    campaign_add(c, &task, &spec);
+}
+
 void campaign_expand(struct campaign *c)
 {
     const struct xml_input *in = &c->job->xml;
@@ -534,6 +546,8 @@ void campaign_expand(struct campaign *c)
     if (c->flow)
         add_flow(c, c->flow);
     add_links(c);
+    if (c->eigenspace)
+        add_eigenspace(c, c->eigenspace);
     for (int first = 0, group = 0; first < c->masses.count && !in->status->code; first += group) {
         group = c->mixed ? c->masses.count : masses_in_group(&c->masses, first, c->solve.multi_mass);
         int number = 0;

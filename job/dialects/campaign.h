@@ -13,7 +13,7 @@ struct campaign {
     struct job *job;
     struct comm *comm;
     const xmlNode *root, *action, *spectrum;
-    const xmlNode *gauge_fixing, *flow;
+    const xmlNode *gauge_fixing, *flow, *eigenspace;
     const xmlNode *solve_node;  /* for the messages of solves */
     struct solve_spec solve;    /* but for the mass */
     const char *links;          /* the name of those that the action has */

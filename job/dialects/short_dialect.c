@@ -185,11 +185,12 @@ static void read_stored_propagators(struct campaign *c)
     }
 }
 
-/* Such a job can only estimate with noise. */
+/* Such a job can only estimate with noise, and find an eigenspace. */
 static void check_job_without_source(const struct campaign *c)
 {
     const xmlNode *elements = c->root->children;
-    bool needs_source = !element_from(elements, "loops") && !element_from(elements, "one-end");
+    bool needs_source =
+        !element_from(elements, "loops") && !element_from(elements, "one-end") && !c->eigenspace;
     needs_source |= c->spectrum || element_from(elements, "sink") || element_from(elements, "three-point");
     FOR_EACH(element, c->root, "output")
         needs_source |= !xml_attribute(element, "links") && !xml_attribute(element, "flowed");
@@ -202,7 +203,8 @@ static void read_solves(struct campaign *c)
     const struct xml_input *in = &c->job->xml;
     allow_only(in, c->root, NAMES("version"),
                NAMES(GAUGE_TAGS, "action", "source", "solver", "sink", "spectrum", "propagator",
-                     "three-point", ESTIMATE_NAMES));
+                     "three-point", "eigenspace", ESTIMATE_NAMES));
+    c->eigenspace = xml_optional(in, c->root, "eigenspace");
     const xmlNode *solver = xml_optional(in, c->root, "solver");
     c->action = xml_required(in, c->root, "action");
     c->solve_node = solver ? solver : c->action;

@@ -15,6 +15,11 @@ static bool is_file(const char *path, const struct file_identity *file)
     return path && !strcmp(file_identity_of(path).text, file->text);
 }
 
+bool finds_its_file(const struct task *task)
+{
+    return task->type->reuses_its_file && has_contents(task->file.path);
+}
+
 static const char *use_by(const struct task *task)
 {
     if (!reads_file(task))
@@ -107,6 +112,8 @@ static int check_place(const struct ledger *ledger, const struct task *task, con
                         clash->node == task->node ? "; put {cfg}, {mass} or {source} into its name" : "");
     if (is_same_file(path, in->path))
         return xml_fail(in, task->node, "the output %s would replace the job itself", path);
+    if (finds_its_file(task))
+        return in->status->code;
     const char *obstacle = ledger->existing == WRITE_NOTHING ? NULL : obstacle_to_writing(path);
     if (obstacle)
         return xml_fail(in, task->node, "cannot write %s: %s", path, obstacle);

@@ -17,4 +17,7 @@ int check_files(struct job *job, enum existing_outputs existing, struct comm *co
 /* After tasks have been skipped: sets which outputs will be followed by another in the same file. */
 void find_sequels(struct job *job);
 
+/* Whether the task will read its output, since that exists. */
+bool finds_its_file(const struct task *task);
+
 #endif

@@ -14,6 +14,7 @@
 #define FOLDER_SUFFIX ".resume"
 #define JOURNAL "journal"
 #define SOLUTION_SUFFIX ".lime"
+#define EIGENSPACE_SUFFIX ".h5"
 
 enum { DIGEST_DIGITS = 16 };
 
@@ -31,17 +32,28 @@ struct field_file saved_solution(const struct job *job, uint64_t digest)
         .inputs = digest};
 }
 
+struct field_file saved_eigenspace(const struct job *job, uint64_t digest)
+{
+    return (struct field_file){
+        .path = xml_string(&job->xml, "%s/%016" PRIx64 EIGENSPACE_SUFFIX, job->saved_work, digest),
+        .inputs = digest};
+}
+
 /* A failure shows when the folder is used. */
 void make_saved_work_folder(const struct job *job)
 {
     mkdir(job->saved_work, 0777);
 }
 
-/* Also of its temporary file. */
-static bool is_solution_name(const char *name)
+/* Of the saved file whose name this begins with, as that of its temporary file does; or 0. */
+static size_t length_of_saved_name(const char *name)
 {
-    return strspn(name, "0123456789abcdef") == DIGEST_DIGITS &&
-           !strncmp(name + DIGEST_DIGITS, SOLUTION_SUFFIX, strlen(SOLUTION_SUFFIX));
+    if (strspn(name, "0123456789abcdef") != DIGEST_DIGITS)
+        return 0;
+    for (const char *const *suffix = NAMES(SOLUTION_SUFFIX, EIGENSPACE_SUFFIX); *suffix; suffix++)
+        if (!strncmp(name + DIGEST_DIGITS, *suffix, strlen(*suffix)))
+            return DIGEST_DIGITS + strlen(*suffix);
+    return 0;
 }
 
 /* One that is not skipped, if there is such. */
@@ -50,7 +62,8 @@ static const struct task *solve_of(const struct job *job, uint64_t digest)
     const struct task *found = NULL;
     for (const struct task *task = job->tasks; task < end_of_tasks(job); task++) {
         const bool has_digest = task->digest == digest || task->former_digest == digest;
-        if (task->type->is_costly && has_digest && (!found || found->is_skipped))
+        const bool is_saved_at_stop = task->type->is_costly || task->type->deflates_solves;
+        if (is_saved_at_stop && has_digest && (!found || found->is_skipped))
             found = task;
     }
     return found;
@@ -67,7 +80,7 @@ static bool is_to_go(const struct job *job, enum removal removal, const struct t
         return true;
     if (!solve)
         return !job->shares_saved_work;
-    return solve->is_skipped || removal == REMOVE_ALL;
+    return (solve->is_skipped && !solve->type->deflates_solves) || removal == REMOVE_ALL;
 }
 
 static struct saved_solutions sweep(const struct job *job, enum removal removal)
@@ -76,9 +89,9 @@ static struct saved_solutions sweep(const struct job *job, enum removal removal)
     DIR *folder = opendir(job->saved_work);
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         const char *name = entry->d_name;
-        if (!is_solution_name(name))
+        if (!length_of_saved_name(name))
             continue;
-        const bool is_whole = strlen(name) == DIGEST_DIGITS + strlen(SOLUTION_SUFFIX);
+        const bool is_whole = strlen(name) == length_of_saved_name(name);
         const struct task *solve = solve_of(job, strtoull(name, NULL, 16));
         found.own += is_whole && solve;
         if (is_whole && !solve)
@@ -163,7 +176,7 @@ static bool search_beside(struct job *job, const char *path)
 static void choose_by_outputs(struct job *job)
 {
     for (const struct task *task = job->tasks; task < end_of_tasks(job); task++) {
-        if (!writes_file(task))
+        if (!writes_file(task) || task->type->reuses_its_file)
             continue;
         const char *names[] = {xml_string(&job->xml, "%s" FOLDER_SUFFIX, final_path_of(task->file.path).text),
                                xml_string(&job->xml, "%s" FOLDER_SUFFIX, task->file.path)};

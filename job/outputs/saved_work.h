@@ -1,6 +1,6 @@
 /* The folder in which a job keeps what it needs to go on, besides its outputs: the journal, and the solutions
- * of the solves that were still in use when it stopped. It is made when there is something to keep. Rank 0
- * does all that touches it. */
+ * and the eigenspace that were still in use when it stopped. It is made when there is something to keep. Rank
+ * 0 does all that touches it. */
 #ifndef JOB_OUTPUTS_SAVED_WORK_H
 #define JOB_OUTPUTS_SAVED_WORK_H
 
@@ -17,6 +17,7 @@ int find_saved_work(struct job *job, const char *report_path, bool resumes, stru
 /* The strings live as long as the job. */
 const char *journal_path(const struct job *job);
 struct field_file saved_solution(const struct job *job, uint64_t digest);
+struct field_file saved_eigenspace(const struct job *job, uint64_t digest);
 
 void make_saved_work_folder(const struct job *job);
 

@@ -18,9 +18,10 @@ static struct stored examine(const struct job *job, const struct task *task, con
                              output_checker *check, bool overwrite, struct domain *domain)
 {
     const struct stored stored = examine_stored(file, task->former_digest, check, domain);
-    if (stored.condition == FOREIGN && !overwrite)
+    const bool is_judged_here = !task->type->reuses_its_file; /* or else when the task reads it */
+    if (is_judged_here && stored.condition == FOREIGN && !overwrite)
         refuse_foreign(job, task, stored.fault);
-    else if (stored.condition == FOREIGN || stored.condition == DAMAGED)
+    else if (is_judged_here && (stored.condition == FOREIGN || stored.condition == DAMAGED))
         status_log(job->xml.status, LOG_WARNING, "%s; it is made again", stored.fault);
     comm_agree(&domain->comm);
     return stored;
@@ -40,6 +41,14 @@ static void examine_saved_solution(const struct job *job, struct task *solve, st
     try_saved_solution(job, solve, solve->digest, domain);
     if (!solve->guess.path && solve->former_digest != solve->digest)
         try_saved_solution(job, solve, solve->former_digest, domain);
+}
+
+/* It is checked when it is read. */
+static void look_for_saved_eigenspace(const struct job *job, struct task *task, const struct comm *comm)
+{
+    const struct field_file saved = saved_eigenspace(job, task->digest);
+    if (comm_all(comm, comm->rank || !access(saved.path, F_OK)))
+        task->guess = saved;
 }
 
 /* A solve starts from its saved solution, or from its output: best from one in double precision that is not
@@ -71,6 +80,8 @@ int examine_earlier_work(struct job *job, bool overwrite, struct comm *comm)
     for (struct task *task = job->tasks; task < end_of_tasks(job) && !comm_agree(comm); task++) {
         if (task->type->is_costly)
             examine_saved_solution(job, task, &domain);
+        if (task->type->deflates_solves)
+            look_for_saved_eigenspace(job, task, comm);
         if (writes_file(task))
             examine_output(job, task, overwrite, &domain);
     }

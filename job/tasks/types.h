@@ -23,6 +23,7 @@ enum task_number {
     MAKE_SEQUENTIAL_TASK = 14, /* three_point/make_sequential.c */
     INSERT_TASK = 15,          /* three_point/insert.c */
     LOOP_BACK_TASK = 16,       /* three_point/loop_back.c */
+    FIND_EIGENSPACE_TASK = 17, /* solve/find_eigenspace.c */
 };
 
 #endif

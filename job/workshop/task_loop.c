@@ -111,6 +111,7 @@ static void leave_field(struct workshop *w, const struct task *failed)
     else
         set_aside(w->job, failed, status);
     solving_release(&w->solving);
+    release_eigenspace(&w->eigenspace);
     for (int n = 0; n < w->job->task_count; n++) /* a later solve may have a head start */
         object_release(&w->objects[n]);
     w->stop.bytes_to_save = propagator_bytes(w);
@@ -170,6 +171,7 @@ int workshop_run(struct workshop *w)
         run_tasks(w);
 
     solving_release(&w->solving);
+    release_eigenspace(&w->eigenspace);
     for (int n = 0; w->objects && n < job->task_count; n++)
         object_release(&w->objects[n]);
     free(w->objects);

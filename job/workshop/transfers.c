@@ -126,6 +126,8 @@ void save_solutions(struct workshop *w, const struct task *last)
             make_saved_work_folder(w->job);
         write_field(w, &file, task, NULL);
     }
+    if (!status->code && cause.code == CANCELLED)
+        save_eigenspace(&w->eigenspace, w->job, w->console);
     status_locate(status, "the job had to stop, and could not save its solutions");
     if (status->code && cause.code == CANCELLED)
         return;

@@ -7,6 +7,7 @@
 #include "job/outputs/claims.h"
 #include "job/report/console.h"
 #include "job/stop.h"
+#include "job/workshop/held_eigenspace.h"
 #include "job/workshop/objects.h"
 #include "job/workshop/solving.h"
 
@@ -38,6 +39,7 @@ struct workshop {
     struct storeroom storeroom;
     struct object *objects; /* by task */
     struct solving solving;
+    struct held_eigenspace eigenspace;
     struct byte_list gathered; /* on rank 0, for a file that the tasks of one entry fill together */
     double *norms[2];          /* each has room for the slices of any direction */
 };

@@ -28,7 +28,7 @@ struct field field_create(struct pool *pool, struct space space, enum precision 
 struct field field_of_zeros(struct pool *pool, struct space space, enum precision precision, int columns);
 struct field field_like(struct pool *pool, const struct field *model, int columns);
 
-/* The first of `count` fields that lie one behind the other: see lib/fields/basis.h. */
+/* The first of `count` fields that lie one behind the other: see lib/fields/bases/basis.h. */
 struct field fields_create(struct pool *pool, struct space space, enum precision precision, int columns,
                            int count);
 

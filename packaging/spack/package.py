@@ -22,6 +22,7 @@ class Quiver(AutotoolsPackage, CudaPackage):  # type: ignore[misc]
         depends_on(tool, type="build")
     depends_on("mpi@3:")
     depends_on("hdf5+mpi")
+    depends_on("lapack")
     depends_on("libxml2")
     depends_on("zlib-api")
     depends_on("hwloc@2:", when="+hwloc")
@@ -34,6 +35,7 @@ class Quiver(AutotoolsPackage, CudaPackage):  # type: ignore[misc]
         arguments = [
             f"CC={spec['mpi'].mpicc}",
             f"CXX={spec['mpi'].mpicxx}",
+            f"LAPACK_LIBS={spec['lapack'].libs.ld_flags}",
             f"--with-hdf5={spec['hdf5'].prefix}",
             f"--with-cuda={spec['cuda'].prefix if '+cuda' in spec else 'no'}",
             f"--with-lime={spec['c-lime'].prefix if '+lime' in spec else 'no'}",

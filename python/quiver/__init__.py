@@ -5,6 +5,7 @@ and raise the same kind of exception on all of them.
 """
 
 from quiver._context import Context, version
+from quiver._eigenspace import Eigenspace
 from quiver._errors import BadInput, Cancelled, MachineFailed, NotConverged, QuiverError
 from quiver._operator import Gauge, Operator
 from quiver._solver import Multigrid, Result, Schwarz, Solver
@@ -14,6 +15,7 @@ __all__ = [
     "BadInput",
     "Cancelled",
     "Context",
+    "Eigenspace",
     "Gauge",
     "MachineFailed",
     "Multigrid",

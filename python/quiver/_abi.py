@@ -31,6 +31,7 @@ Verdict = Literal["unsolved", "converged", "stalled", "out_of_iterations"]
 
 Log = CFUNCTYPE(None, c_void_p, c_int, c_char_p)
 Monitor = CFUNCTYPE(c_int, c_void_p, c_int, c_double)
+SearchMonitor = CFUNCTYPE(c_int, c_void_p, c_int)
 
 
 def members(*groups: tuple[type, str]) -> list[tuple[str, type]]:
@@ -117,6 +118,27 @@ class qv_solver_options(Structure):
         (c_int, "form equations"),
         (c_longlong, "expected_columns"),
         (c_int, "stop slice_direction"),
+        (c_void_p, "eigenspace"),
+    )
+
+
+class qv_eigenspace_options(Structure):
+    _fields_ = members(
+        (c_size_t, "size"),
+        (c_int, "vectors"),
+        (c_double, "tolerance"),
+        (c_int, "precision form equations block basis"),
+    )
+
+
+class qv_eigenspace_info(Structure):
+    _fields_ = members(
+        (c_size_t, "size"),
+        (c_int, "vectors converged"),
+        (c_double, "tolerance"),
+        (c_int, "precision"),
+        (c_longlong, "products"),
+        (ctypes.POINTER(c_double), "values residuals"),
     )
 
 

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from quiver import _abi as abi
 from quiver._abi import library
 from quiver._context import Context, parent
+from quiver._eigenspace import Eigenspace
 from quiver._errors import BadInput, Cancelled, NotConverged
 from quiver._field import Field
 from quiver._handle import Handle
@@ -119,12 +120,15 @@ class Solver(Handle):
         expected_columns: int = 0,
         stop: abi.Stop = "auto",
         slice_direction: int | None = None,
+        eigenspace: Eigenspace | None = None,
     ) -> None:
         self.context = parent("operator", Operator, operator).context
         self._operator = operator
         gate = operator._gate
-        is_own = isinstance(multigrid, Multigrid) and multigrid._root is operator._root
-        super().__init__("solver", gate, operator, *([multigrid] if is_own and multigrid is not None else []))
+        set_ups = [each for each in (multigrid, eigenspace) if isinstance(each, Handle)]
+        super().__init__(
+            "solver", gate, operator, *(each for each in set_ups if each._root is operator._root)
+        )
         self.solution: Complexes | None = None
         self.results: list[Result] = []
 
@@ -142,6 +146,11 @@ class Solver(Handle):
                     and instance("multigrid", Multigrid, multigrid)._root is not self._root
                 ):
                     raise BadInput("the multigrid set-up belongs to another context")
+                if (
+                    eigenspace is not None
+                    and instance("eigenspace", Eigenspace, eigenspace)._root is not self._root
+                ):
+                    raise BadInput("the eigenspace belongs to another context")
                 if monitor is not None and not callable(monitor):
                     raise BadInput(f"monitor must be a function, not {monitor!r}")
                 self._options = filled(
@@ -161,6 +170,7 @@ class Solver(Handle):
                     slice_direction=-1 if slice_direction is None else slice_direction,
                 )
                 self._options.multigrid = None if multigrid is None else multigrid._pointer
+                self._options.eigenspace = None if eigenspace is None else eigenspace._pointer
                 dirac = operator._pointer
             self._check(library().qv_solver_create(dirac, byref(self._options), byref(self._raw)))
 

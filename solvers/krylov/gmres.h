@@ -9,7 +9,7 @@
 #ifndef SOLVERS_KRYLOV_GMRES_H
 #define SOLVERS_KRYLOV_GMRES_H
 
-#include "lib/fields/basis.h"
+#include "lib/fields/bases/basis.h"
 #include "solvers/krylov/gmres_kernels.h"
 #include "solvers/krylov/inner.h"
 #include "solvers/krylov/steps.h"

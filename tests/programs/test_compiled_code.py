@@ -88,6 +88,15 @@ def test_the_algebra_of_colour_vectors_has_wide_loads(bits):
         assert kernel.stack_bytes == 0 and load_sizes(kernel.ptx, name).count(4) <= 1
 
 
+@pytest.mark.parametrize(("bits", "registers"), [(64, 255), (32, 128)])
+def test_the_tiles_of_a_shared_basis_stay_in_registers(bits, registers):
+    for name in "shared_multiply", "shared_combine":
+        kernel = kernels_of("lib/fields/bases/shared_basis_kernels.c", bits, "sm_90")[name]
+        assert kernel.stack_bytes == 0 and kernel.registers <= registers, name
+        sizes = load_sizes(kernel.ptx, name)
+        assert sizes.count(4) <= 1 and (bits == 32 or 8 not in sizes), name  # the gate; whole complex numbers
+
+
 @pytest.mark.parametrize("bits", [32, 16])
 @pytest.mark.parametrize("name", SPECIAL_HOPS)
 def test_the_special_hops_keep_their_counts(name, bits):

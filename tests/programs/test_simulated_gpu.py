@@ -121,12 +121,13 @@ def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
     for seed, job in enumerate(jobs):
         monkeypatch.setenv("QUIVER_SIMULATED_SEED", str(seed))
         invert(job, "-o", "/dev/null", program="tests/invert-traced", ranks=2)
-    # Callers' arrays, shifts, and large aggregates.
+    # Callers' arrays, shifts, large aggregates, and the basis of the eigensolver.
     for beyond_jobs in (
         "zeros_replace*",
         "multi_shift_cg_solves_a_dense*",
         "restriction_*",
         "noise_of_colour*",
+        "a_shared_basis*",
     ):
         command = [BUILD / "tests/unit-tests-traced", "--only", beyond_jobs, "cuda"]
         subprocess.run(command, check=True, capture_output=True)

@@ -44,6 +44,7 @@ int run_api_tests(void);
 int run_api_staggered_tests(void);
 int run_contraction_tests(void);
 int run_device_tests(void);
+int run_eigen_tests(void);
 int run_equation_tests(void);
 int run_fat_link_tests(void);
 int run_file_tests(void);

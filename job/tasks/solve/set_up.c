@@ -3,6 +3,7 @@
 #include "api/choices.h"
 #include "job/plan/parameters.h"
 #include "job/tasks/solve/actions.h"
+#include "job/tasks/solve/deflating.h"
 
 /* A resumed solve starts a new Krylov space, so a smaller gain than this might never add up. */
 #define SAVED_FALL 0.1
@@ -137,8 +138,13 @@ int prepare_solver(struct workshop *w, const struct task *task)
     struct solving *s = &w->solving;
     if (s->has_solver)
         return SUCCESS;
+    const struct task *deflater = deflater_of(task);
+    if (deflater && provide_eigenspace(w, deflater))
+        return w->context->status.code;
     timers_switch(w->timers, SETTING_UP);
     qv_solver_options given = solve_spec_of(task)->solver;
+    if (deflater)
+        given.method = QV_CG;
     if (given.method == QV_METHOD_AUTO && w->counts_bicgstab_alone)
         given.method = QV_BICGSTAB;
     const bool may_use_multigrid = given.method == QV_METHOD_AUTO || given.method == QV_MULTIGRID;
@@ -148,6 +154,7 @@ int prepare_solver(struct workshop *w, const struct task *task)
     given.columns = s->width;
     struct solver_options options = options_of_solve(w, task, &given);
     options.null_space = s->has_null_space ? &s->null_space : NULL;
+    options.eigenspace = deflater ? &w->eigenspace.space : NULL;
     options.insists_on_precision = false; /* the solves on these links share that of the null space */
     options.expected_columns = expected_columns(w->job, task);
     options.uses_guess = has_guess_to_come(w->job, task);
@@ -157,16 +164,27 @@ int prepare_solver(struct workshop *w, const struct task *task)
     return w->context->status.code;
 }
 
+static void release_spent_eigenspace(struct workshop *w, const struct task *next)
+{
+    for (const struct task *later = next; later && w->eigenspace.maker; later = next_solve(w->job, later))
+        if (deflater_of(later) == w->eigenspace.maker)
+            return;
+    release_eigenspace(&w->eigenspace);
+    w->stop.eigenspace_bytes = 0;
+}
+
 void put_away(struct workshop *w, const struct task *task)
 {
     const struct task *next = next_solve(w->job, task);
     const bool goes_on = !w->context->status.code && !w->is_stopping;
     if (!next || !goes_on)
         solving_release(&w->solving);
-    else if (w->way.keeps_solvers && have_same_set_up(task, next))
+    else if (w->way.keeps_solvers && solver_of(task) && have_same_set_up(task, next))
         return;
     else if (w->way.keeps_solvers && may_share_links(solve_spec_of(task), solve_spec_of(next)))
         solving_keep_links(&w->solving);
     else
         solving_keep_null_space_alone(&w->solving);
+    if (goes_on)
+        release_spent_eigenspace(w, next);
 }

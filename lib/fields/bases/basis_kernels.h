@@ -1,6 +1,6 @@
-/* Arguments of the kernels behind lib/fields/basis.h. */
-#ifndef LIB_FIELDS_BASIS_KERNELS_H
-#define LIB_FIELDS_BASIS_KERNELS_H
+/* Arguments of the kernels behind lib/fields/bases/basis.h. */
+#ifndef LIB_FIELDS_BASES_BASIS_KERNELS_H
+#define LIB_FIELDS_BASES_BASIS_KERNELS_H
 
 #include "lib/device/launch.h"
 

@@ -1,4 +1,4 @@
-#include "lib/fields/basis_kernels.h"
+#include "lib/fields/bases/basis_kernels.h"
 
 #include "lib/device/kernel.h"
 

@@ -1,6 +1,6 @@
-#include "lib/fields/basis.h"
+#include "lib/fields/bases/basis.h"
 
-#include "lib/fields/basis_kernels.h"
+#include "lib/fields/bases/basis_kernels.h"
 
 NARROW_KERNEL_DIRECTORY(directory, basis_kernels);
 

@@ -1,7 +1,7 @@
 /* A basis is a list of fields in single or half precision, of any length. Each column of a batch has a basis
  * of its own. A product with all of its vectors is one launch for each parity, and so is a sum of them. */
-#ifndef LIB_FIELDS_BASIS_H
-#define LIB_FIELDS_BASIS_H
+#ifndef LIB_FIELDS_BASES_BASIS_H
+#define LIB_FIELDS_BASES_BASIS_H
 
 #include "lib/device/scalars.h"
 #include "lib/fields/algebra.h"
