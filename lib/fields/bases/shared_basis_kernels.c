@@ -188,7 +188,7 @@ INLINE void multiply_piece(const struct shared_basis_args *a, struct work work)
 
 INLINE void add_piece(const struct shared_basis_args *a, struct work work)
 {
-    for (int slot = work.first_slot; slot < work.end_slot; slot++) {
+    for (int slot = work.first_slot; slot < work.end_slot && a->launch.summing; slot++) {
         const size_t entry = (size_t)work.set * a->launch.columns.count + slot;
         const dcomplex part = load_dcomplex(&a->partials[entry * a->pieces + work.item]);
         LANE(sums_of(work, slot)[0], 0) += part.re;
