@@ -16,6 +16,16 @@ enum precision default_precision(const struct device *device)
     return gains_by_packing(device) ? HALF : SINGLE;
 }
 
+/* On a square, the error of 16-bit links is magnified by 1 / A^2. For HISQ it adds an eighth to the
+ * iterations at mass 0.01 and a third at 0.004, and triples them at 0.0015. */
+static enum precision first_precision(const struct solver_options *options, const struct fermion *exact)
+{
+    const double least_diagonal_for_half = 0.016;
+    const bool is_too_light = exact->ops->square && fabs(exact->diagonal) < least_diagonal_for_half;
+    return options->precision == HALF && !options->insists_on_precision && is_too_light ? SINGLE
+                                                                                        : options->precision;
+}
+
 static bool allows_multigrid(const struct fermion *exact)
 {
     return exact->ops->one_direction && exact->ops->stand_in;
@@ -111,7 +121,7 @@ static struct plan first_plan(struct solver *solver, const struct fermion *exact
 {
     const struct solver_options *options = &solver->options;
     const struct plan plan = {.method = options->method == WANTS_CG ? CG : BICGSTAB,
-                              .precision = options->precision,
+                              .precision = first_precision(options, exact),
                               .compress_links = gains_by_packing(&exact->domain->device),
                               .is_on_square = is_on_square(options, exact),
                               .parity = parity_for(options, exact),

@@ -22,7 +22,7 @@ struct solver_options {
 
     enum wanted_method method;
     enum precision precision;
-    bool insists_on_precision; /* or else a given null space has the say */
+    bool insists_on_precision; /* or else a given null space or a light mass has the say */
     struct schwarz_plan schwarz;
     struct null_space *null_space;       /* the caller's; NULL: the solver makes its own if it needs one */
     const struct eigenspace *eigenspace; /* NULL, or it deflates CG */

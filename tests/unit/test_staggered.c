@@ -313,11 +313,13 @@ static void check_solve(double mass, int length, enum precision precision, doubl
 {
     struct solve_case test;
     open_case(&test, mass, length);
-    spinor *x =
-        solve(&test,
-              (struct solver_options){
-                  .tolerance = tolerance, .slice_bound = 1e-7, .slice_direction = 3, .precision = precision},
-              NULL);
+    spinor *x = solve(&test,
+                      (struct solver_options){.tolerance = tolerance,
+                                              .slice_bound = 1e-7,
+                                              .slice_direction = 3,
+                                              .insists_on_precision = true,
+                                              .precision = precision},
+                      NULL);
     spinor *found = plain_staggered_product(&test.links, &test.action, x, false);
     assert_below(distance(&test.links.fat, found, 1, test.source), 1.1 * tolerance);
     free(x), free(found);
@@ -375,6 +377,29 @@ static void several_masses_at_once_on_either_parity(void **state)
     }
 }
 
+static void a_light_staggered_mass_gets_16_bit_links_only_on_request(void **state)
+{
+    (void)state;
+    static const struct {
+        double mass;
+        bool insists;
+        const char *chosen;
+    } cases[] = {{0.01, false, "half"}, {0.002, false, "single"}, {0.002, true, "half"}};
+    for (int n = 0; n < COUNT_OF(cases); n++) {
+        struct solve_case test;
+        struct solver solver;
+        open_case(&test, cases[n].mass, 4);
+        const struct solver_options options = {.tolerance = 1e-10,
+                                               .precision = HALF,
+                                               .insists_on_precision = cases[n].insists,
+                                               .max_columns = 1};
+        assert_int_equal(solver_create(&solver, test.rig.fermion, &options), SUCCESS);
+        assert_contains(solver.description, cases[n].chosen);
+        solver_destroy(&solver);
+        close_case(&test);
+    }
+}
+
 static void what_does_not_suit_staggered_quarks_is_refused(void **state)
 {
     (void)state;
@@ -405,6 +430,7 @@ int run_staggered_tests(void)
         cmocka_unit_test(staggered_solves_reach_the_rounding_level_in_each_precision),
         cmocka_unit_test(slow_staggered_solve_at_a_very_light_mass),
         cmocka_unit_test(several_masses_at_once_on_either_parity),
+        cmocka_unit_test(a_light_staggered_mass_gets_16_bit_links_only_on_request),
         cmocka_unit_test(what_does_not_suit_staggered_quarks_is_refused),
     };
     return cmocka_run_group_tests(staggered, NULL, NULL);
