@@ -161,6 +161,9 @@ def test_python_finds_stores_and_uses_an_eigenspace(gauge: Path) -> None:
         assert solver.results[0].iterations == 0
         with pytest.raises(quiver.BadInput, match="another action, epsilon"):
             quiver.Solver(quiver.Staggered(links, mass=0.01, epsilon=-0.01), eigenspace=space)
+        quiver.Eigenspace(light, 1).find().write("even.h5")
+        with pytest.raises(quiver.BadInput, match="another kind of quark"):
+            quiver.Eigenspace(quiver.Operator(links, mass=0.1, csw=1), file="even.h5")
         space.close()
         with pytest.raises(quiver.BadInput, match="closed"):
             solver.solve(vectors[0])
