@@ -270,9 +270,9 @@ typedef enum { QV_NAIVE = 0, QV_ASQTAD = 1, QV_HISQ = 2 } qv_staggered_kind;
 typedef struct {
     size_t size;
     qv_staggered_kind kind;
-    double mass;
-    double epsilon; /* HISQ's Naik term has a factor 1 + epsilon; 0 for the other kinds */
-    double u0;      /* asqtad's tadpole factor; 1 for the other kinds */
+    double mass;    /* from -1000 to 1000 */
+    double epsilon; /* HISQ's Naik term has a factor 1 + epsilon: from -2 to 2; 0 for the other kinds */
+    double u0;      /* asqtad's tadpole factor: from 0.5 to 2; 1 for the other kinds */
     /* As in qv_action, for each step that F or L spans. They are applied after the smearing. */
     double boundary[4], phases[4];
 } qv_staggered_action;

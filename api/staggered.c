@@ -6,12 +6,11 @@
 _Static_assert(QV_NAIVE == (int)NAIVE_STAGGERED && QV_ASQTAD == (int)ASQTAD && QV_HISQ == (int)HISQ,
                "public and private kinds are the same numbers");
 
-/* The square of a mass must fit single precision, times that of a field. */
-#define LARGEST_MASS 1e6
-
+/* The ranges of the mass, epsilon and u0 are far wider than physics needs. They keep a slip from overflowing
+ * the inner iteration's numbers. */
 static void check_mass(qv_context *context, double mass)
 {
-    require(context, fabs(mass) <= LARGEST_MASS, "a staggered mass must be a number from -1e6 to 1e6");
+    require(context, fabs(mass) <= 1000, "a staggered mass must be a number from -1000 to 1000");
 }
 
 /* What all constructors take. The rest is that of naive quarks. */
@@ -32,10 +31,10 @@ static struct staggered_action smeared_action_of(qv_context *context, const qv_s
 {
     require(context, given->kind == QV_NAIVE || given->kind == QV_ASQTAD || given->kind == QV_HISQ,
             "the kind of staggered quarks is unknown");
-    require(context, isfinite(given->epsilon) && isfinite(given->u0), "the action holds NaN or infinity");
     require(context, given->kind == QV_HISQ || given->epsilon == 0, "only HISQ quarks take an epsilon");
     require(context, given->kind == QV_ASQTAD || given->u0 == 1, "only asqtad quarks take a u0");
-    require(context, given->u0 > 0, "u0 must be positive");
+    require(context, fabs(given->epsilon) <= 2, "epsilon must be a number from -2 to 2");
+    require(context, given->u0 >= 0.5 && given->u0 <= 2, "u0 must be a number from 0.5 to 2");
     struct staggered_action action = action_with(context, given->mass, given->boundary, given->phases);
     action.kind = (enum staggered_kind)given->kind;
     action.epsilon = given->epsilon;

@@ -141,7 +141,8 @@ static void bad_staggered_actions_fail_on_every_rank(void **state)
                   {{sizeof good, .kind = QV_HISQ + 1, .u0 = 1}, "kind"},
                   {{sizeof good, .kind = QV_ASQTAD, .u0 = 1, .epsilon = 0.1}, "epsilon"},
                   {{sizeof good, .kind = QV_HISQ, .u0 = 0.9}, "u0"},
-                  {{sizeof good, .kind = QV_ASQTAD, .u0 = 0}, "positive"},
+                  {{sizeof good, .kind = QV_ASQTAD, .u0 = 0.088}, "from 0.5"},
+                  {{sizeof good, .kind = QV_HISQ, .u0 = 1, .epsilon = NAN}, "from -2"},
                   {{sizeof good, .mass = NAN, .u0 = 1}, "mass"},
                   {{sizeof good, .phases = {INFINITY}, .u0 = 1}, "infinity"}};
     for (int n = 0; n < COUNT_OF(faults); n++) {
