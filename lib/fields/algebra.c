@@ -71,7 +71,8 @@ void field_noise(struct field *field, const struct columns *columns)
     FOR_EACH_PARITY(parity, &field->space) {
         struct noise_args args = {.out = view_of(field, parity),
                                   .geometry = layout->geometry,
-                                  .site = layout_stencil(layout, field->precision)->site[parity]};
+                                  .site = layout_stencil(layout, field->precision)->site[parity],
+                                  .site_records = field->space.site_records};
         field_launch(field, entry_for(field, kernels_for(field)->noise), &args.launch, columns, NULL);
     }
 }
@@ -80,7 +81,8 @@ void field_noise(struct field *field, const struct columns *columns)
 static void convert(const struct kernel *kernel, const struct field *wide, const double *factor,
                     const struct field *narrow, int flops, int passes, const struct columns *columns)
 {
-    struct convert_args args = {.streaming = outgrows_caches(narrow, columns)};
+    struct convert_args args = {.site_records = narrow->space.site_records,
+                                .streaming = outgrows_caches(narrow, columns)};
     FOR_EACH_COLUMN(c, columns)
         args.factor[c] = factor ? factor[c] : 1;
     FOR_EACH_PARITY(parity, &narrow->space) {

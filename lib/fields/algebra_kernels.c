@@ -34,12 +34,33 @@ INLINE void combine_item(const struct combine_args *a, struct work work, int rec
     }
 }
 
+/* Where load_from_double and add_to_double find the numbers of a narrow item and column. */
+struct wide_place {
+    struct view view;
+    int item, column;
+};
+
+/* On a CPU the two items in double precision lie a site's records apart, so those must pass for columns. */
+INLINE struct wide_place wide_place_of(const struct convert_args *a, int item, int column)
+{
+    struct wide_place place = {.view = a->wide, .item = item, .column = column};
+#ifndef GPU_LAYOUT
+    if (a->site_records > 1) {
+        place.item = item / a->site_records;
+        place.column += item % a->site_records * a->wide.columns;
+        place.view.columns *= a->site_records;
+    }
+#endif
+    return place;
+}
+
 INLINE void narrow_item(const struct convert_args *a, struct work work, int record)
 {
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int column = a->launch.columns.index[slot];
         cplx v[SPINOR];
-        load_from_double(v, record, a->factor[column], a->wide, work.item, column);
+        const struct wide_place from = wide_place_of(a, work.item, column);
+        load_from_double(v, record, a->factor[column], from.view, from.item, from.column);
         store_record(a->narrow, work.item, column, v, record, a->streaming);
     }
 }
@@ -48,11 +69,12 @@ INLINE void absorb_item(const struct convert_args *a, struct work work, int reco
 {
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int column = a->launch.columns.index[slot];
+        const struct wide_place to = wide_place_of(a, work.item, column);
         cplx part[SPINOR];
         load_record(part, record, a->narrow, work.item, column);
         UNROLL
         for (int i = 0; i < record; i++)
-            add_to_double(a->wide, work.item, column, record, i, a->factor[column], part[i]);
+            add_to_double(to.view, to.item, to.column, record, i, a->factor[column], part[i]);
         UNROLL
         for (int i = 0; i < record; i++)
             part[i] = cplx_zero();
@@ -63,15 +85,15 @@ INLINE void absorb_item(const struct convert_args *a, struct work work, int reco
 /* A start for an iteration needs no good generator: this is SplitMix64's mixing of a counter. */
 INLINE void noise_item(const struct noise_args *a, struct work work, int record)
 {
+    const int *sites = a->site + work.item / a->site_records * LANES;
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int column = a->launch.columns.index[slot];
         cplx v[SPINOR];
         memset(v, 0, sizeof v);
         for (int lane = 0; lane < LANES; lane++) {
-            const uint64_t first =
-                ((uint64_t)global_site(&a->geometry, a->site[work.item * LANES + lane]) * MAX_COLUMNS +
-                 column) *
-                record;
+            const uint64_t place = (uint64_t)global_site(&a->geometry, sites[lane]) * a->site_records +
+                                   work.item % a->site_records;
+            const uint64_t first = (place * MAX_COLUMNS + column) * record;
             UNROLL
             for (int i = 0; i < record; i++) {
                 uint64_t z = (first + i + 1) * 0x9e3779b97f4a7c15U;

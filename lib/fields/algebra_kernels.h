@@ -26,6 +26,7 @@ struct combine_args {
 struct convert_args {
     struct launch launch;
     struct view wide, narrow;
+    int site_records;
     bool streaming;
     double factor[MAX_COLUMNS];
 };
@@ -35,6 +36,7 @@ struct noise_args {
     struct view out;
     struct geometry geometry;
     const int *site;
+    int site_records;
 };
 
 struct algebra_kernels {

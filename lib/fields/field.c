@@ -124,6 +124,15 @@ void field_launch(const struct field *field, const struct kernel *kernel, struct
                   &(struct launch_options){.precision = field->precision, .sums = sums});
 }
 
+void field_launch_by_site(const struct field *field, const struct kernel *kernel, struct launch *arguments,
+                          const struct columns *columns)
+{
+    *arguments =
+        (struct launch){.count = field_items(field) / field->space.site_records, .columns = *columns};
+    device_launch(field_device(field), kernel, arguments,
+                  &(struct launch_options){.precision = field->precision});
+}
+
 void field_count_work(const struct field *field, const struct columns *columns, int record_flops,
                       double bytes)
 {

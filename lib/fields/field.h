@@ -88,6 +88,10 @@ bool outgrows_caches(const struct field *field, const struct columns *columns);
 void field_launch(const struct field *field, const struct kernel *kernel, struct launch *arguments,
                   const struct columns *columns, const struct scalars *sums);
 
+/* The same over the items of its layout, each of which has all records of its sites. */
+void field_launch_by_site(const struct field *field, const struct kernel *kernel, struct launch *arguments,
+                          const struct columns *columns);
+
 /* Adds such a launch to the device's counters: flops for each record, and bytes for each column. */
 void field_count_work(const struct field *field, const struct columns *columns, int record_flops,
                       double bytes);

@@ -36,11 +36,13 @@ INLINE void square_sites_item(const struct slice_args *a, struct work work, int 
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int column = a->launch.columns.index[slot];
         real words[2 * SPINOR], square = splat(0);
-        load_words(words, a->field, work.item, column, 2 * record);
-        UNROLL
-        for (int w = 0; w < 2 * record; w++) {
-            const real scaled = a->factor[column] * words[w];
-            square += scaled * scaled;
+        for (int item = work.item * a->site_records; item < (work.item + 1) * a->site_records; item++) {
+            load_words(words, a->field, item, column, 2 * record);
+            UNROLL
+            for (int w = 0; w < 2 * record; w++) {
+                const real scaled = a->factor[column] * words[w];
+                square += scaled * scaled;
+            }
         }
         for (int lane = 0; lane < LANES; lane++)
             a->squares[row_of(a, column, places[lane].slice) * a->slice_sites + places[lane].site] =
@@ -71,11 +73,13 @@ INLINE void clear_slices_item(const struct slice_args *a, struct work work, int 
         real words[2 * SPINOR], weight = splat(0);
         for (int lane = 0; lane < LANES; lane++)
             LANE(weight, lane) = a->kept[row_of(a, column, slices[lane])];
-        load_words(words, a->field, work.item, column, 2 * record);
-        UNROLL
-        for (int w = 0; w < 2 * record; w++)
-            words[w] *= weight;
-        store_words(a->field, work.item, column, 2 * record, words, false);
+        for (int item = work.item * a->site_records; item < (work.item + 1) * a->site_records; item++) {
+            load_words(words, a->field, item, column, 2 * record);
+            UNROLL
+            for (int w = 0; w < 2 * record; w++)
+                words[w] *= weight;
+            store_words(a->field, item, column, 2 * record, words, false);
+        }
     }
 }
 

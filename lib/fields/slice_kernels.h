@@ -13,6 +13,7 @@ struct slice_args {
     struct launch launch;
     struct view field;
     const int *site; /* of the field's parity */
+    int site_records;
     int extent[4], direction;
     int slice_sites; /* of one parity */
     double factor[MAX_COLUMNS];

@@ -28,6 +28,7 @@ static struct slice_args arguments_for(const struct slices *slices, const struct
     const struct geometry *geometry = &slices->layout->geometry;
     return (struct slice_args){.field = view_of(field, parity),
                                .site = layout_stencil(slices->layout, DOUBLE)->site[parity],
+                               .site_records = field->space.site_records,
                                .extent = {XYZT(geometry->local)},
                                .direction = slices->direction,
                                .slice_sites = geometry->volume / slices->local_count / 2,
@@ -71,7 +72,8 @@ static void queue_parts(const struct slices *slices, int table, const double *fa
         args.factor[c] = factor ? factor[c] : 1;
 
     /* squares[site] = |factor field(site)|^2 */
-    field_launch(field, entry_for(field, kernels[device->target]->square_sites), &args.launch, columns, NULL);
+    field_launch_by_site(field, entry_for(field, kernels[device->target]->square_sites), &args.launch,
+                         columns);
     field_count_work(field, columns, 6 * field->space.record, column_bytes(field));
 
     /* parts[n] = the sum over a slice's sites n, n + SLICE_PARTS, ... */
@@ -124,8 +126,8 @@ void slices_keep(const struct slices *slices, struct field *field, const bool *k
                     sizeof(int) * slices->columns * slices->local_count);
     FOR_EACH_PARITY(parity, &field->space) {
         struct slice_args args = arguments_for(slices, field, parity);
-        field_launch(field, entry_for(field, kernels[device->target]->clear_slices), &args.launch, columns,
-                     NULL);
+        field_launch_by_site(field, entry_for(field, kernels[device->target]->clear_slices), &args.launch,
+                             columns);
         field_count_work(field, columns, 2 * field->space.record, 2 * column_bytes(field));
     }
 }

@@ -11,8 +11,9 @@ enum sites { EVEN_SITES = EVEN, ODD_SITES = ODD, ALL_SITES };
 struct space {
     const struct layout *layout;
     int record; /* complex numbers that a kernel holds at once, as in lib/device/record_sizes.h */
-    /* Records of a site: 1, or the spinors of a coarse site. They extend the index of an item; where the
-     * layout has one lane and the device more, they fill those lanes too. */
+    /* Records of a site: 1, the slices of a fifth dimension, or the spinors of a coarse site. Record r of the
+     * layout's item n is the field's item n site_records + r. Where the layout has one lane and the device
+     * more, as on a coarse level, they fill those lanes too. */
     int site_records;
     enum sites sites;
 };
@@ -30,6 +31,12 @@ static inline struct space colour_vector_space(const struct layout *layout)
 static inline enum quark_kind quark_kind_of(const struct space *space)
 {
     return space->record == COLOUR_VECTOR ? OF_COLOUR_VECTORS : OF_SPINORS;
+}
+
+/* The complex numbers of a site. */
+static inline int site_numbers(const struct space *space)
+{
+    return space->record * space->site_records;
 }
 
 /* The same space on other sites. */

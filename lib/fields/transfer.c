@@ -12,6 +12,7 @@ static void run(const struct kernel *kernel, const struct field *field, struct t
         args->field = view_of(field, parity);
         args->site = layout_stencil(field->space.layout, DOUBLE)->site[parity];
         args->parity = parity;
+        args->site_records = field->space.site_records;
         if (plain_holds(&args->layout, parity))
             field_launch(field, kernel, &args->launch, columns, NULL);
     }
@@ -64,8 +65,8 @@ static int transfer(const struct field *field, void *const *arrays, int count,
     const struct device *device = field_device(field);
     const struct plain_layout packed = {.order = LEXICOGRAPHIC,
                                         .volume = field->space.layout->geometry.volume,
-                                        .numbers = 2 * field->space.record,
-                                        .stride = sizeof(double[2]) * field->space.record};
+                                        .numbers = 2 * site_numbers(&field->space),
+                                        .stride = sizeof(double[2]) * site_numbers(&field->space)};
     const struct plain_layout *layout = given ? given : &packed;
     const bool kernels_reach_arrays = !device_is_gpu(device) || layout->on_gpu;
     if (kernels_reach_arrays)

@@ -4,7 +4,10 @@
 
 INLINE char *plain_quark(const struct transfer_args *a, int item, int lane, int column)
 {
-    return plain_record(&a->layout, a->plain[column], a->site[item * LANES + lane], a->parity);
+    const int site = a->site[item / a->site_records * LANES + lane];
+    const int numbers_before = item % a->site_records * (a->layout.numbers / a->site_records);
+    return plain_record(&a->layout, a->plain[column], site, a->parity) +
+           numbers_before * (a->layout.single ? sizeof(float) : sizeof(double));
 }
 
 INLINE bool is_zero(const real *words, int record)

@@ -10,7 +10,7 @@ struct transfer_args {
     struct launch launch;
     struct view field;
     const int *site;
-    int parity;
+    int parity, site_records;
     struct plain_layout layout;
     void *plain[MAX_COLUMNS];
 };

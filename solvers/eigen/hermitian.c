@@ -3,7 +3,7 @@
 int64_t dimension_of(const struct space *space)
 {
     const int64_t sites = box_volume(space->layout->geometry.global) / (space->sites == ALL_SITES ? 1 : 2);
-    return sites * space->site_records * space->record;
+    return sites * site_numbers(space);
 }
 
 void hermitian_apply(struct hermitian *map, struct field *out, const struct field *in, double root,
