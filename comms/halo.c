@@ -87,16 +87,25 @@ void halo_exchange(struct halo *halo, int columns)
     finish_exchange(halo);
 }
 
+static void choose_items(const struct stencil_pass *pass, int first, int end)
+{
+    if (pass->choose_items) {
+        pass->choose_items(pass->arguments, first, end);
+        return;
+    }
+    pass->arguments->first = first * pass->items_per_site;
+    pass->arguments->count = (end - first) * pass->items_per_site;
+}
+
 /* Both orders run the same two lists of items, so their sums have the same bits. */
 void halo_run(struct halo *halo, const struct stencil_pass *pass)
 {
     struct domain *domain = halo->domain;
     struct launch *arguments = pass->arguments;
     const struct kernel *interior_kernel = pass->interior_kernel ? pass->interior_kernel : pass->kernel;
-    arguments->first = 0;
-    arguments->count = halo->stencil->interior[pass->parity] * pass->items_per_site;
+    const int interior_items = halo->messages ? halo->stencil->interior[pass->parity] : halo->stencil->items;
+    choose_items(pass, 0, interior_items);
     if (!halo->messages) {
-        arguments->count = halo->stencil->items * pass->items_per_site;
         device_launch(&domain->device, interior_kernel, arguments, &pass->options);
         return;
     }
@@ -121,8 +130,7 @@ void halo_run(struct halo *halo, const struct stencil_pass *pass)
     if (overlaps)
         finish_exchange(halo);
 
-    arguments->first = arguments->count;
-    arguments->count = halo->stencil->items * pass->items_per_site - arguments->first;
+    choose_items(pass, interior_items, halo->stencil->items);
     device_launch(&domain->device, pass->kernel, arguments, &boundary);
     overlap_end(&halo->trial, domain);
 }

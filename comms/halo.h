@@ -21,6 +21,8 @@ struct stencil_pass {
     struct launch_options options;
     int parity;
     int items_per_site, pack_items_per_site; /* for each item of the stencil */
+    /* NULL, or in place of items_per_site: makes the arguments those for the stencil's items [first, end). */
+    void (*choose_items)(struct launch *arguments, int first, int end);
 };
 
 /* Collective: packs and sends the faces, runs the interior, and runs the boundary once the ghosts are in. */

@@ -135,6 +135,15 @@ static void launch(struct device *device, const struct kernel *kernel, struct la
         run_set(device, kernel, arguments, options);
 }
 
+static void make_room_for_sums(struct device *device, int items)
+{
+    struct cpu *cpu = device->state;
+    double *partials = pool_take(&cpu->pool, HOST_MEMORY,
+                                 (1 + items / cpu->chunk_items) * sizeof(double[MAX_COLUMNS][MAX_SUMS]));
+    if (!device->status->code)
+        cpu->partials = partials;
+}
+
 static void clear(struct device *device, void *start, size_t bytes)
 {
     (void)device;
@@ -172,6 +181,7 @@ int cpu_open(struct device *device, int max_items)
                                           .copy = copy,
                                           .transfer = transfer,
                                           .launch = launch,
+                                          .make_room_for_sums = make_room_for_sums,
                                           .clock_stall = clock_stall,
                                           .close = close_cpu};
     struct cpu *cpu = allocate_handle(device->status, sizeof *cpu);
@@ -182,7 +192,6 @@ int cpu_open(struct device *device, int max_items)
     snprintf(device->name, sizeof device->name, "%s", target_name(device->target));
     cpu->pool.device = device;
     cpu->chunk_items = CHUNK_SITES / target_lanes(device->target);
-    cpu->partials = pool_take(&cpu->pool, HOST_MEMORY,
-                              (1 + max_items / cpu->chunk_items) * sizeof(double[MAX_COLUMNS][MAX_SUMS]));
+    device_allow_sums_over(device, max_items);
     return device->status->code;
 }

@@ -130,6 +130,15 @@ static void start_gpu(struct device *device)
     }
 }
 
+/* The old tree stays, since queued work and graphs may still use it. */
+static void make_room_for_sums(struct device *device, int items)
+{
+    struct gpu *gpu = device->state;
+    const struct sum_tree tree = sum_tree_create(&gpu->pool, items, MAX_COLUMNS);
+    if (!device->status->code)
+        gpu->tree = tree;
+}
+
 int cuda_open(struct device *device, int ordinal, int max_items)
 {
     static const struct device_ops ops = {.allocate = allocate,
@@ -138,6 +147,7 @@ int cuda_open(struct device *device, int ordinal, int max_items)
                                           .copy = gpu_copy,
                                           .transfer = gpu_transfer,
                                           .launch = gpu_launch,
+                                          .make_room_for_sums = make_room_for_sums,
                                           .order = order,
                                           .wait = gpu_wait,
                                           .lend_stream = lend_stream,
@@ -161,7 +171,7 @@ int cuda_open(struct device *device, int ordinal, int max_items)
     if (ordinal >= 0)
         start_gpu(device);
 
-    gpu->tree = sum_tree_create(&gpu->pool, max_items, MAX_COLUMNS);
+    device_allow_sums_over(device, max_items);
     gpu->staging = staging_create(&gpu->pool, max_items);
     return device->status->code;
 }

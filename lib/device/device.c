@@ -19,6 +19,15 @@ void device_leave(struct device *device)
         device->ops->leave(device);
 }
 
+void device_allow_sums_over(struct device *device, int items)
+{
+    if (items <= device->summed_items)
+        return;
+    device->ops->make_room_for_sums(device, items);
+    if (!device->status->code)
+        device->summed_items = items;
+}
+
 void device_launch(struct device *device, const struct kernel *kernel, struct launch *arguments,
                    const struct launch_options *options)
 {

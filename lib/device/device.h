@@ -35,6 +35,7 @@ struct launch_options {
     enum precision precision;
     int variant;     /* nonzero: tells apart the uses of a kernel whose GPU launch shapes are worth timing */
     int chunk_items; /* 0, or what a CPU thread takes at a time, for heavy items without sums */
+    int block_items; /* 0, or those of each of a GPU's blocks, which then has one column */
     const struct scalars *sums; /* NULL, or what the sums are added to. Those beyond its count are dropped. */
     /* 0, or the kernel runs so many times over, with work.set counting from 0, and each set has sums of its
      * own behind those of the last. The sets then need a tree from sum_tree_create. */
@@ -72,6 +73,7 @@ struct device_ops {
     void (*copy)(struct device *, enum stream, enum copy_direction, void *to, const void *from, size_t bytes);
     void (*transfer)(struct device *, enum copy_direction, void *to, const void *from, size_t bytes);
     void (*launch)(struct device *, const struct kernel *, struct launch *, const struct launch_options *);
+    void (*make_room_for_sums)(struct device *, int items);
     void (*order)(struct device *, enum stream earlier, enum stream later);
     void (*wait)(struct device *, enum stream);
     void *(*lend_stream)(struct device *, enum stream);
@@ -94,6 +96,7 @@ struct device {
     char name[300];
     struct memory_use host_use, gpu_use;
     double host_room, gpu_room; /* bytes that were free for this rank at the start */
+    int summed_items;           /* the most that a launch with sums may have */
     struct work_done done;
     double stalled_seconds; /* see device_stall */
     struct gpu_counts counts;
@@ -127,6 +130,9 @@ bool device_can_use(struct device *device, const void *pointer, enum memory kind
 
 /* Makes current again whatever CUDA context the calling thread had before this device took over. */
 void device_leave(struct device *device);
+
+/* Lets launches with sums have so many items from now on. At first they may have those of the lattice. */
+void device_allow_sums_over(struct device *device, int items);
 
 /* `arguments` begins the kernel's argument struct, which may be reused at once. */
 void device_launch(struct device *device, const struct kernel *kernel, struct launch *arguments,

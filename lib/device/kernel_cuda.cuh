@@ -88,7 +88,7 @@ INLINE void reduce(const struct launch *launch, struct gpu_thread thread, int se
 template <typename Args, void (*body)(const Args *, struct work), int SUMS>
 INLINE void run_thread(const Args *a)
 {
-    const struct launch *launch = &a->launch;
+    const struct launch *launch = (const struct launch *)a;
     const struct gpu_thread thread =
         gpu_thread_of(launch, blockIdx.x, blockDim.x, blockDim.y, threadIdx.x, threadIdx.y);
     const int set = (int)blockIdx.y;

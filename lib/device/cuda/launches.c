@@ -22,7 +22,9 @@ void gpu_launch(struct device *device, const struct kernel *kernel, struct launc
                                      .variant = options->variant};
     struct shape_search *search = NULL;
     const bool may_try = options->stream == COMPUTE_STREAM && can_time(gpu);
-    const struct shape shape = choose_shape(&gpu->searches, &kind, may_try ? &search : NULL);
+    const struct shape shape = options->block_items
+                                   ? (struct shape){.width = options->block_items, .height = 1}
+                                   : choose_shape(&gpu->searches, &kind, may_try ? &search : NULL);
     const dim3 block = {shape.width, shape.height, 1};
     const dim3 grid = {(kind.items + block.x - 1) / block.x * (kind.columns / block.y),
                        options->sets ? options->sets : 1, 1};
