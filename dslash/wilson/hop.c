@@ -3,9 +3,6 @@
 #include "dslash/wilson/projectors.h"
 #include "dslash/wilson/stored.h"
 
-/* Flops per site and column, as they are customarily counted. */
-enum { HOP_FLOPS = 1320, CLOVER_FLOPS = 504 };
-
 /* Faces travel spin-projected. */
 struct hopper *wilson_hopper(const struct fermion *fermion, struct pool *pool, int max_columns)
 {
@@ -38,11 +35,11 @@ static int list_site_factors(struct site_factor *factors, const struct wilson *w
     return count;
 }
 
-static struct hop_args arguments_of(const struct hopper *hopper, const struct hop *hop,
-                                    const struct columns *columns)
+struct hop_args wilson_arguments(const struct fermion *fermion, const struct hop *hop,
+                                 const struct columns *columns)
 {
-    const struct wilson *wilson = wilson_of(hopper->fermion);
-    const struct stencil *stencil = hopper->halo.stencil;
+    const struct wilson *wilson = wilson_of(fermion);
+    const struct stencil *stencil = layout_stencil(fermion->space.layout, fermion->precision);
     struct hop_args args = {.launch = {.count = stencil->items, .columns = *columns},
                             .out = view_of(hop->out, hop->parity),
                             .in = view_of(hop->in, !hop->parity),
@@ -50,6 +47,7 @@ static struct hop_args arguments_of(const struct hopper *hopper, const struct ho
                             .x = view_of(hop->x, hop->parity),
                             .probe = view_of(hop->probe, hop->parity),
                             .links = wilson_links(wilson, hop->parity),
+                            .items = stencil->items,
                             .neighbour = stencil->neighbour[hop->parity],
                             .fresh = stencil->fresh[hop->parity],
                             .orders = &stencil->orders,
@@ -58,7 +56,14 @@ static struct hop_args arguments_of(const struct hopper *hopper, const struct ho
                             .negated = hop->negated};
     const bool is_in_place = args.out.data == args.addend.data || args.out.data == args.x.data;
     args.streaming = !is_in_place && outgrows_caches(hop->out, columns);
-    args.factors = list_site_factors(args.factor, wilson, hop);
+    return args;
+}
+
+static struct hop_args arguments_of(const struct hopper *hopper, const struct hop *hop,
+                                    const struct columns *columns)
+{
+    struct hop_args args = wilson_arguments(hopper->fermion, hop, columns);
+    args.factors = list_site_factors(args.factor, wilson_of(hopper->fermion), hop);
     return args;
 }
 
@@ -111,40 +116,50 @@ static void list_legs(struct hop_args *args, const struct wilson *wilson, int pa
     for (int direction = 0; direction < DIRECTIONS; direction++) {
         const struct field link = field_from_column(&wilson->links, direction);
         args->legs[projector_of(direction, args->adjoint)] =
-            (struct leg){.neighbour = args->neighbour + (size_t)direction * args->in.items,
+            (struct leg){.neighbour = args->neighbour + (size_t)direction * args->items,
                          .link = view_of(&link, parity).data,
                          .ghosts = args->ghosts[direction]};
     }
 }
 
+void wilson_run_with_halos(const struct fermion *fermion, struct halo *halo, struct hop_args *args,
+                           struct stencil_pass pass)
+{
+    const struct wilson *wilson = wilson_of(fermion);
+    const struct stencil *stencil = halo->stencil;
+    struct pack_args pack = {.in = args->in,
+                             .face_source = stencil->face_source[pass.parity],
+                             .orders = &stencil->orders,
+                             .adjoint = args->adjoint,
+                             .records = pass.pack_items_per_site};
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        args->ghosts[direction] = halo_ghosts(halo, direction, args->launch.columns.count);
+        pack.faces[direction] = halo_packed(halo, direction, args->launch.columns.count);
+        args->ghosts[direction].items *= pack.records;
+        pack.faces[direction].items *= pack.records;
+        pack.face_first[direction + 1] = stencil->face_first[direction + 1];
+    }
+    if (device_is_gpu(&fermion->domain->device))
+        list_legs(args, wilson, pass.parity);
+    pass.pack = &wilson_kernels(wilson)->pack;
+    pass.arguments = &args->launch;
+    pass.pack_arguments = &pack.launch;
+    halo_run(halo, &pass);
+}
+
 static void run_with_halos(struct hopper *hopper, struct hop_pair kernels, struct hop_args *args,
                            const struct hop *hop)
 {
-    const struct wilson *wilson = wilson_of(hopper->fermion);
-    const struct stencil *stencil = hopper->halo.stencil;
-    struct pack_args pack = {.in = args->in,
-                             .face_source = stencil->face_source[hop->parity],
-                             .orders = &stencil->orders,
-                             .adjoint = args->adjoint};
-    for (int direction = 0; direction < DIRECTIONS; direction++) {
-        args->ghosts[direction] = halo_ghosts(&hopper->halo, direction, args->launch.columns.count);
-        pack.faces[direction] = halo_packed(&hopper->halo, direction, args->launch.columns.count);
-        pack.face_first[direction + 1] = stencil->face_first[direction + 1];
-    }
-    if (device_is_gpu(&wilson->fermion.domain->device))
-        list_legs(args, wilson, hop->parity);
+    const struct fermion *fermion = hopper->fermion;
     const struct stencil_pass pass = {.kernel = &kernels.boundary,
                                       .interior_kernel = &kernels.interior,
-                                      .pack = &wilson_kernels(wilson)->pack,
-                                      .arguments = &args->launch,
-                                      .pack_arguments = &pack.launch,
-                                      .options = {.precision = wilson->fermion.precision,
-                                                  .variant = variant_of(wilson, hop),
+                                      .options = {.precision = fermion->precision,
+                                                  .variant = variant_of(wilson_of(fermion), hop),
                                                   .sums = hop->sums},
                                       .parity = hop->parity,
                                       .items_per_site = 1,
                                       .pack_items_per_site = 1};
-    halo_run(&hopper->halo, &pass);
+    wilson_run_with_halos(fermion, &hopper->halo, args, pass);
 }
 
 void wilson_hop(struct hopper *hopper, const struct hop *hop, const struct columns *columns)

@@ -25,6 +25,7 @@ struct hop_args {
     struct view out, in, addend, x, probe;
     struct view ghosts[DIRECTIONS];
     struct link_field links;
+    int items; /* of the stencil */
     const int *neighbour, *fresh;
     const struct lane_orders *orders; /* host memory; a GPU has no lanes */
     int adjoint;                      /* 0 or 1 */
@@ -36,5 +37,24 @@ struct hop_args {
     int direction;               /* for one_direction */
     struct leg legs[DIRECTIONS]; /* by projector, on a GPU */
 };
+
+/* Which of the spinors that share an item's links is hopped. */
+struct strand {
+    int slot;
+    bool is_slice;       /* of a fifth dimension; a constant */
+    int record, records; /* of the site: see struct space */
+};
+
+INLINE struct strand column_strand(int slot)
+{
+    const struct strand strand = {.slot = slot, .is_slice = false, .record = 0, .records = 1};
+    return strand;
+}
+
+/* The item of a field, or the ghost, that a table entry names. */
+INLINE int place_of(int entry, struct strand strand)
+{
+    return (entry >> NEIGHBOUR_SHIFT) * strand.records + strand.record;
+}
 
 #endif

@@ -1,5 +1,6 @@
 #include "dslash/wilson/hop_kernels.h"
 
+#include "dslash/wilson/hop_ending.h"
 #include "dslash/wilson/neighbour_sum.h"
 #include "dslash/wilson/site_term.h"
 #include "lib/device/kernel.h"
@@ -21,16 +22,6 @@ INLINE void apply_factors(cplx *v, const struct matrices *m, const struct hop_ar
     }
 }
 
-/* v += weight f */
-INLINE void add_record(cplx *v, real weight, struct view f, int item, int column)
-{
-    cplx other[SPINOR];
-    weight *= load_in_units(other, SPINOR, f, item, column);
-    UNROLL
-    for (int i = 0; i < SPINOR; i++)
-        v[i] = cadd(v[i], cscale(weight, other[i]));
-}
-
 /* v = addend, or addend - A x: that term goes in here, while few registers are in use. */
 INLINE void begin_sum(cplx *v, const struct matrices *m, const struct hop_args *a, int item, int column)
 {
@@ -48,20 +39,6 @@ INLINE void begin_sum(cplx *v, const struct matrices *m, const struct hop_args *
         add_record(v, splat(1), a->addend, item, column);
 }
 
-/* |out|^2 and, with a probe, probe^+ out and out^+ x */
-INLINE void add_sums(const cplx *out, const struct hop_args *a, struct work work, int slot)
-{
-    const int column = a->launch.columns.index[slot];
-    cplx other[SPINOR];
-    add_norm2(sums_of(work, slot) + SUM_NORM2, out, SPINOR);
-    if (!a->probe.data)
-        return;
-    load_record(other, SPINOR, a->probe, work.item, serving(a->probe, column));
-    add_inner_product(sums_of(work, slot) + SUM_PROBE, other, out, SPINOR);
-    load_record(other, SPINOR, a->x, work.item, column);
-    add_inner_product(sums_of(work, slot) + SUM_OUT_X, out, other, SPINOR);
-}
-
 /* With `shared`, the item's matrices are prepared once for all columns. */
 INLINE void hop_columns(const struct hop_args *a, struct work work, struct scope scope, bool shared)
 {
@@ -69,27 +46,16 @@ INLINE void hop_columns(const struct hop_args *a, struct work work, struct scope
     const struct matrices m = prepare_matrices(shared ? &room : NULL, a, work.item);
     struct lookahead ahead = {0};
     if (a->in.data)
-        lookahead_item(&ahead, a, work.item, shared);
+        lookahead_item(&ahead, a, work.item, 1, shared);
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int column = a->launch.columns.index[slot];
         cplx v[SPINOR];
         begin_sum(v, &m, a, work.item, column);
         if (!scope.rare_cases || a->in.data) /* v += K in */
-            add_neighbours(v, &m, &ahead, a, scope, work.item, slot);
-        if (!a->factors_on_x) { /* v = A^-1 v - x, or v - x if there are no factors */
+            add_neighbours(v, &m, &ahead, a, scope, work.item, column_strand(slot));
+        if (!a->factors_on_x)
             apply_factors(v, &m, a, work.item);
-            if (a->x.data)
-                add_record(v, splat(-1), a->x, work.item, column);
-        }
-        if (a->negated) {
-            UNROLL
-            for (int i = 0; i < SPINOR; i++)
-                v[i] = cplx_of(-v[i].re, -v[i].im);
-        }
-        if (a->launch.summing)
-            add_sums(v, a, work, slot);
-        if (a->out.data)
-            store_record(a->out, work.item, column, v, SPINOR, a->streaming);
+        finish_hop(v, a, work, slot);
     }
 }
 
@@ -117,7 +83,8 @@ template <bool GHOSTS> INLINE void plain_hop_item(const struct hop_args *a, stru
     UNROLL
     for (int i = 0; i < SPINOR; i++)
         sum[i] = cplx_of(-0.0F, -0.0F); /* unlike +0, this changes no number, so the first addition goes */
-    add_neighbours(sum, NULL, NULL, a, {.ghosts = GHOSTS, .rare_cases = false}, work.item, work.first_slot);
+    add_neighbours(sum, NULL, NULL, a, {.ghosts = GHOSTS, .rare_cases = false}, work.item,
+                   column_strand(work.first_slot));
     UNROLL
     for (int chirality = 0; chirality < 2; chirality++) {
         cplx block[CLOVER_BLOCK], *part = sum + 6 * chirality;
@@ -140,7 +107,7 @@ template <bool GHOSTS> INLINE void fused_hop_item(const struct hop_args *a, stru
  * so that its signs and spins cost nothing. */
 INLINE void one_direction_item(const struct hop_args *a, struct work work)
 {
-    const int entry = a->neighbour[(size_t)a->direction * a->in.items + work.item];
+    const int entry = a->neighbour[(size_t)a->direction * a->items + work.item];
     cplx u[LINK];
     load_link(u, &a->links, work.item, a->direction, axis_of(a->direction));
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
@@ -152,7 +119,7 @@ INLINE void one_direction_item(const struct hop_args *a, struct work work)
         for (int projector = 0; projector < DIRECTIONS; projector++) {
             if (projector != projector_of(a->direction, a->adjoint))
                 continue;
-            load_neighbour(h, projector, a, entry, slot);
+            load_neighbour(h, projector, a, entry, column_strand(slot));
             add_transported(v, projector, 0, u, splat(1), h);
             add_transported(v, projector, 1, u, splat(1), h);
         }
@@ -164,19 +131,22 @@ INLINE void one_direction_item(const struct hop_args *a, struct work work)
 
 INLINE void pack_item(const struct pack_args *a, struct work work)
 {
+    struct strand strand = {
+        .slot = 0, .is_slice = false, .record = work.item % a->records, .records = a->records};
+    const int ghost = work.item / a->records;
     int direction = 0;
-    while (work.item >= a->face_first[direction + 1])
+    while (ghost >= a->face_first[direction + 1])
         direction++;
     UNROLL
     for (int projector = 0; projector < DIRECTIONS; projector++) {
         if (projector != projector_of(direction, a->adjoint))
             continue;
-        for (int slot = work.first_slot; slot < work.end_slot; slot++) {
+        for (strand.slot = work.first_slot; strand.slot < work.end_slot; strand.slot++) {
             cplx h[HALF_SPINOR];
-            load_projected(h, projector, a->in, a->face_source[work.item], a->launch.columns.index[slot],
-                           a->orders->words[direction]);
-            store_record(a->faces[direction], work.item - a->face_first[direction], slot, h, HALF_SPINOR,
-                         false);
+            load_projected(h, projector, a->in, a->face_source[ghost], strand,
+                           a->launch.columns.index[strand.slot], a->orders->words[direction]);
+            store_record(a->faces[direction], work.item - a->face_first[direction] * a->records, strand.slot,
+                         h, HALF_SPINOR, false);
         }
     }
 }

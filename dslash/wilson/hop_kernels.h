@@ -5,14 +5,14 @@
 #include "dslash/wilson/hop_args.h"
 #include "lib/fields/algebra_kernels.h"
 
-/* Items count through all faces, as in struct stencil. */
+/* Items count through all faces, as in struct stencil, and through the records of each ghost. */
 struct pack_args {
     struct launch launch;
     struct view in, faces[DIRECTIONS];
     int face_first[DIRECTIONS + 1];
     const int *face_source;
     const struct lane_orders *orders;
-    int adjoint;
+    int adjoint, records;
 };
 
 /* From double precision and whole links. */

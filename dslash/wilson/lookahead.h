@@ -1,4 +1,4 @@
-/* For dslash/wilson/hop_kernels.c: a CPU's prefetches, in two stages, as the hardware cannot guess eight
+/* For the kernels of hops: a CPU's prefetches, in two stages, as the hardware cannot guess eight
  * jumping streams. What a later item is the first to read goes from memory to the second cache, and what a
  * later step reads from there to the first.
  *
@@ -49,7 +49,7 @@ INLINE struct step step_of(int number, bool batch)
 
 INLINE int neighbour_entry(const struct hop_args *a, int item, int projector)
 {
-    return a->neighbour[(size_t)direction_of(projector, a->adjoint) * a->in.items + item];
+    return a->neighbour[(size_t)direction_of(projector, a->adjoint) * a->items + item];
 }
 
 #if TARGET_LANES == 1
@@ -57,14 +57,16 @@ struct lookahead {
     char unused;
 };
 
-INLINE void lookahead_item(struct lookahead *ahead, const struct hop_args *a, int item, bool batch)
+INLINE void lookahead_item(struct lookahead *ahead, const struct hop_args *a, int item, int records,
+                           bool batch)
 {
-    (void)ahead, (void)a, (void)item, (void)batch;
+    (void)ahead, (void)a, (void)item, (void)records, (void)batch;
 }
 
-INLINE void lookahead_step(struct lookahead *ahead, const struct hop_args *a, int slot, int step, bool batch)
+INLINE void lookahead_step(struct lookahead *ahead, const struct hop_args *a, struct strand strand, int step,
+                           bool batch)
 {
-    (void)ahead, (void)a, (void)slot, (void)step, (void)batch;
+    (void)ahead, (void)a, (void)strand, (void)step, (void)batch;
 }
 #else
 enum { SPINOR_BYTES = WORDS_OF(SPINOR) * sizeof(real), STEPS_AHEAD = 2 };
@@ -75,10 +77,10 @@ struct matrix_stream {
     int bytes_per_step;
 };
 
-/* Spinors are those of column 0. */
+/* Spinors are those of column 0, in a site's first record. */
 struct lookahead {
     const char *neighbours[DIRECTIONS];      /* by projector */
-    const char *fresh[FRESH_NEIGHBOURS + 1]; /* the last is x or the addend */
+    const char *fresh[FRESH_NEIGHBOURS + 1]; /* the last is x, the addend or out */
     struct matrix_stream links, blocks;
     int irregular; /* a bit for each projector whose neighbour is a ghost, or has its lanes permuted */
 };
@@ -99,23 +101,24 @@ INLINE struct matrix_stream matrix_stream_of(struct view f, int item, int words,
 }
 
 /* A ghost's number passes for an item's, which only wastes the prefetch. */
-INLINE void lookahead_item(struct lookahead *ahead, const struct hop_args *a, int item, bool batch)
+INLINE void lookahead_item(struct lookahead *ahead, const struct hop_args *a, int item, int records,
+                           bool batch)
 {
-    const int last = a->in.items - 1, slots = a->launch.columns.count;
+    const int last = a->items - 1, slots = a->launch.columns.count * records;
     const int next = item + (item < last), second = next + (next < last); /* neither goes past the last */
     const int later = batch ? next : second; /* a batch spends longer on an item */
     UNROLL
     for (int projector = 0; projector < DIRECTIONS; projector++) {
         const int entry = neighbour_entry(a, item, projector);
-        ahead->neighbours[projector] = spinors_of(a->in, entry >> NEIGHBOUR_SHIFT);
+        ahead->neighbours[projector] = spinors_of(a->in, (entry >> NEIGHBOUR_SHIFT) * records);
         const bool is_irregular = entry & (NEIGHBOUR_GHOST | NEIGHBOUR_PERMUTED);
         ahead->irregular |= is_irregular << projector;
     }
     UNROLL
     for (int n = 0; n < FRESH_NEIGHBOURS; n++)
-        ahead->fresh[n] = spinors_of(a->in, a->fresh[later * FRESH_NEIGHBOURS + n]);
-    const struct view local = a->x.data ? a->x : a->addend;
-    ahead->fresh[FRESH_NEIGHBOURS] = local.data ? spinors_of(local, later) : ahead->fresh[0];
+        ahead->fresh[n] = spinors_of(a->in, a->fresh[later * FRESH_NEIGHBOURS + n] * records);
+    const struct view read = a->x.data ? a->x : a->addend, local = read.data || a->streaming ? read : a->out;
+    ahead->fresh[FRESH_NEIGHBOURS] = local.data ? spinors_of(local, later * records) : ahead->fresh[0];
     ahead->links =
         matrix_stream_of(a->links.view, second, a->links.two_rows ? TWO_ROW_WORDS : WORDS_OF(LINK), slots);
     ahead->blocks = matrix_stream_of(a->factor->blocks, second, WORDS_OF(CLOVER_BLOCK), slots);
@@ -132,10 +135,25 @@ INLINE void prefetch_part(const char *spinor, int part, int parts, enum cache ca
             prefetch(spinor + line * CACHE_LINE, cache);
 }
 
-INLINE void lookahead_step(struct lookahead *ahead, const struct hop_args *a, int slot, int step, bool batch)
+/* From a spinor of struct lookahead to the strand's. */
+INLINE ptrdiff_t offset_of(const struct hop_args *a, struct strand strand)
 {
-    const struct columns *columns = &a->launch.columns;
-    const ptrdiff_t here = (ptrdiff_t)columns->index[slot] * SPINOR_BYTES;
+    return (ptrdiff_t)(strand.record * a->in.columns + a->launch.columns.index[strand.slot]) * SPINOR_BYTES;
+}
+
+/* After the last strand comes the first of the next item, whose neighbours are mostly the next ones too. */
+INLINE ptrdiff_t offset_of_next(const struct hop_args *a, struct strand strand)
+{
+    const bool has_next_slot = !strand.is_slice && strand.slot + 1 < a->launch.columns.count;
+    strand.slot = has_next_slot ? strand.slot + 1 : 0;
+    strand.record += !has_next_slot;
+    return offset_of(a, strand);
+}
+
+INLINE void lookahead_step(struct lookahead *ahead, const struct hop_args *a, struct strand strand, int step,
+                           bool batch)
+{
+    const ptrdiff_t here = offset_of(a, strand);
     UNROLL
     for (int n = 0; n <= FRESH_NEIGHBOURS; n++)
         prefetch_part(ahead->fresh[n] + here, step, HOP_STEPS, SECOND_CACHE);
@@ -145,12 +163,9 @@ INLINE void lookahead_step(struct lookahead *ahead, const struct hop_args *a, in
     if (FEW_REGISTERS) /* there the loads are the limit, and a second stage adds to them */
         return;
 
-    /* After the last column comes the first of the next item, whose neighbours are mostly the next
-     * ones too. */
-    const int next = slot + 1 < columns->count ? columns->index[slot + 1] : a->in.columns + columns->index[0];
     const struct step due = step_of((step + STEPS_AHEAD) % HOP_STEPS, batch);
     const char *spinor = ahead->neighbours[due.projector] +
-                         (step + STEPS_AHEAD < HOP_STEPS ? here : (ptrdiff_t)next * SPINOR_BYTES);
+                         (step + STEPS_AHEAD < HOP_STEPS ? here : offset_of_next(a, strand));
     prefetch_part(spinor, due.spin, 4, FIRST_CACHE);
     prefetch_part(spinor, projector_partner(due.projector, due.spin), 4, FIRST_CACHE);
 }

@@ -1,4 +1,4 @@
-/* For dslash/wilson/hop_kernels.c: an item's links and clover blocks. A thread with one column loads each
+/* For the kernels of hops: an item's links and clover blocks. A thread with one column loads each
  * into registers as it needs it. A thread with a batch unpacks them once, or uses them in place if they are
  * not packed. With few registers the links are always unpacked, and in the order of the projectors. */
 #ifndef DSLASH_WILSON_MATRICES_H

@@ -1,4 +1,4 @@
-/* For dslash/wilson/hop_kernels.c: the sum over a site's eight neighbours, projected and transported. */
+/* For the kernels of hops: the sum over a site's eight neighbours, projected and transported. */
 #ifndef DSLASH_WILSON_NEIGHBOUR_SUM_H
 #define DSLASH_WILSON_NEIGHBOUR_SUM_H
 
@@ -20,11 +20,11 @@ INLINE void project(cplx *h, int projector, real unit, const cplx *v)
 }
 
 /* h = the projection of the neighbour that a table entry names. */
-INLINE void load_projected(cplx *h, int projector, struct view in, int entry, int column,
-                           const int32_t *lane_order)
+INLINE void load_projected(cplx *h, int projector, struct view in, int entry, struct strand strand,
+                           int column, const int32_t *lane_order)
 {
     cplx v[SPINOR];
-    const real unit = load_in_units(v, SPINOR, in, entry >> NEIGHBOUR_SHIFT, column);
+    const real unit = load_in_units(v, SPINOR, in, place_of(entry, strand), column);
     project(h, projector, unit, v);
     if (LANES > 1 && (entry & NEIGHBOUR_PERMUTED)) {
         UNROLL
@@ -33,13 +33,13 @@ INLINE void load_projected(cplx *h, int projector, struct view in, int entry, in
     }
 }
 
-INLINE void load_neighbour(cplx *h, int projector, const struct hop_args *a, int entry, int slot)
+INLINE void load_neighbour(cplx *h, int projector, const struct hop_args *a, int entry, struct strand strand)
 {
     const int direction = direction_of(projector, a->adjoint);
     if (entry & NEIGHBOUR_GHOST)
-        load_record(h, HALF_SPINOR, a->ghosts[direction], entry >> NEIGHBOUR_SHIFT, slot);
+        load_record(h, HALF_SPINOR, a->ghosts[direction], place_of(entry, strand), strand.slot);
     else
-        load_projected(h, projector, a->in, entry, a->launch.columns.index[slot],
+        load_projected(h, projector, a->in, entry, strand, a->launch.columns.index[strand.slot],
                        a->orders->words[direction]);
 }
 
@@ -82,27 +82,27 @@ INLINE void load_ghost_as_spinor(real *words, struct view ghosts, int place, int
 /* A warp stops where it first uses what it has asked for. So it asks for all table entries at once, and for a
  * direction's spinor and link together. */
 INLINE void add_neighbours(cplx *sum, const struct matrices *, struct lookahead *, const struct hop_args *a,
-                           struct scope scope, int item, int slot)
+                           struct scope scope, int item, struct strand strand)
 {
     int entries[DIRECTIONS];
     UNROLL
     for (int projector = 0; projector < DIRECTIONS; projector++)
         entries[projector] = a->legs[projector].neighbour[item];
     struct link_field links = a->links;
-    if (!scope.rare_cases) {
+    if (!scope.rare_cases)
         links.two_rows = true;
+    if (!scope.rare_cases && !strand.is_slice)
         links.view.items = a->in.items; /* the same number, which then takes one register */
-    }
 
     UNROLL
     for (int projector = 0; projector < DIRECTIONS; projector++) {
-        const int place = entries[projector] >> NEIGHBOUR_SHIFT;
+        const int place = place_of(entries[projector], strand);
         real words[WORDS_OF(SPINOR)];
         cplx u[LINK], v[SPINOR], h[HALF_SPINOR];
         if (scope.ghosts && (entries[projector] & NEIGHBOUR_GHOST))
-            load_ghost_as_spinor(words, a->legs[projector].ghosts, place, slot);
+            load_ghost_as_spinor(words, a->legs[projector].ghosts, place, strand.slot);
         else
-            load_words(words, a->in, place, a->launch.columns.index[slot], WORDS_OF(SPINOR));
+            load_words(words, a->in, place, a->launch.columns.index[strand.slot], WORDS_OF(SPINOR));
         links.view.data = a->legs[projector].link;
         load_link(u, &links, item, 0, axis_of(projector));
 
@@ -129,23 +129,23 @@ INLINE cplx row_times(const cplx *row, const cplx *h)
 /* The sum's 24 vectors do not fit the registers, so it stays in memory, and gets the forward and the backward
  * term of an axis at once: their sum in the upper spin, and their difference in the lower. */
 INLINE void add_neighbours(cplx *sum, const struct matrices *m, struct lookahead *ahead,
-                           const struct hop_args *a, struct scope scope, int item, int slot)
+                           const struct hop_args *a, struct scope scope, int item, struct strand strand)
 {
     (void)scope;
-    const ptrdiff_t offset = (ptrdiff_t)a->launch.columns.index[slot] * SPINOR_BYTES;
+    const ptrdiff_t offset = offset_of(a, strand);
     cplx h[HALF_SPINOR], forward[3];
     UNROLL
     for (int number = 0; number < HOP_STEPS; number++) {
         const struct step step = step_of(number, true);
         if (__builtin_expect(ahead->irregular >> step.projector & 1, 0)) {
-            load_neighbour(h, step.projector, a, neighbour_entry(a, item, step.projector), slot);
+            load_neighbour(h, step.projector, a, neighbour_entry(a, item, step.projector), strand);
         } else {
             /* A view that begins at the neighbour, whose address is known already. */
             const struct view spinor = {.data = (void *)(ahead->neighbours[step.projector] + offset)};
-            load_projected(h, step.projector, spinor, 0, 0, NULL);
+            load_projected(h, step.projector, spinor, 0, column_strand(0), 0, NULL);
         }
         const cplx *u = (const cplx *)untraced(m->links) + step.projector * LINK;
-        lookahead_step(ahead, a, slot, number, true);
+        lookahead_step(ahead, a, strand, number, true);
         cplx *in_memory = (cplx *)untraced(sum);
         cplx *upper = in_memory + 3 * step.spin;
         cplx *lower = in_memory + 3 * projector_partner(step.projector, step.spin);
@@ -164,7 +164,7 @@ INLINE void add_neighbours(cplx *sum, const struct matrices *m, struct lookahead
 }
 #else
 INLINE void add_neighbours(cplx *sum, const struct matrices *m, struct lookahead *ahead,
-                           const struct hop_args *a, struct scope scope, int item, int slot)
+                           const struct hop_args *a, struct scope scope, int item, struct strand strand)
 {
     (void)scope;
     cplx h[HALF_SPINOR], unpacked[LINK];
@@ -173,10 +173,10 @@ INLINE void add_neighbours(cplx *sum, const struct matrices *m, struct lookahead
     for (int number = 0; number < HOP_STEPS; number++) {
         const struct step step = step_of(number, m->prepared);
         if (m->prepared || step.spin == 0) { /* what the step does not use is not loaded */
-            load_neighbour(h, step.projector, a, neighbour_entry(a, item, step.projector), slot);
+            load_neighbour(h, step.projector, a, neighbour_entry(a, item, step.projector), strand);
             u = link_of(unpacked, m, a, item, step.projector);
         }
-        lookahead_step(ahead, a, slot, number, m->prepared);
+        lookahead_step(ahead, a, strand, number, m->prepared);
         add_transported(sum, step.projector, step.spin, u, splat(1), h);
     }
 }
