@@ -9,7 +9,10 @@
  * by exp(i phase_mu) everywhere and by boundary_mu on the last slice of direction mu.
  *
  * With open_time, the slices t = 0 and T - 1 are cut off: no hop touches them, and A is 1 there but for the
- * twist. On the slices next to them A gains edge_shift. */
+ * twist. On the slices next to them A gains edge_shift.
+ *
+ * With d = mass + sum_mu hopping_mu and C the last line of A, an exponential term has d exp(C / d) in place
+ * of d + C, and (d + edge_shift) exp(C / d) next to an open boundary. */
 #ifndef DSLASH_WILSON_ACTION_H
 #define DSLASH_WILSON_ACTION_H
 
@@ -21,6 +24,7 @@ struct action {
     double clover[4][4]; /* mu < nu */
     double boundary[4], phase[4];
     bool hopping_in_links; /* they hold that factor already, and `clover` allows for it */
+    bool is_exponential;
     bool open_time;
     double edge_shift;
 };

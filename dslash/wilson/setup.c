@@ -46,6 +46,8 @@ static void run_setup(struct wilson *wilson, const struct gauge *gauge, const st
         field_launch(&wilson->links, &kernels->links, &args.launch, &directions, sums);
         if (wilson->has_clover) {
             field_launch(&wilson->blocks, &kernels->clover, &args.launch, &one, NULL);
+            if (wilson->action.is_exponential)
+                field_launch(&wilson->blocks, &kernels->exponentiate, &args.launch, &chiralities, NULL);
             field_launch(&wilson->blocks, &kernels->invert_clover, &args.launch, &chiralities, &clover_sums);
         }
     }

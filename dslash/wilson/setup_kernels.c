@@ -1,6 +1,7 @@
 #include "dslash/wilson/setup_kernels.h"
 
 #include "dslash/gamma.h"
+#include "dslash/wilson/block_exponential.h"
 #include "dslash/wilson/block_inverse.h"
 #include "dslash/wilson/field_strength.h"
 #include "lib/device/kernel.h"
@@ -119,20 +120,27 @@ INLINE void add_plane(cplx blocks[2][CLOVER_BLOCK], real coefficient, int mu, in
     }
 }
 
-/* The Hermitian part of A, by chirality. Open time has 1 on its first and last slice, and a shifted diagonal
- * on the slices next to them. */
+/* Open time has 1 on its first and last slice, and a shifted diagonal on the slices next to them. */
+INLINE real diagonal_at(const struct setup_args *a, struct gauge_site x)
+{
+    real diagonal = splat(action_diagonal(&a->action));
+    for (int lane = 0; a->action.open_time && lane < LANES; lane++) {
+        const int depth = depth_in_time(a, x, lane);
+        if (depth < 2)
+            LANE(diagonal, lane) = depth == 0 ? 1 : action_diagonal(&a->action) + a->action.edge_shift;
+    }
+    return diagonal;
+}
+
+/* The Hermitian part of A, by chirality; or only C, if the term is to be exponential. */
 INLINE void site_blocks(cplx blocks[2][CLOVER_BLOCK], const struct setup_args *a, int item)
 {
     const struct action *action = &a->action;
     const struct gauge_site x = site_of(a, item);
-    real diagonal = splat(1), has_leaves = splat(0);
-    for (int lane = 0; lane < LANES; lane++) {
-        const int depth = action->open_time ? depth_in_time(a, x, lane) : 2;
-        if (depth > 0) {
-            LANE(diagonal, lane) = action_diagonal(action) + (depth == 1 ? action->edge_shift : 0);
-            LANE(has_leaves, lane) = 1;
-        }
-    }
+    const real diagonal = action->is_exponential ? splat(0) : diagonal_at(a, x);
+    real has_leaves = splat(1);
+    for (int lane = 0; action->open_time && lane < LANES; lane++)
+        LANE(has_leaves, lane) = depth_in_time(a, x, lane) > 0;
     real leaf_weight[DIRECTIONS]; /* a leaf that crosses a boundary does so twice, and phases cancel */
     for (int direction = 0; direction < DIRECTIONS; direction++) {
         const real factor = boundary_factor(a, x, direction);
@@ -179,6 +187,17 @@ INLINE void clover_item(const struct setup_args *a, struct work work)
         store_record(a->blocks, work.item, chirality, blocks[chirality], CLOVER_BLOCK, true);
 }
 
+INLINE void exponentiate_item(const struct setup_args *a, struct work work)
+{
+    const real diagonal = diagonal_at(a, site_of(a, work.item));
+    for (int chirality = work.first_slot; chirality < work.end_slot; chirality++) {
+        cplx block[CLOVER_BLOCK], exponential[CLOVER_BLOCK];
+        load_record(block, CLOVER_BLOCK, a->blocks, work.item, chirality);
+        set_exponential(exponential, diagonal, block, 1 / action_diagonal(&a->action));
+        store_record(a->blocks, work.item, chirality, exponential, CLOVER_BLOCK, false);
+    }
+}
+
 INLINE void invert_clover_item(const struct setup_args *a, struct work work)
 {
     for (int chirality = work.first_slot; chirality < work.end_slot; chirality++) {
@@ -197,6 +216,7 @@ INLINE void invert_clover_item(const struct setup_args *a, struct work work)
 
 KERNEL(links, links_item, struct setup_args, SUM_NOT_FINITE + 1)
 KERNEL(clover, clover_item, struct setup_args, 0)
+KERNEL(exponentiate, exponentiate_item, struct setup_args, 0)
 KERNEL(invert_clover, invert_clover_item, struct setup_args, SUM_SINGULAR + 1)
 
-KERNEL_TABLE(setup_kernels) = {ENTRY(links), ENTRY(clover), ENTRY(invert_clover)};
+KERNEL_TABLE(setup_kernels) = {ENTRY(links), ENTRY(clover), ENTRY(exponentiate), ENTRY(invert_clover)};

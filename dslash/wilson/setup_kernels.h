@@ -12,7 +12,7 @@
 enum { SUM_INEXACT_IN_DOUBLE, SUM_INEXACT_IN_SINGLE, SUM_NOT_FINITE };
 enum { SUM_SINGULAR };
 
-/* The columns are directions for `links` and chiralities for `invert_clover`; `clover` has one. The last two
+/* The columns are directions for `links` and chiralities for the last two; `clover` has one. Those three
  * are apart so that each fits the kilobyte of stack that a GPU thread has without more memory being reserved.
  */
 struct setup_args {
@@ -29,7 +29,7 @@ struct setup_args {
 };
 
 struct setup_kernels {
-    struct kernel links, clover, invert_clover;
+    struct kernel links, clover, exponentiate, invert_clover;
 };
 
 #endif
