@@ -25,7 +25,7 @@ endif
 
 KERNELS = \
   lib/fields/advance_kernels.c lib/fields/algebra_kernels.c lib/fields/bases/shared_basis_kernels.c \
-  dslash/staggered/hop_kernels.c dslash/wilson/hop_kernels.c
+  dslash/mobius/hop_kernels.c dslash/staggered/hop_kernels.c dslash/wilson/hop_kernels.c
 NARROW_KERNELS = \
   lib/fields/bases/basis_kernels.c lib/fields/block_kernels.c \
   dslash/coarse/dense_cpu_kernels.c dslash/coarse/dense_gpu_kernels.c \
@@ -34,7 +34,7 @@ NARROW_KERNELS = \
 DOUBLE_KERNELS = \
   lib/fields/gauge_kernels.c lib/fields/slice_kernels.c lib/fields/transfer_kernels.c lib/fields/window_kernels.c \
   comms/gauge_halo_kernels.c comms/sum_kernels.c \
-  dslash/staggered/link_kernels.c dslash/wilson/setup_kernels.c \
+  dslash/mobius/walls_kernels.c dslash/staggered/link_kernels.c dslash/wilson/setup_kernels.c \
   solvers/krylov/bicgstab_kernels.c solvers/krylov/cg_kernels.c \
   solvers/krylov/gmres_kernels.c solvers/krylov/multishift_kernels.c \
   physics/contractions/contraction_kernels.c \
@@ -181,7 +181,7 @@ tests_libunit_la_SOURCES = \
   tests/unit/test_gauge.c tests/unit/test_contractions.c tests/unit/test_quarks.c tests/unit/test_queued.c \
   tests/unit/plain_staggered.c tests/unit/test_fat_links.c tests/unit/test_staggered.c \
   tests/unit/plain_links.c tests/unit/test_flow.c tests/unit/test_forecast.c tests/unit/test_gauge_fixing.c \
-  tests/unit/test_eigen.c tests/unit/test_preconditioned.c \
+  tests/unit/plain_mobius.c tests/unit/test_mobius.c tests/unit/test_eigen.c tests/unit/test_preconditioned.c \
   tests/unit/test_solver.c tests/unit/test_symmetries.c tests/unit/test_tails.c
 tests_libunit_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_libunit_la_LIBADD = $(CMOCKA_LIBS)

@@ -21,6 +21,10 @@ struct fermion {
     struct space space;       /* of the fields that it acts on, with all sites */
     enum precision precision; /* of those fields */
     int link_reals;           /* that it stores of each link, for reports */
+    bool takes_only_cg;       /* its spectrum surrounds zero, which defeats the other methods */
+    /* K = K' R for a map R within each site, and hops are faster without that. Then M R^-1 = A R^-1 - K' is
+     * the folded operator, on which a solver iterates. */
+    bool can_be_folded;
 
     /* What the judges of a solution need. A coarse operator has none of it. */
     double norm_bound;        /* about the most that M lengthens a vector by */
@@ -43,11 +47,12 @@ enum site_term {
     NO_SITE_TERM,   /* out = s - x */
     INVERSE_ON_SUM, /* out = A^-1 s - x */
     TERM_ON_X,      /* out = s - A x */
+    UNFOLD_SUM,     /* out = R^-1 s - x, without an `in`: see can_be_folded */
 };
 
 /* One pass over the sites of a parity: s = K in + addend, and then the site term. `in` is read on the other
  * parity, and all the rest on `parity`. Any field may be NULL, but for the x of TERM_ON_X. `out` may be any
- * of the others.
+ * of the others. An adjoint hop has no addend beside an `in`.
  *
  * Sums are this rank's part: SUM_NORM2 = |out|^2 and, with a probe and an x, SUM_PROBE = probe^+ out and
  * SUM_OUT_X = out^+ x. */
@@ -56,8 +61,9 @@ struct hop {
     struct field *out;
     const struct field *in, *addend, *x, *probe;
     enum site_term term;
-    bool negated; /* out, before its sums */
-    bool adjoint; /* of K and of A */
+    bool negated;   /* out, before its sums */
+    bool adjoint;   /* of K and of A */
+    bool is_folded; /* K and A are those of the folded operator */
     const struct scalars *sums;
 };
 

@@ -28,7 +28,8 @@ static void hop_across(struct schur *schur, const struct field *in, bool adjoint
                             .out = &schur->between,
                             .in = in,
                             .term = INVERSE_ON_SUM,
-                            .adjoint = adjoint},
+                            .adjoint = adjoint,
+                            .is_folded = schur->form == FOLDED},
               columns);
 }
 
@@ -50,8 +51,9 @@ static void apply_complement(struct linear *linear, const struct product *produc
                        .probe = product->probe,
                        .negated = true,
                        .adjoint = product->adjoint,
+                       .is_folded = schur->form == FOLDED,
                        .sums = product->sums};
-    if (schur->form == ASYMMETRIC) {
+    if (schur->form != SYMMETRIC) {
         hop_across(schur, product->in, product->adjoint, columns);
         back.term = TERM_ON_X; /* out = A_p in - K between */
     } else if (!product->adjoint) {

@@ -1,16 +1,17 @@
-/* An action's operator as a linear map, in one of three forms. The last two are Schur complements on the
+/* An action's operator as a linear map, in one of four forms. All but the first are Schur complements on the
  * sites of one parity p, where q is the other:
  *
  *   whole:       M = A - K
  *   asymmetric:  S = A_p - K A_q^-1 K
- *   symmetric:   A_p^-1 S = 1 - A_p^-1 K A_q^-1 K */
+ *   symmetric:   A_p^-1 S = 1 - A_p^-1 K A_q^-1 K
+ *   folded:      S R^-1, for an operator that can be folded (struct fermion) */
 #ifndef DSLASH_SCHUR_H
 #define DSLASH_SCHUR_H
 
 #include "dslash/fermion.h"
 #include "dslash/linear.h"
 
-enum form { WHOLE, ASYMMETRIC, SYMMETRIC };
+enum form { WHOLE, ASYMMETRIC, SYMMETRIC, FOLDED };
 
 /* The sites that a form's equations are on. */
 static inline enum sites sites_of_form(enum form form, int parity)

@@ -10,8 +10,10 @@ void equations_create(struct equations *equations, struct pool *pool, const stru
                       const struct plan *plan)
 {
     const enum form form = inner_form(plan);
-    *equations = (struct equations){
-        .parity = plan->parity, .are_normal = plan->is_normal, .are_on_square = plan->is_on_square};
+    *equations = (struct equations){.parity = plan->parity,
+                                    .are_normal = plan->is_normal,
+                                    .are_on_square = plan->is_on_square,
+                                    .are_folded = plan->is_folded};
     if (plan->is_on_square && plan->is_normal) {
         equations->normal = exact->ops->square(exact, pool, plan->parity, plan->max_columns);
         equations->normal_residual = fermion_field(pool, exact, plan->parity, plan->max_columns);
@@ -101,17 +103,39 @@ static bool completion_loses_digits(const struct equations *equations, const str
     return exact->norm_bound > HARMLESS_MAGNIFICATION * fabs(exact->diagonal);
 }
 
+/* Moves -factor correction into the field of the residual, which is spent by now. */
+static struct field *take_minus_change(struct equations *equations, const double *factor,
+                                       struct field *correction, const struct columns *columns)
+{
+    double minus_factor[MAX_COLUMNS];
+    FOR_EACH_COLUMN(c, columns)
+        minus_factor[c] = -factor[c];
+    field_zero(&equations->residual, columns);
+    field_absorb(&equations->residual, minus_factor, correction, columns);
+    return &equations->residual;
+}
+
+/* x_p += R^-1 factor correction */
+static void unfold_correction(struct equations *equations, const struct problem *problem,
+                              const double *factor, struct field *correction, const struct columns *columns)
+{
+    hop_apply(equations->hopper,
+              &(struct hop){.parity = equations->parity,
+                            .out = problem->x,
+                            .addend = take_minus_change(equations, factor, correction, columns),
+                            .x = problem->x,
+                            .term = UNFOLD_SUM,
+                            .negated = true},
+              columns);
+}
+
 /* x_q then follows the correction itself, and so has the digits that x_p loses of that. */
 static void correct_both_parities(struct equations *equations, const struct problem *problem,
                                   const double *factor, struct field *correction,
                                   const struct columns *columns)
 {
-    struct field *minus_change = &equations->residual, x_p = field_on(problem->x, equations->parity);
-    double minus_factor[MAX_COLUMNS];
-    FOR_EACH_COLUMN(c, columns)
-        minus_factor[c] = -factor[c];
-    field_zero(minus_change, columns);
-    field_absorb(minus_change, minus_factor, correction, columns);
+    const struct field *minus_change = take_minus_change(equations, factor, correction, columns);
+    struct field x_p = field_on(problem->x, equations->parity);
     field_subtract(&x_p, &x_p, minus_change, NULL, columns);
 
     /* x_q -= A_q^-1 K minus_change */
@@ -134,10 +158,13 @@ void equations_correct(struct equations *equations, const struct problem *proble
         columns_add(completion_loses_digits(equations, problem) && !in_tail[c] ? &following : &afresh, c);
     if (following.count)
         correct_both_parities(equations, problem, factor, correction, &following);
-    if (afresh.count) {
+    if (!afresh.count)
+        return;
+    if (equations->are_folded)
+        unfold_correction(equations, problem, factor, correction, &afresh);
+    else
         field_absorb(problem->x, factor, correction, &afresh);
-        equations_complete(equations, problem, &afresh);
-    }
+    equations_complete(equations, problem, &afresh);
 }
 
 int equations_measure(struct equations *equations, const struct problem *problem, double *residual,

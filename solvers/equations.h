@@ -20,7 +20,7 @@
 
 struct equations {
     int parity;
-    bool are_normal, are_on_square;
+    bool are_normal, are_on_square, are_folded;
     struct hopper *hopper;
     struct field residual;
     /* For CG only: */
@@ -39,8 +39,8 @@ void equations_create(struct equations *equations, struct pool *pool, const stru
 void equations_complete(struct equations *equations, const struct problem *problem,
                         const struct columns *columns);
 
-/* x_p += factor correction, which is then zeroed, and x_q follows. `in_tail` has the columns that are now
- * being improved where they are very small. */
+/* x_p += factor correction, unfolded if need be. That is then zeroed, and x_q follows. `in_tail` has the
+ * columns that are now being improved where they are very small. */
 void equations_correct(struct equations *equations, const struct problem *problem, const double *factor,
                        struct field *correction, const bool *in_tail, const struct columns *columns);
 

@@ -13,6 +13,8 @@ enum form inner_form(const struct plan *plan)
 {
     if (plan->is_normal)
         return plan->normal_form;
+    if (plan->is_folded)
+        return FOLDED;
     return plan->preconditioning == NO_PRECONDITIONER ? SYMMETRIC : ASYMMETRIC;
 }
 

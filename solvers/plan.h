@@ -17,6 +17,7 @@ struct plan {
     struct deflation *deflation;
 
     bool is_on_square;        /* CG runs on the action's own square: see struct fermion_ops */
+    bool is_folded;           /* CG runs on the folded form: see dslash/schur.h */
     enum precision precision; /* of the inner iteration */
     bool compress_links;
     int parity; /* of the sites that it works on. With a preconditioner, that is ODD. */

@@ -50,6 +50,8 @@ static struct null_space *null_space_for(struct solver *solver, const struct fer
 static void check_equations(const struct solver_options *options, const struct fermion *exact)
 {
     struct status *status = exact->domain->status;
+    if (exact->takes_only_cg && options->method != ANY_METHOD && options->method != WANTS_CG)
+        status_fail(status, BAD_INPUT, "only CG suits domain-wall quarks: choose it, or auto");
     if (!exact->ops->square) {
         if (options->is_on_even_sites)
             status_fail(status, BAD_INPUT, "this action has its even-odd forms on the odd sites only");
@@ -65,7 +67,7 @@ static void insist_on_cg_where_needed(struct solver_options *options, const stru
 {
     if (options->eigenspace && options->method != ANY_METHOD && options->method != WANTS_CG)
         status_fail(exact->domain->status, BAD_INPUT, "an eigenspace deflates only CG: choose that, or auto");
-    if (exact->ops->square || options->eigenspace)
+    if (exact->ops->square || exact->takes_only_cg || options->eigenspace)
         options->method = WANTS_CG;
     const bool allows_two_steps = options->equations == NORMAL_EQUATIONS && exact->is_gamma5_hermitian;
     if (options->equations == PLAIN_EQUATIONS || allows_two_steps)
@@ -124,6 +126,7 @@ static struct plan first_plan(struct solver *solver, const struct fermion *exact
                               .precision = first_precision(options, exact),
                               .compress_links = gains_by_packing(&exact->domain->device),
                               .is_on_square = is_on_square(options, exact),
+                              .is_folded = exact->can_be_folded && options->equations == PLAIN_EQUATIONS,
                               .parity = parity_for(options, exact),
                               .max_columns = options->max_columns,
                               .is_normal =
@@ -144,14 +147,16 @@ struct eigenspace_plan eigenspace_plan_for(const struct solver_options *options,
         status_fail(exact->domain->status, BAD_INPUT,
                     "an eigenspace of staggered quarks serves normal equations on one parity only");
     const bool has_own_form = options->equations != PLAIN_EQUATIONS && !exact->ops->square;
-    return (struct eigenspace_plan){.form = has_own_form ? options->form : SYMMETRIC,
+    const enum form usual_form = exact->can_be_folded ? FOLDED : SYMMETRIC;
+    return (struct eigenspace_plan){.form = has_own_form ? options->form : usual_form,
                                     .parity = parity_for(options, exact)};
 }
 
 /* Collective. The eigenspace must be that of the map which the plan's CG works on. */
 static void add_deflation(struct plan *plan, struct solver *solver, const struct fermion *exact)
 {
-    static const char *const forms[] = {"whole operator", "asymmetric Schur form", "symmetric Schur form"};
+    static const char *const forms[] = {"whole operator", "asymmetric Schur form", "symmetric Schur form",
+                                        "folded Schur form"};
     static const char *const parities[] = {"even", "odd"};
     const struct eigenspace *eigenspace = solver->options.eigenspace;
     const struct eigenspace_plan *has = &eigenspace->plan;

@@ -207,8 +207,7 @@ static struct eigenspace_header header_of(const struct eigenspace *eigenspace)
     struct eigenspace_header header = {.plan = eigenspace->plan,
                                        .is_complete = !search,
                                        .lattice = {XYZT(eigenspace->domain->geometry.global)},
-                                       .site_numbers =
-                                           eigenspace->space.record * eigenspace->space.site_records,
+                                       .site_numbers = site_numbers(&eigenspace->space),
                                        .signature = eigenspace->signature,
                                        .top = eigenspace->top,
                                        .vectors = eigenspace->plan.search.wanted,
@@ -315,8 +314,7 @@ static bool is_consistent(const struct eigenspace_header *header)
     const struct eigenspace_plan *plan = &header->plan;
     const struct lanczos_state *state = &header->state;
     const struct filter *filter = &state->filter;
-    if ((plan->precision != DOUBLE && plan->precision != SINGLE) || plan->form > SYMMETRIC ||
-        plan->parity > ODD)
+    if ((plan->precision != DOUBLE && plan->precision != SINGLE) || plan->form > FOLDED || plan->parity > ODD)
         return false;
     if (header->is_complete)
         return header->vectors == plan->search.wanted &&

@@ -84,7 +84,8 @@ int eigenspace_create(struct eigenspace *eigenspace, const struct fermion *exact
                             .space = space_on(exact->space, sites_of_form(plan->form, plan->parity)),
                             .pool = {.device = &domain->device},
                             .search_pool = {.device = &domain->device}};
-    if (exact->ops->square ? plan->form != SYMMETRIC : plan->parity != ODD) /* as a file's plan may be */
+    const bool lacks_form = exact->ops->square ? plan->form != SYMMETRIC : plan->parity != ODD;
+    if (lacks_form || (plan->form == FOLDED && !exact->can_be_folded)) /* as a file's plan may be */
         status_fail(domain->status, BAD_INPUT, "the eigenspace belongs to another kind of quark");
     if (plan->precision == HALF)
         status_fail(domain->status, BAD_INPUT, "an eigenspace is kept in double or single precision");

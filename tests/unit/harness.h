@@ -56,6 +56,7 @@ int run_preconditioned_tests(void);
 int run_grid_tests(void);
 int run_halo_tests(void);
 int run_krylov_tests(void);
+int run_mobius_tests(void);
 int run_multigrid_tests(void);
 int run_nccl_tests(void);
 int run_noise_tests(void);
