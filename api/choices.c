@@ -93,6 +93,7 @@ struct action action_of(const qv_action *given, const struct domain *domain)
     struct action action = {.mass = given->mass,
                             .twist = given->twisted_mass,
                             .hopping_in_links = given->scaled_links,
+                            .is_exponential = given->exponential,
                             .open_time = given->open_time,
                             .edge_shift = given->cf - 1};
     for (int mu = 0; mu < 4; mu++) {

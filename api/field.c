@@ -22,7 +22,7 @@ static qv_status create(qv_context *context, const qv_operator *op, int columns,
         *self = (qv_field){.context = context, .pool = {.device = &context->core.domain.device}};
         self->field = field_of_zeros(&self->pool, space, DOUBLE, columns);
     }
-    if (AGREED_ON(context, "the field's width, or its kind of quarks", columns, space.record))
+    if (AGREED_ON(context, "the field's width, or its kind of quarks", columns, site_numbers(&space)))
         qv_field_destroy(self);
     else if (field)
         *field = self;
@@ -52,7 +52,7 @@ static bool take_columns(const qv_field *field, struct plain_layout *plain, cons
                          const void *const *columns)
 {
     const struct array_kind kind = {
-        .name = "columns", .numbers = 2 * field->field.space.record, .may_have_one_parity = true};
+        .name = "columns", .numbers = 2 * site_numbers(&field->field.space), .may_have_one_parity = true};
     return take_arrays(field->context, plain, layout, &kind, columns, width_of(field));
 }
 
@@ -60,7 +60,7 @@ static bool take_columns(const qv_field *field, struct plain_layout *plain, cons
 static qv_status agreed_on_sites(const qv_field *field, const struct plain_layout *plain)
 {
     return AGREED_ON(field->context, "the field's width, its kind of quarks, or the parity of its sites",
-                     width_of(field), field->field.space.record, plain && plain->order == EVEN_ONLY,
+                     width_of(field), site_numbers(&field->field.space), plain && plain->order == EVEN_ONLY,
                      plain && plain->order == ODD_ONLY);
 }
 

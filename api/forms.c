@@ -48,6 +48,7 @@ struct solver_options solver_options_for(const qv_operator *op, const qv_solver_
     take_form(&choice, op, given->form);
     if (is_staggered(op))
         check_staggered_options(op->context, &choice, given);
+    require(op->context, !is_mobius(op) || !given->multigrid, "multigrid does not serve domain-wall quarks");
 
     /* To a solver, a square is the normal equations of an even-odd form. */
     qv_solver_options restated = *given;

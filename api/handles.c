@@ -1,5 +1,6 @@
 #include "api/handles.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -81,12 +82,21 @@ bool require_field_pair(qv_context *context, const qv_field *out, const qv_field
            require(context, out != in, "the output field is also the input");
 }
 
+static const char *contents_of(const struct space *space, char text[static 32])
+{
+    if (space->site_records == 1)
+        return space->record == COLOUR_VECTOR ? "colour vectors" : "spinors";
+    snprintf(text, 32, "spinors with Ls = %d", space->site_records);
+    return text;
+}
+
 bool require_field_for(qv_context *context, const struct fermion *fermion, const qv_field *field)
 {
-    return require(
-        context, field->field.space.record == fermion->space.record,
-        fermion->space.record == COLOUR_VECTOR
-            ? "a staggered operator acts on colour vectors, and a field holds spinors: make it with "
-              "qv_field_create_for"
-            : "a Wilson operator acts on spinors, and a field holds colour vectors");
+    const struct space *wanted = &fermion->space, *held = &field->field.space;
+    if (site_numbers(held) == site_numbers(wanted))
+        return true;
+    status_fail(&context->core.status, BAD_INPUT,
+                "the operator acts on %s, and a field holds %s: make it with qv_field_create_for",
+                contents_of(wanted, (char[32]){0}), contents_of(held, (char[32]){0}));
+    return false;
 }

@@ -103,6 +103,11 @@ static inline bool is_staggered(const qv_operator *op)
     return op->fermion->space.record == COLOUR_VECTOR;
 }
 
+static inline bool is_mobius(const qv_operator *op)
+{
+    return op->fermion->space.site_records > 1;
+}
+
 static inline int width_of(const qv_field *field)
 {
     return field ? field_columns(&field->field) : 0;

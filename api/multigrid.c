@@ -46,6 +46,7 @@ qv_status qv_multigrid_refresh(qv_multigrid *multigrid, const qv_operator *op)
     require(context, multigrid && op && op->context == context,
             "the set-up or the operator is NULL, or they belong to two contexts");
     require(context, !op || !is_staggered(op), "multigrid does not serve staggered quarks");
+    require(context, !op || !is_mobius(op), "multigrid does not serve domain-wall quarks");
     const qv_status status = AGREED_ON(context, "the set-up or the operator",
                                        multigrid ? multigrid->number : 0, op ? op->number : 0);
     if (status == QV_OK && multigrid && op)

@@ -31,8 +31,8 @@ static qv_status agreed_on_action(qv_context *context, const struct action *a, c
 {
     return AGREED_ON(context, "the action", a->mass, a->twist, XYZT(a->hopping), XYZT(a->boundary),
                      XYZT(a->phase), XYZT(a->clover[0]), XYZT(a->clover[1]), XYZT(a->clover[2]),
-                     given->time_direction, a->hopping_in_links, a->open_time, a->edge_shift,
-                     !given->site_term);
+                     given->time_direction, a->hopping_in_links, a->is_exponential, a->open_time,
+                     a->edge_shift, !given->site_term);
 }
 
 qv_status qv_operator_create(const qv_gauge *gauge, const qv_action *action, qv_operator **op)

@@ -1,5 +1,5 @@
-/* Quiver solves the Dirac equation M x = b of Wilson-clover and of staggered quarks, on a lattice that is
- * split over MPI ranks.
+/* Quiver solves the Dirac equation M x = b of Wilson-clover, staggered and domain-wall quarks, on a lattice
+ * that is split over MPI ranks.
  *
  * - Every call that returns a qv_status is collective over the context's ranks and gives all of them the same
  *   status; qv_message then says what went wrong. Numbers, choices and paths must be the same on all ranks,
@@ -209,13 +209,14 @@ enum { QV_MAX_COLUMNS = 24 };
  * one. */
 qv_status qv_field_create(qv_context *context, int columns, qv_field **field);
 
-/* The same with what this operator acts on: spinors, or the colour vectors of staggered quarks. The field
- * serves all such operators of the context, and may outlive this one. */
+/* The same with what this operator acts on: spinors, the colour vectors of staggered quarks, or the Ls
+ * spinors of each site of domain-wall quarks. The field serves all such operators of the context, and may
+ * outlive this one. */
 qv_status qv_field_create_for(const qv_operator *op, int columns, qv_field **field);
 void qv_field_destroy(qv_field *field);
 
-/* One array for each column, with records of [spin][colour][re, im], or [colour][re, im] for colour vectors.
- * Importing one parity zeroes the other. */
+/* One array for each column, with records of [spin][colour][re, im]; of [colour][re, im] for colour vectors;
+ * and of [s][spin][colour][re, im] with a fifth dimension. Importing one parity zeroes the other. */
 qv_status qv_field_import(qv_field *field, const void *const *columns, const qv_layout *layout);
 qv_status qv_field_export(const qv_field *field, void *const *columns, const qv_layout *layout);
 
@@ -244,10 +245,13 @@ typedef struct {
      * on the slices next to them. */
     int open_time;
     double cf;
+    /* Nonzero: the exponential clover term. With d the diagonal and C the clover part, A is d exp(C / d) in
+     * place of d + C, and (d + cf - 1) exp(C / d) next to an open boundary. */
+    int exponential;
 } qv_action;
-#define QV_ACTION_INIT                                                                            \
-    {                                                                                             \
-        sizeof(qv_action), 0, 0, 0, {1, 1, 1, -1}, {0, 0, 0, 0}, -1, 0, 1, 1, 0, NULL, NULL, 0, 1 \
+#define QV_ACTION_INIT                                                                               \
+    {                                                                                                \
+        sizeof(qv_action), 0, 0, 0, {1, 1, 1, -1}, {0, 0, 0, 0}, -1, 0, 1, 1, 0, NULL, NULL, 0, 1, 0 \
     }
 
 /* The operator keeps what it needs: the links may then change or be destroyed. For new links or another mass,
@@ -308,8 +312,44 @@ typedef struct {
 qv_status qv_operator_create_of_links(const qv_gauge *fat_links, const qv_gauge *long_links,
                                       const qv_staggered_links *links, qv_operator **op);
 
-/* A staggered operator at another mass, for no work and no memory. It shares the links of `model`, which must
- * outlive it. */
+/* ---- Domain-wall quarks. A site has a spinor for each s from 0 to Ls - 1. P+ keeps the spins 0 and 1, P-
+ * the others, and D_W is Wilson's operator at the mass -m5:
+ *
+ *   M = D_W (b + c S) + 1 - S,   (S psi)_s = P- psi_(s+1) + P+ psi_(s-1)
+ *
+ * with psi_Ls = -mass psi_0 and psi_(-1) = -mass psi_(Ls-1). ---- */
+
+typedef struct {
+    size_t size;
+    double mass; /* from -0.5 to 100 */
+    double m5;   /* positive */
+    int ls;      /* even, from 4 to 64 */
+    double b, c; /* b >= |c|. The defaults 1 and 0 are Shamir's. */
+    /* As in qv_action: */
+    double boundary[4], phases[4];
+    int time_direction, scaled_links;
+    double xi0, nu;
+} qv_mobius_action;
+#define QV_MOBIUS_ACTION_INIT                                                               \
+    {                                                                                       \
+        sizeof(qv_mobius_action), 0, 1.8, 0, 1, 0, {1, 1, 1, -1}, {0, 0, 0, 0}, -1, 0, 1, 1 \
+    }
+
+/* The links may then change or be destroyed. */
+qv_status qv_operator_create_mobius(const qv_gauge *gauge, const qv_mobius_action *action, qv_operator **op);
+
+/* The source chi, a field of the operator, for the spinors eta of the same width:
+ * chi_0 = (1 - c D_W) P+ eta, chi_(Ls-1) = (1 - c D_W) P- eta, and the other slices 0. */
+qv_status qv_mobius_lift(const qv_operator *op, qv_field *chi, const qv_field *eta);
+
+/* The spinors q = P- psi_depth + P+ psi_(Ls-1-depth). If M psi = chi, depth 0 gives the propagator of eta,
+ * and depth Ls / 2 the quark at the midpoint. */
+qv_status qv_mobius_project(const qv_operator *op, qv_field *q, const qv_field *psi, int depth);
+
+/* ---- Other masses ---- */
+
+/* A staggered or domain-wall operator at another mass, for no work and no memory. It shares the links of
+ * `model`, which must outlive it. */
 qv_status qv_operator_create_at_mass(const qv_operator *model, double mass, qv_operator **op);
 
 /* ---- Applying an operator ---- */
@@ -374,7 +414,7 @@ qv_status qv_multigrid_refresh(qv_multigrid *multigrid, const qv_operator *op);
 /* ---- Solver ---- */
 
 /* AUTO starts with BiCGStab, and goes over to multigrid for good once that will repay its set-up. Staggered
- * quarks take only CG, which AUTO then is. */
+ * and domain-wall quarks take only CG, which AUTO then is. */
 typedef enum { QV_METHOD_AUTO = 0, QV_CG = 1, QV_BICGSTAB = 2, QV_SCHWARZ = 3, QV_MULTIGRID = 4 } qv_method;
 
 /* A staggered Schur form takes only the first. A square is an M^+ M already: it takes QV_PLAIN, and
@@ -469,8 +509,9 @@ typedef struct {
     int vectors;
     double tolerance;       /* on |A v - value v| for |v| = 1, in double precision; from 1e-13 to 1e-2 */
     qv_precision precision; /* in which the vectors are then kept: double, which AUTO is, or single */
-    /* Those of the solvers that it is to serve. The defaults give the even sites for staggered quarks, and
-     * QV_SCHUR_SYMMETRIC for the others. */
+    /* Those of the solvers that it is to serve. The defaults give the even sites for staggered quarks,
+     * QV_SCHUR_SYMMETRIC for Wilson quarks, and QV_SCHUR_ASYMMETRIC times (b + c S)^-1 for domain-wall
+     * quarks. */
     qv_form form;
     qv_equations equations;
     int block, basis; /* 0, or the columns of a step and the vectors that the search holds */

@@ -1,7 +1,8 @@
-/* The constructors of staggered operators. */
+/* The constructors of staggered operators, and of any at another mass. */
 #include "dslash/staggered/staggered.h"
 
 #include "api/operator.h"
+#include "dslash/mobius/mobius.h"
 
 _Static_assert(QV_NAIVE == (int)NAIVE_STAGGERED && QV_ASQTAD == (int)ASQTAD && QV_HISQ == (int)HISQ,
                "public and private kinds are the same numbers");
@@ -111,13 +112,18 @@ qv_status qv_operator_create_at_mass(const qv_operator *model, double mass, qv_o
         return QV_BAD_INPUT;
     qv_context *context = model->context;
     require(context, op, "the place for the operator is NULL");
-    require(context, is_staggered(model),
-            "only a staggered operator shares its links with another mass: use qv_operator_create");
-    check_mass(context, mass);
+    require(context, is_staggered(model) || is_mobius(model),
+            "only a staggered or domain-wall operator shares its links with another mass: use "
+            "qv_operator_create");
+    if (is_staggered(model))
+        check_mass(context, mass);
 
     qv_operator *self = operator_begin(context);
-    if (self && !context->core.status.code)
-        self->fermion = staggered_with_mass(&self->pool, model->fermion, mass);
+    if (self && !context->core.status.code) {
+        self->time_direction = model->time_direction;
+        self->fermion =
+            (is_mobius(model) ? mobius_with_mass : staggered_with_mass)(&self->pool, model->fermion, mass);
+    }
     AGREED_ON(context, "the operator or the mass", model->number, mass);
     return operator_finish(context, self, op);
 }

@@ -1,5 +1,6 @@
 #include "apps/bench/rates.h"
 #include "apps/bench/scaling.h"
+#include "dslash/mobius/action.h"
 
 #include <math.h>
 
@@ -11,17 +12,19 @@ static const char usage[] =
     "  --lattice X Y Z T   default 16 16 16 32; scaling: the whole lattice of strong scaling\n"
     "  --local X Y Z T  scaling: a rank's part in weak scaling; default 16 16 16 32\n"
     "  --from-ranks N   scaling: the fewest ranks; default 1\n"
-    "  --action A       dslash, solve: clover (default) or hisq\n"
+    "  --action A       dslash, solve: clover (default), hisq, or mobius with M5 1.8, b 1.5 and c 0.5\n"
+    "  --ls N           mobius: default 12; times are for each slice of the fifth dimension\n"
+    "  --exponential    clover: the exponential term\n"
     "  --precision P    double, single or half; also fp64, fp32, 64, 32, 16; default single (scaling: half)\n"
     "  --columns N      1 to 24; default 1 (scaling: 12)\n"
     "  --links R        dslash: reals per link, 12 (default) or 18; per long link of hisq, 14 or 18\n"
-    "  --solver NAME    solve, scaling: bicgstab (default; hisq: cg), cg, schwarz, multigrid or auto\n"
+    "  --solver NAME    solve, scaling: bicgstab (default for clover), cg, schwarz, multigrid or auto\n"
     "  --shifts N       solve: multi-shift CG for N shifts from 1e-4 to 10, in place of columns\n"
     "  --once           solve: time the first solve only, which also touches the memory\n"
     "  --point          solve: point sources in place of noise\n"
     "  --gauge FILE     dslash, solve: links from a file of that lattice, in place of random ones\n"
     "  --kappa K, --csw C  default 0.125 and 1\n"
-    "  --mass M         in place of --kappa; default 0.01 for hisq\n"
+    "  --mass M         in place of --kappa; default 0.01 for hisq and 0.04 for mobius\n"
     "  --tolerance R    solve, scaling: default 1e-10\n"
     "  --seconds S      for each timing; default 2\n"
     "  --json, --csv    one JSON object or, for scaling, CSV in place of the table\n" CONTEXT_USAGE;
@@ -40,7 +43,8 @@ static void take_option(struct program *program, struct bench_request *request, 
                                                     {"half", QV_HALF},     {"fp16", QV_HALF},
                                                     {"16", QV_HALF},       {0}};
     static const struct flag_choice link_reals[] = {{"12", 12}, {"14", 14}, {"18", 18}, {0}};
-    static const struct flag_choice actions[] = {{"clover", BENCH_CLOVER}, {"hisq", BENCH_HISQ}, {0}};
+    static const struct flag_choice actions[] = {
+        {"clover", BENCH_CLOVER}, {"hisq", BENCH_HISQ}, {"mobius", BENCH_MOBIUS}, {0}};
     static const struct flag_choice methods[] = {{"auto", QV_METHOD_AUTO},    {"cg", QV_CG},
                                                  {"bicgstab", QV_BICGSTAB},   {"schwarz", QV_SCHWARZ},
                                                  {"multigrid", QV_MULTIGRID}, {0}};
@@ -78,6 +82,10 @@ static void take_option(struct program *program, struct bench_request *request, 
         setting->quarks = take_choice(program, actions);
     else if (request->kind != BENCH_DSLASH && take_flag(program, "--tolerance"))
         take_real(program, &setting->tolerance);
+    else if (!scaling && take_flag(program, "--ls"))
+        take_ints(program, &setting->slices, 1, LEAST_SLICES, MAX_SLICES);
+    else if (take_flag(program, "--exponential"))
+        setting->action.exponential = true;
     else if (take_flag(program, "--csw"))
         take_real(program, &given->csw);
     else if (take_flag(program, "--seconds"))
@@ -100,6 +108,7 @@ static struct bench_request take_benchmark(struct program *program)
                                                 .log_user = &program->console},
                                     .setting = {.precision = QV_SINGLE,
                                                 .columns = 1,
+                                                .slices = 1,
                                                 .tolerance = 1e-10,
                                                 .seconds = 2,
                                                 .action = QV_ACTION_INIT},
@@ -145,14 +154,35 @@ static void complete_hisq(struct program *program, struct bench_setting *setting
         setting->link_reals = setting->precision == QV_DOUBLE ? 18 : 14;
 }
 
+static void complete_mobius(struct program *program, struct bench_setting *setting,
+                            const struct given_options *given)
+{
+    if (!isnan(given->kappa) || !isnan(given->csw))
+        usage_error(program, "mobius takes --mass, and no --kappa or --csw");
+    if (setting->link_reals == 14)
+        usage_error(program, "mobius's --links are 12 or 18");
+    setting->method = given->method < 0 ? QV_CG : (qv_method)given->method;
+    setting->action.mass = isnan(given->mass) ? 0.04 : given->mass;
+    if (setting->slices == 1)
+        setting->slices = 12;
+    if (!setting->link_reals)
+        setting->link_reals = 12;
+}
+
 static void run(struct program *program)
 {
     struct bench_request request = take_benchmark(program);
     struct given_options given = {.kappa = NAN, .mass = NAN, .csw = NAN, .method = -1};
     while (has_words(program))
         take_option(program, &request, &given);
+    if (request.setting.quarks != BENCH_MOBIUS && request.setting.slices > 1)
+        usage_error(program, "--ls needs --action mobius");
+    if (request.setting.quarks != BENCH_CLOVER && request.setting.action.exponential)
+        usage_error(program, "--exponential needs --action clover");
     if (request.setting.quarks == BENCH_HISQ)
         complete_hisq(program, &request.setting, &given);
+    else if (request.setting.quarks == BENCH_MOBIUS)
+        complete_mobius(program, &request.setting, &given);
     else
         complete_clover(program, &request.setting, &given);
     if (!(request.setting.seconds > 0 && request.setting.seconds <= 3600))

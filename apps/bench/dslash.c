@@ -21,7 +21,7 @@ static void fill_wide(struct fields *f, const struct host_gauge *gauge, const st
 {
     const struct domain *domain = &f->context->core.domain;
     struct pool scratch = {.device = f->pool.device};
-    const size_t record = f->wide.space.record;
+    const size_t record = site_numbers(&f->wide.space);
     dcomplex *plain = pool_take(&scratch, HOST_MEMORY, domain->geometry.volume * record * sizeof *plain);
     const void *arrays[MAX_COLUMNS];
 #pragma omp parallel for num_threads(domain->device.threads)
@@ -65,7 +65,9 @@ static void hop_both_ways(void *fields)
 {
     struct fields *f = fields;
     for (int parity = 0; parity < 2; parity++)
-        hop_apply(f->schur->hopper, &(struct hop){.parity = parity, .out = &f->out, .in = &f->v},
+        hop_apply(f->schur->hopper,
+                  &(struct hop){
+                      .parity = parity, .out = &f->out, .in = &f->v, .is_folded = f->schur->form == FOLDED},
                   &f->columns);
 }
 
@@ -79,7 +81,7 @@ static void apply_even_odd(void *fields)
 static double even_odd_error(struct fields *f, const qv_operator *op)
 {
     struct pool scratch = {.device = f->pool.device};
-    struct schur *exact = schur_of(&scratch, op->fermion, SYMMETRIC, ODD, f->columns.count);
+    struct schur *exact = schur_of(&scratch, op->fermion, f->schur->form, ODD, f->columns.count);
     struct field wanted = fermion_field(&scratch, op->fermion, ODD_SITES, f->columns.count);
     const struct field found = field_on(&f->out, ODD_SITES);
     if (!agreed(f->context))
@@ -105,13 +107,18 @@ static double other_hop_error(struct fields *f, const qv_operator *op)
 {
     struct pool scratch = {.device = f->pool.device};
     struct domain *domain = &f->context->core.domain;
+    const bool is_folded = f->schur->form == FOLDED;
     struct hopper *exact = hopper_of(&scratch, op->fermion, f->columns.count);
     struct field once = field_like(&scratch, &f->wide, f->columns.count),
                  twice = field_like(&scratch, &f->wide, f->columns.count);
     for (int parity = 0; parity < 2 && !agreed(f->context); parity++)
-        hop_apply(exact, &(struct hop){.parity = parity, .out = &once, .in = &f->wide}, &f->columns);
+        hop_apply(exact,
+                  &(struct hop){.parity = parity, .out = &once, .in = &f->wide, .is_folded = is_folded},
+                  &f->columns);
     for (int parity = 0; parity < 2 && !agreed(f->context); parity++)
-        hop_apply(exact, &(struct hop){.parity = parity, .out = &twice, .in = &once, .adjoint = true},
+        hop_apply(exact,
+                  &(struct hop){
+                      .parity = parity, .out = &twice, .in = &once, .adjoint = true, .is_folded = is_folded},
                   &f->columns);
     struct sums square, product;
     field_combine(&(struct combination){.x = &once, .sums = domain_begin_sum(domain)}, &f->columns);
@@ -129,7 +136,7 @@ static void time_and_verify(struct bench_row rows[2], struct fields *f, const qv
 {
     const bool is_clover = setting->quarks == BENCH_CLOVER;
     const double seconds = setting->seconds;
-    const double sites = 0.5 * f->context->core.domain.geometry.volume * f->columns.count;
+    const double sites = 0.5 * f->context->core.domain.geometry.volume * setting->slices * f->columns.count;
     fill_wide(f, NULL, NULL);
     field_narrow(&f->v, f->factor, &f->wide, &f->columns);
 
@@ -154,7 +161,8 @@ int bench_dslash(struct bench_row rows[2], const qv_operator *op, const qv_gauge
                        .columns = first_columns(setting->columns)};
     const struct fermion *narrow =
         fermion_narrow(&f.pool, op->fermion, precision, setting->link_reals < 2 * LINK);
-    f.schur = schur_of(&f.pool, narrow, SYMMETRIC, ODD, setting->columns);
+    f.schur =
+        schur_of(&f.pool, narrow, op->fermion->can_be_folded ? FOLDED : SYMMETRIC, ODD, setting->columns);
     FOR_EACH_COLUMN(c, &f.columns)
         f.factor[c] = 1 + c;
     f.v = field_create(&f.pool, op->fermion->space, narrow ? narrow->precision : precision, setting->columns);

@@ -49,6 +49,14 @@ int bench_operator(qv_context *context, const struct bench_setting *setting, qv_
         return context->core.status.code;
     if (setting->quarks == BENCH_CLOVER)
         return qv_operator_create(*gauge, &setting->action, op);
+    if (setting->quarks == BENCH_MOBIUS) {
+        qv_mobius_action mobius = QV_MOBIUS_ACTION_INIT;
+        mobius.mass = setting->action.mass;
+        mobius.ls = setting->slices;
+        mobius.b = 1.5;
+        mobius.c = 0.5;
+        return qv_operator_create_mobius(*gauge, &mobius, op);
+    }
     qv_staggered_action hisq = QV_STAGGERED_ACTION_INIT;
     hisq.mass = setting->action.mass;
     return qv_operator_create_staggered(*gauge, &hisq, op);

@@ -5,7 +5,7 @@
 
 #include "apps/bench/measure.h"
 
-enum bench_action { BENCH_CLOVER, BENCH_HISQ };
+enum bench_action { BENCH_CLOVER, BENCH_HISQ, BENCH_MOBIUS };
 
 struct bench_setting {
     enum bench_action quarks;
@@ -17,6 +17,7 @@ struct bench_setting {
     qv_method method;
     const char *gauge_path; /* NULL: random links */
     qv_action action;       /* its mass serves all quarks */
+    int slices;             /* of a fifth dimension, or 1 */
     bool point_source, once;
     bool shifted; /* the columns are shifts of one source */
 };

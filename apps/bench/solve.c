@@ -13,11 +13,25 @@ struct client {
 
 static const qv_layout even_odd = {.size = sizeof even_odd, .order = QV_EVEN_ODD};
 
+/* The first slice of the arrays is the four-dimensional source. */
+static qv_status import_lifted(struct client *client, const qv_operator *op)
+{
+    const qv_layout first_slice = {.size = sizeof first_slice,
+                                   .stride = sizeof(dcomplex) * site_numbers(&op->fermion->space)};
+    qv_field *eta;
+    if (!qv_field_create(op->context, client->sources, &eta) &&
+        !qv_field_import(eta, (const void *const *)client->b_arrays, &first_slice))
+        qv_mobius_lift(op, client->b, eta);
+    qv_field_destroy(eta);
+    return (qv_status)op->context->core.status.code;
+}
+
 /* Point sources count through spin and colour at the origin, and then at the next site. */
-static int fill_sources(struct client *client, struct pool *pool)
+static int fill_sources(struct client *client, struct pool *pool, const qv_operator *op)
 {
     const struct domain *domain = &client->b->context->core.domain;
-    const int record = client->b->field.space.record;
+    const int record = site_numbers(&client->b->field.space);
+    const int columns_of_point = client->b->field.space.record;
     const size_t bytes = sizeof(dcomplex) * record * domain->geometry.volume;
     for (int c = 0; c < client->setting->columns; c++)
         client->x_arrays[c] = pool_take(pool, HOST_MEMORY, bytes);
@@ -27,13 +41,16 @@ static int fill_sources(struct client *client, struct pool *pool)
         for (int site = 0; site < (plain ? domain->geometry.volume : 0); site++) {
             dcomplex *quark = plain + (size_t)site * record;
             if (client->setting->point_source)
-                quark[c % record].re = global_site(&domain->geometry, site) == c / record;
+                quark[c % columns_of_point].re = global_site(&domain->geometry, site) == c / columns_of_point;
             else
                 random_quark(quark, record, global_site(&domain->geometry, site), c);
         }
     }
-    return agreed(client->b->context) ||
-           qv_field_import(client->b, (const void *const *)client->b_arrays, NULL) ||
+    if (agreed(op->context))
+        return op->context->core.status.code;
+    const bool lifts = is_mobius(op) && client->setting->point_source;
+    return (lifts ? import_lifted(client, op)
+                  : qv_field_import(client->b, (const void *const *)client->b_arrays, NULL)) ||
            qv_field_export(client->b, client->b_arrays, &even_odd);
 }
 
@@ -116,7 +133,7 @@ static void add_results(struct bench_row *row, const struct client *client, int 
         qv_result result = QV_RESULT_INIT;
         qv_solver_result(client->solver, c, &result);
         if (c < client->sources)
-            row->sites += 0.5 * volume * result.iterations;
+            row->sites += 0.5 * volume * client->setting->slices * result.iterations;
         row->error = fmax(row->error, result.residual);
         row->iterations = result.iterations > row->iterations ? result.iterations : row->iterations;
     }
@@ -130,7 +147,7 @@ int bench_solve(struct bench_row *row, const qv_operator *op, const struct bench
     *row = (struct bench_row){.name = "iteration"};
     const bool has_sources = !qv_field_create_for(op, setting->columns, &client.x) &&
                              !qv_field_create_for(op, client.sources, &client.b) &&
-                             !fill_sources(&client, &arrays);
+                             !fill_sources(&client, &arrays, op);
     if (has_sources)
         row->copy_seconds = measure_rate(context, setting->seconds / 8, import_and_export, &client).seconds;
     pool_release(&arrays);
