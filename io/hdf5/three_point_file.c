@@ -25,7 +25,9 @@ int three_point_file_write(const struct insertions *insertions, const struct thr
                            const char *const records[2], const struct field_file *output, struct comm *comm)
 {
     const int momenta = insertions->momenta.count, slices = insertions->slices;
-    dcomplex *conserved = allocate_handle(comm->status, sizeof(dcomplex[4]) * momenta * slices);
+    dcomplex *conserved = layout->has_conserved_current
+                              ? allocate_handle(comm->status, sizeof(dcomplex[4]) * momenta * slices)
+                              : NULL;
     if (conserved)
         fill_conserved(conserved, insertions, layout->hopping);
     const struct group_table tables[TABLES] = {

@@ -6,7 +6,7 @@
 #include "physics/contractions/three_point/insertions.h"
 
 struct three_point_layout {
-    bool has_one_link;
+    bool has_one_link, has_conserved_current;
     double hopping[4]; /* the action's factor in each direction, which its conserved current has too */
 
     /* Attributes. A meson has no quark and no spin. */
@@ -15,7 +15,7 @@ struct three_point_layout {
     int sink_momentum[3];
 };
 
-/* Collective. The insertions have all local currents, and what the conserved one needs. The records are those
+/* Collective. The insertions have all local currents, and what a conserved one needs. The records are those
  * of the forward and the sequential propagator. */
 int three_point_file_write(const struct insertions *insertions, const struct three_point_layout *layout,
                            const char *const records[2], const struct field_file *output, struct comm *comm);

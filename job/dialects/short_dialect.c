@@ -4,6 +4,7 @@
 #include "job/dialects/campaign.h"
 #include "job/dialects/noise/short_noise.h"
 #include "job/dialects/short_staggered.h"
+#include "job/dialects/short_walls.h"
 #include "job/tasks/solve/actions.h"
 #include "lib/base/text.h"
 
@@ -217,6 +218,8 @@ static void read_solves(struct campaign *c)
     read_solver(in, solver, &c->solve);
     if (c->job->quarks == OF_COLOUR_VECTORS)
         adapt_solve_to_staggered(in, c->action, solver, &c->masses, &c->solve);
+    if (c->solve.kind == MOBIUS_ACTION)
+        read_walls(in, c->action, solver, &c->masses, &c->solve);
 }
 
 static bool has_no_quarks(const struct campaign *c)

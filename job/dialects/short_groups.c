@@ -4,6 +4,7 @@
 #include "job/dialects/short_momenta.h"
 #include "job/tasks/gauge/gradient_flow.h"
 #include "job/tasks/profile.h"
+#include "job/tasks/solve/actions.h"
 #include "lib/base/text.h"
 
 #include <limits.h>
@@ -216,21 +217,19 @@ static void read_boundary(const struct xml_input *in, const xmlNode *element, qv
     xml_reals(in, xml_attribute(element, "phases"), action->phases, 4);
 }
 
-enum { WILSON_TYPE, CLOVER_TYPE, NAIVE_TYPE, ASQTAD_TYPE, HISQ_TYPE };
+enum { WILSON_TYPE, CLOVER_TYPE, NAIVE_TYPE, ASQTAD_TYPE, HISQ_TYPE, MOBIUS_TYPE };
 
 static int read_action_type(const struct xml_input *in, const xmlNode *element)
 {
     return xml_choice(in, xml_required_attribute(in, element, "type"),
-                      NAMES("wilson", "clover", "staggered", "asqtad", "hisq"), WILSON_TYPE);
+                      NAMES("wilson", "clover", "staggered", "asqtad", "hisq", "mobius"), WILSON_TYPE);
 }
 
 enum action_kind read_action_kind(const struct xml_input *in, const xmlNode *element)
 {
-    static const enum action_kind kinds[] = {[WILSON_TYPE] = WILSON_ACTION,
-                                             [CLOVER_TYPE] = WILSON_ACTION,
-                                             [NAIVE_TYPE] = NAIVE_ACTION,
-                                             [ASQTAD_TYPE] = ASQTAD_ACTION,
-                                             [HISQ_TYPE] = HISQ_ACTION};
+    static const enum action_kind kinds[] = {
+        [WILSON_TYPE] = WILSON_ACTION, [CLOVER_TYPE] = WILSON_ACTION, [NAIVE_TYPE] = NAIVE_ACTION,
+        [ASQTAD_TYPE] = ASQTAD_ACTION, [HISQ_TYPE] = HISQ_ACTION,     [MOBIUS_TYPE] = MOBIUS_ACTION};
     return xml_attribute(element, "type") ? kinds[read_action_type(in, element)] : WILSON_ACTION;
 }
 
@@ -240,11 +239,13 @@ void read_action(const struct xml_input *in, const xmlNode *element, struct solv
     qv_action *action = &spec->action;
     allow_only(in, element,
                NAMES("type", "mass", "kappa", "csw", "twisted-mass", "boundary", "phases", "open-time", "cf",
-                     "xi0", "nu", "csw-time", "epsilon", "u0"),
+                     "xi0", "nu", "csw-time", "exponential", "epsilon", "u0", "m5", "ls", "b", "c"),
                NAMES("links"));
     const bool clover = read_action_type(in, element) == CLOVER_TYPE;
     if (spec->kind != HISQ_ACTION)
         forbid(in, element, NAMES("epsilon"), "type=\"hisq\"");
+    if (spec->kind != MOBIUS_ACTION)
+        forbid(in, element, NAMES("m5", "ls", "b", "c"), "type=\"mobius\"");
     if (spec->kind == ASQTAD_ACTION)
         xml_positive(in, xml_required_attribute(in, element, "u0"), &spec->u0);
     else
@@ -253,7 +254,10 @@ void read_action(const struct xml_input *in, const xmlNode *element, struct solv
     if (clover)
         xml_reals(in, xml_required_attribute(in, element, "csw"), &action->csw, 1);
     else
-        forbid(in, element, NAMES("csw", "csw-time"), "type=\"clover\"");
+        forbid(in, element, NAMES("csw", "csw-time", "exponential"), "type=\"clover\"");
+    bool is_exponential = false;
+    xml_flag(in, xml_attribute(element, "exponential"), &is_exponential);
+    action->exponential = is_exponential;
     xml_reals(in, xml_attribute(element, "twisted-mass"), &action->twisted_mass, 1);
     read_boundary(in, element, action);
 
@@ -449,6 +453,6 @@ void read_solver(const struct xml_input *in, const xmlNode *element, struct solv
     solver->slice_direction = 3;
     solver->stop = xml_choice(in, xml_attribute(element, "stop"), NAMES(STOP_NAMES), QV_STOP_AUTO);
     spec->spins = xml_choice(in, xml_attribute(element, "spins"), NAMES("all", "upper", "lower"), ALL_SPINS);
-    if (spec->kind == WILSON_ACTION)
+    if (action_type_of(spec)->quarks == OF_SPINORS)
         forbid(in, element, NAMES("multi-mass"), "staggered quarks");
 }

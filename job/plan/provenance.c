@@ -108,6 +108,8 @@ static void read_action(const struct xml_input *in, const xmlNode *group, struct
     const xmlNode *mass = xml_optional(in, group, "Mass"), *kappa = xml_optional(in, group, "Kappa");
     if (mass || kappa)
         xml_mass(in, group, mass, mass ? NULL : kappa, &p->mass);
+    p->has_walls =
+        xml_optional(in, group, "N5") || xml_optional(in, xml_optional(in, group, "ChiralParam"), "N5");
     const xmlNode *parents[] = {xml_optional(in, xml_optional(in, group, "FermState"), "FermionBC"),
                                 xml_optional(in, group, "FermionBC"), group};
     for (int n = COUNT_OF(parents) - 1; n >= 0; n--) {

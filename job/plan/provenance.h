@@ -65,6 +65,7 @@ struct provenance {
     const char *noise; /* NULL, or all that sets a source of our noise apart from others */
     bool has_noise_on_one_slice;
     double mass;     /* NaN if it is not stated */
+    bool has_walls;  /* its action has a fifth dimension */
     int boundary[4]; /* 0 if it is not stated */
     double phases[4];
     bool is_cut[4]; /* its boundary is stated to be 0 */

@@ -4,6 +4,8 @@
 
 #include "job/job.h"
 
+struct wall_correlators;
+
 enum { HISTORY = 128 };
 
 /* The slowest column's residual in the course of a solve, at every `stride`-th look. */
@@ -22,6 +24,7 @@ struct solve_summary {
     struct activity traffic;  /* of a rank; the times are the longest of any */
     qv_transport transport;
     bool is_on_gpu;
+    struct wall_correlators *wall_correlators; /* NULL, or of domain-wall quarks */
 };
 
 static inline double gflops_of(const struct solve_summary *summary)

@@ -149,6 +149,11 @@ static void bind_spectrum(const struct binding *binding, struct task *task)
     plan->frame = quark->frame;
     plan->boundary = quark->boundary[quark->frame.direction];
     plan->currents &= quark->sink.profile == POINT && (binding->job->is_chroma || !quark->sink.uses_links);
+    if (plan->currents && (quark->has_walls || task->operand[SECOND]->provenance.has_walls))
+        xml_fail(&binding->job->xml, task->node,
+                 "the currents are Wilson's point-split ones, which domain-wall quarks do not conserve; set "
+                 "%s to false",
+                 binding->job->is_chroma ? "<CurrentP>" : "currents");
     if (plan->average_momenta && (plan->momenta.max_square || lists_momenta(task)))
         plan_averages(binding->job, task, plan);
 }

@@ -1,9 +1,14 @@
 #include "job/workshop/solving.h"
 
-void solving_keep_links(struct solving *solving)
+void solving_release_solver(struct solving *solving)
 {
     solver_destroy(&solving->solver);
     solving->has_solver = false;
+}
+
+void solving_keep_links(struct solving *solving)
+{
+    solving_release_solver(solving);
     pool_release(&solving->mass_pool);
     solving->fermion = NULL;
 }

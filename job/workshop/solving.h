@@ -19,10 +19,12 @@ struct solving {
     int width;               /* of a batch */
     bool is_streaming;       /* the solutions under way are lost at a stop */
     double first_residual;   /* of the batch under way */
+    bool only_revisits;      /* the batch under way was solved by an earlier run, so that it is no progress */
     struct history *history; /* takes the monitor's news, unless it is NULL */
 };
 
 /* Each releases more than the one before. */
+void solving_release_solver(struct solving *solving);
 void solving_keep_links(struct solving *solving);
 void solving_keep_null_space_alone(struct solving *solving);
 void solving_release(struct solving *solving);

@@ -123,6 +123,8 @@ static struct three_point_element read_element(const struct three_point_setting 
     xml_ints(in, xml_attribute(node, "sink-momentum"), e.sink_momentum, 3, -MAX_EXTENT, MAX_EXTENT);
     e.momenta = read_momenta(in, node);
     xml_flag(in, xml_attribute(node, "one-link"), &e.has_one_link);
+    if (kappa && s->solve.kind == MOBIUS_ACTION)
+        xml_fail(in, node, "domain-wall quarks have no kappa; give mass");
     if (mass || kappa)
         xml_mass(in, node, mass, kappa, &e.mass);
     return e;
@@ -268,6 +270,7 @@ static void add_insertions(const struct three_point_setting *s, const struct thr
                                            .source_gamma = is_meson ? e->hadron.gamma : UNIT_GAMMA,
                                            .gammas = {[NO_LINK] = ALL_GAMMAS}},
                                   .layout = {.has_one_link = e->has_one_link,
+                                             .has_conserved_current = s->solve.kind == WILSON_ACTION,
                                              .hadron = is_meson ? "meson" : "nucleon",
                                              .quark = channel->quark,
                                              .spin = channel->spin,
@@ -275,7 +278,7 @@ static void add_insertions(const struct three_point_setting *s, const struct thr
                                              .two_point_channel = two_point_channel(&e->hadron)}};
     memcpy(spec.layout.sink_momentum, e->sink_momentum, sizeof spec.layout.sink_momentum);
     take_links_of_action(&spec, &s->solve.action);
-    for (int mu = 0; mu < 4; mu++)
+    for (int mu = 0; mu < 4 && spec.layout.has_conserved_current; mu++)
         plan_point_split_current(&spec.plan, mu, 1 << mu);
     for (int path = 0; path < NO_LINK && e->has_one_link; path++)
         spec.plan.gammas[path] = ALL_GAMMAS;

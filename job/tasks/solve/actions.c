@@ -1,6 +1,7 @@
 #include "job/tasks/solve/actions.h"
 
 #include "api/choices.h"
+#include "dslash/mobius/mobius.h"
 #include "dslash/staggered/staggered.h"
 #include "dslash/wilson/wilson.h"
 #include "job/xml/xml_output.h"
@@ -14,16 +15,30 @@ static const struct fermion *create_wilson(struct pool *pool, struct context *co
     return wilson_create(pool, &context->domain, &context->layout, links, &action, NULL);
 }
 
+static void record_anisotropy(xmlNode *group, const qv_action *action)
+{
+    if (action->time_direction < 0)
+        return;
+    xmlNode *anisotropy = xml_add(group, "AnisoParam");
+    xml_add_text(anisotropy, "anisoP", "true");
+    xml_add_text(anisotropy, "t_dir", "%d", action->time_direction);
+    xml_add_reals(anisotropy, "xi_0", &action->xi0, 1);
+    xml_add_reals(anisotropy, "nu", &action->nu, 1);
+}
+
 /* An action that Chroma lacks gets a name that Chroma will not mistake for one of its own. */
 static void record_wilson(xmlNode *group, const struct solve_spec *spec)
 {
     const qv_action *action = &spec->action;
     const bool anisotropic = action->time_direction >= 0, clover = action->csw != 0 || action->csw_time != 0;
     const bool twisted = action->twisted_mass != 0;
-    const bool is_unknown_to_chroma = action->open_time || (twisted && (clover || anisotropic));
+    const bool is_unknown_to_chroma =
+        action->open_time || action->exponential || (twisted && (clover || anisotropic));
     const char *wilson = twisted ? "PARWILSON" : "WILSON";
     xml_add_text(group, "FermAct", "%s%s", is_unknown_to_chroma ? "QUIVER_" : "", clover ? "CLOVER" : wilson);
     xml_add_reals(group, "Mass", &action->mass, 1);
+    if (action->exponential)
+        xml_add_text(group, "Exponential", "true");
     if (twisted)
         xml_add_reals(group, "H", &action->twisted_mass, 1);
     if (action->open_time)
@@ -32,13 +47,7 @@ static void record_wilson(xmlNode *group, const struct solve_spec *spec)
         xml_add_reals(group, anisotropic ? "clovCoeffR" : "clovCoeff", &action->csw, 1);
     if (clover && anisotropic)
         xml_add_reals(group, "clovCoeffT", &action->csw_time, 1);
-    if (anisotropic) {
-        xmlNode *anisotropy = xml_add(group, "AnisoParam");
-        xml_add_text(anisotropy, "anisoP", "true");
-        xml_add_text(anisotropy, "t_dir", "%d", action->time_direction);
-        xml_add_reals(anisotropy, "xi_0", &action->xi0, 1);
-        xml_add_reals(anisotropy, "nu", &action->nu, 1);
-    }
+    record_anisotropy(group, action);
 }
 
 /* ---- Staggered quarks ---- */
@@ -79,6 +88,44 @@ static void record_hisq(xmlNode *group, const struct solve_spec *spec)
     xml_add_reals(group, "epsilon", &spec->epsilon, 1);
 }
 
+/* ---- Domain-wall quarks ---- */
+
+static const struct fermion *create_mobius(struct pool *pool, struct context *context,
+                                           const struct gauge *links, const struct solve_spec *spec)
+{
+    const struct mobius_action action = {.wilson = action_of(&spec->action, &context->domain),
+                                         .walls = spec->walls};
+    return mobius_create(pool, &context->domain, &context->layout, links, &action);
+}
+
+/* Chroma's NEF ignores an anisotropy. */
+static void record_mobius(xmlNode *group, const struct solve_spec *spec)
+{
+    const struct walls *walls = &spec->walls;
+    const bool is_shamir = walls->b == 1 && walls->c == 0;
+    const char *mobius = spec->action.time_direction < 0 ? "NEF" : "QUIVER_NEF";
+    xml_add_text(group, "FermAct", "%s", is_shamir ? "DWF" : mobius);
+    xml_add_reals(group, "OverMass", &walls->m5, 1);
+    xml_add_reals(group, "Mass", &spec->action.mass, 1);
+    xml_add_text(group, "N5", "%d", walls->slices);
+    if (!is_shamir) {
+        xml_add_reals(group, "b5", &walls->b, 1);
+        xml_add_reals(group, "c5", &walls->c, 1);
+    }
+    record_anisotropy(group, &spec->action);
+}
+
+void check_walls(const struct xml_input *in, const xmlNode *node, const struct solve_spec *spec)
+{
+    const qv_action *given = &spec->action;
+    const double spatial = given->time_direction < 0 ? 1 : given->nu / given->xi0;
+    const struct mobius_action action = {
+        .wilson = {.mass = given->mass, .hopping = {spatial, spatial, spatial, 1}}, .walls = spec->walls};
+    struct status verdict = {0};
+    if (mobius_check(&action, &verdict))
+        xml_fail(in, node, "%s", verdict.message);
+}
+
 /* ---- The list ---- */
 
 #define STAGGERED_MEMBERS \
@@ -90,7 +137,8 @@ const struct action_type *action_type_of(const struct solve_spec *spec)
         [WILSON_ACTION] = {.quarks = OF_SPINORS, .create = create_wilson, .record = record_wilson},
         [NAIVE_ACTION] = {STAGGERED_MEMBERS, .record = record_naive},
         [ASQTAD_ACTION] = {STAGGERED_MEMBERS, .has_long_links = true, .record = record_asqtad},
-        [HISQ_ACTION] = {STAGGERED_MEMBERS, .has_long_links = true, .record = record_hisq}};
+        [HISQ_ACTION] = {STAGGERED_MEMBERS, .has_long_links = true, .record = record_hisq},
+        [MOBIUS_ACTION] = {.quarks = OF_SPINORS, .create = create_mobius, .record = record_mobius}};
     return &types[spec->kind];
 }
 

@@ -21,6 +21,9 @@ struct action_type {
 
 const struct action_type *action_type_of(const struct solve_spec *spec);
 
+/* Refuses domain-wall parameters that make no operator, at that node of the job. */
+void check_walls(const struct xml_input *in, const xmlNode *node, const struct solve_spec *spec);
+
 /* Whether, on one gauge field, the operator of the second is that of the first `with_mass`. */
 bool may_share_links(const struct solve_spec *first, const struct solve_spec *second);
 

@@ -3,6 +3,7 @@
 #include "api/results.h"
 #include "job/tasks/solve/batch_audit.h"
 #include "job/tasks/solve/head_starts.h"
+#include "job/tasks/solve/lifting.h"
 #include "job/tasks/solve/set_up.h"
 #include "job/workshop/transfers.h"
 
@@ -23,14 +24,15 @@ static void take_guess(struct workshop *w, const struct task *task)
     object->is_saved = header.encoding.bytes == sizeof(double);
 }
 
-/* Whether the guess for a batch is good enough, which saves making a solver. */
+/* Whether the guess for a batch is good enough, which saves making a solver. Domain walls need one in any
+ * case. */
 static bool is_solved(struct workshop *w, const struct batch *batch, qv_result *results)
 {
     const struct task *task = batch->solve;
     struct audit_finding findings[SPINOR] = {0};
     timers_switch(w->timers, MEASURING);
     const bool has_guess = starts_from_guess(w, task) || has_head_start(w, task);
-    if (!has_guess || audit_batch(w, batch, (struct leniency){0}, findings) || is_dry(w))
+    if (!has_guess || has_walls(task) || audit_batch(w, batch, (struct leniency){0}, findings) || is_dry(w))
         return false;
     if (!all_pass(findings, batch->columns.count, solve_spec_of(task)->solver.tolerance))
         return false;
@@ -77,6 +79,20 @@ static void end_counting(struct workshop *w, struct solve_summary *summary)
     summary->flops += domain->device.done.flops * domain->comm.size;
 }
 
+static void solve_and_judge(struct workshop *w, struct batch *batch, struct solve_summary *summary)
+{
+    run_solver(w, batch, summary->result + batch->columns.first);
+    forgive_near_miss(w, batch);
+}
+
+static void solve_in_five_dimensions(struct workshop *w, struct batch *batch, struct solve_summary *summary)
+{
+    struct lifted_batch lifted;
+    if (!lift_batch(w, &lifted, batch))
+        solve_and_judge(w, &lifted.batch, summary);
+    lower_batch(w, &lifted, batch, summary->wall_correlators);
+}
+
 void solve_and_count(struct workshop *w, struct batch *batch, struct solve_summary *summary)
 {
     const struct solve_spec *spec = solve_spec_of(batch->solve);
@@ -87,8 +103,11 @@ void solve_and_count(struct workshop *w, struct batch *batch, struct solve_summa
                       spec->solver.stop == QV_STOP_SLICES ? " on each time slice" : "");
 
     begin_counting(w, summary);
-    run_solver(w, batch, summary->result + batch->columns.first);
-    forgive_near_miss(w, batch);
+    w->solving.only_revisits = has_walls(batch->solve) && batch->solve->guess.path;
+    if (has_walls(batch->solve))
+        solve_in_five_dimensions(w, batch, summary);
+    else
+        solve_and_judge(w, batch, summary);
     end_counting(w, summary);
 
     snprintf(summary->solver, sizeof summary->solver, "%s", description);
@@ -143,7 +162,7 @@ static void solve_batch(struct workshop *w, const struct task *task, int first, 
     }
     solve_and_count(w, &batch, summary);
     keep_solutions(w, &batch, results);
-    if (!w->context->status.code && !w->is_stopping && keeps_progress(w))
+    if (!w->context->status.code && !w->is_stopping && keeps_progress(w) && !w->solving.only_revisits)
         w->stop.has_progress = true;
 }
 

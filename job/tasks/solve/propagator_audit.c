@@ -2,7 +2,7 @@
 
 #include "api/choices.h"
 #include "job/plan/doubts.h"
-#include "job/tasks/solve/batch_audit.h"
+#include "job/tasks/solve/lifting.h"
 #include "job/tasks/solve/set_up.h"
 #include "job/workshop/transfers.h"
 #include "job/workshop/verify.h"
@@ -25,7 +25,8 @@ static struct propagator_finding audit_propagator(struct workshop *w, const stru
     timers_switch(w->timers, MEASURING);
     for (int c = first; c < end && !w->context->status.code; c += w->solving.width) {
         struct batch batch = borrow_batch(w, solve, c);
-        audit_batch(w, &batch, (struct leniency){.epsilon = epsilon, .takes_slack = true}, columns + c);
+        (has_walls(solve) ? audit_walls : audit_batch)(
+            w, &batch, (struct leniency){.epsilon = epsilon, .takes_slack = true}, columns + c);
         end_batch(&batch);
     }
     solving_release(&w->solving);
@@ -40,9 +41,28 @@ static struct propagator_finding audit_propagator(struct workshop *w, const stru
     return all;
 }
 
+static const char *describe_walls(const struct job *job, const struct task *write,
+                                  struct propagator_finding finding)
+{
+    const double bound = WALL_DEFECT_FACTOR * solver_of(written_solve(write))->tolerance;
+    const char *start = xml_string(&job->xml, "%s solves the four-dimensional equation to %.2e",
+                                   output_name(job, write), finding.worst_residual);
+    if (finding.missed_columns)
+        return xml_string(&job->xml, "%s; %d columns miss %g", start, finding.missed_columns, bound);
+    if (finding.missed_slices)
+        return xml_string(&job->xml, "%s, but its solve did not judge each time slice; --resume refines it",
+                          start);
+    return xml_string(&job->xml,
+                      "%s. It is stored without its fifth dimension, so the residual there and on each time "
+                      "slice cannot be checked",
+                      start);
+}
+
 static const char *describe(const struct job *job, const struct task *write,
                             struct propagator_finding finding)
 {
+    if (has_walls(written_solve(write)))
+        return describe_walls(job, write, finding);
     const qv_solver_options *options = solver_of(written_solve(write));
     const char *start =
         xml_string(&job->xml, "%s has the residual %.2e", output_name(job, write), finding.worst_residual);
@@ -69,14 +89,17 @@ static void verify_propagator(struct workshop *w, struct task *write, xmlNode *e
         status_clear(status);
         return;
     }
-    const struct propagator_finding finding =
+    struct propagator_finding finding =
         audit_propagator(w, solve, header.encoding.bytes == sizeof(float) ? FLT_EPSILON : 0);
     if (status->code || is_dry(w))
         return;
+    if (has_walls(solve) && !header.has_checked_tails && slice_bound_of(solver_of(solve)) > 0)
+        finding.missed_slices = w->job->lattice[3]; /* as far as anyone knows */
     write->doubt.audit = finding.missed_columns  ? MISSES_TOLERANCE
                          : finding.missed_slices ? MISSES_SLICES
                                                  : PASSES;
-    solve->has_cleared_tails |= write->doubt.audit == PASSES && !header.has_checked_tails;
+    solve->has_cleared_tails |=
+        write->doubt.audit == PASSES && !header.has_checked_tails && !has_walls(solve);
     solve->has_cleared_inputs |= !finding.missed_columns && header.inputs == write->former_digest;
     count_finding(w, entry, write->doubt.audit == PASSES ? SUCCESS : NOT_CONVERGED,
                   describe(w->job, write, finding));

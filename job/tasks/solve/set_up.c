@@ -8,6 +8,9 @@
 /* A resumed solve starts a new Krylov space, so a smaller gain than this might never add up. */
 #define SAVED_FALL 0.1
 
+/* The fifth dimension that is rebuilt for a solved column may miss the tolerance, but not by so much. */
+#define NEARLY_SOLVED 100
+
 /* A full history drops every other sample, and goes on at half the rate. */
 static void remember(struct history *history, int iterations, double residual)
 {
@@ -34,9 +37,12 @@ static int watch(void *workshop, int iterations, double residual)
     if (w->solving.history)
         remember(w->solving.history, iterations, residual);
     console_progress(w->console, iterations, residual);
-    if (iterations == 0)
+    if (iterations == 0) {
         w->solving.first_residual = residual;
-    if (residual < SAVED_FALL * w->solving.first_residual && keeps_progress(w) && !w->solving.is_streaming)
+        w->solving.only_revisits &= residual < NEARLY_SOLVED * w->solving.solver.options.tolerance;
+    }
+    const bool would_be_saved = keeps_progress(w) && !w->solving.is_streaming && !w->solving.only_revisits;
+    if (residual < SAVED_FALL * w->solving.first_residual && would_be_saved)
         w->stop.has_progress = true;
     return stop_is_due(&w->stop);
 }
@@ -67,7 +73,7 @@ int prepare_operator(struct workshop *w, const struct task *task)
     struct context *context = w->context;
     if (s->fermion)
         return context_agree(context);
-    s->width = w->way.width;
+    s->width = has_walls(task) ? 1 : w->way.width; /* the slices of one column share the links already */
     while (solved_columns(task) % s->width != 0)
         s->width--;
 

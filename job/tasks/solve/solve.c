@@ -7,6 +7,8 @@
 #include "job/tasks/solve/batches.h"
 #include "job/tasks/solve/propagator_audit.h"
 #include "job/tasks/solve/solve_record.h"
+#include "job/xml/xml_output.h"
+#include "physics/contractions/wall_correlators.h"
 
 static const struct parameter parameters[] = {
     SOLVE_PARAMETERS,
@@ -68,9 +70,10 @@ static const qv_solver_options *options_of(const struct task *task)
     return &solve_spec_of(task)->solver;
 }
 
-static void solve(struct workshop *w, const struct task *task, xmlNode *entry)
+static void solve_and_report(struct workshop *w, const struct task *task, struct wall_correlators *of_walls,
+                             xmlNode *entry)
 {
-    struct solve_summary summary = {0};
+    struct solve_summary summary = {.wall_correlators = of_walls};
     const bool is_short = !w->job->is_chroma, is_alone = w->job->solve_count == 1;
     const char *sink = task->label[SINK_LABEL]; /* of a sequential solve */
     if (is_short && !is_alone && !is_dry(w))
@@ -86,12 +89,29 @@ static void solve(struct workshop *w, const struct task *task, xmlNode *entry)
         console_solve(w->console, &summary);
     measure_norms(w, task, entry,
                   (struct norm_tags){.group = "Prop_correlator", .name = "prop_corr", .direction = 3});
+    if (of_walls && has_result(w) && is_short)
+        xml_add_reals(xml_add(entry, "Midpoint_correlator"), "midpoint_corr", of_walls->midpoint,
+                      of_walls->slices);
 
     const int profile = task->provenance.source.profile;
     const bool is_pion = profile == POINT || profile == SHELL || profile == WALL || profile == CORNER_WALL;
     if (has_result(w) && is_short && is_pion && !sink && (is_alone || w->only_prints))
         console_pion(w->console, w->norms[0], w->job->lattice[3], task->provenance.frame.origin[3],
                      task->provenance.boundary[3] != 0);
+}
+
+static void solve(struct workshop *w, const struct task *task, xmlNode *entry)
+{
+    if (!has_walls(task)) {
+        solve_and_report(w, task, NULL, entry);
+        return;
+    }
+    const struct solve_spec *spec = solve_spec_of(task);
+    struct pool pool = {.device = &w->context->domain.device};
+    struct wall_correlators correlators = wall_correlators_create(
+        &pool, &w->context->domain.geometry, spec->solver.slice_direction, spec->measures_wall_currents);
+    solve_and_report(w, task, &correlators, entry);
+    pool_release(&pool);
 }
 
 const struct task_type solve_type = {

@@ -2,6 +2,7 @@
 #ifndef JOB_TASKS_SOLVE_SOLVE_SPEC_H
 #define JOB_TASKS_SOLVE_SOLVE_SPEC_H
 
+#include "dslash/mobius/action.h"
 #include "job/plan/parameters.h"
 
 /* Chroma's quarkSpinType. The source spins that are not solved for are copies: S_(s+2) = -S_s, or S_s =
@@ -14,7 +15,7 @@ enum spins { ALL_SPINS, UPPER_SPINS, LOWER_SPINS };
 #define PRECISION_NAMES "auto", "double", "single", "half"
 
 /* job/tasks/solve/actions.h says what each is. Digests hold these numbers. */
-enum action_kind { WILSON_ACTION, NAIVE_ACTION, ASQTAD_ACTION, HISQ_ACTION, ACTION_KINDS };
+enum action_kind { WILSON_ACTION, NAIVE_ACTION, ASQTAD_ACTION, HISQ_ACTION, MOBIUS_ACTION, ACTION_KINDS };
 
 /* job/tasks/solve/head_starts.h */
 enum multi_mass_use { NEVER_MULTI_MASS, ALWAYS_MULTI_MASS, MULTI_MASS_WHERE_FASTER };
@@ -23,8 +24,10 @@ enum multi_mass_use { NEVER_MULTI_MASS, ALWAYS_MULTI_MASS, MULTI_MASS_WHERE_FAST
 /* The parameters of any task that solves begin with this. */
 struct solve_spec {
     enum action_kind kind;
-    qv_action action;   /* staggered quarks take its mass, boundary and phases */
+    qv_action action;   /* the others take its mass, boundary and phases, and domain walls its anisotropy */
     double epsilon, u0; /* see struct staggered_action */
+    struct walls walls;
+    bool measures_wall_currents; /* besides the midpoint: see struct wall_correlators */
     qv_solver_options solver;
     qv_multigrid_options multigrid;
     enum multi_mass_use multi_mass;
@@ -77,6 +80,16 @@ static inline bool has_other_action(const struct task *task)
     return solve_spec_of(task)->kind != WILSON_ACTION;
 }
 
+static inline bool has_walls(const struct task *task)
+{
+    return solve_spec_of(task)->kind == MOBIUS_ACTION;
+}
+
+static inline bool has_exponential_term(const struct task *task)
+{
+    return solve_spec_of(task)->action.exponential;
+}
+
 static inline double column_count(const struct task *task)
 {
     return solved_columns(task);
@@ -111,7 +124,12 @@ static inline double column_count(const struct task *task)
     {.derived = column_count, .use = IN_SET_UP}, \
     {MEMBER(struct solve_spec, kind), .use = IN_DIGEST | IN_SET_UP, .applies = has_other_action}, \
     {MEMBER(struct solve_spec, epsilon), .use = IN_DIGEST | IN_SET_UP, .applies = has_other_action}, \
-    {MEMBER(struct solve_spec, u0), .use = IN_DIGEST | IN_SET_UP, .applies = has_other_action}
+    {MEMBER(struct solve_spec, u0), .use = IN_DIGEST | IN_SET_UP, .applies = has_other_action}, \
+    {MEMBER(struct solve_spec, walls.slices), .use = IN_DIGEST | IN_SET_UP, .applies = has_walls}, \
+    {MEMBER(struct solve_spec, walls.m5), .use = IN_DIGEST | IN_SET_UP, .applies = has_walls}, \
+    {MEMBER(struct solve_spec, walls.b), .use = IN_DIGEST | IN_SET_UP, .applies = has_walls}, \
+    {MEMBER(struct solve_spec, walls.c), .use = IN_DIGEST | IN_SET_UP, .applies = has_walls}, \
+    {MEMBER(struct solve_spec, action.exponential), .use = IN_DIGEST | IN_SET_UP, .applies = has_exponential_term}
 /* clang-format on */
 
 #endif

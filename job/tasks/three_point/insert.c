@@ -49,6 +49,10 @@ static void bind_insertion(const struct binding *binding, struct task *task)
     if (spec->output == BAR3PTFN_FILE && spec->decay != forward->frame.direction)
         xml_fail(&job->xml, task->node, "<j_decay> is %d, but that of the source is %d", spec->decay,
                  forward->frame.direction);
+    if (spec->output == BAR3PTFN_FILE && forward->has_walls && spec->number == 0)
+        xml_log(
+            &job->xml, task->node, LOG_WARNING,
+            "as in Chroma, the point-split currents are Wilson's, which domain-wall quarks do not conserve");
     spec->plan.frame = forward->frame;
     if (spec->is_about_sink)
         memcpy(spec->plan.momenta.centre, sequential->hadron.momentum, sizeof spec->plan.momenta.centre);
