@@ -97,11 +97,11 @@ def test_an_eigenspace_lowers_the_iterations_and_is_read_back(gauge, wanted):
 
 
 def test_three_point_functions_close_and_have_no_conserved_current(gauge):
-    """The scalar current, summed over the lattice, is the derivative of the two-point function by the mass."""
+    """Summed over the lattice, the scalar current gives the derivative of the pion by the mass."""
     rest = POINT + '<three-point hadron="meson" gamma="15" separations="3" file="three.h5"/>'
     invert(job(gauge, rest=rest, solver='tolerance="1e-10"'))
     with h5py.File("three.h5") as file:
-        group = file[f"three-point/{gauge.stem}/1/0.3/point/1/3"]
+        group = file[f"three-point/{gauge.stem}/1/0.3/point/meson/3"]
         assert "conserved" not in group
         derivative = group["local"][0, 0].real.sum()
     masses = MOBIUS.replace('"0.3"', '"0.2999 0.3001"')
