@@ -148,8 +148,10 @@ static void read_solve_task(struct job *job, struct task *task, bool is_for_ferm
     struct solve_spec spec = default_solve_spec();
     read_chroma_propagator(in, chroma_parameters(in, task), task, &spec);
     spec.is_for_fermion = is_for_fermion;
-    if (is_for_fermion)
+    if (is_for_fermion) {
         spec.spins = ALL_SPINS;
+        spec.wall_report = ONLY_MIDPOINT;
+    }
     chroma_read_xml_file(in, task);
     job_add(job, task, &spec);
 }

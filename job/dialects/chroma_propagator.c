@@ -6,6 +6,7 @@
 #include "job/dialects/chroma_smearing.h"
 #include "job/dialects/chroma_solver.h"
 #include "job/dialects/chroma_tags.h"
+#include "job/dialects/chroma_walls.h"
 
 #include <math.h>
 #include <string.h>
@@ -88,7 +89,9 @@ static bool read_action(const struct xml_input *in, const xmlNode *group, struct
 {
     qv_action *action = &spec->action;
     const char *name = chroma_actions[chroma_choice(in, xml_required(in, group, "FermAct"), chroma_actions)];
-    if (strstr(name, "PARWILSON")) {
+    if (strstr(name, "DWF") || strstr(name, "NEF")) {
+        read_chroma_walls(in, group, strstr(name, "NEF") != NULL, spec);
+    } else if (strstr(name, "PARWILSON")) {
         read_chroma_mass(in, group, action);
         xml_reals(in, xml_required(in, group, "H"), &action->twisted_mass, 1);
     } else {
@@ -110,6 +113,14 @@ static enum spins read_spins(const struct xml_input *in, const xmlNode *paramete
     return upper ? UPPER_SPINS : ALL_SPINS;
 }
 
+static bool asks_for_observables(const struct xml_input *in, const xmlNode *parameters, int version)
+{
+    bool asks = true;
+    if (version >= 7)
+        xml_flag(in, (version == 7 ? xml_optional : xml_required)(in, parameters, "obsvP"), &asks);
+    return asks;
+}
+
 /* Up to version 6 the boundary stands beside the action, and in version 4 the action's tags do too. */
 void read_chroma_propagator(const struct xml_input *in, const xmlNode *parameters, struct task *task,
                             struct solve_spec *spec)
@@ -124,7 +135,9 @@ void read_chroma_propagator(const struct xml_input *in, const xmlNode *parameter
     if (chroma_set_aside(in) && version < 4)
         return;
     const bool has_action = spec->chroma_action && read_action(in, spec->chroma_action, task, spec);
-    read_chroma_solver(in, xml_required(in, parameters, "InvertParam"), has_action ? &spec->action : NULL,
-                       spec);
+    read_chroma_solver(in, xml_required(in, parameters, "InvertParam"), has_action, spec);
+    if (spec->kind == MOBIUS_ACTION &&
+        (!asks_for_observables(in, parameters, version) || spec->spins != ALL_SPINS))
+        spec->wall_report = ONLY_MIDPOINT;
     chroma_pass_over(parameters, NAMES("InvertParam", "obsvP", "numRetries"));
 }

@@ -3,44 +3,46 @@
 #include "job/dialects/chroma_blockers.h"
 #include "job/dialects/chroma_couplings.h"
 #include "job/dialects/chroma_tags.h"
+#include "job/dialects/chroma_walls.h"
 
 #include <limits.h>
-#include <math.h>
 #include <string.h>
+
+enum served_quarks { WILSON_QUARKS, WALL_QUARKS, ALL_QUARKS };
 
 static const struct inverter {
     const char *name, *tolerance, *limit;
     /* With QV_METHOD_AUTO the limit is meant for another method, unless <SolverType> names one of ours. */
     qv_method method;
+    enum served_quarks serves;
 } inverters[] = {
-    {"CG_INVERTER", "RsdCG", "MaxCG", QV_CG},
-    {"BICGSTAB_INVERTER", "RsdBiCGStab", "MaxBiCGStab", QV_BICGSTAB},
-    {"IBICGSTAB_INVERTER", "RsdBiCGStab", "MaxBiCGStab", QV_BICGSTAB},
-    {"BICRSTAB_INVERTER", "RsdBiCGStab", "MaxBiCGStab", QV_BICGSTAB},
-    {"MR_INVERTER", "RsdMR", "MaxMR", QV_BICGSTAB},
-    {"RELIABLE_CG_MP_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_CG},
-    {"RELIABLE_BICGSTAB_MP_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_BICGSTAB},
-    {"RELIABLE_IBICGSTAB_MP_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_BICGSTAB},
-    {"RICHARDSON_MP_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO},
-    {"QUDA_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO},
-    {"QUDA_WILSON_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO},
-    {"QUDA_MULTIGRID_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_MULTIGRID},
-    {"QUDA_MULTIGRID_WILSON_INVERTER", "RsdTarget", "MaxIter", QV_MULTIGRID},
-    {"QPHIX_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO},
-    {"QPHIX_CLOVER_ITER_REFINE_BICGSTAB_INVERTER", "RsdTarget", "MaxIter", QV_BICGSTAB},
-    {"EIG_CG_INVERTER", "RsdCG", "MaxCG", QV_METHOD_AUTO},
-    {"EIG_BiCG_INVERTER", "RsdCG", "MaxCG", QV_METHOD_AUTO},
-    {"FGMRESDR_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO},
-    {"QOP_CLOVER_MULTIGRID_INVERTER", "Residual", "MaxIter", QV_MULTIGRID},
-    {"MG_PROTO_CLOVER_INVERTER", "OuterSolverRsdTarget", "OuterSolverMaxIters", QV_MULTIGRID},
-    {"MG_PROTO_QPHIX_CLOVER_INVERTER", "OuterSolverRsdTarget", "OuterSolverMaxIters", QV_MULTIGRID},
-    {"MG_PROTO_QPHIX_EO_CLOVER_INVERTER", "OuterSolverRsdTarget", "OuterSolverMaxIters", QV_MULTIGRID},
+    {"CG_INVERTER", "RsdCG", "MaxCG", QV_CG, ALL_QUARKS},
+    {"BICGSTAB_INVERTER", "RsdBiCGStab", "MaxBiCGStab", QV_BICGSTAB, WILSON_QUARKS},
+    {"IBICGSTAB_INVERTER", "RsdBiCGStab", "MaxBiCGStab", QV_BICGSTAB, WILSON_QUARKS},
+    {"BICRSTAB_INVERTER", "RsdBiCGStab", "MaxBiCGStab", QV_BICGSTAB, WILSON_QUARKS},
+    {"MR_INVERTER", "RsdMR", "MaxMR", QV_BICGSTAB, WILSON_QUARKS},
+    {"RELIABLE_CG_MP_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_CG, WILSON_QUARKS},
+    {"RELIABLE_BICGSTAB_MP_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_BICGSTAB, WILSON_QUARKS},
+    {"RELIABLE_IBICGSTAB_MP_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_BICGSTAB, WILSON_QUARKS},
+    {"RICHARDSON_MP_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO, WILSON_QUARKS},
+    {"QUDA_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO, WILSON_QUARKS},
+    {"QUDA_WILSON_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO, WILSON_QUARKS},
+    {"QUDA_MULTIGRID_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_MULTIGRID, WILSON_QUARKS},
+    {"QUDA_MULTIGRID_WILSON_INVERTER", "RsdTarget", "MaxIter", QV_MULTIGRID, WILSON_QUARKS},
+    {"QPHIX_CLOVER_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO, WILSON_QUARKS},
+    {"QPHIX_CLOVER_ITER_REFINE_BICGSTAB_INVERTER", "RsdTarget", "MaxIter", QV_BICGSTAB, WILSON_QUARKS},
+    {"EIG_CG_INVERTER", "RsdCG", "MaxCG", QV_METHOD_AUTO, ALL_QUARKS},
+    {"EIG_BiCG_INVERTER", "RsdCG", "MaxCG", QV_METHOD_AUTO, WILSON_QUARKS},
+    {"FGMRESDR_INVERTER", "RsdTarget", "MaxIter", QV_METHOD_AUTO, WILSON_QUARKS},
+    {"QOP_CLOVER_MULTIGRID_INVERTER", "Residual", "MaxIter", QV_MULTIGRID, WILSON_QUARKS},
+    {"MG_PROTO_CLOVER_INVERTER", "OuterSolverRsdTarget", "OuterSolverMaxIters", QV_MULTIGRID, WILSON_QUARKS},
+    {"MG_PROTO_QPHIX_CLOVER_INVERTER", "OuterSolverRsdTarget", "OuterSolverMaxIters", QV_MULTIGRID,
+     WILSON_QUARKS},
+    {"MG_PROTO_QPHIX_EO_CLOVER_INVERTER", "OuterSolverRsdTarget", "OuterSolverMaxIters", QV_MULTIGRID,
+     WILSON_QUARKS},
+    {"MDWF_INVERTER", "RsdTarget", "MaxIter", QV_CG, WALL_QUARKS},
+    {"QUDA_NEF_INVERTER", "RsdTarget", "MaxIter", QV_CG, WALL_QUARKS},
 };
-
-static bool differ(double a, double b)
-{
-    return fabs(a - b) > 1e-6 * (1 + fabs(a)); /* a kappa and its mass are seldom typed to all digits */
-}
 
 static double csw_in_time(const qv_action *action)
 {
@@ -55,10 +57,8 @@ static void check_copy(const struct xml_input *in, const xmlNode *group, bool cl
         return;
     read_chroma_couplings(in, group, clover, &copy);
     const bool differs_in_clover =
-        differ(copy.csw, action->csw) || differ(csw_in_time(&copy), csw_in_time(action));
-    const bool differs_in_anisotropy = differ(copy.xi0, action->xi0) || differ(copy.nu, action->nu) ||
-                                       (copy.xi0 != 1 && copy.time_direction != action->time_direction);
-    if (differ(copy.mass, action->mass) || differs_in_clover || differs_in_anisotropy)
+        differ_as_typed(copy.csw, action->csw) || differ_as_typed(csw_in_time(&copy), csw_in_time(action));
+    if (differ_as_typed(copy.mass, action->mass) || differs_in_clover || differ_in_anisotropy(&copy, action))
         xml_fail(in, group, "<%s> differs from <FermionAction> in mass, clover coefficient or anisotropy",
                  group->name);
 }
@@ -99,9 +99,29 @@ static void read_slack(const struct xml_input *in, const xmlNode *factor, struct
     xml_positive(in, factor, &spec->slack);
 }
 
-void read_chroma_solver(const struct xml_input *in, const xmlNode *group, const qv_action *action,
+static void check_against_action(const struct xml_input *in, const xmlNode *type,
+                                 const struct inverter *inverter, const struct solve_spec *spec)
+{
+    const xmlNode *group = type->parent;
+    const bool is_for_walls = spec->kind == MOBIUS_ACTION;
+    if (is_for_walls && inverter->serves == WILSON_QUARKS)
+        xml_fail(in, type, "%s does not suit domain-wall quarks; choose CG_INVERTER", inverter->name);
+    else if (!is_for_walls && inverter->serves == WALL_QUARKS)
+        xml_fail(in, type, "%s suits only the actions DWF and NEF", inverter->name);
+    else if (strstr(inverter->name, "_CLOVER_"))
+        check_copy(in, xml_optional(in, group, "CloverParams"), true, &spec->action);
+    else if (strstr(inverter->name, "_WILSON_"))
+        check_copy(in, xml_optional(in, group, "WilsonParams"), false, &spec->action);
+    else if (strstr(inverter->name, "MDWF_"))
+        check_mdwf_copy(in, group, spec);
+    else if (strstr(inverter->name, "_NEF_"))
+        check_quda_nef_copy(in, xml_optional(in, group, "NEFParams"), spec);
+}
+
+void read_chroma_solver(const struct xml_input *in, const xmlNode *group, bool has_action,
                         struct solve_spec *spec)
 {
+    const qv_action *action = &spec->action;
     qv_solver_options *solver = &spec->solver;
     const xmlNode *type = xml_required(in, group, "invType");
     const struct inverter *inverter = choose_inverter(in, type);
@@ -112,6 +132,8 @@ void read_chroma_solver(const struct xml_input *in, const xmlNode *group, const 
     int limit = 0;
     solver->tolerance = 1e-6;
     solver->method = inverter->method;
+    if (spec->kind == MOBIUS_ACTION)
+        solver->max_iterations = WALLS_MAX_ITERATIONS;
     read_hints(in, group, solver);
     xml_tolerance(in, find(in, group, inverter->tolerance), &solver->tolerance);
     xml_ints(in, find(in, group, inverter->limit), &limit, 1, 1, INT_MAX);
@@ -120,13 +142,12 @@ void read_chroma_solver(const struct xml_input *in, const xmlNode *group, const 
         solver->max_iterations = limit;
     solver->stop = xml_choice(in, chroma_optional(in, group, "stop"), NAMES(STOP_NAMES), QV_STOP_AUTO);
     read_slack(in, xml_optional(in, group, "RsdToleranceFactor"), spec);
-    if (!action)
+    if (spec->kind == MOBIUS_ACTION)
+        solver->method = QV_CG;
+    if (!has_action || !type || in->status->code)
         return;
 
-    if (strstr(inverter->name, "_CLOVER_"))
-        check_copy(in, xml_optional(in, group, "CloverParams"), true, action);
-    if (strstr(inverter->name, "_WILSON_"))
-        check_copy(in, xml_optional(in, group, "WilsonParams"), false, action);
+    check_against_action(in, type, inverter, spec);
     const xmlNode *flag = xml_optional(in, group, "AntiPeriodicT");
     bool antiperiodic = action->boundary[3] < 0;
     xml_flag(in, flag, &antiperiodic);

@@ -4,8 +4,8 @@
 
 #include "job/tasks/solve/solve_spec.h"
 
-/* `action` is NULL if it could not be read. */
-void read_chroma_solver(const struct xml_input *in, const xmlNode *group, const qv_action *action,
+/* `has_action` says whether the spec's action could be read. */
+void read_chroma_solver(const struct xml_input *in, const xmlNode *group, bool has_action,
                         struct solve_spec *spec);
 
 #endif

@@ -4,9 +4,6 @@
 
 #include <limits.h>
 
-/* Physical quarks take some ten thousand. */
-enum { DEFAULT_MAX_ITERATIONS = 100000 };
-
 static void refuse_what_does_not_suit(const struct xml_input *in, const xmlNode *action,
                                       const xmlNode *solver, const struct solve_spec *spec)
 {
@@ -38,5 +35,5 @@ void read_walls(const struct xml_input *in, const xmlNode *action, const xmlNode
     }
     spec->solver.method = QV_CG;
     if (!xml_attribute(solver, "max-iterations"))
-        spec->solver.max_iterations = DEFAULT_MAX_ITERATIONS;
+        spec->solver.max_iterations = WALLS_MAX_ITERATIONS;
 }

@@ -73,11 +73,12 @@ static uint64_t digest_in(enum release release, const struct task *task)
     return release == FORMER_RELEASE ? task->former_digest : task->digest;
 }
 
-static uint64_t with_parameters(uint64_t digest, const struct task *task, enum release release)
+static uint64_t with_parameters(uint64_t digest, const struct task *task, enum parameter_use use,
+                                enum release release)
 {
     for (const struct parameter *row = task->type->parameters; row && row->use; row++) {
         const bool was_left_out = release == FORMER_RELEASE && row->former_fault;
-        if (!(row->use & IN_DIGEST) || was_left_out)
+        if (!(row->use & use) || was_left_out)
             continue;
         for (int n = 0; n < parameter_count(row, task); n++)
             digest = with_word(digest, parameter_bits(row, task, n));
@@ -94,7 +95,7 @@ static uint64_t task_digest(const struct task *task, const int lattice[4], enum 
         digest = with_real(digest, lattice[mu]);
     for (enum operand n = 0; n < OPERANDS; n++)
         digest = with_word(digest, task->operand[n] ? digest_in(release, task->operand[n]) : 0);
-    return with_parameters(digest, task, release);
+    return with_parameters(digest, task, IN_DIGEST, release);
 }
 
 void set_digests(struct task *task, const int lattice[4])
@@ -117,6 +118,7 @@ static uint64_t entry_digest(const struct task *last, enum release release)
             digest = with_text(digest, "tails");
         if (task->omits_correlators)
             digest = with_text(digest, "no correlators");
+        digest = with_parameters(digest, task, IN_ENTRY, release);
         if (!task->continues)
             return with_text(digest, task->xml_file);
     }

@@ -17,7 +17,8 @@
 
 enum parameter_use {
     IN_DIGEST = 1, /* the result depends on it */
-    IN_SET_UP = 2  /* what is prepared for the task depends on it */
+    IN_SET_UP = 2, /* what is prepared for the task depends on it */
+    IN_ENTRY = 4   /* its entry in the report depends on it, though the result does not */
 };
 
 /* An enumeration is an INT_PARAMETER. All but seeds count as real numbers, in which -0 is 0. */

@@ -57,9 +57,10 @@ static void add_communication(xmlNode *group, const struct solve_summary *summar
     }
 }
 
-void report_solve(xmlNode *entry, const struct solve_summary *summary)
+xmlNode *report_solve(xmlNode *entry, const char *list_name, const struct solve_summary *summary)
 {
-    const long long iterations = add_columns(xml_add(entry, "QuarkProp4"), summary);
+    xmlNode *list = xml_add(entry, list_name);
+    const long long iterations = add_columns(list, summary);
     xml_add_text(xml_add(entry, "Relaxation_Iterations"), "ncg_had", "%lld", iterations);
     xmlNode *solver = xml_add(entry, "Solver");
     xml_add_text(solver, "description", "%s", summary->solver);
@@ -67,4 +68,5 @@ void report_solve(xmlNode *entry, const struct solve_summary *summary)
     xml_add_text(solver, "gflops", "%.3f", gflops_of(summary));
     add_history(xml_add(solver, "History"), &summary->history);
     add_communication(xml_add(entry, "Communication"), summary);
+    return list;
 }

@@ -32,7 +32,7 @@ static inline double gflops_of(const struct solve_summary *summary)
     return summary->seconds ? 1e-9 * summary->flops / summary->seconds : 0;
 }
 
-/* The entry may be NULL. */
-void report_solve(xmlNode *entry, const struct solve_summary *summary);
+/* The entry may be NULL. Returns the element of the columns, which gets the name `list_name`. */
+xmlNode *report_solve(xmlNode *entry, const char *list_name, const struct solve_summary *summary);
 
 #endif

@@ -71,12 +71,14 @@ def clover(mass=0.1, csw=1.5, state=None):
 SOLVER = tags(invType="BICGSTAB_INVERTER", RsdBiCGStab=1e-13, MaxBiCGStab=1000)
 
 
-def propagator(action=None, name="prop", source="src", spins="FULL", gauge=GAUGE, parameters=None, **more):
+def propagator(
+    action=None, name="prop", source="src", spins="FULL", gauge=GAUGE, parameters=None, solver=SOLVER, **more
+):
     parameters = parameters or tags(
         version=10, quarkSpinType=spins, obsvP=False, FermionAction=action or clover()
     )
     names = {"gauge_id": gauge, "source_id": source, "prop_id": name}
-    return task("PROPAGATOR", parameters + tags(InvertParam=SOLVER), names, **more)
+    return task("PROPAGATOR", parameters + tags(InvertParam=solver), names, **more)
 
 
 def sink(kind="POINT", extra="", name="sink", prop="prop", j_decay=3, gauge=GAUGE):

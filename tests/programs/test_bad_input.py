@@ -66,7 +66,7 @@ def test_faults_in_a_short_job(gauge, old, new, line, cause):
     ("old", "new", "cause"),
     [
         ("QIO_WRITE_NAMED_OBJECT", "GLUEBALL_OPS", "the task GLUEBALL_OPS is not supported"),
-        (">CLOVER<", ">DWF<", "<FermAct> DWF is not supported"),
+        (">CLOVER<", ">ZOLO_NEF<", "<FermAct> ZOLO_NEF is not supported"),
         ("POINT_SOURCE", "SF_POINT_SOURCE", "SF_POINT_SOURCE is not supported"),
         ("BICGSTAB_INVERTER", "MY_INVERTER", "MY_INVERTER is not supported"),
         ("SIMPLE_FERMBC", "BACKGROUND_FERMBC", "BACKGROUND_FERMBC is not supported"),

@@ -9,7 +9,7 @@ ANISOTROPY = tags(AnisoParam=tags(anisoP=True, t_dir=3, xi_0=2, nu=0.9))
 SIGNS = tags(boundary="1 1 1 -1")
 STATE = tags(FermState=tags(Name="STOUT_FERM_STATE", rho=0.1, n_smear=1, orthog_dir=3) + SIGNS)
 SHELL = cx.source("SHELL", cx.gaussian(cx.stout()))
-DOMAIN_WALL = tags(FermAct="DWF", Mass=0.1, OverMass=1.8, N5=8) + SIGNS
+ZOLOTAREV = tags(FermAct="ZOLO_NEF", Mass=0.1, OverMass=1.8, N5=8) + SIGNS
 
 
 def whole_job(gauge):
@@ -76,13 +76,13 @@ def test_tags_that_chroma_reads_or_that_say_nothing_get_no_warning(gauge):
 def test_one_run_names_all_that_cannot_run(gauge, ranks):
     glueballs = cx.task("GLUEBALL_OPS", None, {})
     hex_links = cx.propagator(cx.clover(state=tags(Name="HEX_FERM_STATE")))
-    tasks = glueballs, cx.source("SF_WALL"), hex_links.replace("BICGSTAB_", "MDWF_"), glueballs
+    tasks = glueballs, cx.source("SF_WALL"), hex_links.replace("BICGSTAB_", "OPT_EIG_CG_"), glueballs
     *blockers, advice = refusal(cx.job(gauge, *tasks), ranks=ranks).split("error: ")[1].split("; ")
     assert blockers == [
         "job.xml:2: the task GLUEBALL_OPS is not supported",
         "job.xml:3: <SourceType> SF_WALL_SOURCE is not supported",
         "job.xml:4: <Name> HEX_FERM_STATE is not supported",
-        "job.xml:4: <invType> MDWF_INVERTER is not supported",
+        "job.xml:4: <invType> OPT_EIG_CG_INVERTER is not supported",
     ]
     assert "plug-in" in advice
 
@@ -96,8 +96,8 @@ def test_blockers_beyond_one_line_become_warnings(gauge):
 @pytest.mark.parametrize(
     ("tasks", "cause"),
     [
-        ([cx.source(), cx.propagator(DOMAIN_WALL)], "<FermAct> DWF is not supported"),
-        ([cx.source(), cx.propagator(DOMAIN_WALL), cx.task("MRES", None, {})], "MRES is not supported"),
+        ([cx.source(), cx.propagator(ZOLOTAREV)], "<FermAct> ZOLO_NEF is not supported"),
+        ([cx.source(), cx.propagator(ZOLOTAREV), cx.task("MRES", None, {})], "MRES is not supported"),
         ([cx.task("WILSLP", None, {})], "WILSLP is not supported"),
         ([cx.source().replace("MAKE_SOURCE", "MAKE_SORUCE"), cx.propagator()], 'did you mean "MAKE_SOURCE"?'),
         ([cx.source(), cx.propagator(cx.clover().replace("CLOVER", "Clover"))], 'did you mean "CLOVER"?'),

@@ -3,6 +3,7 @@
 #include "job/plan/bind.h"
 #include "job/plan/parameters.h"
 #include "job/plan/records.h"
+#include "job/report/report_walls.h"
 #include "job/tasks/make_source.h"
 #include "job/tasks/solve/batches.h"
 #include "job/tasks/solve/propagator_audit.h"
@@ -10,8 +11,14 @@
 #include "job/xml/xml_output.h"
 #include "physics/contractions/wall_correlators.h"
 
+static bool has_observables(const struct task *task)
+{
+    return solve_spec_of(task)->wall_report != ONLY_MIDPOINT;
+}
+
 static const struct parameter parameters[] = {
     SOLVE_PARAMETERS,
+    {MEMBER(struct solve_spec, wall_report), .use = IN_ENTRY, .applies = has_observables},
     {0},
 };
 
@@ -70,6 +77,14 @@ static const qv_solver_options *options_of(const struct task *task)
     return &solve_spec_of(task)->solver;
 }
 
+static void report_observables(struct workshop *w, const struct task *task,
+                               const struct wall_correlators *of_walls, xmlNode *group)
+{
+    if (!context_agree(w->context) && !norms_of(w, task, of_walls->direction) && has_result(w))
+        report_wall_observables(group, of_walls, w->norms[0], task->provenance.frame.slice,
+                                solve_spec_of(task)->walls.slices);
+}
+
 static void solve_and_report(struct workshop *w, const struct task *task, struct wall_correlators *of_walls,
                              xmlNode *entry)
 {
@@ -81,17 +96,22 @@ static void solve_and_report(struct workshop *w, const struct task *task, struct
                       task->label[CFG_LABEL], task->label[SOURCE_LABEL], task->label[MASS_LABEL],
                       sink ? ", sink " : "", sink ? sink : "");
     solve_task(w, task, &summary);
+    xmlNode *columns = NULL;
     if (summary.seconds > 0 || !w->context->status.code)
-        report_solve(entry, &summary);
+        columns = report_solve(entry, has_observables(task) ? "DWF_QuarkProp4" : "QuarkProp4", &summary);
     if (w->is_stopping)
         stop_now(&w->stop, &w->context->domain.comm);
     if (has_result(w))
         console_solve(w->console, &summary);
+    if (has_observables(task))
+        report_observables(w, task, of_walls, columns);
     measure_norms(w, task, entry,
                   (struct norm_tags){.group = "Prop_correlator", .name = "prop_corr", .direction = 3});
-    if (of_walls && has_result(w) && is_short)
-        xml_add_reals(xml_add(entry, "Midpoint_correlator"), "midpoint_corr", of_walls->midpoint,
-                      of_walls->slices);
+    if (of_walls && has_result(w)) {
+        if (!has_observables(task))
+            report_midpoint(entry, of_walls);
+        xml_add_document(entry, "Record_info", task->record); /* which says what may be averaged */
+    }
 
     const int profile = task->provenance.source.profile;
     const bool is_pion = profile == POINT || profile == SHELL || profile == WALL || profile == CORNER_WALL;
@@ -108,8 +128,10 @@ static void solve(struct workshop *w, const struct task *task, xmlNode *entry)
     }
     const struct solve_spec *spec = solve_spec_of(task);
     struct pool pool = {.device = &w->context->domain.device};
+    /* The midpoint alone goes with prop_corr, which is always along t. */
+    const int direction = has_observables(task) ? spec->solver.slice_direction : 3;
     struct wall_correlators correlators = wall_correlators_create(
-        &pool, &w->context->domain.geometry, spec->solver.slice_direction, spec->measures_wall_currents);
+        &pool, &w->context->domain.geometry, direction, spec->wall_report == DWF_OBSERVABLES);
     solve_and_report(w, task, &correlators, entry);
     pool_release(&pool);
 }

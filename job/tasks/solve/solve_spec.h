@@ -21,13 +21,19 @@ enum action_kind { WILSON_ACTION, NAIVE_ACTION, ASQTAD_ACTION, HISQ_ACTION, MOBI
 enum multi_mass_use { NEVER_MULTI_MASS, ALWAYS_MULTI_MASS, MULTI_MASS_WHERE_FASTER };
 #define MULTI_MASS_NAMES "false", "true", "auto"
 
+/* What the report has of a fifth dimension. The last two are Chroma's obsvP, and DWF's has the currents. */
+enum wall_report { ONLY_MIDPOINT, NEF_OBSERVABLES, DWF_OBSERVABLES };
+
+/* The default limit. Physical domain-wall quarks take some ten thousand. */
+enum { WALLS_MAX_ITERATIONS = 100000 };
+
 /* The parameters of any task that solves begin with this. */
 struct solve_spec {
     enum action_kind kind;
     qv_action action;   /* the others take its mass, boundary and phases, and domain walls its anisotropy */
     double epsilon, u0; /* see struct staggered_action */
     struct walls walls;
-    bool measures_wall_currents; /* besides the midpoint: see struct wall_correlators */
+    enum wall_report wall_report;
     qv_solver_options solver;
     qv_multigrid_options multigrid;
     enum multi_mass_use multi_mass;
