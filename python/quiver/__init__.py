@@ -1,4 +1,4 @@
-"""Quiver solves the Dirac equation of Wilson-clover and staggered quarks on numpy arrays, through libquiver.
+"""Quiver solves the Dirac equation of Wilson-clover, staggered and domain-wall quarks on numpy arrays.
 
 The names and the meaning of all options are those of quiver.h. Calls are collective over a context's ranks,
 and raise the same kind of exception on all of them.
@@ -7,6 +7,7 @@ and raise the same kind of exception on all of them.
 from quiver._context import Context, version
 from quiver._eigenspace import Eigenspace
 from quiver._errors import BadInput, Cancelled, MachineFailed, NotConverged, QuiverError
+from quiver._mobius import Mobius
 from quiver._operator import Gauge, Operator
 from quiver._solver import Multigrid, Result, Schwarz, Solver
 from quiver._staggered import Staggered
@@ -18,6 +19,7 @@ __all__ = [
     "Eigenspace",
     "Gauge",
     "MachineFailed",
+    "Mobius",
     "Multigrid",
     "NotConverged",
     "Operator",

@@ -75,6 +75,7 @@ class qv_action(Structure):
         (c_void_p, "site_term site_term_layout"),
         (c_int, "open_time"),
         (c_double, "cf"),
+        (c_int, "exponential"),
     )
 
 
@@ -87,6 +88,18 @@ class qv_staggered_action(Structure):
 class qv_staggered_links(Structure):
     _fields_ = members(
         (c_size_t, "size"), (c_double, "mass"), (c_int, "hold_eta"), (c_double * 4, "boundary phases")
+    )
+
+
+class qv_mobius_action(Structure):
+    _fields_ = members(
+        (c_size_t, "size"),
+        (c_double, "mass m5"),
+        (c_int, "ls"),
+        (c_double, "b c"),
+        (c_double * 4, "boundary phases"),
+        (c_int, "time_direction scaled_links"),
+        (c_double, "xi0 nu"),
     )
 
 

@@ -15,6 +15,8 @@ from quiver._errors import BadInput
 from quiver._handle import Handle
 from quiver._values import Complexes, complexes, integer
 
+SPINOR = 4, 3
+
 
 def addresses(arrays: Iterable[Complexes]) -> Array[c_void_p]:
     listed = [array.ctypes.data for array in arrays]
@@ -26,34 +28,45 @@ class ActsOnFields(Handle):
 
     context: Context
     _quarks = "spinors"
-    _record: tuple[int, ...] = (4, 3)  # the axes after t, z, y and x
+    _record: tuple[int, ...] = SPINOR  # the axes after t, z, y and x
 
 
 class Field(Handle):
     """What an operator acts on, all zero at first. It lives within one call through its context's gate.
 
-    `columns` is the shape of the axes before t, z, y and x.
+    `columns` is the shape of the axes before t, z, y and x. A `physical` field holds spinors, though its
+    operator has a fifth dimension.
     """
 
-    def __init__(self, operator: ActsOnFields, columns: tuple[int, ...]) -> None:
+    def __init__(self, operator: ActsOnFields, columns: tuple[int, ...], *, physical: bool = False) -> None:
         super().__init__("field", operator._gate, operator.context)
         self.columns = columns
-        self.shape = (*columns, *operator.context.shape, *operator._record)
+        self.shape = (*columns, *operator.context.shape, *(SPINOR if physical else operator._record))
         with self._checking("making a field"):
             self.width = integer("the number of columns", math.prod(columns))
             model = operator._pointer
-        self._check(library().qv_field_create_for(model, self.width, byref(self._raw)))
+        if physical:
+            self._check(library().qv_field_create(self._root, self.width, byref(self._raw)))
+        else:
+            self._check(library().qv_field_create_for(model, self.width, byref(self._raw)))
 
     @staticmethod
-    def of(operator: ActsOnFields, quarks: ArrayLike, columns: tuple[int, ...] | None = None) -> Field:
+    def of(
+        operator: ActsOnFields,
+        quarks: ArrayLike,
+        columns: tuple[int, ...] | None = None,
+        *,
+        physical: bool = False,
+    ) -> Field:
         """Without `columns` it has those of the quarks."""
-        with operator._checking(f"giving {operator._quarks}"):
-            array = complexes(operator._quarks, quarks)
-            column = (*operator.context.shape, *operator._record)
+        name, record = ("spinors", SPINOR) if physical else (operator._quarks, operator._record)
+        with operator._checking(f"giving {name}"):
+            array = complexes(name, quarks)
+            column = (*operator.context.shape, *record)
             columns = array.shape[: -len(column)] if columns is None else columns
             if array.shape != (shape := (*columns, *column)):
-                raise BadInput(f"the {operator._quarks}' shape is {array.shape}, not {shape}")
-        field = Field(operator, columns)
+                raise BadInput(f"the {name}' shape is {array.shape}, not {shape}")
+        field = Field(operator, columns, physical=physical)
         pointers = addresses(array.reshape(field.width, -1))
         if failure := field._failure(library().qv_field_import(field._raw, pointers, None)):
             field.close()

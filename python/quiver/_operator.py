@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from ctypes import byref, c_double
+from typing import TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -14,7 +15,9 @@ from quiver._context import PROCESS_LOCK, Context, parent
 from quiver._errors import BadInput
 from quiver._field import ActsOnFields, Field, addresses
 from quiver._handle import Handle
-from quiver._values import Complexes, complexes, filled, integer, number_of
+from quiver._values import Complexes, complexes, filled, integer, number_of, real
+
+Self = TypeVar("Self", bound="Operator")
 
 
 class Gauge(Handle):
@@ -77,16 +80,16 @@ class Gauge(Handle):
         return value.value
 
 
+def refuse_idle_anisotropy(action: abi.qv_action | abi.qv_mobius_action, **others: bool) -> None:
+    """`others` says of further arguments whether they have been set."""
+    are_set = {"xi0": action.xi0 != 1, "nu": action.nu != 1, **others, "scaled_links": action.scaled_links}
+    for name, is_set in are_set.items():
+        if is_set and action.time_direction == -1:
+            raise BadInput(f"{name} needs a time_direction, which is 3 for t")
+
+
 def refuse_what_has_no_effect(action: abi.qv_action, has_csw_time: bool) -> None:
-    if action.time_direction == -1:
-        for name, is_isotropic in {
-            "xi0": action.xi0 == 1,
-            "nu": action.nu == 1,
-            "csw_time": not has_csw_time or action.csw_time == action.csw,
-            "scaled_links": not action.scaled_links,
-        }.items():
-            if not is_isotropic:
-                raise BadInput(f"{name} needs a time_direction, which is 3 for t")
+    refuse_idle_anisotropy(action, csw_time=has_csw_time and action.csw_time != action.csw)
     if action.cf != 1 and not action.open_time:
         raise BadInput("cf needs open_time=True")
 
@@ -110,9 +113,9 @@ class Operator(ActsOnFields):
         csw_time: float | None = None,
         open_time: bool = False,
         cf: float = 1,
+        exponential: bool = False,
     ) -> None:
-        self.context = parent("gauge", Gauge, gauge).context
-        super().__init__("operator", gauge._gate, gauge.context)
+        self._begin(parent("gauge", Gauge, gauge).context)
         with self._gate.call():
             with self._checking("making an operator"):
                 action = filled(
@@ -129,6 +132,7 @@ class Operator(ActsOnFields):
                     csw_time=0 if csw_time is None else csw_time,
                     open_time=open_time,
                     cf=cf,
+                    exponential=exponential,
                 )
                 refuse_what_has_no_effect(action, csw_time is not None)
                 if action.time_direction != -1 and action.csw and csw_time is None:
@@ -138,8 +142,22 @@ class Operator(ActsOnFields):
                 links = gauge._pointer
             self._check(library().qv_operator_create(links, byref(action), byref(self._raw)))
 
+    def _begin(self, context: Context, *needed: Handle) -> None:
+        self.context = context
+        Handle.__init__(self, "operator", context._gate, context, *needed)
+
+    def _at_mass(self: Self, mass: float) -> Self:
+        other = type(self).__new__(type(self))
+        other._begin(self.context, self)
+        other._record = self._record
+        with self._gate.call():
+            with self._checking("changing the mass"):
+                arguments = self._pointer, c_double(real("mass", mass))
+            self._check(library().qv_operator_create_at_mass(*arguments, byref(other._raw)))
+        return other
+
     def apply(self, spinors: ArrayLike, *, form: abi.Form = "full", adjoint: bool = False) -> Complexes:
-        """The last axes are t, z, y, x, spin (if any), colour. Any before them count up to 24 columns."""
+        """The last axes are t, z, y, x, s and spin (if any), colour. Any others count up to 24 columns."""
         with self._gate.call():
             with self._checking("applying an operator"):
                 arguments = self._pointer, number_of(form, abi.Form), integer("adjoint", adjoint)

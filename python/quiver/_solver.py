@@ -17,8 +17,9 @@ from quiver._eigenspace import Eigenspace
 from quiver._errors import BadInput, Cancelled, NotConverged
 from quiver._field import Field
 from quiver._handle import Handle
+from quiver._mobius import Mobius
 from quiver._operator import Operator
-from quiver._values import Complexes, filled, instance, listed, number_of, real
+from quiver._values import Complexes, complexes, filled, instance, integer, listed, number_of, real
 
 
 @dataclass(frozen=True)
@@ -179,13 +180,36 @@ class Solver(Handle):
         with self._gate.lock:
             return str(library().qv_solver_describe(self._pointer).decode())
 
-    def solve(self, source: ArrayLike, guess: ArrayLike | None = None) -> Complexes:
-        """The last axes are t, z, y, x, spin (if any), colour. Any before them count the columns."""
+    def solve(
+        self, source: ArrayLike, guess: ArrayLike | None = None, *, physical: bool | None = None
+    ) -> Complexes:
+        """The last axes are t, z, y, x, s and spin (if any), colour. Any before them count the columns.
+
+        For domain-wall quarks, a source without s gives the physical propagator, and a guess always has s.
+        `physical` says which the source is, and is needed only where its shape fits both.
+        """
         with self._solving():
             with self._checking("solving"):
                 solver = self._pointer
-            with Field.of(self._operator, source) as b, self._start(b.columns, guess) as x:
-                return self._finish(library().qv_solve(solver, x._raw, b._raw), x)
+                walls = self._walls_to_cross(source, physical)
+            b = walls._lifted(source) if walls else Field.of(self._operator, source)
+            with b, self._start(b.columns, guess) as x:
+                return self._finish(library().qv_solve(solver, x._raw, b._raw), x, walls)
+
+    def _walls_to_cross(self, source: ArrayLike, physical: bool | None) -> Mobius | None:
+        """The operator, if the source has to be lifted into its fifth dimension."""
+        operator = self._operator
+        if not isinstance(operator, Mobius):
+            if physical is not None:
+                raise BadInput("physical is for domain-wall quarks only")
+            return None
+        if physical is None:
+            physical = operator._is_physical(complexes("spinors", source).shape)
+        if not integer("physical", physical):
+            return None
+        if self._options.form or self._options.equations:
+            raise BadInput('a four-dimensional source needs form="full" and equations="plain"')
+        return operator
 
     def solve_shifted(
         self,
@@ -223,11 +247,11 @@ class Solver(Handle):
                 raise BadInput("a guess needs a Solver with use_guess=True")
         return Field(self._operator, columns) if guess is None else Field.of(self._operator, guess, columns)
 
-    def _finish(self, status: int, x: Field) -> Complexes:
+    def _finish(self, status: int, x: Field, walls: Mobius | None = None) -> Complexes:
         failure = self._failure(status)
         if failure and not isinstance(failure, NotConverged | Cancelled):
             raise failure
-        self.solution = x.exported()
+        self.solution = walls._projected(x, 0) if walls else x.exported()
         self.results = [self._result(column) for column in range(x.width)]
         if failure:
             raise failure

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from ctypes import byref, c_double
+from ctypes import byref
 
 from quiver import _abi as abi
 from quiver._abi import library
-from quiver._context import Context, parent
+from quiver._context import parent
 from quiver._errors import BadInput
-from quiver._handle import Handle
 from quiver._operator import Gauge, Operator
-from quiver._values import filled, instance, number_of, real
+from quiver._values import filled, instance, number_of
 
 ANTIPERIODIC_IN_TIME = (1, 1, 1, -1)
 
@@ -47,10 +46,6 @@ class Staggered(Operator):
                 )
                 links = gauge._pointer
             self._check(library().qv_operator_create_staggered(links, byref(action), byref(self._raw)))
-
-    def _begin(self, context: Context, *needed: Handle) -> None:
-        self.context = context
-        Handle.__init__(self, "operator", context._gate, context, *needed)
 
     @classmethod
     def of_links(
@@ -92,10 +87,4 @@ class Staggered(Operator):
 
     def at_mass(self, mass: float) -> Staggered:
         """It shares this operator's links, and is closed with it."""
-        other = Staggered.__new__(Staggered)
-        other._begin(self.context, self)
-        with self._gate.call():
-            with self._checking("changing the mass"):
-                arguments = self._pointer, c_double(real("mass", mass))
-            self._check(library().qv_operator_create_at_mass(*arguments, byref(other._raw)))
-        return other
+        return self._at_mass(mass)
