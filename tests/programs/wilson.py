@@ -25,26 +25,27 @@ def transported(u, field, mu, step):
     return from_neighbour(link.conj().swapaxes(-1, -2) @ field, mu, -1)
 
 
-def hop(u, field):
+def hop(u, field, hopping=(1, 1, 1, 1)):
     return sum(
-        spin_times(np.eye(4) - step * GAMMA[mu], transported(u, field, mu, step)) / 2
+        hopping[mu] * spin_times(np.eye(4) - step * GAMMA[mu], transported(u, field, mu, step)) / 2
         for mu in range(4)
         for step in (1, -1)
     )
 
 
-def clover_term(u, field):
-    """-1/2 sum gamma_mu gamma_nu F_munu"""
+def clover_term(u, field, in_space=1, in_time=1):
+    """-1/2 sum gamma_mu gamma_nu F_munu, with those weights for the planes."""
     total = 0
     for mu, nu in itertools.combinations(range(4), 2):
         turn = [(mu, 1), (nu, 1), (mu, -1), (nu, -1)]
+        weight = in_time if nu == 3 else in_space
         for first in range(4):
             there = back = field
             for direction, step in (turn[first:] + turn[:first])[::-1]:
                 there = transported(u, there, direction, step)
             for direction, step in turn[first:] + turn[:first]:
                 back = transported(u, back, direction, -step)
-            total = total - spin_times(GAMMA[mu] @ GAMMA[nu], there - back) / 16
+            total = total - weight * spin_times(GAMMA[mu] @ GAMMA[nu], there - back) / 16
     return total
 
 
