@@ -21,6 +21,7 @@ COMMANDS = {
     "residuals": ("the residual in the course of each solve", "reports of invert"),
     "mass": ("effective masses, with jackknife errors over the gauge fields", SPECTRA),
     "pcac": ("the quark mass of the PCAC relation", SPECTRA + ", with currents"),
+    "mres": ("the residual mass of domain-wall quarks", "reports"),
     "ratio": ("ratios of three-point to two-point functions", "three-point functions in HDF5"),
     "flow": ("the gradient flow's t^2 E and charge, with t0 and w0", "flows in HDF5"),
     "scaling": (
@@ -32,7 +33,17 @@ COMMANDS = {
 
 def draw(given: argparse.Namespace) -> Drawing:
     # --help needs no matplotlib.
-    from quiver_plot import correlators, curves, flows, masses, ratios, residuals, scaling, spectra
+    from quiver_plot import (
+        correlators,
+        curves,
+        flows,
+        masses,
+        ratios,
+        residual_masses,
+        residuals,
+        scaling,
+        spectra,
+    )
 
     match given.command:
         case "residuals":
@@ -47,6 +58,8 @@ def draw(given: argparse.Namespace) -> Drawing:
                 given.files, spectra.Channel("pion", with_axial_current=True)
             )
             return masses.pcac_drawing(ensembles, given.ca, given.bin, given.fit)
+        case "mres":
+            return residual_masses.residual_mass_drawing(given.files, given.bin, given.fit)
         case "ratio":
             chosen = {"row": given.row, "spin": given.spin, "part": given.part}
             current = replace(
@@ -147,7 +160,7 @@ def make_parser() -> argparse.ArgumentParser:
         help="of the hadron, or of the current; default: none",
     )
     add(
-        "mass pcac ratio",
+        "mass pcac mres ratio",
         "--fit",
         metavar=("FIRST", "LAST"),
         type=finite_number,
@@ -155,7 +168,7 @@ def make_parser() -> argparse.ArgumentParser:
         help="print the value on this plateau",
     )
     add(
-        "mass pcac ratio flow",
+        "mass pcac mres ratio flow",
         "--bin",
         metavar="N",
         type=positive_integer,

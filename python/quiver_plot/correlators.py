@@ -12,7 +12,7 @@ import numpy as np
 
 from quiver_plot import InputError
 from quiver_plot.fields import SAME_CORRELATOR, agree, by_gauge_field, grouped
-from quiver_plot.records import NAMES
+from quiver_plot.records import NAMES, Quarks
 from quiver_plot.spectra import Channel, Correlator, read_correlators
 from quiver_plot.statistics import Reals
 
@@ -177,15 +177,20 @@ def names_of(groups: Sequence[Group]) -> list[str]:
     return names
 
 
-def away_from_source(correlator: Correlator, channel: Channel) -> Reals:
-    """In open time, towards the farther end, and no further. The axial current is odd in time."""
-    values, quarks, slices = correlator.values, correlator.quarks, len(correlator.values)
-    looks_back = quarks.looks_back(slices)
-    if channel.with_axial_current and correlator.companions is not None:
-        values = np.vstack([values, -correlator.companions if looks_back else correlator.companions])
-    if looks_back:
+def away_from_source(values: Reals, quarks: Quarks) -> Reals:
+    """In open time, towards the farther end, and no further."""
+    slices = values.shape[-1]
+    if quarks.looks_back(slices):
         values = np.roll(values[..., ::-1], 1, axis=-1)
     return values if quarks.is_periodic else values[..., : quarks.reach(slices)]
+
+
+def channel_away_from_source(correlator: Correlator, channel: Channel) -> Reals:
+    """The axial current is odd in time."""
+    values, quarks = correlator.values, correlator.quarks
+    if channel.with_axial_current and correlator.companions is not None:
+        values = np.vstack([values, (-1 if quarks.looks_back(len(values)) else 1) * correlator.companions])
+    return away_from_source(values, quarks)
 
 
 def measurements_on(field: Field, name: str, measure: Measure) -> list[Reals]:
@@ -262,4 +267,4 @@ def ensembles_of(found: Sequence[Correlator], hadron: str, measure: Measure) -> 
 
 def read_ensembles(paths: Sequence[Path], channel: Channel) -> list[Ensemble]:
     found = [each for path in paths for each in read_correlators(path, channel)]
-    return ensembles_of(found, channel.hadron, lambda each: away_from_source(each, channel))
+    return ensembles_of(found, channel.hadron, lambda each: channel_away_from_source(each, channel))

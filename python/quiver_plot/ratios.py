@@ -93,6 +93,8 @@ def from_element(element: Any, path: Path, insertion: Insertion) -> Iterator[Cor
         lines = lines_of(element, separation, insertion)
         first = lines[0][1]
         check_one_mass(first)
+        if current.dataset == "conserved" and "conserved" not in first:
+            raise ValueError("domain-wall quarks have no conserved current there; choose --current vector")
         at_sink = tuple(first["sink_momentum"][()].tolist())
         at_source = tuple(p + q for p, q in zip(at_sink, insertion.momentum, strict=True))
         three_point = sum(

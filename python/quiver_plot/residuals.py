@@ -19,7 +19,7 @@ def curve_of(solve: ET.Element) -> tuple[list[float], list[float]]:
         [float(word) for word in solve.findtext(f"Solver/History/{tag}", "").split()]
         for tag in ("iterations", "residuals")
     )
-    if columns := solve.findall("QuarkProp4/Qprop"):
+    if columns := solve.findall("QuarkProp4/Qprop") or solve.findall("DWF_QuarkProp4/Qprop"):
         iterations.append(max(iterations[-1:] + [float(each.findtext("n_count", "")) for each in columns]))
         residuals.append(max(float(each.findtext("resid", "")) for each in columns))
     return iterations, residuals

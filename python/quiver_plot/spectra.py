@@ -228,11 +228,14 @@ def reading(path: Path, what: str) -> Iterator[None]:
         raise InputError(f"cannot read the {what} of {path}: {error}") from None
 
 
+def is_hdf5(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(HDF5_SIGNATURE)) == HDF5_SIGNATURE
+
+
 def read_correlators(path: Path, channel: Channel) -> list[Correlator]:
     with reading(path, "correlators"):
-        with path.open("rb") as file:
-            is_hdf5 = file.read(len(HDF5_SIGNATURE)) == HDF5_SIGNATURE
-        found = list((from_hdf5 if is_hdf5 else from_report)(path, channel))
+        found = list((from_hdf5 if is_hdf5(path) else from_report)(path, channel))
     if not found:
         raise InputError(f"{path} has no {channel.hadron} correlator")
     if channel.with_axial_current:
