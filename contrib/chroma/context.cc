@@ -1,7 +1,6 @@
 #include "context.h"
 
 #include <cstdlib>
-#include <vector>
 
 #if defined(QDP_IS_QDPJIT) || !(defined(ARCH_SCALAR) || defined(ARCH_PARSCALAR)) || \
     !(QDP_USE_CB2_LAYOUT || QDP_USE_LEXICO_LAYOUT)
@@ -94,32 +93,6 @@ void check(qv_status status)
 {
     if (status)
         fail(qv_message(context()));
-}
-
-Owned<qv_field> new_field(int columns)
-{
-    qv_field *field = nullptr;
-    check(qv_field_create(context(), columns, &field));
-    return {field, qv_field_destroy};
-}
-
-void put(qv_field *field, const LatticeFermion *first, int columns)
-{
-    std::vector<const void *> arrays(columns);
-    for (int c = 0; c < columns; c++)
-        arrays[c] = &first[c].elem(0);
-    check(qv_field_import(field, arrays.data(), layout()));
-}
-
-void get(LatticeFermion *first, int columns, const qv_field *field, const Subset &subset)
-{
-    multi1d<LatticeFermion> whole(columns);
-    std::vector<void *> arrays(columns);
-    for (int c = 0; c < columns; c++)
-        arrays[c] = &whole[c].elem(0);
-    check(qv_field_export(field, arrays.data(), layout()));
-    for (int c = 0; c < columns; c++)
-        first[c][subset] = whole[c];
 }
 
 } // namespace QuiverPlugin

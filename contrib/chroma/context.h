@@ -1,4 +1,4 @@
-// Quiver on Chroma's lattice: one context for the whole run, and QDP++'s fields as its arrays.
+// Quiver on Chroma's lattice: one context for the whole run.
 #ifndef CONTRIB_CHROMA_CONTEXT_H
 #define CONTRIB_CHROMA_CONTEXT_H
 
@@ -22,14 +22,6 @@ const qv_layout *layout();
 void check(qv_status status);
 
 template <typename Handle> using Owned = std::unique_ptr<Handle, void (*)(Handle *)>;
-
-Owned<qv_field> new_field(int columns);
-
-// `first` begins an array with a fermion for each of the field's columns.
-void put(qv_field *field, const LatticeFermion *first, int columns);
-
-// Sites outside the subset stay as they are.
-void get(LatticeFermion *first, int columns, const qv_field *field, const Subset &subset);
 
 } // namespace QuiverPlugin
 

@@ -1,9 +1,8 @@
-#include "operator.h"
+// Chroma's Wilson and clover operators as Quiver's.
+#include "probes.h"
 
 #include <cmath>
 #include <eoprec_linop.h>
-#include <limits>
-#include <random>
 #include <seoprec_linop.h>
 #include <vector>
 
@@ -73,30 +72,13 @@ Fermion unit_vector(int index)
     return v;
 }
 
-// From a source v at x, the site x - mu gets -c/2 w with w = (1 - gamma_mu) U v. Each gamma_mu changes the
-// chirality and v has only one, so no w vanishes. The links that end at x = (1, 1, 1, 1) cross no boundary.
-// With an extent of 2 the other term arrives too, but is orthogonal to w. Time is the direction with c = 1,
-// and the last such. Returns the sum of the four c.
+// Time is the direction whose coefficient is 1, and the last such. Returns the sum of the four.
 double measure_hopping(qv_action &action, const Blocks &blocks, const Links &links)
 {
-    multi1d<int> x(4);
-    x = 1;
-    Fermion v = zero;
-    v.elem().elem(0).elem(0).real() = 1;
-    LatticeFermion source = zero;
-    pokeSite(source, v, x);
-    const LatticeFermion hopped = blocks.hop(source);
-    const double rounding = 100 * std::numeric_limits<REAL>::epsilon();
-    double c[4];
+    const std::array<double, 4> c = hopping_from_probe(blocks.hop(point_probe()), links);
     int time = 3;
-    for (int mu = 3; mu >= 0; mu--) {
-        multi1d<int> behind = x;
-        behind[mu] = 0;
-        const Fermion moved = ColorMatrix(peekSite(links[mu], behind)) * v;
-        const Fermion w = moved - Gamma(1 << mu) * moved, found = peekSite(hopped, behind);
-        c[mu] = -2 * toDouble(real(innerProduct(w, found))) / toDouble(norm2(w));
-        time = std::abs(c[mu] - 1) < std::abs(c[time] - 1) - rounding ? mu : time;
-    }
+    for (int mu = 2; mu >= 0; mu--)
+        time = std::abs(c[mu] - 1) < std::abs(c[time] - 1) - ROUNDING ? mu : time;
     action.time_direction = time;
     action.nu = c[(time + 1) % 4];
     return 1 + 3 * action.nu;
@@ -120,7 +102,7 @@ std::vector<REAL> measure_site_term(qv_action &action, const Blocks &blocks, dou
                 toDouble(norm2(first)) -
                 2 * std::pow(std::hypot(action.mass + hopping_sum, action.twisted_mass), 2);
             if (toDouble(norm2(product - constant)) == 0 &&
-                std::abs(off_diagonal) < 100 * std::numeric_limits<REAL>::epsilon() * toDouble(norm2(first)))
+                std::abs(off_diagonal) < ROUNDING * toDouble(norm2(first)))
                 return packed;
             packed.resize(72 * sites);
         }
@@ -141,33 +123,6 @@ std::vector<REAL> measure_site_term(qv_action &action, const Blocks &blocks, dou
     return packed;
 }
 
-// On every site, and on noise of our own, so that Chroma's random numbers stay as they would be.
-void compare(const Operator &ours, const LinearOperator<LatticeFermion> &chromas)
-{
-    LatticeFermion noise, wanted = zero, found = zero;
-    std::minstd_rand generator(1 + Layout::nodeNumber());
-    for (int site = 0; site < Layout::sitesOnNode(); site++) {
-        for (int n = 0; n < 12; n++) {
-            const auto bits = generator();
-            noise.elem(site).elem(n / 3).elem(n % 3) =
-                RComplex<REAL>(bits & 256 ? 1 : -1, bits & 512 ? 1 : -1);
-        }
-    }
-    chromas(wanted, noise, PLUS);
-    const auto in = new_field(1), out = new_field(1);
-    put(in.get(), &noise, 1);
-    check(qv_operator_apply(ours.handle.get(), ours.form, 0, out.get(), in.get()));
-    get(&found, 1, out.get(), chromas.subset());
-    LatticeReal errors = zero;
-    errors[chromas.subset()] = localNorm2(found - wanted);
-    const double mean = toDouble(norm2(wanted, chromas.subset())) / Layout::vol();
-    const double worst = std::sqrt(toDouble(globalMax(errors)) / mean);
-    if (!(worst < 1e4 * std::numeric_limits<REAL>::epsilon()) || !std::isfinite(toDouble(sum(errors))))
-        fail("the action is not Wilson's or the clover action, or has TwistedM or a boundary condition that "
-             "acts on the fermions: its operator differs from Quiver's by " +
-             std::to_string(worst));
-}
-
 } // namespace
 
 Operator adopt_operator(const LinearOperator<LatticeFermion> &chromas, const Links &links)
@@ -180,15 +135,16 @@ Operator adopt_operator(const LinearOperator<LatticeFermion> &chromas, const Lin
     action.site_term = site_term.empty() ? nullptr : site_term.data();
     action.site_term_layout = layout();
 
-    qv_gauge *gauge = nullptr;
     qv_operator *op = nullptr;
-    const void *const arrays[] = {&links[0].elem(0), &links[1].elem(0), &links[2].elem(0), &links[3].elem(0)};
-    check(qv_gauge_create(context(), &gauge));
-    check(qv_gauge_import(gauge, arrays, layout()));
-    check(qv_operator_create(gauge, &action, &op));
-    qv_gauge_destroy(gauge);
-    Operator adopted = {blocks.form(), {op, qv_operator_destroy}};
-    compare(adopted, chromas);
+    check(qv_operator_create(gauge_of(links).get(), &action, &op));
+    Operator adopted = {blocks.form(), 1, {op, qv_operator_destroy}};
+    compare(
+        adopted,
+        [&](multi1d<LatticeFermion> &out, const multi1d<LatticeFermion> &in) {
+            chromas(out[0], in[0], PLUS);
+        },
+        "the action is not Wilson's or the clover action, or has TwistedM or a boundary condition that "
+        "acts on the fermions");
     return adopted;
 }
 

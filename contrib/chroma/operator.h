@@ -4,7 +4,7 @@
 #ifndef CONTRIB_CHROMA_OPERATOR_H
 #define CONTRIB_CHROMA_OPERATOR_H
 
-#include "context.h"
+#include "field.h"
 
 #include <linearop.h>
 
@@ -15,11 +15,18 @@ using Links = multi1d<LatticeColorMatrix>;
 
 struct Operator {
     qv_form form;
+    int slices; // of the fifth dimension, or 1
     Owned<qv_operator> handle;
+
+    const Subset &subset() const
+    {
+        return form == QV_FULL ? all : rb[1];
+    }
 };
 
 // `links` are the fermion state's, with its smearing and boundary conditions.
 Operator adopt_operator(const LinearOperator<LatticeFermion> &chromas, const Links &links);
+Operator adopt_operator(const LinearOperatorArray<LatticeFermion> &chromas, const Links &links);
 
 } // namespace QuiverPlugin
 

@@ -1,6 +1,6 @@
 # The Chroma plug-in: one object, made with Chroma's own compiler and flags.
 
-chroma_objects = contrib/chroma/operator.o contrib/chroma/context.o contrib/chroma/settings.o contrib/chroma/solvers.o
+chroma_objects = $(patsubst %,contrib/chroma/%.o,context field operator probes settings solvers walls)
 chroma_compile = $(shell $(CHROMA_CONFIG) --cxx) $(shell $(CHROMA_CONFIG) --cxxflags) -O2 -DOMPI_SKIP_MPICXX \
   -DMPICH_SKIP_MPICXX $(MPI_CFLAGS) -I$(srcdir)/api $(CHROMA_CXXFLAGS)
 

@@ -1,4 +1,5 @@
-// Registers QUIVER_INVERTER with Chroma's factories of propagator, normal-equation and multi-shift solvers.
+// Registers QUIVER_INVERTER with Chroma's factories of propagator, normal-equation and multi-shift solvers,
+// and with that of five-dimensional propagator solvers.
 #include "operator.h"
 #include "settings.h"
 
@@ -6,6 +7,7 @@
 #include <actions/ferm/invert/syssolver_linop_factory.h>
 #include <actions/ferm/invert/syssolver_mdagm_factory.h>
 #include <algorithm>
+#include <cmath>
 #include <lmdagm.h>
 #include <map>
 
@@ -16,6 +18,7 @@ namespace
 
 using State = Handle<FermState<LatticeFermion, Links, Links>>;
 using ChromaOperator = Handle<LinearOperator<LatticeFermion>>;
+using ChromaWalls = Handle<LinearOperatorArray<LatticeFermion>>;
 
 // It lasts for the run, through all changes of links and mass. NULL if a rank's lattice allows none.
 qv_multigrid *shared_multigrid(const Settings &settings)
@@ -33,13 +36,12 @@ qv_multigrid *shared_multigrid(const Settings &settings)
     return by_name[settings.subspace];
 }
 
-// What the three kinds of solver share.
+// What all kinds of solver share.
 class Engine
 {
   public:
-    Engine(XMLReader &xml, const std::string &path, const State &state, const ChromaOperator &chromas,
-           qv_equations equations)
-        : settings(xml, path), chromas(chromas), op(adopt_operator(*chromas, state->getLinks()))
+    Engine(XMLReader &xml, const std::string &path, Operator adopted, qv_equations equations)
+        : settings(xml, path), op(std::move(adopted))
     {
         if (equations != QV_SHIFTED && settings.tolerances.size() > 1)
             fail("only a multi-shift solver takes several tolerances");
@@ -47,7 +49,7 @@ class Engine
             fail("<stop>slices</stop> is for propagators only");
         options.form = op.form;
         options.equations = equations;
-        options.method = equations == QV_SHIFTED ? QV_CG : settings.method;
+        options.method = equations == QV_SHIFTED || op.slices > 1 ? QV_CG : settings.method;
         options.precision = settings.precision;
         options.tolerance = settings.tolerances[0];
         options.max_iterations = settings.max_iterations;
@@ -62,22 +64,24 @@ class Engine
         }
     }
 
-    // One solution; or, with `shifts`, one for each of them from number `first` on.
-    SystemSolverResults_t solve(LatticeFermion *psi, int count, const LatticeFermion &chi,
-                                const double *shifts = nullptr, int first = 0)
+    // A solution for each source; or, with `shifts`, one source and a solution for each of them from number
+    // `first` on. The results are those of the worst.
+    SystemSolverResults_t solve(const Solutions &psi, const Sources &chi, const double *shifts = nullptr,
+                                int first = 0)
     {
         StopWatch clock;
         clock.start();
+        const int count = static_cast<int>(psi.size());
         prepare(count);
-        put(b.get(), &chi, 1);
+        b->put(chi);
         if (options.use_guess)
-            put(x.get(), psi, count);
+            x->put({psi.begin(), psi.end()});
         std::vector<double> tolerances(count, options.tolerance);
         if (settings.tolerances.size() > 1)
             std::copy_n(settings.tolerances.begin() + first, count, tolerances.begin());
         const qv_status status =
-            shifts ? qv_solve_shifted(solver.get(), x.get(), b.get(), shifts, tolerances.data())
-                   : qv_solve(solver.get(), x.get(), b.get());
+            shifts ? qv_solve_shifted(solver.get(), x->handle(), b->handle(), shifts, tolerances.data())
+                   : qv_solve(solver.get(), x->handle(), b->handle());
 
         SystemSolverResults_t results;
         double worst = 0;
@@ -88,6 +92,7 @@ class Engine
                 check(status);
             results.n_count = std::max(results.n_count, result.iterations);
             worst = std::max(worst, result.residual);
+            results.resid = std::max(toDouble(results.resid), result.residual * norm_of(chi[shifts ? 0 : c]));
         }
         if (status) {
             const std::string miss = qv_message(context());
@@ -95,8 +100,7 @@ class Engine
                 fail(miss);
             QDPIO::cout << "QUIVER: warning: RsdToleranceFactor allows that " << miss << std::endl;
         }
-        get(psi, count, x.get(), chromas->subset());
-        results.resid = worst * sqrt(norm2(chi, chromas->subset()));
+        x->get(psi, op.subset());
         clock.stop();
         QDPIO::cout << "QUIVER: " << qv_solver_describe(solver.get()) << ": " << results.n_count
                     << " iterations, true relative residual " << worst << ", " << clock.getTimeInSeconds()
@@ -109,9 +113,17 @@ class Engine
     }
 
     const Settings settings;
-    const ChromaOperator chromas;
+    const Operator op;
 
   private:
+    double norm_of(const LatticeFermion *column) const
+    {
+        double square = 0;
+        for (int s = 0; s < op.slices; s++)
+            square += toDouble(norm2(column[s], op.subset()));
+        return std::sqrt(square);
+    }
+
     // A result's residual is the whole lattice's. So a solver with the wider tolerance judges the slices of
     // x.
     bool slices_are_within_slack()
@@ -122,12 +134,12 @@ class Engine
             return false;
         qv_solver_options lenient = options;
         lenient.tolerance = std::min(settings.slack * options.tolerance, 0.5);
-        lenient.method = QV_BICGSTAB;
+        lenient.method = op.slices > 1 ? QV_CG : QV_BICGSTAB;
         lenient.max_iterations = 1;
         qv_solver *made = nullptr;
         check(qv_solver_create(op.handle.get(), &lenient, &made));
         const Owned<qv_solver> judge{made, qv_solver_destroy};
-        return qv_solve(judge.get(), x.get(), b.get()) == QV_OK;
+        return qv_solve(judge.get(), x->handle(), b->handle()) == QV_OK;
     }
 
     void prepare(int columns)
@@ -137,32 +149,33 @@ class Engine
         qv_solver *made = nullptr;
         options.columns = columns;
         solver.reset();
-        x = new_field(columns);
+        x.reset(new Field(op.handle.get(), op.slices, columns));
+        b.reset(new Field(op.handle.get(), op.slices, options.equations == QV_SHIFTED ? 1 : columns));
         check(qv_solver_create(op.handle.get(), &options, &made));
         solver.reset(made);
     }
 
-    const Operator op;
     qv_solver_options options = QV_SOLVER_OPTIONS_INIT;
-    Owned<qv_field> b = new_field(1), x{nullptr, qv_field_destroy};
+    std::unique_ptr<Field> x, b;
     Owned<qv_solver> solver{nullptr, qv_solver_destroy};
 };
 
-// `Base` is one of Chroma's kinds of solver, whose calls are all const.
-template <typename Base, qv_equations equations> class Solver : public Base
+// `Base` is one of Chroma's kinds of solver, whose calls are all const, and `Chromas` its kind of operator.
+template <typename Base, qv_equations equations, typename Chromas = ChromaOperator> class Solver : public Base
 {
   public:
-    Solver(XMLReader &xml, const std::string &path, const State &state, const ChromaOperator &chromas)
-        : engine(xml, path, state, chromas, equations)
+    Solver(XMLReader &xml, const std::string &path, const State &state, const Chromas &chromas)
+        : chromas(chromas), engine(xml, path, adopt_operator(*chromas, state->getLinks()), equations)
     {
     }
 
     const Subset &subset() const override
     {
-        return engine.chromas->subset();
+        return chromas->subset();
     }
 
   protected:
+    const Chromas chromas;
     mutable Engine engine;
 };
 
@@ -171,7 +184,24 @@ struct PropagatorSolver : Solver<LinOpSystemSolver<LatticeFermion>, QV_PLAIN> {
 
     SystemSolverResults_t operator()(LatticeFermion &psi, const LatticeFermion &chi) const override
     {
-        return engine.solve(&psi, 1, chi);
+        return engine.solve({&psi}, {&chi});
+    }
+};
+
+struct WallSolver : Solver<LinOpSystemSolverArray<LatticeFermion>, QV_PLAIN, ChromaWalls> {
+    using Solver::Solver;
+
+    int size() const override
+    {
+        return chromas->size();
+    }
+
+    SystemSolverResults_t operator()(multi1d<LatticeFermion> &psi,
+                                     const multi1d<LatticeFermion> &chi) const override
+    {
+        if (psi.size() != size() || chi.size() != size())
+            fail("a source or its solution does not have the action's " + std::to_string(size()) + " slices");
+        return engine.solve({&psi[0]}, {&chi[0]});
     }
 };
 
@@ -180,14 +210,14 @@ struct NormalSolver : Solver<MdagMSystemSolver<LatticeFermion>, QV_NORMAL> {
 
     SystemSolverResults_t operator()(LatticeFermion &psi, const LatticeFermion &chi) const override
     {
-        return engine.solve(&psi, 1, chi);
+        return engine.solve({&psi}, {&chi});
     }
 
     SystemSolverResults_t operator()(LatticeFermion &psi, const LatticeFermion &chi,
                                      AbsChronologicalPredictor4D<LatticeFermion> &predictor) const override
     {
-        predictor(psi, MdagMLinOp<LatticeFermion>(engine.chromas), chi);
-        const SystemSolverResults_t results = engine.solve(&psi, 1, chi);
+        predictor(psi, MdagMLinOp<LatticeFermion>(chromas), chi);
+        const SystemSolverResults_t results = engine.solve({&psi}, {&chi});
         predictor.newVector(psi);
         return results;
     }
@@ -212,8 +242,10 @@ struct ShiftedSolver : Solver<MdagMMultiSystemSolver<LatticeFermion>, QV_SHIFTED
         }
         SystemSolverResults_t all;
         for (int first = 0; first < count; first += QV_MAX_COLUMNS) {
-            const SystemSolverResults_t part = engine.solve(
-                &psi[first], std::min<int>(count - first, QV_MAX_COLUMNS), chi, &values[first], first);
+            Solutions batch;
+            for (int c = first; c < std::min<int>(count, first + QV_MAX_COLUMNS); c++)
+                batch.push_back(&psi[c]);
+            const SystemSolverResults_t part = engine.solve(batch, {&chi}, &values[first], first);
             all.n_count += part.n_count;
             all.resid = std::max(toDouble(all.resid), toDouble(part.resid));
         }
@@ -221,8 +253,8 @@ struct ShiftedSolver : Solver<MdagMMultiSystemSolver<LatticeFermion>, QV_SHIFTED
     }
 };
 
-template <typename Base, typename Made>
-Base *create(XMLReader &xml, const std::string &path, State state, ChromaOperator chromas)
+template <typename Base, typename Made, typename Chromas = ChromaOperator>
+Base *create(XMLReader &xml, const std::string &path, State state, Chromas chromas)
 {
     return new Made(xml, path, state, chromas);
 }
@@ -232,6 +264,8 @@ const char *const name = "QUIVER_INVERTER";
 [[maybe_unused]] const bool registered =
     TheLinOpFermSystemSolverFactory::Instance().registerObject(
         name, create<LinOpSystemSolver<LatticeFermion>, PropagatorSolver>) &&
+    TheLinOpFermSystemSolverArrayFactory::Instance().registerObject(
+        name, create<LinOpSystemSolverArray<LatticeFermion>, WallSolver, ChromaWalls>) &&
     TheMdagMFermSystemSolverFactory::Instance().registerObject(
         name, create<MdagMSystemSolver<LatticeFermion>, NormalSolver>) &&
     TheMdagMFermMultiSystemSolverFactory::Instance().registerObject(

@@ -6,8 +6,10 @@ import subprocess
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
+import chroma_xml as cx
 import pytest
 from programs import BUILD, chroma_job, correlator, propagator_task, report
+from wall_jobs import ANISOTROPY, DWF, NEF, chroma_solve, observables
 
 pytestmark = pytest.mark.skipif(not (BUILD / "hmc-quiver").exists(), reason="the build has no Chroma")
 
@@ -84,6 +86,49 @@ def test_time_may_be_any_direction_of_an_anisotropic_action(gauge, t_dir):
 def test_what_cannot_be_solved_ends_the_run(gauge, old, new, message):
     job = chroma_job(gauge, propagator_task(solver=QUIVER)).replace(old, new)
     assert message in chroma(job, succeeds=False)
+
+
+def walled_job(action: str, solver: str, observes: bool = True) -> str:
+    solve = chroma_solve(action, solver, observes)
+    return cx.job("none", cx.source(at="1 0 1 3"), solve, lattice="4 2 2 4").replace("SZINQIO", "WEAK_FIELD")
+
+
+@pytest.mark.parametrize(
+    ("action", "grid"),
+    [
+        (DWF + ANISOTROPY, "1 1 1 1"),
+        (DWF.replace("DWF", "UNPRECONDITIONED_DWF") + ANISOTROPY.replace("t_dir>3", "t_dir>1"), "1 1 1 1"),
+        (NEF, "1 1 1 1"),
+        (NEF.replace("NEF", "UNPRECONDITIONED_NEF").replace("0.4", "1.4"), "1 1 1 1"),
+        (NEF, "2 1 1 2"),
+    ],
+    ids=["dwf", "whole dwf", "nef", "whole borici", "ranks"],
+)
+def test_domain_walls_agree_with_chromas_cg(action, grid):
+    chroma(walled_job(action, CG))
+    wanted, pion = observables(), correlator()
+    chroma(walled_job(action, QUIVER + "<SolverType>BICGSTAB</SolverType>"), grid=grid)
+    for name, found in observables().items():
+        assert found == pytest.approx(wanted[name], rel=1e-9, abs=1e-12), name  # a current has zeros
+    assert len(chromas_residuals()) == 12 and max(chromas_residuals()) < 1e-11
+    chroma(walled_job(action, QUIVER, observes=False), grid=grid)
+    assert correlator() == pytest.approx(pion, rel=1e-9, abs=0)
+
+
+ZOLOTAREV = cx.tags(ApproxMin=0.1, ApproxMax=4, ApproximationType="ZOLOTAREV")
+
+
+@pytest.mark.parametrize(
+    ("action", "solver", "message"),
+    [
+        (NEF.replace("NEF", "ZOLO_NEF") + ZOLOTAREV, QUIVER, "DWF or NEF"),
+        (NEF.replace("<N5>4", "<N5>5"), QUIVER, "Ls is 5"),
+        (NEF, QUIVER.replace("2000", "3") + "<RsdToleranceFactor>10</RsdToleranceFactor>", "limit of 3"),
+    ],
+    ids=["zolotarev", "odd", "limit"],
+)
+def test_domain_walls_that_cannot_be_solved_end_the_run(action, solver, message):
+    assert message in chroma(walled_job(action, solver), succeeds=False)
 
 
 ACTION = """<FermionAction><FermAct>CLOVER</FermAct><Kappa>0.125</Kappa><clovCoeff>1.5</clovCoeff>
