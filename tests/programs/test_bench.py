@@ -48,6 +48,34 @@ def test_a_hisq_solve_takes_a_mass_and_a_tolerance(flags):
     assert 1e-8 < found["error"] <= 1e-6 and found["iterations"] < 80
 
 
+@pytest.mark.parametrize(
+    ("precision", "ls", "bytes_per_site"),
+    [("double", 4, 8 * (48 + 96 / 4)), ("fp32", 6, 4 * (48 + 96 / 6)), ("half", 12, 4 * (26 + 48 / 12))],
+)
+def test_the_mobius_hop_is_counted_by_slices_and_verified(precision, ls, bytes_per_site):
+    flags = ["--action", "mobius", "--precision", precision, "--ls", ls, "--json"]
+    found = json.loads(run("quiver-bench", "dslash", *SMALL, *flags).stdout)
+    assert found["bytes_per_site"] == bytes_per_site
+    assert found["gflops"] * found["ns_per_site"] == pytest.approx(1320, rel=1e-4)
+    assert found["error"] < {"double": 1e-14, "fp32": 1e-6, "half": 1e-4}[precision]
+
+
+def test_a_mobius_solve_takes_a_point_source_and_a_mass():
+    flags = ["--action", "mobius", "--ls", 4, "--point", "--tolerance", 1e-6, "--once", "--json"]
+    light, heavy = (
+        json.loads(run("quiver-bench", "solve", *SMALL, *flags, "--mass", m).stdout) for m in (0.1, 1)
+    )
+    assert 1e-8 < light["error"] <= 1e-6 and heavy["iterations"] < light["iterations"]
+
+
+def test_the_exponential_term_takes_fewer_iterations_where_the_ordinary_one_is_nearly_singular():
+    flags = ["solve", *SMALL, "--csw", 3, "--once", "--json"]
+    ordinary, exponential = (
+        json.loads(run("quiver-bench", *flags, *more).stdout) for more in ([], ["--exponential"])
+    )
+    assert exponential["error"] <= 1e-10 and exponential["iterations"] < ordinary["iterations"]
+
+
 def test_solve_prints_a_table_with_its_true_residual(gauge):
     lines = run(
         "quiver-bench", "solve", *SMALL, "--columns", 2, "--solver", "cg", "--gauge", gauge
@@ -77,6 +105,10 @@ def test_schwarz_hops_are_counted_in_whole_lattices():
         (["dslash", "--lattice", 4, 4, 4, 5], "must be even"),
         (["dslash", "--action", "hisq", "--kappa", 0.1], "hisq takes --mass"),
         (["solve", "--mass", 0.1, "--kappa", 0.1], "either a positive --kappa, or --mass"),
+        (["dslash", "--action", "mobius", "--csw", 1], "mobius takes --mass"),
+        (["dslash", "--action", "mobius", "--ls", 5], "Ls is 5"),
+        (["dslash", "--ls", 8], "--ls needs --action mobius"),
+        (["dslash", "--action", "hisq", "--exponential"], "--exponential needs --action clover"),
         (["hop"], "must be dslash, solve or scaling"),
     ],
 )
