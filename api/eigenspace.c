@@ -167,7 +167,7 @@ qv_status qv_eigenspace_vectors(const qv_eigenspace *eigenspace, int first, qv_f
                 "the eigenspace or the field is NULL, or they belong to two contexts") &&
         require(context, eigenspace->space.is_complete,
                 "the eigenspace is not complete: find its vectors first") &&
-        require(context, field->field.space.record == eigenspace->space.space.record,
+        require(context, site_numbers(&field->field.space) == site_numbers(&eigenspace->space.space),
                 "the field holds another kind of quark than the eigenspace") &&
         require(context, first >= 0 && first <= eigenspace->space.vectors.length - width_of(field),
                 "the eigenspace does not have a vector for each column, from `first` on");

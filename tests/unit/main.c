@@ -116,6 +116,7 @@ int main(int argc, char **argv)
                                    run_eigen_tests,
                                    run_api_staggered_tests,
                                    run_mobius_tests,
+                                   run_api_mobius_tests,
 #ifdef SIMULATED_DEVICE
                                    run_simulated_tests,
                                    run_warp_tests,
