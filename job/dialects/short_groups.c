@@ -237,6 +237,8 @@ void read_action(const struct xml_input *in, const xmlNode *element, struct solv
                  struct masses *masses)
 {
     qv_action *action = &spec->action;
+    if (xml_attribute(element, "b5") || xml_attribute(element, "c5")) /* the nearest name would be m5 */
+        xml_fail(in, element, "Chroma's b5 and c5 are called b and c here");
     allow_only(in, element,
                NAMES("type", "mass", "kappa", "csw", "twisted-mass", "boundary", "phases", "open-time", "cf",
                      "xi0", "nu", "csw-time", "exponential", "epsilon", "u0", "m5", "ls", "b", "c"),

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from chroma_xml import tags
 from programs import correlator, invert, refusal, report
+from test_chroma_sources import ZN_NOISE
 from wall_jobs import (
     ANISOTROPY,
     CG,
@@ -139,3 +140,17 @@ def test_the_plug_in_is_offered_for_the_slices_that_it_serves(gauge, slices):
     solve = chroma_solve(DWF.replace("<N5>4", f"<N5>{slices}"))
     message = refusal(cx.job(gauge, cx.source(), solve, cx.task("WILSLP", None, {})))
     assert ("plug-in" in message) == (slices == 4)
+
+
+def test_chromas_names_in_a_short_job_are_not_taken_for_m5(gauge):
+    assert "called b and c" in refusal(job(gauge, MOBIUS.replace(" b=", " b5=")))
+
+
+def test_a_fermion_has_no_observables(gauge):
+    run(gauge, chroma_solve().replace(">PROPAGATOR<", ">PROPAGATOR_FERM<"), source=ZN_NOISE)
+    assert len(report().findall(".//QuarkProp4/Qprop")) == 1 and correlators().all()
+
+
+def test_wilsons_currents_are_refused(gauge):
+    tasks = cx.source(), chroma_solve(), cx.sink(), cx.spectrum(currents=True)
+    assert "set <CurrentP> to false" in refusal(cx.job(gauge, *tasks))
