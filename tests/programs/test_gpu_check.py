@@ -48,7 +48,7 @@ def test_all_stages_pass_in_order_and_missing_tools_are_named(gauge):
     stages = list(dict.fromkeys(row[0] for row in rows))
     assert stages == ["first", "bench", "job", "unit", "sanitizer", "profile", "shared", "node"]
     assert [row[1] for row in rows if row[2] != "passed"] == ["no-sanitizer", "no-ncu"]
-    assert sum("GFLOP/s" in row[3] for row in rows) == 8 + 3 + 3 * 2
+    assert sum("GFLOP/s" in row[3] for row in rows) == 9 + 3 + 3 + 3 * 2
     assert "2 ranks on this GPU" in Path("logs/shared-multigrid--kappa-0-11.log").read_text()
     assert "sharing" not in Path("logs/node-2-GPUs--direct--multigrid.log").read_text()
 
@@ -75,7 +75,7 @@ def test_a_table_of_correlators_is_compared_too(gauge):
     lines = [f"{t}\t{light * (1.0001 if t == 4 else 1)}\t{heavy}" for t, (heavy, light) in columns]
     Path("table.tsv").write_text("\r\n".join(["t\tkappa=0.11\tkappa=0.1", *lines, "", ""]))
     rows = gpu_check("job", *flags, status=1, build=build)
-    assert [row[2] for row in rows] == ["passed", "FAILED", "passed", "passed", "passed"]
+    assert [row[2] for row in rows] == ["passed", "FAILED", *["passed"] * 5]
 
 
 def test_a_hang_ends_with_its_stage():
@@ -94,16 +94,17 @@ def test_the_findings_of_the_tools_reach_the_table():
     ncu = script(
         "ncu",
         """case $2 in
-        hop_* | staggered_hop) echo "  gpu__time_duration.sum   us   812.5" ;;
+        hop_* | staggered_hop | mobius_hop_interior | exponentiate)
+            echo "  gpu__time_duration.sum   us   812.5" ;;
         dense) echo "==ERROR== ERR_NVGPUCTRPERM"; exit 1 ;;
         project) echo "==WARNING== No kernels were profiled." ;;
         *) exit 9 ;;
         esac""",
     )
     rows = gpu_check("sanitizer", "profile", status=1, COMPUTE_SANITIZER=sanitizer, NCU=ncu)
-    assert [row[1].split(",")[0] for row in rows[:8] if row[2] == "FAILED"] == ["initcheck"] * 3
-    assert [row[2] for row in rows[8:]] == ["passed", "skipped", "FAILED", "FAILED", "passed"]
-    assert rows[8][3].startswith("812.5 us")
+    assert [row[1].split(",")[0] for row in rows[:14] if row[2] == "FAILED"] == ["initcheck"] * 5
+    assert [row[2] for row in rows[14:]] == ["passed", "skipped", "FAILED", "FAILED", *["passed"] * 3]
+    assert rows[14][3].startswith("812.5 us")
 
 
 @pytest.mark.parametrize(
