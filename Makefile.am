@@ -18,7 +18,7 @@ AM_CXXFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all
 AVX512_FLAGS = -mavx2 -mfma
 else
 AM_CPPFLAGS += -DEMULATE_AVX512=0
-AVX512_FLAGS = -mavx512f -mavx512cd -mfma
+AVX512_FLAGS = -mavx512f -mavx512cd -mfma $(if $(filter $(INTEGER_KERNELS),$*.c),-mavx512bw -mavx512dq -mavx512vnni)
 endif
 
 # ---- Kernels: see build-aux/kernels.mk ----
@@ -31,6 +31,7 @@ NARROW_KERNELS = \
   dslash/coarse/dense_cpu_kernels.c dslash/coarse/dense_gpu_kernels.c \
   dslash/coarse/square_kernels.c dslash/coarse/strip_kernels.c \
   solvers/multigrid/cell_kernels.c solvers/multigrid/team_kernels.c solvers/schwarz/schwarz_kernels.c
+INTEGER_KERNELS = dslash/mobius/integer_kernels.c dslash/wilson/integer_kernels.c
 DOUBLE_KERNELS = \
   lib/fields/gauge_kernels.c lib/fields/slice_kernels.c lib/fields/transfer_kernels.c lib/fields/window_kernels.c \
   comms/gauge_halo_kernels.c comms/sum_kernels.c \
@@ -148,7 +149,7 @@ manual = README.md CHANGELOG.md LICENSE CITATION.cff $(call in_source,docs/*.md 
   examples/solve.c examples/solve.py examples/CMakeLists.txt)
 nobase_doc_DATA = $(manual)
 EXTRA_DIST = $(manual) bootstrap build-aux/kernels.mk build-aux/nvcc-for-libtool $(KERNELS) $(NARROW_KERNELS) \
-  $(DOUBLE_KERNELS) $(call in_source,$(addsuffix /*.h,$(layers) $(layers:=/*) $(layers:=/*/*) tests/* \
+  $(INTEGER_KERNELS) $(DOUBLE_KERNELS) $(call in_source,$(addsuffix /*.h,$(layers) $(layers:=/*) $(layers:=/*/*) tests/* \
   tests/simulated/nvtx3) lib/device/*.cuh contrib/chroma/*.cc contrib/chroma/*.h \
   contrib/chroma/*.mk contrib/milc/*.* contrib/milc/headers/*.h tests/milc/*.c \
   docs/*.py packaging/*.* packaging/spack/*.py python/pyproject.toml python/quiver-plot \

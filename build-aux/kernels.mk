@@ -8,6 +8,7 @@ bits_half = 16
 kernel_objects = $(foreach flavour,$(1), \
   $(foreach precision,double single half,$(KERNELS:%.c=kernels/$(flavour)/$(precision)/%.lo)) \
   $(foreach precision,single half,$(NARROW_KERNELS:%.c=kernels/$(flavour)/$(precision)/%.lo)) \
+  $(INTEGER_KERNELS:%.c=kernels/$(flavour)/half/%.lo) \
   $(DOUBLE_KERNELS:%.c=kernels/$(flavour)/double/%.lo))
 
 # A kernel's vectors are passed only between inlined functions, so their calling convention is of no concern.

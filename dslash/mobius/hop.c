@@ -8,6 +8,7 @@
 #include <assert.h>
 
 KERNEL_DIRECTORY(directory, mobius_kernels);
+HALF_KERNEL_DIRECTORY(integer_directory, mobius_integer_kernels);
 
 /* For each spinor: a multiply-add of each number in the first pass, and five operations in the second. */
 enum { FIFTH_MATRIX_FLOPS = 7 * 2 * SPINOR };
@@ -125,6 +126,18 @@ static void count_work(const struct mobius *mobius, const struct hop *hop, const
             (int64_t)columns->count * model->space.layout->geometry.volume;
 }
 
+/* The fastest for a hop that has an `in`. */
+static struct hop_pair kernels_for(const struct mobius *mobius, const struct mobius_kernels *kernels)
+{
+    const struct wilson *wilson = wilson_of(mobius->wilson);
+    if (kernels->lean.interior.entry && wilson->two_rows)
+        return kernels->lean;
+    const struct kernel general = wilson_multiplies_pairs(wilson)
+                                      ? integer_directory[mobius->fermion.domain->device.target]->hop
+                                      : kernels->hop;
+    return (struct hop_pair){.interior = general, .boundary = general};
+}
+
 static void run(struct hopper *hopper, struct mobius_args *args, const struct hop *hop,
                 const struct columns *columns)
 {
@@ -142,9 +155,9 @@ static void run(struct hopper *hopper, struct mobius_args *args, const struct ho
         device_launch(device, &kernels->hop, &args->hop.launch, &options);
         return;
     }
-    const bool has_lean_kernels = kernels->lean.interior.entry && wilson_of(mobius->wilson)->two_rows;
-    const struct stencil_pass pass = {.kernel = has_lean_kernels ? &kernels->lean.boundary : &kernels->hop,
-                                      .interior_kernel = has_lean_kernels ? &kernels->lean.interior : NULL,
+    const struct hop_pair chosen = kernels_for(mobius, kernels);
+    const struct stencil_pass pass = {.kernel = &chosen.boundary,
+                                      .interior_kernel = &chosen.interior,
                                       .options = options,
                                       .parity = hop->parity,
                                       .pack_items_per_site = args->slices,

@@ -32,4 +32,9 @@ struct mobius_kernels {
     struct hop_pair lean; /* for hops with an `in` and links of two rows, as in struct hop_kernels */
 };
 
+/* As struct integer_hop_kernels. */
+struct mobius_integer_kernels {
+    struct kernel hop;
+};
+
 #endif

@@ -3,6 +3,8 @@
 #include "dslash/wilson/projectors.h"
 #include "dslash/wilson/stored.h"
 
+HALF_KERNEL_DIRECTORY(integer_directory, integer_hop_kernels);
+
 /* Faces travel spin-projected. */
 struct hopper *wilson_hopper(const struct fermion *fermion, struct pool *pool, int max_columns)
 {
@@ -108,6 +110,8 @@ static struct hop_pair kernels_for(const struct wilson *wilson, const struct hop
     const struct hop_pair special = is_plain(wilson, hop) ? kernels->plain : kernels->fused;
     if (special.interior.entry && wilson->two_rows)
         return special;
+    if (wilson_multiplies_pairs(wilson))
+        general = integer_directory[wilson->fermion.domain->device.target]->hop;
     return (struct hop_pair){.interior = general, .boundary = general};
 }
 

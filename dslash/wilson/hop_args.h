@@ -38,6 +38,12 @@ struct hop_args {
     struct leg legs[DIRECTIONS]; /* by projector, on a GPU */
 };
 
+/* What an entry point of the hop may meet. The code for the rest is left out when it is compiled. */
+struct scope {
+    bool ghosts;
+    bool rare_cases; /* whole links, and a hop without `in` */
+};
+
 /* Which of the spinors that share an item's links is hopped. */
 struct strand {
     int slot;

@@ -42,4 +42,9 @@ struct hop_kernels {
     struct hop_pair fused; /* with any site term, further fields and sums */
 };
 
+/* For hops in half precision with an `in` and links of two rows, where wilson_multiplies_pairs. */
+struct integer_hop_kernels {
+    struct kernel hop;
+};
+
 #endif

@@ -13,6 +13,12 @@
 #define TWO_ROW_WORDS (STORAGE_BITS == 16 ? TWO_ROWS : 2 * TWO_ROWS) /* the unit follows from the size */
 #define SIGN_SHIFT (8 * (int)sizeof(scalar) - 1)
 
+#if STORAGE_BITS == 16
+/* The size f is so many steps. With pairs, a unit row times a projected spinor then fits 32 bits, as
+ * sqrt(6) 32768 LINK_STEPS < 2^31. */
+#define LINK_STEPS (HAS_PAIRS ? 26000.0F : STEPS)
+#endif
+
 /* Entry i of conj(row 0 x row 1). */
 INLINE cplx cross_product_conjugate(const cplx *u, int i)
 {
@@ -51,7 +57,8 @@ INLINE void load_link(cplx *u, const struct link_field *links, int item, int dir
     UNROLL
     for (int i = 0; i < TWO_ROWS; i++) {
 #if STORAGE_BITS == 16
-        u[i] = cscale(splat((scalar)links->size[mu] * UNIT_OF_LARGEST), unpack_word(words[i]));
+        u[i] = cscale(splat((scalar)links->size[mu] * (1 / (65536 * LINK_STEPS))),
+                      HAS_PAIRS ? unpack_pair(words[i]) : unpack_word(words[i]));
 #else
         u[i] = cplx_of(words[2 * i], words[2 * i + 1]);
 #endif
@@ -69,7 +76,8 @@ INLINE void store_link(const struct link_field *links, int item, int direction, 
     UNROLL
     for (int i = 0; i < TWO_ROWS; i++) {
 #if STORAGE_BITS == 16
-        words[i] = pack_word(u[i], splat(STEPS * (scalar)links->inverse_size[axis_of(direction)]));
+        const real steps = splat(LINK_STEPS * (scalar)links->inverse_size[axis_of(direction)]);
+        words[i] = HAS_PAIRS ? pack_pair(u[i], steps) : pack_word(u[i], steps);
 #else
         words[2 * i] = u[i].re;
         words[2 * i + 1] = u[i].im;

@@ -56,16 +56,12 @@ INLINE void add_transported(cplx *sum, int projector, int spin, const cplx *u, r
     }
 }
 
-/* What an entry point of the hop may meet. The code for the rest is left out when it is compiled. */
-struct scope {
-    bool ghosts;
-    bool rare_cases; /* whole links, and a hop without `in` */
-};
-
 /* add_neighbours: sum += sum_direction projector U v(neighbour), which is K v, as the links hold all
  * factors. */
 
-#if defined(GPU_LAYOUT)
+#if defined(INTEGER_HOP)
+#include "dslash/wilson/integer_sum.h"
+#elif defined(GPU_LAYOUT)
 /* A ghost is projected already, and passes for a spinor whose lower spins are zero. So the two kinds of
  * neighbour differ only in their loads, and no warp waits for those within the branch. */
 INLINE void load_ghost_as_spinor(real *words, struct view ghosts, int place, int slot)

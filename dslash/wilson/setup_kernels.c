@@ -58,19 +58,21 @@ INLINE real one_if_above(real value, double limit)
     return choose(where_greater(value, splat(limit)), splat(1), splat(0));
 }
 
-/* The squared error of two-row storage (dslash/wilson/links.h) on u / size, whose entries must also stay
- * within 1. */
+/* The squared error of two-row storage (dslash/wilson/links.h) on u / size, whose rows must also be
+ * no longer than 1. */
 INLINE real two_row_error2(colour_matrix link, double size)
 {
     const colour_matrix u = matrix_scale(splat(size != 0 ? 1 / size : 0), link),
                         rebuilt = matrix_with_third_row(u);
-    real as_positive = splat(0), as_negative = splat(0), excess = splat(0);
+    real as_positive = splat(0), as_negative = splat(0), lengths2[2] = {splat(0), splat(0)};
     UNROLL
     for (int i = 0; i < 3; i++) {
         as_positive += cnorm2(csub(u.e[2][i], rebuilt.e[2][i]));
         as_negative += cnorm2(cadd(u.e[2][i], rebuilt.e[2][i]));
-        excess += one_if_above(cnorm2(u.e[0][i]), 1.00001) + one_if_above(cnorm2(u.e[1][i]), 1.00001);
+        lengths2[0] += cnorm2(u.e[0][i]);
+        lengths2[1] += cnorm2(u.e[1][i]);
     }
+    const real excess = one_if_above(lengths2[0], 1.0001) + one_if_above(lengths2[1], 1.0001);
     return excess + choose(where_greater(as_negative, as_positive), as_positive, as_negative);
 }
 

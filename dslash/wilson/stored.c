@@ -23,6 +23,12 @@ const struct hop_kernels *wilson_kernels(const struct wilson *wilson)
     return directory[wilson->fermion.precision][wilson->fermion.domain->device.target];
 }
 
+bool wilson_multiplies_pairs(const struct wilson *wilson)
+{
+    return wilson->fermion.precision == HALF && wilson->two_rows &&
+           target_multiplies_pairs(wilson->fermion.domain->device.target);
+}
+
 struct link_field wilson_links(const struct wilson *wilson, int parity)
 {
     struct link_field links = {.view = view_of(&wilson->links, parity), .two_rows = wilson->two_rows};

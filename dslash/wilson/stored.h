@@ -27,6 +27,7 @@ static inline const struct wilson *wilson_of(const struct fermion *fermion)
 void wilson_allocate(struct wilson *wilson, struct pool *pool);
 
 const struct hop_kernels *wilson_kernels(const struct wilson *wilson);
+bool wilson_multiplies_pairs(const struct wilson *wilson);
 struct link_field wilson_links(const struct wilson *wilson, int parity);
 
 #endif

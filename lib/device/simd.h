@@ -1,5 +1,5 @@
 /* For kernel files: the type `real`, a register of sites on a CPU and one number on a GPU. All of the
- * project's vector intrinsics are here. The build defines TARGET_LANES and STORAGE_BITS. */
+ * project's vector intrinsics are here, and in pairs.h. The build defines TARGET_LANES and STORAGE_BITS. */
 #ifndef LIB_DEVICE_SIMD_H
 #define LIB_DEVICE_SIMD_H
 
@@ -187,6 +187,9 @@ INLINE real larger_magnitude(real bound, real value)
 {
 #if TARGET_LANES == 1
     return fabsf(value) > bound ? fabsf(value) : bound;
+#elif defined(INTRINSIC) && defined(__AVX512DQ__) && TARGET_LANES == 16
+    enum { LARGER_MAGNITUDE = 3, WITHOUT_SIGN = 8 };
+    return _mm512_range_ps(bound, value, LARGER_MAGNITUDE | WITHOUT_SIGN);
 #else
     const real magnitude = (real)((bits)value & 0x7fffffffU);
 #ifdef INTRINSIC

@@ -196,6 +196,25 @@ INLINE real pack_word(cplx z, real steps)
     const real high = (z.re * steps - (low - rounder) * 0x1p-16F) + rounder;
     return real_with_bits((bits_of(high) << 16) + (bits_of(low) - bits_of(rounder)));
 }
+
+/* Where the hop may multiply in 16-bit integers (lib/device/pairs.h), a spinor's word is a pair of them: the
+ * real part in its upper half, and the imaginary part in its lower. The sum of two such spinors must fit 16
+ * bits. */
+#define HAS_PAIRS (TARGET_LANES >= 8)
+#define PAIR_STEPS 16383.0F
+
+INLINE cplx unpack_pair(real word)
+{
+    return cplx_of(CONVERT((int32s)(bits_of(word) & 0xffff0000U), real),
+                   CONVERT((int32s)(bits_of(word) << 16), real));
+}
+
+INLINE real pack_pair(cplx z, real steps)
+{
+    const real rounder = splat(0x1.8p23F);
+    return real_with_bits(bits_of(z.re * steps + rounder) << 16 |
+                          (bits_of(z.im * steps + rounder) & 0xffffU));
+}
 #endif
 
 /* A record's numbers, as multiples of the unit that it returns, which is 1 except in 16-bit storage. */
@@ -204,7 +223,7 @@ INLINE real unpack_in_units(cplx *to, int n, const real *words)
 #if STORAGE_BITS == 16
     UNROLL
     for (int i = 0; i < n; i++)
-        to[i] = unpack_word(words[i]);
+        to[i] = HAS_PAIRS && n == SPINOR ? unpack_pair(words[i]) : unpack_word(words[i]);
     return words[n];
 #else
     UNROLL
@@ -243,18 +262,23 @@ INLINE void add_multiple(cplx *sum, int n, cplx coefficient, struct view f, int 
 INLINE void store_record(struct view f, int item, int column, const cplx *from, int n, bool streaming)
 {
 #if STORAGE_BITS == 16
-    /* The floor guards a zero record and keeps the unit a normal number. */
-    real largest_re = splat(0x1p-90F), largest_im = largest_re, words[MAX_WORDS];
+    /* The floor guards a zero record and keeps the unit a normal number. Four chains of maxima overlap. */
+    real most[4] = {splat(0x1p-90F), splat(0), splat(0), splat(0)}, words[MAX_WORDS];
+    const bool is_paired = HAS_PAIRS && n == SPINOR;
+    const int chains = TARGET_LANES > 1 ? 4 : 2;
     UNROLL
     for (int i = 0; i < n; i++) {
-        largest_re = larger_magnitude(largest_re, from[i].re);
-        largest_im = larger_magnitude(largest_im, from[i].im);
+        most[2 * i % chains] = larger_magnitude(most[2 * i % chains], from[i].re);
+        most[2 * i % chains + 1] = larger_magnitude(most[2 * i % chains + 1], from[i].im);
     }
-    const real largest = larger_magnitude(largest_re, largest_im), steps = STEPS / largest;
+    real largest = larger_magnitude(most[0], most[1]);
+    if (chains == 4)
+        largest = larger_magnitude(largest, larger_magnitude(most[2], most[3]));
+    const real steps = (is_paired ? PAIR_STEPS : STEPS) / largest;
     UNROLL
     for (int i = 0; i < n; i++)
-        words[i] = pack_word(from[i], steps);
-    words[n] = largest * UNIT_OF_LARGEST;
+        words[i] = is_paired ? pack_pair(from[i], steps) : pack_word(from[i], steps);
+    words[n] = largest * (is_paired ? 1 / (65536 * PAIR_STEPS) : UNIT_OF_LARGEST);
     store_words(f, item, column, n + 1, words, streaming);
 #else
     store_unpacked(f, item, column, from, n, streaming);

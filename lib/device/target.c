@@ -44,6 +44,16 @@ bool target_runs_on_this_cpu(enum target target)
     return target == TARGET_SCALAR;
 }
 
+bool target_multiplies_pairs(enum target target)
+{
+#ifdef __x86_64__
+    if (target == TARGET_AVX512 && !EMULATE_AVX512)
+        return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+               __builtin_cpu_supports("avx512vnni");
+#endif
+    return target == TARGET_AVX2 || target == TARGET_AVX512;
+}
+
 const char *precision_name(enum precision precision)
 {
     static const char *const names[PRECISIONS] = {[DOUBLE] = "double", [SINGLE] = "single", [HALF] = "half"};

@@ -22,6 +22,10 @@ int target_lanes(enum target target);
 
 bool target_runs_on_this_cpu(enum target target);
 
+/* Whether this CPU runs the target's INTEGER_KERNELS. With AVX-512 they need VNNI, which Xeon Phi and Skylake
+ * lack. */
+bool target_multiplies_pairs(enum target target);
+
 const char *precision_name(enum precision precision);
 
 /* A kernel file defines one table per target and precision, named TABLE_TARGET_PRECISION
@@ -39,6 +43,11 @@ const char *precision_name(enum precision precision);
 #define DOUBLE_KERNEL_DIRECTORY(name, table) \
     DECLARE_KERNELS(table, double);          \
     static const struct table *const name[TARGETS] = KERNELS_BY_TARGET(table, double)
+
+/* The same, for kernels that have half precision alone. */
+#define HALF_KERNEL_DIRECTORY(name, table) \
+    DECLARE_KERNELS(table, half);          \
+    static const struct table *const name[TARGETS] = KERNELS_BY_TARGET(table, half)
 
 /* The same as the next, for kernels that have no double precision. */
 #define NARROW_KERNEL_DIRECTORY(name, table)                       \

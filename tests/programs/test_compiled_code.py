@@ -81,6 +81,15 @@ def test_the_staggered_hop_has_wide_loads_few_registers_and_no_local_memory(bits
     assert sizes.count(4) <= 16 + 2 and sizes.count(8) <= 1 + (0 if bits == 64 else 3 * 8 + 2 * 16 + 3)
 
 
+@pytest.mark.parametrize("bits", [64, 32, 16])
+def test_the_mobius_hop_has_wide_loads_few_registers_and_no_local_memory(bits):
+    kernels = kernels_of("dslash/mobius/hop_kernels.c", bits, "sm_90")
+    assert len(kernels) == (1 if bits == 64 else 3)
+    for name, kernel in kernels.items():
+        check_loads(kernel.ptx, bits, "hop")
+        assert kernel.stack_bytes == 0 and kernel.registers <= (255 if bits == 64 else 128), name
+
+
 @pytest.mark.parametrize("bits", [64, 32])
 def test_the_algebra_of_colour_vectors_has_wide_loads(bits):
     for file, name in (ALGEBRA, "combine"), ("lib/fields/advance_kernels.c", "advance"):
@@ -191,7 +200,8 @@ def objections_for_xeon_phi(instructions):
 
 
 def test_the_avx512_objects_hold_no_instruction_that_xeon_phi_lacks():
-    objects = list(BUILD.glob("kernels/avx512/**/*.o"))
+    """It never runs the integer kernels."""
+    objects = [path for path in BUILD.glob("kernels/avx512/**/*.o") if path.stem != "integer_kernels"]
     if not objects:
         pytest.skip("this build has no AVX-512")
     listing = subprocess.check_output(["objdump", "-d", "--no-show-raw-insn", *objects], text=True)

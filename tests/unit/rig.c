@@ -270,9 +270,10 @@ static void widen_half(struct rig *rig, struct view single, struct view half)
         for (size_t i = 0; i < 24; i++) {
             const int32_t word = words[gpu ? (column * 13 + i / 8 * 4) * items + 4 * item + i / 2 % 4
                                            : (vector * 13 + i / 2) * lanes + lane];
+            const int32_t upper = lanes >= 8 ? word & ~0xffff : word; /* pairs */
             reals[gpu ? (column * 24 + i / 4 * 4) * items + 4 * item + i % 4
                       : (vector * 24 + i) * lanes + lane] =
-                unit * (i % 2 ? 65536.0F * (float)(int16_t)word : (float)word);
+                unit * (i % 2 ? 65536.0F * (float)(int16_t)word : (float)upper);
         }
     }
     device_transfer(device, TO_DEVICE, single.data, reals, records * 24 * sizeof *reals);
