@@ -65,6 +65,8 @@ struct hop {
     bool adjoint;   /* of K and of A */
     bool is_folded; /* K and A are those of the folded operator */
     const struct scalars *sums;
+    const int *needed; /* for one_direction: NULL, or by item of `out`. It may leave out those with a negative
+                          number. */
 };
 
 struct fermion_ops {

@@ -189,6 +189,7 @@ void wilson_one_direction(struct hopper *hopper, const struct hop *hop, int dire
     const struct wilson *wilson = wilson_of(hopper->fermion);
     struct hop_args args = arguments_of(hopper, hop, columns);
     args.direction = direction;
+    args.needed = hop->needed;
     count_work(wilson, hop, 1, 0, columns);
     const struct kernel kernel = wilson_kernels(wilson)->one_direction;
     run_with_halos(hopper, (struct hop_pair){.interior = kernel, .boundary = kernel}, &args, hop);

@@ -34,7 +34,8 @@ struct hop_args {
     bool factors_on_x; /* else on the sum */
     struct site_factor factor[MAX_FACTORS];
     bool negated;                /* the result */
-    int direction;               /* for one_direction */
+    int direction;               /* for one_direction, as is the next */
+    const int *needed;           /* see struct hop */
     struct leg legs[DIRECTIONS]; /* by projector, on a GPU */
 };
 

@@ -50,6 +50,8 @@ template <bool GHOSTS> INLINE void fused_hop_item(const struct hop_args *a, stru
  * so that its signs and spins cost nothing. */
 INLINE void one_direction_item(const struct hop_args *a, struct work work)
 {
+    if (a->needed && a->needed[work.item] < 0)
+        return;
     const int entry = a->neighbour[(size_t)a->direction * a->items + work.item];
     cplx u[LINK];
     load_link(u, &a->links, work.item, a->direction, axis_of(a->direction));

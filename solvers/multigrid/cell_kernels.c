@@ -45,6 +45,25 @@ INLINE void clear_sums(cplx (*sums)[SPINOR], struct work work)
     }
 }
 
+/* A restriction's shares have the words of each lane together, so that an aggregate gathers whole cache
+ * lines. */
+INLINE scalar *share_of(const struct aggregate_args *a, int item, int lane, int column)
+{
+    return (scalar *)record_of(a->shares, item, column, WORDS) + lane * WORDS;
+}
+
+INLINE void store_shares(const struct aggregate_args *a, int item, int column, const cplx *sums)
+{
+    for (int lane = 0; lane < LANES; lane++) {
+        scalar *share = share_of(a, item, lane, column);
+        UNROLL
+        for (int i = 0; i < SPINOR; i++) {
+            share[2 * i] = LANE(sums[i].re, lane);
+            share[2 * i + 1] = LANE(sums[i].im, lane);
+        }
+    }
+}
+
 /* shares = vectors^+ fine, in each chirality, summed over a cell. */
 INLINE void project_item(const struct aggregate_args *a, struct work work)
 {
@@ -76,7 +95,7 @@ INLINE void project_item(const struct aggregate_args *a, struct work work)
         }
     }
     for (int slot = work.first_slot; slot < work.end_slot; slot++)
-        store_unpacked(a->shares, work.item, a->launch.columns.index[slot], sums[slot], SPINOR, false);
+        store_shares(a, work.item, a->launch.columns.index[slot], sums[slot]);
 }
 
 /* An item is one spinor of an aggregate, which adds up its shares. */
@@ -93,11 +112,11 @@ INLINE void gather_item(const struct aggregate_args *a, struct work work)
         for (int w = 0; w < WORDS; w++)
             sum[w] = a->adding ? *word_at(coarse, place, column, WORDS, w) : 0;
         for (int at = a->cells.first_member[aggregate]; at < a->cells.first_member[aggregate + 1]; at++) {
-            const int member = a->cells.members[at],
-                      share = (member / LANES * a->spinors + spinor) * LANES + member % LANES;
+            const int member = a->cells.members[at];
+            const scalar *share = share_of(a, member / LANES * a->spinors + spinor, member % LANES, column);
             UNROLL
             for (int w = 0; w < WORDS; w++)
-                sum[w] += *word_at(a->shares, share, column, WORDS, w);
+                sum[w] += share[w];
         }
         UNROLL
         for (int w = 0; w < WORDS; w++)

@@ -28,7 +28,11 @@ static void find_columns(struct coarse *coarse, struct workspace *w, const struc
     /* link = R K_direction in, on that face; M has it with a minus sign, so site_term += link */
     for (int direction = 0; direction < DIRECTIONS; direction++) {
         for (int parity = 0; parity < 2; parity++)
-            hop_one_direction(w->hopper, &(struct hop){.parity = parity, .out = &w->out, .in = &w->in},
+            hop_one_direction(w->hopper,
+                              &(struct hop){.parity = parity,
+                                            .out = &w->out,
+                                            .in = &w->in,
+                                            .needed = aggregates->cells.of[parity][direction].cell_of},
                               direction, &twelve);
         restrict_field(aggregates, &w->link, &w->out, direction, &twelve);
         coarse_set_link(coarse, direction, spinor, &w->link);
