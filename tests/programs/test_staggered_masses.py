@@ -69,3 +69,10 @@ def test_propagators_that_wait_on_the_host_give_the_same_bits(gauge) -> None:
     tight = facts(invert(text, "-o", "report.xml", "--overwrite", "--memory", 2, program=SIMULATED))
     assert "objects" not in roomy and "wait on the host" in tight["objects"]
     assert len(wanted) == 12 and wanted == {path: path.read_bytes() for path in wanted}
+
+
+@pytest.mark.parametrize(("given", "used"), [("auto", "single"), ("half", "half")])
+def test_a_light_mass_gets_16_bit_links_only_on_request(gauge, given: str, used: str) -> None:
+    solver = f'tolerance="1e-3" precision="{given}"'
+    invert(job(gauge, 'type="hisq" mass="0.007"', solver=solver), "-o", "report.xml")
+    assert f"{used} precision" in descriptions()[0]

@@ -161,7 +161,8 @@ int prepare_solver(struct workshop *w, const struct task *task)
     struct solver_options options = options_of_solve(w, task, &given);
     options.null_space = s->has_null_space ? &s->null_space : NULL;
     options.eigenspace = deflater ? &w->eigenspace.space : NULL;
-    options.insists_on_precision = false; /* the solves on these links share that of the null space */
+    if (s->has_null_space) /* the solves on these links share its precision */
+        options.insists_on_precision = false;
     options.expected_columns = expected_columns(w->job, task);
     options.uses_guess = has_guess_to_come(w->job, task);
     watch_solver(w, &options);
