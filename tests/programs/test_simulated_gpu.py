@@ -55,6 +55,23 @@ def test_an_outer_iteration_of_three_levels_has_few_launches_and_waits():
     assert iterations > 5 and launches <= 100 * iterations and waits <= 6 * iterations
 
 
+@pytest.mark.parametrize(
+    ("ranks", "rest", "batches"),
+    [
+        pytest.param(2, "", 1, id="over NCCL"),
+        pytest.param(1, '<eigenspace vectors="4" tolerance="1e-4"/>', 1, id="deflated"),
+        pytest.param(1, '<solver multi-mass="true"/>', 3, id="multi-mass, which takes one colour at a time"),
+    ],
+)
+def test_staggered_cg_waits_less_than_every_second_iteration(gauge, ranks: int, rest: str, batches: int):
+    job = f"""<invert><gauge file="{gauge}"/><action type="hisq" mass="0.1 0.11"/>{rest}
+      <source type="point" at="0 0 0 0"/></invert>"""
+    invert(job, "-o", "report.xml", program="tests/invert-simulated", ranks=ranks)
+    solve = report().find(".//Communication/..")
+    iterations = batches * max(int(each.text) for each in solve.iter("n_count"))
+    assert 0 < int(solve.findtext("Communication/host_waits")) < iterations / 2
+
+
 def test_a_cpu_job_reports_no_device(gauge):
     done = invert(short_job(gauge), "--backend", "cpu", "-o", "report.xml")
     assert report().find(".//launches") is None and "device" not in facts(done)
