@@ -102,8 +102,8 @@ def test_the_tiles_of_a_shared_basis_stay_in_registers(bits, registers):
     for name in "shared_multiply", "shared_combine":
         kernel = kernels_of("lib/fields/bases/shared_basis_kernels.c", bits, "sm_90")[name]
         assert kernel.stack_bytes == 0 and kernel.registers <= registers, name
-        sizes = load_sizes(kernel.ptx, name)
-        assert sizes.count(4) <= 1 and (bits == 32 or 8 not in sizes), name  # the gate; whole complex numbers
+        sizes = load_sizes(kernel.ptx, name, usual=2 * bits // 8)  # a basis comes in whole complex numbers
+        assert sizes.count(4) <= 1 and (bits == 32 or 8 not in sizes), name  # the gate
 
 
 @pytest.mark.parametrize("bits", [32, 16])
@@ -158,12 +158,12 @@ def test_the_simulated_devices_specimens_are_valid_cuda():
     assert "shfl.sync" in ptx_of("tests/unit/specimens.cu", 32)
 
 
-def load_sizes(code, kernel):
+def load_sizes(code, kernel, usual=16):
     """In bytes. All loads must be known to be of global memory."""
     assert ".local" not in code and not re.search(r"\bld\.(v\d\.)?[fubs]\d", code), kernel
     loads = re.findall(r"ld\.global(?:\.nc)?\.(?:v(\d)\.)?[fubs](\d+)", code)
     sizes = [int(count or 1) * int(width) // 8 for count, width in loads]
-    assert set(sizes) <= {4, 8, 16} and 16 in sizes, kernel
+    assert set(sizes) <= {4, 8, 16} and usual in sizes, kernel
     return sizes
 
 
