@@ -245,7 +245,7 @@ check-local: $(check_PROGRAMS) $(milc_clients)
 .PHONY: check-long
 check-long: test-programs
 	$(srcdir)/tests/run-traced .
-	$(srcdir)/tests/run-staggered .
+	$(srcdir)/tests/run-references .
 	$(srcdir)/tests/run-arm arm
 	$(srcdir)/tests/run-mpich mpich
 	$(srcdir)/tests/run-newest newest
