@@ -5,7 +5,7 @@
 #define DSLASH_MOBIUS_HOP_BODY_H
 
 #include "dslash/mobius/action.h"
-#include "dslash/mobius/hop_kernels.h"
+#include "dslash/mobius/hop_args.h"
 #include "dslash/wilson/hop_ending.h"
 #include "dslash/wilson/neighbour_sum.h"
 
