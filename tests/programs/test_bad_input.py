@@ -32,7 +32,7 @@ def line_of(job, text):
         ("<solver", "<solvr", 5, 'unknown tag "solvr": did you mean "solver"?'),
         ("<source", '<smear n="3"/><source', 4, 'unknown tag "smear"'),
         ("kappa=", "kapa=", 3, 'did you mean "kappa"?'),
-        ('"clover"', '"staggered"', 3, "valid here: wilson, clover"),
+        ('"clover"', '"overlap"', 3, "valid here: wilson, clover"),
         ('"clover"', '"wilson"', 3, "csw has no effect"),
         ("0.125", "NaN", 3, 'kappa is "NaN", but must be a finite number'),
         ("0.125", "1" * 200, 3, "must be a finite number"),

@@ -6,7 +6,9 @@ from collections import Counter
 from pathlib import Path
 
 import chroma_xml as cx
+import numpy as np
 import pytest
+from formats import lime_file
 from programs import BUILD, SOURCE, facts, invert, report, short_job
 from test_chroma_sources import Z2_WALL, ZN_NOISE
 
@@ -112,7 +114,18 @@ STAGGERED = """<action type="hisq" mass="30 40"/><source type="wall" slice="0" m
   <spectrum/><output propagator="hisq.{source}.{mass}.lime"/>"""
 STAGGERED_FILE = '<action type="staggered" mass="30"/><source type="file" file="hisq.1.30.lime"/>'
 ASQTAD = '<action type="asqtad" mass="30" u0="1"/><source type="z2" seed="1" slice="0"/>'
+MOBIUS = '<action type="mobius" mass="1" m5="0.1" ls="4" b="0.05" c="0.02"/><source type="z2" seed="1"/>'
+EXPONENTIAL = '<action type="clover" mass="9" csw="1" exponential="true"/><source type="z2" seed="1"/>'
 MULTIGRID = 'type="multigrid" vectors="6" setup-rounds="1" sweeps="1"'
+
+
+def mobius_jobs() -> list[str]:
+    """Links outside SU(3) cannot be packed, and take other kernels."""
+    links = np.tile(0.9 * np.eye(3), (2 * 4 * 4 * 8 * 4, 1)).astype(">c16")
+    Path("shrunk").write_bytes(lime_file({"ildg-binary-data": links.tobytes()}))
+    shrunk = '<gauge file="shrunk" lattice="2 4 4 8" links="any"/>'
+    packed = [traced_job(f'precision="{each}"', MOBIUS) for each in ("single", "half")]
+    return packed + [re.sub("<gauge .*?/>", shrunk, each) for each in packed]
 
 
 def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
@@ -135,6 +148,8 @@ def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
             'multi-mass="true"', '<action type="staggered" mass="9 10"/><source type="point" at="0 0 0 0"/>'
         )
     ]
+    jobs += mobius_jobs()
+    jobs += [traced_job('type="bicgstab"', EXPONENTIAL)]
     for seed, job in enumerate(jobs):
         monkeypatch.setenv("QUIVER_SIMULATED_SEED", str(seed))
         invert(job, "-o", "/dev/null", program="tests/invert-traced", ranks=2)
@@ -149,7 +164,7 @@ def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
         command = [BUILD / "tests/unit-tests-traced", "--only", beyond_jobs, "cuda"]
         subprocess.run(command, check=True, capture_output=True)
     launches = {key: count for key, count in kernel_launches().items() if key[0] != "specimens.cu"}
-    for_cpus = {"cell_kernels.c", "dense_cpu_kernels.c"}
+    for_cpus = {"cell_kernels.c", "dense_cpu_kernels.c", "integer_kernels.c"}
     sources = [path for path in SOURCE.glob("[!bt]*/**/*_kernels.c") if path.name not in for_cpus]
     defined = {
         (path.name, name + suffix)
