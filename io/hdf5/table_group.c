@@ -95,11 +95,11 @@ int table_group_write(const struct table_group *group, const struct field_file *
     return h5_write_object(&object, output, comm);
 }
 
-/* The CRC after the table's bytes, if the group has it. */
-static uint32_t with_stored_table(uint32_t crc, struct h5_file *h5, hid_t group, const char *name)
+void *table_read(struct h5_file *h5, hid_t group, const char *name, size_t *size)
 {
+    *size = 0;
     if (h5->status->code || H5Lexists(group, name, H5P_DEFAULT) <= 0)
-        return crc;
+        return NULL;
     const hid_t dataset = h5_kept(h5, H5Dopen2(group, name, H5P_DEFAULT)),
                 type = h5_kept(h5, H5Dget_type(dataset));
     const size_t bytes = H5Sget_simple_extent_npoints(h5_kept(h5, H5Dget_space(dataset))) * H5Tget_size(type);
@@ -107,6 +107,16 @@ static uint32_t with_stored_table(uint32_t crc, struct h5_file *h5, hid_t group,
         status_fail(h5->status, BAD_INPUT, "the file is corrupt: a table is not stored whole");
     void *values = h5->status->code ? NULL : allocate_handle(h5->status, bytes);
     if (values && h5_checked(h5, H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values)) >= 0)
+        *size = bytes;
+    return values;
+}
+
+/* The CRC after the table's bytes, if the group has it. */
+static uint32_t with_stored_table(uint32_t crc, struct h5_file *h5, hid_t group, const char *name)
+{
+    size_t bytes;
+    void *values = table_read(h5, group, name, &bytes);
+    if (values)
         crc = crc32_z(crc, values, bytes);
     free(values);
     return crc;

@@ -4,7 +4,7 @@
 #ifndef IO_HDF5_TABLE_GROUP_H
 #define IO_HDF5_TABLE_GROUP_H
 
-#include "io/field_file.h"
+#include "io/hdf5/h5_file.h"
 
 enum table_kind { INTEGER_TABLE, REAL_TABLE, COMPLEX_TABLE };
 enum { MAX_TABLE_RANK = 5 };
@@ -29,6 +29,9 @@ struct table_group {
 
 /* Collective. Writes the group that the output names as its dataset. */
 int table_group_write(const struct table_group *group, const struct field_file *output, struct comm *comm);
+
+/* A stored table's bytes, for free(); NULL if the group lacks it. One rank does this. */
+void *table_read(struct h5_file *h5, hid_t group, const char *name, size_t *size);
 
 /* See struct field_file. */
 struct table_stamp {
