@@ -10,17 +10,6 @@ static const char *const table_names[TABLES + 1] = {[MOMENTA_TABLE] = "momenta",
                                                     [CONSERVED_TABLE] = "conserved",
                                                     [ONE_LINK_TABLE] = "one_link"};
 
-static void fill_conserved(dcomplex *out, const struct insertions *insertions, const double hopping[4])
-{
-    for (int mu = 0; mu < 4; mu++) {
-        for (int q = 0; q < insertions->momenta.count; q++) {
-            point_split_current(out, insertions, mu, 1 << mu, q);
-            for (int t = 0; t < insertions->slices; t++, out++)
-                *out = dscale(hopping[mu], *out);
-        }
-    }
-}
-
 int three_point_file_write(const struct insertions *insertions, const struct three_point_layout *layout,
                            const char *const records[2], const struct field_file *output, struct comm *comm)
 {
@@ -29,7 +18,7 @@ int three_point_file_write(const struct insertions *insertions, const struct thr
                               ? allocate_handle(comm->status, sizeof(dcomplex[4]) * momenta * slices)
                               : NULL;
     if (conserved)
-        fill_conserved(conserved, insertions, layout->hopping);
+        conserved_currents(conserved, insertions, layout->hopping);
     const struct group_table tables[TABLES] = {
         [MOMENTA_TABLE] = {.values = insertions->momenta.momentum,
                            .kind = INTEGER_TABLE,

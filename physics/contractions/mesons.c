@@ -118,7 +118,7 @@ void contract_currents(struct spectrum *spectrum, const struct contraction *c, c
     const int decay = c->plan->frame.direction;
     struct pool scratch = {.device = &domain->device};
     struct current_work work = {.contraction = c,
-                                .transporter = transporter_of(&scratch, gauge, domain, SPINOR)};
+                                .transporter = transporter_of(&scratch, gauge, domain, SPINOR, SPINOR)};
     work.ahead = field_like(&scratch, c->first, SPINOR);
     momenta_create(&work.at_rest, &scratch, 0, NULL, &c->plan->frame, domain);
     if (!comm_agree(&domain->comm) && !domain->device.dry) {

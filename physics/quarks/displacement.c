@@ -10,7 +10,7 @@ static void fetch_along(struct field *out, const struct field *in, int count, in
     struct transport_weights step = {0};
     step.neighbour[sites > 0 ? 2 * mu : 2 * mu + 1] = 1;
     struct pool scratch = {.device = &domain->device};
-    struct transporter *transporter = transporter_of(&scratch, gauge, domain, count);
+    struct transporter *transporter = transporter_of(&scratch, gauge, domain, in->space.record, count);
     struct field spare = abs(sites) > 1 ? field_like(&scratch, out, count) : *out;
     if (!comm_agree(&domain->comm)) {
         /* Two fields take turns, so that the last step lands in `out`. */

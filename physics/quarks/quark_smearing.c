@@ -45,7 +45,7 @@ int smear_quarks(struct field *out, const struct field *in, int count, const str
 
     struct pool scratch = {.device = &domain->device};
     const struct transport_weights step = step_of(gaussian, domain->geometry.global);
-    struct transporter *transporter = transporter_of(&scratch, gauge, domain, count);
+    struct transporter *transporter = transporter_of(&scratch, gauge, domain, in->space.record, count);
     struct field spare = gaussian->has_one_slice ? field_of_zeros(&scratch, out->space, DOUBLE, count)
                                                  : field_like(&scratch, out, count);
     device_mark(&domain->device, "quark smearing");

@@ -15,26 +15,27 @@ static void finish(void *transporter)
 }
 
 struct transporter *transporter_of(struct pool *pool, const struct gauge *gauge, struct domain *domain,
-                                   int max_columns)
+                                   int record, int max_columns)
 {
     struct transporter *transporter = pool_take_object(pool, sizeof *transporter, finish);
     if (!transporter)
         return NULL;
     transporter->gauge = gauge;
     halo_create(&transporter->halo, pool, domain, layout_stencil(gauge->layout, DOUBLE),
-                record_words(DOUBLE, SPINOR), word_bytes(DOUBLE), max_columns);
+                record_words(DOUBLE, record), word_bytes(DOUBLE), max_columns);
     return transporter;
 }
 
 static void count_work(const struct field *out, const struct transport_weights *weights,
                        const struct columns *columns)
 {
-    enum { DIRECTION_FLOPS = 4 * 72 }; /* a link times each spin, added to a sum */
+    const int record = out->space.record;
+    const int direction_flops = record / 3 * 72; /* a link times each spin, added to a sum */
     int directions = 0;
     for (int direction = 0; direction < DIRECTIONS; direction++)
         directions += weights->neighbour[direction] != 0;
-    const double link_bytes = column_bytes(out) * LINK / SPINOR;
-    field_count_work(out, columns, 2 * SPINOR + directions * DIRECTION_FLOPS,
+    const double link_bytes = column_bytes(out) * LINK / record;
+    field_count_work(out, columns, 2 * record + directions * direction_flops,
                      2 * column_bytes(out) + directions * link_bytes / columns->count);
 }
 
@@ -61,7 +62,7 @@ static void transport_onto(struct transporter *transporter, int parity, struct f
         args.slice_stride = box_stride(geometry->local, weights->across);
         args.slice_extent = geometry->local[weights->across];
     }
-    struct spinor_pack_args pack = {
+    struct quark_pack_args pack = {
         .in = args.neighbours, .face_source = stencil->face_source[parity], .orders = &stencil->orders};
     for (int direction = 0; direction < DIRECTIONS; direction++) {
         args.weight[direction] = weights->neighbour[direction];
@@ -71,8 +72,8 @@ static void transport_onto(struct transporter *transporter, int parity, struct f
         pack.faces[direction] = halo_packed(halo, direction, columns->count);
         pack.face_first[direction + 1] = stencil->face_first[direction + 1];
     }
-    halo_run(halo, &(struct stencil_pass){.kernel = &kernels->transport,
-                                          .pack = &kernels->pack,
+    halo_run(halo, &(struct stencil_pass){.kernel = entry_for(out, kernels->transport),
+                                          .pack = entry_for(out, kernels->pack),
                                           .arguments = &args.launch,
                                           .pack_arguments = &pack.launch,
                                           .options = {.precision = DOUBLE, .variant = 1},

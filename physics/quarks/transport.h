@@ -1,4 +1,4 @@
-/* Parallel transport of spinor fields in double precision between neighbouring sites. It is blind to spin,
+/* Parallel transport of quark fields in double precision between neighbouring sites. It is blind to spin,
  * and has no boundary signs. */
 #ifndef PHYSICS_QUARKS_TRANSPORT_H
 #define PHYSICS_QUARKS_TRANSPORT_H
@@ -22,7 +22,7 @@ struct transport_weights {
 /* The links with the halos for a batch. `gauge` must outlive it, and have its margins filled. NULL after any
  * failure, which is this rank's alone. */
 struct transporter *transporter_of(struct pool *pool, const struct gauge *gauge, struct domain *domain,
-                                   int max_columns);
+                                   int record, int max_columns);
 
 /* Collective. `out` is not `in`. */
 void transport(struct transporter *transporter, struct field *out, const struct field *in,

@@ -1,7 +1,7 @@
 #include "physics/quarks/transport_kernels.h"
 
-#include "lib/device/kernel.h"
 #include "lib/fields/gauge_links.h"
+#include "lib/fields/quark_kernel.h"
 
 /* A CPU loads an item's links once for all columns. A GPU's thread has one column, and room for one link. */
 #ifdef GPU_LAYOUT
@@ -11,13 +11,13 @@ enum { KEEPS_LINKS = true };
 #endif
 
 /* The neighbour that a table entry names, which is no ghost. */
-INLINE void load_neighbour(cplx *v, struct view in, int entry, int column, const struct lane_orders *orders,
-                           int direction)
+INLINE void load_neighbour(cplx *v, int record, struct view in, int entry, int column,
+                           const struct lane_orders *orders, int direction)
 {
-    load_unpacked(v, SPINOR, in, entry >> NEIGHBOUR_SHIFT, column);
+    load_unpacked(v, record, in, entry >> NEIGHBOUR_SHIFT, column);
     if (LANES > 1 && (entry & NEIGHBOUR_PERMUTED)) {
         UNROLL
-        for (int i = 0; i < SPINOR; i++)
+        for (int i = 0; i < record; i++)
             v[i] = cplx_of(permute(v[i].re, orders->words[direction]),
                            permute(v[i].im, orders->words[direction]));
     }
@@ -33,28 +33,28 @@ INLINE colour_matrix weighted_link(const struct transport_args *a, struct gauge_
 }
 
 /* sum += link v, for each spin */
-INLINE void add_transported(cplx *sum, const colour_matrix *link, const cplx *v)
+INLINE void add_transported(cplx *sum, const colour_matrix *link, const cplx *v, int record)
 {
     UNROLL
-    for (int spin = 0; spin < 4; spin++) {
+    for (int spin = 0; spin < record / 3; spin++) {
         FOR_EACH_ENTRY(row, column)
             sum[3 * spin + row] = cmul_add(sum[3 * spin + row], link->e[row][column], v[3 * spin + column]);
     }
 }
 
 /* With the site's own term, which a mere step need not load. */
-INLINE void begin_sum(cplx *sum, const struct transport_args *a, int item, int column)
+INLINE void begin_sum(cplx *sum, int record, const struct transport_args *a, int item, int column)
 {
     if (a->own_weight == 0) {
         UNROLL
-        for (int i = 0; i < SPINOR; i++)
+        for (int i = 0; i < record; i++)
             sum[i] = cplx_zero();
         return;
     }
-    prefetch_ahead(a->own, item, column, 2 * SPINOR);
-    load_unpacked(sum, SPINOR, a->own, item, column);
+    prefetch_ahead(a->own, item, column, 2 * record);
+    load_unpacked(sum, record, a->own, item, column);
     UNROLL
-    for (int i = 0; i < SPINOR; i++)
+    for (int i = 0; i < record; i++)
         sum[i] = cscale(splat(a->own_weight), sum[i]);
 }
 
@@ -66,7 +66,7 @@ INLINE bool touches_slice(const struct transport_args *a, int item)
     return touches;
 }
 
-INLINE void transport_item(const struct transport_args *a, struct work work)
+INLINE void transport_item(const struct transport_args *a, struct work work, int record)
 {
     if (a->slice_extent && !touches_slice(a, work.item))
         return;
@@ -79,39 +79,39 @@ INLINE void transport_item(const struct transport_args *a, struct work work)
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int column = a->launch.columns.index[slot];
         cplx sum[SPINOR], v[SPINOR];
-        begin_sum(sum, a, work.item, column);
+        begin_sum(sum, record, a, work.item, column);
 
         for (int direction = 0; direction < DIRECTIONS; direction++) {
             if (a->weight[direction] == 0)
                 continue;
             const int entry = a->neighbour[(size_t)direction * a->out.items + work.item];
             if (entry & NEIGHBOUR_GHOST) {
-                load_unpacked(v, SPINOR, a->ghosts[direction], entry >> NEIGHBOUR_SHIFT, slot);
+                load_unpacked(v, record, a->ghosts[direction], entry >> NEIGHBOUR_SHIFT, slot);
             } else {
-                prefetch_ahead(a->neighbours, entry >> NEIGHBOUR_SHIFT, column, 2 * SPINOR);
-                load_neighbour(v, a->neighbours, entry, column, a->orders, direction);
+                prefetch_ahead(a->neighbours, entry >> NEIGHBOUR_SHIFT, column, 2 * record);
+                load_neighbour(v, record, a->neighbours, entry, column, a->orders, direction);
             }
             if (!KEEPS_LINKS)
                 links[0] = weighted_link(a, x, direction);
-            add_transported(sum, &links[KEEPS_LINKS ? direction : 0], v);
+            add_transported(sum, &links[KEEPS_LINKS ? direction : 0], v, record);
         }
-        store_unpacked(a->out, work.item, column, sum, SPINOR, a->streaming);
+        store_unpacked(a->out, work.item, column, sum, record, a->streaming);
     }
 }
 
-INLINE void pack_spinors_item(const struct spinor_pack_args *a, struct work work)
+INLINE void pack_quarks_item(const struct quark_pack_args *a, struct work work, int record)
 {
     int direction = 0;
     while (work.item >= a->face_first[direction + 1])
         direction++;
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         cplx v[SPINOR];
-        load_neighbour(v, a->in, a->face_source[work.item], a->launch.columns.index[slot], a->orders,
+        load_neighbour(v, record, a->in, a->face_source[work.item], a->launch.columns.index[slot], a->orders,
                        direction);
-        store_unpacked(a->faces[direction], work.item - a->face_first[direction], slot, v, SPINOR, false);
+        store_unpacked(a->faces[direction], work.item - a->face_first[direction], slot, v, record, false);
     }
 }
 
-KERNEL(transport, transport_item, struct transport_args, 0)
-KERNEL(pack_spinors, pack_spinors_item, struct spinor_pack_args, 0)
-KERNEL_TABLE(transport_kernels) = {.transport = ENTRY(transport), .pack = ENTRY(pack_spinors)};
+QUARK_KERNEL(transport, transport_item, struct transport_args, 0)
+QUARK_KERNEL(pack_quarks, pack_quarks_item, struct quark_pack_args, 0)
+KERNEL_TABLE(transport_kernels) = {.transport = QUARK_ENTRIES(transport), .pack = QUARK_ENTRIES(pack_quarks)};

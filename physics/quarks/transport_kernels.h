@@ -3,6 +3,7 @@
 #define PHYSICS_QUARKS_TRANSPORT_KERNELS_H
 
 #include "lib/base/su3.h"
+#include "lib/device/record_sizes.h"
 #include "lib/fields/gauge.h"
 
 /* Onto the sites of one parity. */
@@ -20,8 +21,8 @@ struct transport_args {
     int slice, slice_stride, slice_extent;
 };
 
-/* Faces hold whole spinors. Items count through all faces, as in struct stencil. */
-struct spinor_pack_args {
+/* Faces hold whole records. Items count through all faces, as in struct stencil. */
+struct quark_pack_args {
     struct launch launch;
     struct view in, faces[DIRECTIONS];
     int face_first[DIRECTIONS + 1];
@@ -30,7 +31,7 @@ struct spinor_pack_args {
 };
 
 struct transport_kernels {
-    struct kernel transport, pack;
+    struct kernel transport[QUARK_KINDS], pack[QUARK_KINDS];
 };
 
 #endif

@@ -85,7 +85,7 @@ static void measure_paths_with_links(struct insertions *insertions, const struct
     struct domain *domain = work->domain;
     const struct columns all = first_columns(SPINOR);
     struct pool scratch = {.device = &domain->device};
-    struct transporter *transporter = transporter_of(&scratch, gauge, domain, SPINOR);
+    struct transporter *transporter = transporter_of(&scratch, gauge, domain, SPINOR, SPINOR);
     struct field moved = field_like(&scratch, forward, SPINOR);
     for (int path = 0; path < NO_LINK && !comm_agree(&domain->comm) && !domain->device.dry; path++) {
         if (!work->plan->gammas[path])
@@ -137,5 +137,16 @@ void point_split_current(dcomplex *out, const struct insertions *insertions, int
         const int ahead = mu == decay ? (t + 1) % slices : t;
         const dcomplex first = dmul(phase, dadd(backward_1[ahead], backward_g[ahead]));
         out[t] = dscale(0.5, dadd(first, dsub(forward_g[t], forward_1[t])));
+    }
+}
+
+void conserved_currents(dcomplex *out, const struct insertions *insertions, const double hopping[4])
+{
+    for (int mu = 0; mu < 4; mu++) {
+        for (int q = 0; q < insertions->momenta.count; q++) {
+            point_split_current(out, insertions, mu, 1 << mu, q);
+            for (int t = 0; t < insertions->slices; t++, out++)
+                *out = dscale(hopping[mu], *out);
+        }
     }
 }

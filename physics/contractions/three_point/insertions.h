@@ -49,4 +49,7 @@ dcomplex *insertion_of(const struct insertions *insertions, int path, int n, int
  * For g = gamma_mu, Wilson quarks conserve it. */
 void point_split_current(dcomplex *out, const struct insertions *insertions, int mu, int n, int momentum);
 
+/* out[mu][momentum][t] = hopping[mu] times that for gamma_mu */
+void conserved_currents(dcomplex *out, const struct insertions *insertions, const double hopping[4]);
+
 #endif
