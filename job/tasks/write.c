@@ -8,8 +8,6 @@
 #include "job/workshop/transfers.h"
 #include "job/xml/xml_output.h"
 
-#include <float.h>
-
 static double format_of(const struct task *task)
 {
     return task->file.format;
@@ -57,19 +55,11 @@ static double field_bytes(const struct job *job, const struct task *task)
     return field_file_bytes(&task->file, job->lattice);
 }
 
-/* Whether single precision holds the typical entry of each time slice that is not zero. */
-static bool fits_single_precision(struct workshop *w, const struct task *maker)
+static bool needs_double_precision(struct workshop *w, const struct task *maker)
 {
-    const int direction = maker->provenance.frame.direction, slices = w->job->lattice[direction];
-    const double entries =
-        (double)box_volume(w->job->lattice) / slices * propagator_site_reals(w->job->quarks);
-    const double *squares = w->norms[0];
-    bool fits = true;
-    if (norms_of(w, maker, direction) || is_dry(w))
-        return true;
-    for (int t = 0; t < slices; t++)
-        fits &= squares[t] == 0 || (sqrt(squares[t] / entries) >= FLT_MIN && sqrt(squares[t]) <= FLT_MAX);
-    return fits;
+    const int direction = maker->provenance.frame.direction;
+    return !norms_of(w, maker, direction) && !is_dry(w) &&
+           !fits_single_precision(w->norms[0], direction, w->job->lattice, w->job->quarks);
 }
 
 static void write_object(struct workshop *w, const struct task *task, xmlNode *entry)
@@ -78,7 +68,7 @@ static void write_object(struct workshop *w, const struct task *task, xmlNode *e
     const struct task *maker = task->operand[stored_operand(task)];
     if (written_solve(task) && object_of(w, maker)->is_forgiven)
         file.has_checked_tails = false; /* so that --resume judges it */
-    if (file.is_propagator && file.precision == SINGLE && !fits_single_precision(w, maker)) {
+    if (file.is_propagator && file.precision == SINGLE && needs_double_precision(w, maker)) {
         file.precision = DOUBLE;
         xml_add_text(entry, "precision", "double");
         status_log(&w->context->status, LOG_WARNING,

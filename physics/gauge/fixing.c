@@ -89,7 +89,7 @@ static int relax(struct fixer *f, const struct fixing_watch *watch)
     state->miss = fixing->scheme == THETA_SCHEME ? state->theta : INFINITY;
     while (state->miss > fixing->tolerance && state->sweeps < fixing->max_sweeps) {
         const bool is_watched = watch && state->sweeps % SWEEPS_BETWEEN_LOOKS == 0;
-        if ((is_watched && watch->look(watch->user)) || sweep(f))
+        if ((is_watched && watch->look(watch->user, state->sweeps)) || sweep(f))
             return status->code;
     }
     if (state->miss <= fixing->tolerance)

@@ -38,7 +38,7 @@ struct fixing_outcome {
 
 /* Called between sweeps. It is collective, and ends the work by returning a failure that all ranks have. */
 struct fixing_watch {
-    int (*look)(void *user);
+    int (*look)(void *user, int sweeps_done);
     void *user;
 };
 

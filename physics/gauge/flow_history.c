@@ -1,5 +1,7 @@
 #include "physics/gauge/flow_history.h"
 
+#include "lib/device/pool.h"
+
 #include <math.h>
 
 #define REFERENCE_LEVEL 0.3
@@ -66,4 +68,49 @@ void find_flow_scales(struct flow_history *history)
     history->number[CLOVER_W0] = sqrt(first_crossing(history, clover, LOGARITHMIC_SLOPE));
     history->number[PLAQUETTE_T0] = first_crossing(history, plaquette, VALUE);
     history->number[PLAQUETTE_W0] = sqrt(first_crossing(history, plaquette, LOGARITHMIC_SLOPE));
+}
+
+void note_flow_step(struct flow_history *history, int step, double time, const struct clover_averages *found)
+{
+    history->curve[FLOW_TIME][step] = time;
+    history->curve[CLOVER_ENERGY][step] = found->clover_energy;
+    history->curve[PLAQUETTE_ENERGY][step] = found->plaquette_energy;
+    history->curve[FLOW_CHARGE][step] = found->charge;
+}
+
+/* Collective. Whether all links that leave some slice are zero. `marks` is zero, and has room for all slices.
+ */
+static bool has_open_boundary(const struct gauge *links, double *marks, struct domain *domain)
+{
+    double *is_linked[4];
+    int slices = 0;
+    for (int mu = 0; mu < 4; mu++) {
+        is_linked[mu] = marks + slices;
+        slices += domain->geometry.global[mu];
+    }
+    gauge_mark_linked_slices(is_linked, links);
+    comm_max(&domain->comm, marks, slices);
+    bool is_open = false;
+    for (int n = 0; n < slices; n++)
+        is_open |= marks[n] == 0;
+    return is_open;
+}
+
+void find_flow_numbers(struct flow_history *history, const struct gauge *flowed, struct domain *domain)
+{
+    const int *lattice = domain->geometry.global;
+    for (int n = 0; n < FLOW_NUMBERS; n++)
+        history->number[n] = NAN;
+    measure_improved_charge(&history->number[IMPROVED_CHARGE], flowed, SQUARE_LOOPS_K5, domain);
+    struct pool scratch = {.device = &domain->device};
+    double *marks = pool_take(&scratch, HOST_MEMORY,
+                              sizeof(double) * (lattice[0] + lattice[1] + lattice[2] + lattice[3]));
+    if (!comm_agree(&domain->comm) && marks) {
+        if (has_open_boundary(flowed, marks, domain))
+            status_log(domain->status, LOG_WARNING,
+                       "the flow's means include the field's open boundaries, so t0 and w0 are left out");
+        else
+            find_flow_scales(history);
+    }
+    pool_release(&scratch);
 }

@@ -2,6 +2,8 @@
 #ifndef PHYSICS_GAUGE_FLOW_HISTORY_H
 #define PHYSICS_GAUGE_FLOW_HISTORY_H
 
+#include "physics/gauge/clovers.h"
+
 /* Files hold the curves and the numbers in these orders. */
 enum flow_curve { FLOW_TIME, CLOVER_ENERGY, PLAQUETTE_ENERGY, FLOW_CHARGE, FLOW_CURVES };
 #define FLOW_CURVE_NAMES "time", "clover_energy", "plaquette_energy", "charge"
@@ -15,8 +17,14 @@ struct flow_history {
     double number[FLOW_NUMBERS];
 };
 
+void note_flow_step(struct flow_history *history, int step, double time, const struct clover_averages *found);
+
 /* Sets t0 and w0^2 to the first times at which t^2 E and t d(t^2 E)/dt reach 0.3, or to NaN. Between two
  * steps, t^2 E is the cubic through the nearest four. */
 void find_flow_scales(struct flow_history *history);
+
+/* Collective, also in a dry run. Sets all numbers, from the curves and the links at the flow's end. A field
+ * with open boundaries gets a warning, and no scales. */
+void find_flow_numbers(struct flow_history *history, const struct gauge *flowed, struct domain *domain);
 
 #endif

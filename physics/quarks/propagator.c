@@ -2,6 +2,9 @@
 
 #include "lib/fields/slices.h"
 
+#include <float.h>
+#include <math.h>
+
 struct space propagator_space(const struct layout *layout, enum quark_kind kind)
 {
     return kind == OF_COLOUR_VECTORS ? colour_vector_space(layout) : spinor_space(layout);
@@ -36,6 +39,15 @@ int slice_norms(double *norms, const struct field *propagator, int direction, st
     }
     pool_release(&scratch);
     return domain->status->code;
+}
+
+bool fits_single_precision(const double *norms, int direction, const int lattice[4], enum quark_kind kind)
+{
+    const double entries = (double)box_volume(lattice) / lattice[direction] * propagator_site_reals(kind);
+    bool fits = true;
+    for (int t = 0; t < lattice[direction]; t++)
+        fits &= norms[t] == 0 || (sqrt(norms[t] / entries) >= FLT_MIN && sqrt(norms[t]) <= FLT_MAX);
+    return fits;
 }
 
 void clear_time_boundaries(struct field *propagator)

@@ -22,6 +22,9 @@ struct field propagator_create(struct pool *pool, const struct layout *layout);
  * pion's correlator. */
 int slice_norms(double *norms, const struct field *propagator, int direction, struct domain *domain);
 
+/* From those norms: whether single precision holds the typical entry of each slice that is not zero. */
+bool fits_single_precision(const double *norms, int direction, const int lattice[4], enum quark_kind kind);
+
 /* Zeroes the first and the last time slice. A failure is this rank's alone. */
 void clear_time_boundaries(struct field *propagator);
 

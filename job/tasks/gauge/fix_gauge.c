@@ -46,8 +46,9 @@ static void record_fixed_links(const struct job *job, struct task *task)
     task->origin = task;
 }
 
-static int look_for_stop(void *workshop)
+static int look_for_stop(void *workshop, int sweeps_done)
 {
+    (void)sweeps_done;
     return stop_within_task(workshop);
 }
 

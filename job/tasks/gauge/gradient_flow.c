@@ -8,8 +8,6 @@
 #include "physics/gauge/clovers.h"
 #include "physics/gauge/flow_history.h"
 
-#include <string.h>
-
 static const struct flow_spec *spec_of(const struct task *task)
 {
     return task->parameters;
@@ -86,49 +84,13 @@ static int measure_step(void *user, const struct gauge *links, int step)
     timers_switch(w->timers, SMEARING);
     if (!isfinite(found.clover_energy))
         return status_fail(&w->context->status, BAD_INPUT, "the flowed links hold NaN or infinity");
-    o->history.curve[FLOW_TIME][step] = step * o->spec->flow.step;
-    o->history.curve[CLOVER_ENERGY][step] = found.clover_energy;
-    o->history.curve[PLAQUETTE_ENERGY][step] = found.plaquette_energy;
-    o->history.curve[FLOW_CHARGE][step] = found.charge;
+    note_flow_step(&o->history, step, step * o->spec->flow.step, &found);
     for (int nu = 1; nu < 4; nu++) {
         double *energy = nu == o->spec->time_direction ? o->temporal_energy : o->spatial_energy;
         for (int mu = 0; mu < nu; mu++)
             energy[step] += found.plane[mu][nu];
     }
     return step < o->spec->flow.steps ? stop_within_task(w) : SUCCESS;
-}
-
-/* Collective. Whether all links that leave some slice are zero. */
-static bool has_open_boundary(struct workshop *w, const struct gauge *links)
-{
-    double *marks = w->norms[0], *is_linked[4];
-    int slices = 0;
-    for (int mu = 0; mu < 4; mu++) {
-        is_linked[mu] = marks + slices;
-        slices += w->job->lattice[mu];
-    }
-    memset(marks, 0, slices * sizeof *marks);
-    gauge_mark_linked_slices(is_linked, links);
-    comm_max(&w->context->domain.comm, marks, slices);
-    bool is_open = false;
-    for (int n = 0; n < slices; n++)
-        is_open |= marks[n] == 0;
-    return is_open;
-}
-
-/* Collective, also in a dry pass. */
-static void find_numbers(struct workshop *w, struct flow_history *history, const struct gauge *flowed)
-{
-    for (int n = 0; n < FLOW_NUMBERS; n++)
-        history->number[n] = NAN;
-    measure_improved_charge(&history->number[IMPROVED_CHARGE], flowed, SQUARE_LOOPS_K5, &w->context->domain);
-    if (!has_result(w))
-        return;
-    if (has_open_boundary(w, flowed))
-        status_log(&w->context->status, LOG_WARNING,
-                   "the flow's means include the field's open boundaries, so t0 and w0 are left out");
-    else
-        find_flow_scales(history);
 }
 
 static void report_as_chroma(xmlNode *entry, const struct observer *o, const struct task *task)
@@ -192,7 +154,7 @@ static void flow_and_measure(struct observer *o, const struct task *task)
         !flow_links(&out.links, &in.links, &o->spec->flow, &watch, &w->context->domain)) {
         observe_links(w, &out, NULL);
         if (!context_agree(w->context) && !w->job->is_chroma)
-            find_numbers(w, &o->history, &out.links);
+            find_flow_numbers(&o->history, &out.links, &w->context->domain);
     }
     end_loan_with_changes(&out);
     end_loan(&in);
