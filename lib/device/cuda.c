@@ -62,6 +62,13 @@ static void release(struct device *device, enum memory kind, void *start)
     gpu_check(device, kind == DEVICE_MEMORY ? cudaFree(start) : cudaFreeHost(start), "freeing memory");
 }
 
+static void wait_for_all(struct device *device)
+{
+    gpu_enter(device);
+    drain_all(device);
+    gpu_check(device, cudaDeviceSynchronize(), "waiting for the GPU");
+}
+
 static void *lend_stream(struct device *device, enum stream stream)
 {
     gpu_enter(device);
@@ -150,6 +157,7 @@ int cuda_open(struct device *device, int ordinal, int max_items)
                                           .make_room_for_sums = make_room_for_sums,
                                           .order = order,
                                           .wait = gpu_wait,
+                                          .wait_for_all = wait_for_all,
                                           .lend_stream = lend_stream,
                                           .begin_run = gpu_begin_run,
                                           .end_run = gpu_end_run,
@@ -174,6 +182,11 @@ int cuda_open(struct device *device, int ordinal, int max_items)
     device_allow_sums_over(device, max_items);
     gpu->staging = staging_create(&gpu->pool, max_items);
     return device->status->code;
+}
+
+int cuda_ordinal(const struct device *device)
+{
+    return ((const struct gpu *)device->state)->ordinal;
 }
 
 int cuda_device_count(const char **reason)

@@ -8,6 +8,9 @@
  * needs no GPU: its ordinal may be -1. */
 int cuda_open(struct device *device, int ordinal, int max_items);
 
+/* Of an open GPU. */
+int cuda_ordinal(const struct device *device);
+
 /* 0 if there is no usable GPU, and then *reason says why. */
 int cuda_device_count(const char **reason);
 

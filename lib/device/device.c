@@ -122,3 +122,9 @@ void device_mark(const struct device *device, const char *range)
     if (device->ops->mark)
         device->ops->mark(range);
 }
+
+void device_wait_for_all(struct device *device)
+{
+    if (device_queues_work(device) && !device_skips_work(device))
+        device->ops->wait_for_all(device);
+}

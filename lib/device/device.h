@@ -76,6 +76,7 @@ struct device_ops {
     void (*make_room_for_sums)(struct device *, int items);
     void (*order)(struct device *, enum stream earlier, enum stream later);
     void (*wait)(struct device *, enum stream);
+    void (*wait_for_all)(struct device *);
     void *(*lend_stream)(struct device *, enum stream);
     void (*begin_run)(struct device *, const struct run_key *);
     void (*end_run)(struct device *);
@@ -160,6 +161,9 @@ void device_transfer(struct device *device, enum copy_direction direction, void 
 void device_order(struct device *device, enum stream earlier, enum stream later);
 
 void device_wait(struct device *device, enum stream stream);
+
+/* Waits also for the work that other libraries of the process have queued on this GPU. */
+void device_wait_for_all(struct device *device);
 
 /* A GPU's cudaStream_t, for a library that is about to queue work in it. */
 void *device_lend_stream(struct device *device, enum stream stream);

@@ -34,3 +34,9 @@ double cuda_free_memory(struct device *device)
     (void)device;
     return 0;
 }
+
+int cuda_ordinal(const struct device *device)
+{
+    (void)device;
+    return -1;
+}

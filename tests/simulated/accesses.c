@@ -19,7 +19,7 @@ struct word {
 
 /* The linker's names for the program's start, the end of its constants and initialised data, and its end.
  * Shared variables are static ones, so they lie between the last two. */
-extern char __executable_start[], edata[], end[]; /* NOLINT(bugprone-reserved-identifier) */
+extern char __ehdr_start[], edata[], end[]; /* NOLINT(bugprone-reserved-identifier) */
 static struct allocation statics;
 
 static const struct simulated_launch *launch; /* NULL unless a traced kernel runs */
@@ -95,7 +95,7 @@ static bool is_constant(const void *address)
 {
     return lies_within(address, launch->arguments, launch->kernel->argument_bytes) ||
            lies_within(address, &simulated_place, sizeof simulated_place) ||
-           lies_within(address, __executable_start, edata - __executable_start);
+           lies_within(address, __ehdr_start, edata - __ehdr_start);
 }
 
 static struct word *word_of(struct allocation *allocation, size_t offset)

@@ -138,6 +138,14 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream)
     return state;
 }
 
+cudaError_t cudaDeviceSynchronize(void)
+{
+    cudaError_t state = cudaSuccess;
+    for (cudaStream_t stream = streams; stream && state == cudaSuccess; stream = stream->next)
+        state = cudaStreamSynchronize(stream);
+    return state;
+}
+
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, int priority)
 {
     *stream = flags == cudaStreamNonBlocking ? malloc(sizeof **stream) : NULL;
