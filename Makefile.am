@@ -41,7 +41,7 @@ DOUBLE_KERNELS = \
   physics/contractions/contraction_kernels.c \
   physics/noise/noise_kernels.c \
   physics/contractions/three_point/insertion_kernels.c physics/contractions/three_point/sequential_kernels.c \
-  physics/quarks/source_kernels.c physics/quarks/transport_kernels.c \
+  physics/quarks/matrix_kernels.c physics/quarks/source_kernels.c physics/quarks/transport_kernels.c \
   physics/gauge/clover_kernels.c physics/gauge/fixing_kernels.c physics/gauge/flow_kernels.c \
   physics/gauge/link_kernels.c physics/gauge/observable_kernels.c
 if X86
@@ -88,7 +88,7 @@ include_HEADERS = api/quiver.h
 libquiver_la_SOURCES = io/lime/framing_own.c
 libquiver_la_LIBADD = libcore.la libgpu.la
 # CURRENT:REVISION:AGE. Interfaces are only ever added, which raises the first and the last alike.
-libquiver_la_LDFLAGS = -version-info 1:0:1 -export-symbols-regex '^qv_'
+libquiver_la_LDFLAGS = -version-info 2:0:2 -export-symbols-regex '^qv_'
 
 # ---- Programs ----
 
@@ -146,13 +146,13 @@ CLEANFILES = $(pkgconfig_DATA) $(cmake_DATA)
 in_source = $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/,$(1))))
 layers = lib comms dslash solvers physics io api job apps
 manual = README.md CHANGELOG.md LICENSE CITATION.cff $(call in_source,docs/*.md docs/*.svg inputs/*.xml inputs/batch/* \
-  examples/solve.c examples/solve.py examples/CMakeLists.txt)
+  examples/*.c examples/*.py examples/CMakeLists.txt)
 nobase_doc_DATA = $(manual)
 EXTRA_DIST = $(manual) bootstrap build-aux/kernels.mk build-aux/nvcc-for-libtool $(KERNELS) $(NARROW_KERNELS) \
   $(INTEGER_KERNELS) $(DOUBLE_KERNELS) $(call in_source,$(addsuffix /*.h,$(layers) $(layers:=/*) $(layers:=/*/*) tests/* \
   tests/simulated/nvtx3) lib/device/*.cuh contrib/chroma/*.cc contrib/chroma/*.h \
-  contrib/chroma/*.mk contrib/milc/*.* contrib/milc/headers/*.h tests/milc/*.c \
-  docs/*.py packaging/*.* packaging/spack/*.py python/pyproject.toml python/quiver-plot \
+  contrib/chroma/*.mk contrib/chroma/*.txt contrib/milc/*.* contrib/milc/headers/*.h tests/milc/*.c \
+  docs/*.py packaging/*.* packaging/spack/*.py pyproject.toml setup.py MANIFEST.in python/quiver-plot \
   python/*/*.py python/*/py.typed tests/*/*.cu tests/*/*.py tests/*/*.ini tests/client/*.txt tests/released/* \
   tests/*.sh tests/run tests/run-* tests/gpu-check tests/slow-link)
 
@@ -173,6 +173,13 @@ tests_libsimulated_la_DEPENDENCIES = tests/libdevice.la
 tests_libtraced_la_SOURCES =
 tests_libtraced_la_LIBADD = tests/libdevice.la $(call kernel_objects,traced-cuda)
 tests_libtraced_la_DEPENDENCIES = tests/libdevice.la
+
+# For Python's tests. With a place to be installed, which it never is, libtool makes it shared.
+check_LTLIBRARIES += tests/libquiver-simulated.la
+tests_libquiver_simulated_la_SOURCES = tests/simulated/mpi.c
+tests_libquiver_simulated_la_CPPFLAGS = $(SIMULATED_CPPFLAGS)
+tests_libquiver_simulated_la_LIBADD = libcore.la libframing.la tests/libsimulated.la
+tests_libquiver_simulated_la_LDFLAGS = -rpath $(libdir) -avoid-version
 
 tests_libunit_la_SOURCES = \
   tests/unit/client.c tests/unit/reference.c tests/unit/rig.c tests/unit/solving.c tests/unit/test_api.c \
@@ -225,7 +232,7 @@ tests_fuzzer_SOURCES = tests/fuzz/targets.c
 tests_fuzzer_LDFLAGS = -fsanitize=fuzzer
 
 .PHONY: test-programs
-test-programs: all $(check_PROGRAMS) $(milc_clients)
+test-programs: all $(check_LTLIBRARIES) $(check_PROGRAMS) $(milc_clients)
 
 .PHONY: gpu-check-programs
 gpu-check-programs: invert$(EXEEXT) quiver-bench$(EXEEXT) tests/unit-tests$(EXEEXT)

@@ -1,8 +1,10 @@
 #include "api/handles.h"
 #include "api/results.h"
 #include "comms/start.h"
+#include "io/field_inspection.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 const char *qv_version(void)
 {
@@ -15,6 +17,23 @@ static bool mpi_is_running(void)
     MPI_Initialized(&started);
     MPI_Finalized(&ended);
     return started && !ended;
+}
+
+/* Collective. The context has no ranks of its own yet, so it borrows some. */
+static void take_lattice_of_file(qv_context *context, MPI_Comm mpi, qv_context_options *options)
+{
+    struct comm *comm = &context->core.domain.comm;
+    struct field_header header = {0};
+    comm_open(comm, mpi, &context->core.status);
+    const bool has_file = !AGREED_ON(context, "whether a file gives the lattice", !options->lattice_file) &&
+                          options->lattice_file;
+    if (has_file && !agreed_on_path(context, options->lattice_file) &&
+        !field_file_inspect(&header, &(struct field_file){.path = options->lattice_file}, options->lattice,
+                            comm))
+        memcpy(options->lattice, header.lattice, sizeof options->lattice);
+    field_header_release(&header);
+    comm_close(comm);
+    *comm = (struct comm){0};
 }
 
 qv_status qv_context_create(MPI_Comm comm, const qv_context_options *options, qv_context **context)
@@ -36,6 +55,7 @@ qv_status qv_context_create(MPI_Comm comm, const qv_context_options *options, qv
     take_struct(self, &own, sizeof own, options, "qv_context_options");
     self->core.status.log = own.log;
     self->core.status.log_user = own.log_user;
+    take_lattice_of_file(self, comm, &own);
     const struct context_options chosen = context_options_of(&own, &self->core.status);
     self->usable = !context_open(&self->core, comm, &chosen);
     if (self == &stand_in)
@@ -59,6 +79,7 @@ void qv_context_destroy(qv_context *context)
     if (!context)
         return;
     context_close(&context->core);
+    free(context->record);
     free(context);
 }
 
@@ -82,4 +103,13 @@ void qv_context_describe(const qv_context *context, qv_context_info *info)
         return;
     const qv_context_info own = info_of_context(&context->core);
     give_struct(info, &own, sizeof own);
+}
+
+qv_status qv_context_synchronise(qv_context *context)
+{
+    if (!begin_call(context))
+        return QV_BAD_INPUT;
+    device_wait_for_all(&context->core.domain.device);
+    agreed(context);
+    return end_call(context);
 }

@@ -1,20 +1,26 @@
 #include "api/arrays.h"
 #include "api/handles.h"
+#include "dslash/mobius/action.h"
 #include "lib/fields/algebra.h"
 #include "lib/fields/transfer.h"
 
 #include <stdlib.h>
 
-/* It holds spinors, unless there is an operator. */
-static qv_status create(qv_context *context, const qv_operator *op, int columns, qv_field **field)
+qv_status qv_field_create_of(qv_context *context, int spins, int slices, int columns, qv_field **field)
 {
     if (field)
         *field = NULL;
     if (!begin_call(context))
         return QV_BAD_INPUT;
-    const struct space space = op ? op->fermion->space : spinor_space(&context->core.layout);
+    struct space space =
+        spins == 1 ? colour_vector_space(&context->core.layout) : spinor_space(&context->core.layout);
+    const bool has_walls = spins == 4 && slices >= LEAST_SLICES && slices <= MAX_SLICES && slices % 2 == 0;
+    space.site_records = has_walls ? slices : 1;
     qv_field *self = NULL;
     if (require(context, field, "the place for the field is NULL") &&
+        require(context, spins == 1 || spins == 4, "a field has 1 spin or 4") &&
+        require(context, slices == 1 || has_walls,
+                "a fifth dimension is for spinors, and is even and from 4 to 64") &&
         require(context, columns >= 1 && columns <= MAX_COLUMNS,
                 "a field must have from 1 to QV_MAX_COLUMNS columns"))
         self = allocate_handle(&context->core.status, sizeof *self);
@@ -31,12 +37,15 @@ static qv_status create(qv_context *context, const qv_operator *op, int columns,
 
 qv_status qv_field_create(qv_context *context, int columns, qv_field **field)
 {
-    return create(context, NULL, columns, field);
+    return qv_field_create_of(context, 4, 1, columns, field);
 }
 
 qv_status qv_field_create_for(const qv_operator *op, int columns, qv_field **field)
 {
-    return create(op ? op->context : NULL, op, columns, field);
+    if (!op)
+        return qv_field_create(NULL, columns, field);
+    const struct space *space = &op->fermion->space;
+    return qv_field_create_of(op->context, space->record / 3, space->site_records, columns, field);
 }
 
 void qv_field_destroy(qv_field *field)

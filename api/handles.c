@@ -1,5 +1,6 @@
 #include "api/handles.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -99,4 +100,20 @@ bool require_field_for(qv_context *context, const struct fermion *fermion, const
                 "the operator acts on %s, and a field holds %s: make it with qv_field_create_for",
                 contents_of(wanted, (char[32]){0}), contents_of(held, (char[32]){0}));
     return false;
+}
+
+qv_status end_queued_call(qv_context *context)
+{
+    if (!context->core.status.code)
+        device_wait(&context->core.domain.device, COMPUTE_STREAM);
+    agreed(context);
+    return end_call(context);
+}
+
+/* Each rank opens the file for itself, and a relative path depends on its working folder. */
+qv_status agreed_on_path(qv_context *context, const char *path)
+{
+    char resolved[PATH_MAX];
+    const bool is_relative = require(context, path, "the path is NULL") && path && *path != '/';
+    return agreed_on_text(context, "the path", is_relative && realpath(path, resolved) ? resolved : path);
 }

@@ -9,18 +9,21 @@
 #include "api/choices.h"
 #include "lib/fields/gauge.h"
 #include "lib/fields/plain.h"
+#include "physics/gauge/fingerprint.h"
 
 struct qv_context {
     struct context core;
     bool usable;
     /* So far. The ranks make their handles together, so a handle has one `number` on all of them. */
     int64_t numbered_handles;
+    char *record; /* of the latest file read: from malloc, or NULL */
 };
 
 struct qv_gauge {
     qv_context *context;
     struct pool pool;
     struct gauge links;
+    struct fingerprint fingerprint;
     bool usable;
     double number;
 };
@@ -77,6 +80,15 @@ static inline double next_number(qv_context *context)
  * with this. */
 qv_status end_call(qv_context *context);
 
+/* The same, once the queued work is done and the ranks have agreed. */
+qv_status end_queued_call(qv_context *context);
+
+/* Whether the call so far has results: it has not failed, and is no dry run. */
+static inline bool has_results(const qv_context *context)
+{
+    return !device_skips_work(&context->core.domain.device);
+}
+
 /* Fails with BAD_INPUT unless the condition holds, which it returns. */
 static inline bool require(qv_context *context, bool condition, const char *message)
 {
@@ -91,6 +103,9 @@ bool take_struct(qv_context *context, void *own, size_t own_size, const void *gi
 
 /* The reverse: fills as much of the caller's struct as it has. */
 void give_struct(void *given, const void *own, size_t own_size);
+
+/* Collective. Requires one path on all ranks. */
+qv_status agreed_on_path(qv_context *context, const char *path);
 
 /* Requires two different fields of this context. */
 bool require_field_pair(qv_context *context, const qv_field *out, const qv_field *in);

@@ -27,7 +27,7 @@ qv_status qv_operator_create_mobius(const qv_gauge *gauge, const qv_mobius_actio
     qv_context *context = gauge->context;
     qv_mobius_action own = QV_MOBIUS_ACTION_INIT;
     require(context, op, "the place for the operator is NULL");
-    require(context, gauge->usable, "the links are unusable after a failed read");
+    require(context, gauge->usable, "the links are unusable after a failed call");
     take_struct(context, &own, sizeof own, action, "qv_mobius_action");
     const struct mobius_action chosen = mobius_action_from(&own, &context->core.domain);
     mobius_check(&chosen, &context->core.status);

@@ -44,7 +44,7 @@ qv_status qv_operator_create(const qv_gauge *gauge, const qv_action *action, qv_
     qv_context *context = gauge->context;
     qv_action own = QV_ACTION_INIT;
     require(context, op, "the place for the operator is NULL");
-    require(context, gauge->usable, "the links are unusable after a failed read");
+    require(context, gauge->usable, "the links are unusable after a failed call");
     take_struct(context, &own, sizeof own, action, "qv_action");
     const struct action coefficients = action_of(&own, &context->core.domain);
 

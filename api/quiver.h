@@ -7,7 +7,8 @@
  *   at once.
  * - The library never exits, prints nothing itself, and has no global state. Contexts are independent, and
  *   each serves one thread at a time. A call leaves MPI, and the thread's current CUDA device, as they were.
- * - Destroy a handle before those that it was made from. Destroying NULL does nothing.
+ * - Destroy the context last, and a solver before its operator, multigrid set-up and eigenspace. An operator
+ * that shares links goes before its model. Other handles may go in any order. Destroying NULL does nothing.
  * - Start each struct from its _INIT macro. Its `size` lets later versions add members at the end. No call
  *   keeps a pointer to a caller's struct or array.
  * - Directions 0 to 3 are x, y, z, t. A site is even if the sum of its coordinates is.
@@ -88,11 +89,14 @@ typedef struct {
     const int *gpu; /* NULL picks one; or this rank's CUDA ordinal */
     int no_graphs; /* nonzero: a GPU's iterations are never replayed as CUDA graphs. The results have the same
                       bits. */
+    /* NULL, or a gauge file that states its extents. They fill in a `lattice` that is all 0, and must match
+     * any other. */
+    const char *lattice_file;
 } qv_context_options;
 #define QV_CONTEXT_OPTIONS_INIT                                                                            \
     {                                                                                                      \
         sizeof(qv_context_options), {0, 0, 0, 0}, {0, 0, 0, 0}, NULL, 0, NULL, NULL, 0, QV_TRANSPORT_AUTO, \
-            QV_OVERLAP_AUTO, QV_PLACEMENT_AUTO, 0, 0, 0, NULL, NULL, 0                                     \
+            QV_OVERLAP_AUTO, QV_PLACEMENT_AUTO, 0, 0, 0, NULL, NULL, 0, NULL                               \
     }
 
 /* MPI must be initialised, with MPI_THREAD_FUNNELED or more. `comm` is any intracommunicator, and is
@@ -135,11 +139,12 @@ typedef struct {
     long long hops; /* of one column onto one parity, so far; two apply an operator of any form */
     /* Of a GPU, so far: kernels, the times that the host has waited for it, and Quiver's copies. */
     long long launches, host_waits, bytes_to_device, bytes_to_host;
+    int gpu; /* its CUDA ordinal, or -1 */
 } qv_context_info;
 #define QV_CONTEXT_INFO_INIT                                                                                \
     {                                                                                                       \
         sizeof(qv_context_info), NULL, NULL, 0, {0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}, 0, 0, 0, 0, 0, 0, \
-            {0, 0, 0, 0, 0, 0, 0}, QV_TRANSPORT_AUTO, 0, 0, {0, 0, 0, 0}, 0, 0, 0, 0, 0, 0, 0               \
+            {0, 0, 0, 0, 0, 0, 0}, QV_TRANSPORT_AUTO, 0, 0, {0, 0, 0, 0}, 0, 0, 0, 0, 0, 0, 0, -1           \
     }
 
 /* Not collective. */
@@ -180,6 +185,16 @@ typedef struct {
         sizeof(qv_layout), QV_LEXICOGRAPHIC, QV_DOUBLE, QV_HOST, 0 \
     }
 
+/* Waits for all work that this process has queued on the context's GPU, in any stream. */
+qv_status qv_context_synchronise(qv_context *context);
+
+/* Memory where the context's fields live, for arrays that other libraries are to use. It is QV_DEVICE memory
+ * on a GPU. */
+typedef struct qv_buffer qv_buffer;
+qv_status qv_buffer_create(qv_context *context, size_t bytes, qv_buffer **buffer);
+void qv_buffer_destroy(qv_buffer *buffer);
+void *qv_buffer_start(const qv_buffer *buffer); /* not collective */
+
 /* ---- Links ---- */
 
 /* Unit links. */
@@ -189,6 +204,7 @@ void qv_gauge_destroy(qv_gauge *gauge);
 /* One array for each direction, with records of [row][column][re, im]. U_mu(x) joins x to x + mu. The links
  * need not be unitary: see `boundary` and `scaled_links` in qv_action. */
 qv_status qv_gauge_import(qv_gauge *gauge, const void *const links[4], const qv_layout *layout);
+qv_status qv_gauge_export(const qv_gauge *gauge, void *const links[4], const qv_layout *layout);
 
 /* An ILDG, SciDAC, NERSC, MILC, openQCD, DDalphaAMG or HDF5 file, checked against what its header states.
  * Links further than 1e-5 from SU(3) are bad input, except the zeros of an open boundary and links that
@@ -213,6 +229,10 @@ qv_status qv_field_create(qv_context *context, int columns, qv_field **field);
  * spinors of each site of domain-wall quarks. The field serves all such operators of the context, and may
  * outlive this one. */
 qv_status qv_field_create_for(const qv_operator *op, int columns, qv_field **field);
+
+/* The same with no operator. `spins` is 4 for spinors, or 1 for colour vectors. `slices` is 1, or the Ls of
+ * spinors. */
+qv_status qv_field_create_of(qv_context *context, int spins, int slices, int columns, qv_field **field);
 void qv_field_destroy(qv_field *field);
 
 /* One array for each column, with records of [spin][colour][re, im]; of [colour][re, im] for colour vectors;
@@ -559,6 +579,354 @@ void qv_eigenspace_describe(const qv_eigenspace *eigenspace, qv_eigenspace_info 
 
 /* Fills each column with a vector, from number `first` on. They are orthonormal, and zero on other sites. */
 qv_status qv_eigenspace_vectors(const qv_eigenspace *eigenspace, int first, qv_field *field);
+
+/* ---- Algebra on fields.
+ *
+ * A complex number is two doubles. A spin matrix is [row][column][re, im]. A *propagator* is a field of
+ * twelve spinors, or of three colour vectors. Its column 3 s + c belongs to the source's spin s and colour c,
+ * so it is a square matrix on each site.
+ *
+ * The fields of a call have one kind and one width, unless it says otherwise. Only the first three calls take
+ * a fifth dimension, and only in the first may the output be an input. ---- */
+
+/* out = a x + b y. If y is NULL, that term is left out. */
+qv_status qv_field_combine(qv_field *out, const double a[2], const qv_field *x, const double b[2],
+                           const qv_field *y);
+
+/* products[column] = x^+ y */
+qv_status qv_field_inner(const qv_field *x, const qv_field *y, double *products);
+
+/* Copies `count` columns between fields of any widths. */
+qv_status qv_field_copy(qv_field *out, int first_out, const qv_field *in, int first_in, int count);
+
+/* out = left in right, for spinors. NULL is the unit matrix, and only a propagator takes a `right`. */
+qv_status qv_field_multiply_spins(qv_field *out, const double *left, const qv_field *in, const double *right);
+
+/* out(x) = propagator(x) in(x), where `out` and `in` have any width */
+qv_status qv_field_multiply(qv_field *out, const qv_field *propagator, const qv_field *in);
+
+/* out(x) = propagator(x)^T or, if `conjugates` is nonzero, propagator(x)^+ */
+qv_status qv_field_transpose(qv_field *out, const qv_field *propagator, int conjugates);
+
+/* One site forward, out(x) = U_mu(x) in(x + mu); one backward, U_mu(x - mu)^+ in(x - mu). No boundary sign is
+ * used. */
+qv_status qv_field_shift(qv_field *out, const qv_field *in, const qv_gauge *gauge, int mu, int sites);
+
+enum { QV_MAX_MOMENTA = 64 };
+
+/* Sums over each time slice, with the weight exp(+i p (x - origin)). Their t counts from origin[3]. */
+typedef struct {
+    size_t size;
+    int count;          /* from 1 to QV_MAX_MOMENTA */
+    const int *momenta; /* three components each, in units of 2 pi / extent; NULL is one at rest */
+    int origin[4];
+} qv_projection;
+#define QV_PROJECTION_INIT              \
+    {                                   \
+        sizeof(qv_projection), 1, NULL, \
+        {                               \
+            0, 0, 0, 0                  \
+        }                               \
+    }
+
+/* Both form tr(left^+ right) on each site. If `left` is NULL, that is the trace of a propagator. The first
+ * gives it for each of this rank's sites, in the order QV_LEXICOGRAPHIC, and the second its sums by
+ * [momentum][t]. Like all results below, these are on the host. */
+qv_status qv_field_density(const qv_field *left, const qv_field *right, double *density);
+qv_status qv_field_project(const qv_field *left, const qv_field *right, const qv_projection *projection,
+                           double *sums);
+
+/* ---- Sources and quark smearing. Time is direction 3, and nothing is normalised. ---- */
+
+typedef enum { QV_POINT = 0, QV_WALL = 1, QV_CORNER_WALL = 2, QV_VOLUME = 3, QV_NOISE = 4 } qv_source_kind;
+typedef enum { QV_ALL_SITES = 0, QV_ONLY_EVEN_SITES = 1, QV_ONLY_ODD_SITES = 2 } qv_noise_sites;
+
+typedef struct {
+    size_t size;
+    qv_source_kind kind;
+    int at[4];      /* of a wall, only the time counts */
+    double wave[4]; /* a wall or a volume has the factor exp(+i wave (x - at)), in units of 2 pi / extent */
+    /* The rest is for noise. Give each gauge field a seed of its own. */
+    unsigned long long seed;
+    int roots;              /* 2 or 4 */
+    int by_spin, by_colour; /* nonzero: the noise is shared out among columns */
+    int is_on_one_slice;    /* which is at[3] */
+    qv_noise_sites sites;
+} qv_source;
+#define QV_SOURCE_INIT                                                                       \
+    {                                                                                        \
+        sizeof(qv_source), QV_POINT, {0, 0, 0, 0}, {0, 0, 0, 0}, 0, 4, 0, 0, 0, QV_ALL_SITES \
+    }
+
+/* (1 + width^2 / (4 steps) Laplacian)^steps in space, for spinors. It needs 1.5 width^2 steps, or none. */
+typedef struct {
+    size_t size;
+    double width;
+    int steps;
+    double boost[3];     /* each link gains exp(i boost), in units of 2 pi / extent */
+    int displacement[3]; /* along one axis: a source is displaced before its smearing, and a sink after it */
+} qv_shell;
+#define QV_SHELL_INIT                      \
+    {                                      \
+        sizeof(qv_shell), 0, 0, {0, 0, 0}, \
+        {                                  \
+            0, 0, 0                        \
+        }                                  \
+    }
+
+/* `out` is a propagator; noise needs only as many columns as its dilution gives. A point may have a shell on
+ * these links. Otherwise both are NULL. */
+qv_status qv_field_set_source(qv_field *out, const qv_source *source, const qv_shell *shell,
+                              const qv_gauge *gauge);
+
+/* As a sink or, if `is_source` is nonzero, as a source. */
+qv_status qv_field_smear(qv_field *out, const qv_field *in, const qv_shell *shell, const qv_gauge *gauge,
+                         int is_source);
+
+/* A wall sink, for spinors: each site gets the sum over its time slice. */
+qv_status qv_field_sum_slices(qv_field *out, const qv_field *in);
+
+/* ---- Two-point functions, with Chroma's channels and signs ---- */
+
+enum { QV_GAMMAS = 16, QV_BARYONS = 17, QV_SPECTRUM_CURRENTS = 11 };
+
+typedef struct {
+    size_t size;
+    int time_boundary;     /* that of the quarks' action: 1, -1 or 0 */
+    int time_reversal;     /* nonzero: each baryon is averaged with its mirror image */
+    int baryons;           /* bit n asks for baryon n; 9 is the nucleon */
+    int has_own_antiquark; /* nonzero: `second` serves only the mesons, and baryons have `first` three times
+                            */
+    /* The results; what is NULL is not computed. */
+    double *meson_values;   /* complex, by [n of Gamma(n)][momentum][t] */
+    double *baryon_values;  /* complex, by [baryon that is asked for][momentum][t] */
+    double *current_values; /* real, by [current][t]: nine vector currents and two axial ones, at rest */
+} qv_spectrum;
+#define QV_SPECTRUM_INIT                                   \
+    {                                                      \
+        sizeof(qv_spectrum), -1, 0, 0, 0, NULL, NULL, NULL \
+    }
+
+/* A meson has the quark of the propagator `first` and the antiquark of `second`. A baryon has `first` twice.
+ * Staggered quarks give only their local mesons. Only currents need the links; else they may be NULL. */
+qv_status qv_measure_spectrum(const qv_field *first, const qv_field *second, const qv_gauge *gauge,
+                              const qv_projection *projection, const qv_spectrum *spectrum);
+
+/* ---- Three-point functions of spinors ---- */
+
+typedef enum { QV_MESON = 0, QV_PROTON_U = 1, QV_PROTON_D = 2 } qv_open_line;
+typedef enum { QV_UNPOLARISED = 0, QV_SPIN_X = 1, QV_SPIN_Y = 2, QV_SPIN_Z = 3 } qv_spin;
+
+typedef struct {
+    size_t size;
+    qv_open_line line; /* the hadron, and its quark that meets the current */
+    int gamma;         /* of a meson */
+    qv_spin spin;
+    int non_relativistic; /* nonzero: the proton is baryon 11, and not 9 */
+    int origin[4];        /* of the forward propagator */
+    int separation, momentum[3];
+    int time_boundary;
+} qv_sink;
+#define QV_SINK_INIT                                                                     \
+    {                                                                                    \
+        sizeof(qv_sink), QV_MESON, 15, QV_UNPOLARISED, 0, {0, 0, 0, 0}, 0, {0, 0, 0}, -1 \
+    }
+
+/* A hadron's sink with one line left open, from the propagator of its other quarks. If that has a smeared
+ * sink, smear the result as a source. Then solve for it, with the opposite twisted mass. */
+qv_status qv_sequential_source(qv_field *out, const qv_field *others, const qv_sink *sink);
+
+typedef struct {
+    size_t size;
+    int source_gamma; /* that of a meson, or 0 for the proton */
+    /* Those of the action, for the operators with a link. `hopping` is nu / xi0 in space. */
+    double boundary[4], phases[4], hopping[4];
+    /* The complex results; what is NULL is not computed. */
+    double *local;     /* [n of Gamma(n)][momentum][t] */
+    double *conserved; /* [mu][momentum][t]: Wilson's point-split current */
+    double *one_link;  /* [mu][forward, backward][n][momentum][t] */
+} qv_currents;
+#define QV_CURRENTS_INIT                                                                    \
+    {                                                                                       \
+        sizeof(qv_currents), 0, {1, 1, 1, -1}, {0, 0, 0, 0}, {1, 1, 1, 1}, NULL, NULL, NULL \
+    }
+
+/* The forward propagator has no sink smearing. Only operators with a link need the links. */
+qv_status qv_measure_currents(const qv_field *sequential, const qv_field *forward, const qv_gauge *gauge,
+                              const qv_projection *projection, const qv_currents *currents);
+
+/* ---- Loops and one-end mesons from noise. The caller takes the columns in order, in batches of up to twelve
+ * spinors: it asks for their sources, solves, and hands the solutions back. ---- */
+
+typedef struct qv_estimator qv_estimator;
+typedef enum { QV_LOOPS = 0, QV_ONE_END = 1 } qv_estimate_kind;
+
+typedef struct {
+    size_t size;
+    qv_estimate_kind kind;
+    unsigned long long seed; /* give each gauge field its own */
+    int roots;               /* 2 or 4 */
+    int first_hit, hits;
+    int by_spin, by_colour, by_parity; /* nonzero dilutes the noise so */
+    int spacing[4];                    /* sites share a solve only if they lie multiples of this apart */
+    int open_time;                     /* as in qv_action */
+    int slice, slice_step;             /* of QV_ONE_END: where hit 0 is, and how far each further one moves */
+} qv_estimate;
+#define QV_ESTIMATE_INIT                                                          \
+    {                                                                             \
+        sizeof(qv_estimate), QV_LOOPS, 0, 4, 0, 1, 0, 0, 0, {1, 1, 1, 1}, 0, 0, 0 \
+    }
+
+/* The projection's origin must be 0. `columns` gets the number of solves. */
+qv_status qv_estimator_create(qv_context *context, const qv_estimate *estimate,
+                              const qv_projection *projection, qv_estimator **estimator, int *columns);
+void qv_estimator_destroy(qv_estimator *estimator);
+
+/* For as many of the next columns as the fields have. Only the second moves on. */
+qv_status qv_estimator_sources(const qv_estimator *estimator, qv_field *sources);
+qv_status qv_estimator_add(qv_estimator *estimator, const qv_field *sources, const qv_field *solutions);
+
+/* Complex, by [hit][n of Gamma(n)][momentum][t], or NULL until all columns are added. Mesons without dilution
+ * in spin have only the pion. Not collective. */
+const double *qv_estimator_values(const qv_estimator *estimator);
+
+/* ---- Work on links. An output is never the input. ---- */
+
+/* `report` is NULL, or is called on every rank with the steps or sweeps so far. If it returns nonzero on any
+ * rank, the call ends with QV_CANCELLED, and its output is unusable until it is set again. */
+typedef struct {
+    int (*report)(void *user, int done);
+    void *user;
+} qv_progress;
+
+/* A quenched field for Wilson's action, after so many sweeps from unit links. `progress` may be NULL, as
+ * below. */
+qv_status qv_gauge_generate(qv_gauge *gauge, double beta, int sweeps, unsigned long long seed,
+                            const qv_progress *progress);
+
+typedef enum { QV_STOUT = 0, QV_APE = 1, QV_HYP = 2, QV_FLOW = 3 } qv_link_smearing_kind;
+
+typedef struct {
+    size_t size;
+    qv_link_smearing_kind kind;
+    int steps;
+    double weights[3]; /* stout's rho; APE's weight of the link; HYP's three alphas; or the flow's step */
+    int only_space;    /* nonzero: each time slice is smeared by itself */
+} qv_link_smearing;
+#define QV_LINK_SMEARING_INIT                               \
+    {                                                       \
+        sizeof(qv_link_smearing), QV_STOUT, 1, {0, 0, 0}, 0 \
+    }
+
+qv_status qv_gauge_smear(qv_gauge *out, const qv_gauge *in, const qv_link_smearing *smearing);
+
+/* Wilson's flow, with a step of at most 0.157. `curves` gets four rows of steps + 1 numbers: the time, the
+ * clover's and the plaquette's energy density, and the charge. `numbers` gets t0 and w0 from each of those
+ * densities, or NaN, and the improved charge at the end. */
+qv_status qv_gauge_flow(qv_gauge *out, const qv_gauge *in, int steps, double step, double *curves,
+                        double numbers[5], const qv_progress *progress);
+
+typedef struct {
+    size_t size;
+    int free_direction; /* 3 for Coulomb gauge, or -1 for Landau's */
+    double tolerance;   /* on the mean of tr(D D^+) / 3, where D is the divergence of the gauge potential */
+    int max_sweeps;     /* beyond them the status is QV_NOT_CONVERGED */
+    double over_relaxation; /* from 1 to below 2, or 0 for one that grows */
+} qv_gauge_fixing;
+#define QV_GAUGE_FIXING_INIT                        \
+    {                                               \
+        sizeof(qv_gauge_fixing), 3, 1e-14, 20000, 0 \
+    }
+
+qv_status qv_gauge_fix(qv_gauge *out, const qv_gauge *in, const qv_gauge_fixing *fixing,
+                       const qv_progress *progress);
+
+/* U_mu = links[mu], which are propagators of colour vectors. A unit matrix that is shifted one site forward
+ * gives them. */
+qv_status qv_gauge_set_links(qv_gauge *gauge, const qv_field *const links[4]);
+
+typedef struct {
+    size_t size;
+    double spatial_plaquette, temporal_plaquette, link_trace; /* means of Re tr / 3 */
+    double polyakov_loops[4][2];
+    double clover_energy, plaquette_energy, charge, improved_charge;
+} qv_observables;
+#define QV_OBSERVABLES_INIT                                                           \
+    {                                                                                 \
+        sizeof(qv_observables), 0, 0, 0, {{0, 0}, {0, 0}, {0, 0}, {0, 0}}, 0, 0, 0, 0 \
+    }
+
+qv_status qv_gauge_measure(const qv_gauge *gauge, qv_observables *observables);
+
+/* 256 hexadecimal digits by which files name a gauge field: half of the bits differ between any two. Smeared
+ * and flowed links keep those of their origin, and links from a caller's arrays or fields have "". Not
+ * collective. */
+const char *qv_gauge_fingerprint(const qv_gauge *gauge);
+
+/* ---- Files, in the formats of `invert`. One appears under its name only when it is whole and has been read
+ * back. ---- */
+
+/* For writing, AUTO goes by the suffix: .lime, .ildg, .h5, .hdf5 or .nersc. Reading needs no format but the
+ * last two, for a file that does not tell them apart. */
+typedef enum {
+    QV_FORMAT_AUTO = 0,
+    QV_LIME = 1,
+    QV_HDF5 = 2,
+    QV_NERSC = 3,
+    QV_USQCD = 4,
+    QV_OPENQCD = 5,
+    QV_DDALPHAAMG = 6
+} qv_format;
+
+/* What becomes of a file that exists. QV_ADD keeps all else that an HDF5 file holds, and replaces only this
+ * dataset. */
+typedef enum { QV_REFUSE = 0, QV_REPLACE = 1, QV_ADD = 2 } qv_if_exists;
+
+typedef struct {
+    size_t size;
+    const char *path;
+    const char *dataset; /* within HDF5; NULL is "links" or "propagator" */
+    qv_format format;
+    int any_links; /* for reading: nonzero admits links outside SU(3) */
+    /* The rest is for writing. */
+    qv_if_exists if_exists;
+    qv_precision
+        precision;      /* a propagator beyond the range of QV_SINGLE is stored in double, with a warning */
+    const char *record; /* NULL, or XML that says how the field was made */
+    int has_checked_tails; /* nonzero: its solves had a `stop` other than QV_STOP_LATTICE */
+} qv_file;
+#define QV_FILE_INIT                                                                  \
+    {                                                                                 \
+        sizeof(qv_file), NULL, NULL, QV_FORMAT_AUTO, 0, QV_REFUSE, QV_DOUBLE, NULL, 0 \
+    }
+
+qv_status qv_gauge_load(qv_gauge *gauge, const qv_file *file);
+qv_status qv_gauge_store(const qv_gauge *gauge, const qv_file *file);
+
+/* Makes a propagator of the kind that the file holds, whose `spins` are as for qv_field_create_of. */
+qv_status qv_propagator_load(qv_context *context, const qv_file *file, qv_field **propagator, int *spins);
+
+/* Only QV_USQCD holds the source too; for the others it is NULL. */
+qv_status qv_propagator_store(const qv_field *propagator, const qv_field *source, const qv_file *file);
+
+/* The XML record of the latest field that this context has read, or "". Not collective. */
+const char *qv_record(const qv_context *context);
+
+typedef enum { QV_INTEGERS = 0, QV_REALS = 1, QV_COMPLEXES = 2, QV_TEXT = 3 } qv_table_kind;
+
+/* An array, or an attribute: that is a text, or one real number with no shape. */
+typedef struct {
+    const char *name;
+    qv_table_kind kind;
+    int shape[5]; /* zeros after the last axis */
+    const void *values;
+} qv_table;
+
+enum { QV_MAX_TABLES = 24 };
+
+/* Writes rank 0's tables as the group `dataset` of an HDF5 file, with a checksum over the arrays in their
+ * order. */
+qv_status qv_tables_store(qv_context *context, const qv_table *tables, int count, const qv_file *file);
 
 #ifdef __cplusplus
 }

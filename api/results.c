@@ -1,5 +1,7 @@
 #include "api/results.h"
 
+#include "lib/device/cuda.h"
+
 _Static_assert(QV_CONVERGED == (int)CONVERGED && QV_STALLED == (int)STALLED &&
                    QV_OUT_OF_ITERATIONS == (int)OUT_OF_ITERATIONS,
                "public and private verdicts are the same numbers");
@@ -40,7 +42,8 @@ qv_context_info info_of_context(const struct context *context)
                              .launches = device->counts.launches,
                              .host_waits = device->counts.host_waits,
                              .bytes_to_device = device->counts.bytes_to_device,
-                             .bytes_to_host = device->counts.bytes_to_host};
+                             .bytes_to_host = device->counts.bytes_to_host,
+                             .gpu = device_is_gpu(device) ? cuda_ordinal(device) : -1};
 }
 
 qv_result result_of_column(const struct column_result *result)

@@ -59,7 +59,7 @@ qv_status qv_operator_create_staggered(const qv_gauge *gauge, const qv_staggered
     qv_context *context = gauge->context;
     qv_staggered_action own = QV_STAGGERED_ACTION_INIT;
     require(context, op, "the place for the operator is NULL");
-    require(context, gauge->usable, "the links are unusable after a failed read");
+    require(context, gauge->usable, "the links are unusable after a failed call");
     take_struct(context, &own, sizeof own, action, "qv_staggered_action");
     const struct staggered_action chosen = smeared_action_of(context, &own);
 
@@ -73,7 +73,7 @@ qv_status qv_operator_create_staggered(const qv_gauge *gauge, const qv_staggered
 static void check_links(qv_context *context, const qv_gauge *links)
 {
     require(context, links->context == context, "the fat and the long links belong to two contexts");
-    require(context, links->usable, "the links are unusable after a failed read");
+    require(context, links->usable, "the links are unusable after a failed call");
 }
 
 qv_status qv_operator_create_of_links(const qv_gauge *fat_links, const qv_gauge *long_links,
