@@ -2,8 +2,19 @@
 
 import ctypes
 import os
-from ctypes import CFUNCTYPE, Structure, c_char_p, c_double, c_int, c_longlong, c_size_t, c_void_p
+from ctypes import (
+    CFUNCTYPE,
+    Structure,
+    c_char_p,
+    c_double,
+    c_int,
+    c_longlong,
+    c_size_t,
+    c_ulonglong,
+    c_void_p,
+)
 from functools import cache
+from pathlib import Path
 from typing import Literal
 
 from quiver._errors import MachineFailed
@@ -28,6 +39,13 @@ Method = Literal["auto", "cg", "bicgstab", "schwarz", "multigrid"]
 Equations = Literal["plain", "normal", "shifted"]
 Stop = Literal["auto", "lattice", "slices"]
 Verdict = Literal["unsolved", "converged", "stalled", "out_of_iterations"]
+SourceKind = Literal["point", "wall", "corner_wall", "volume", "noise"]
+OpenLine = Literal["meson", "proton_u", "proton_d"]
+LinkSmearingKind = Literal["stout", "ape", "hyp", "flow"]
+EstimateKind = Literal["loops", "one_end"]
+Format = Literal["auto", "lime", "hdf5", "nersc", "usqcd", "openqcd", "ddalphaamg"]
+IfExists = Literal["refuse", "replace", "add"]
+TableKind = Literal["integers", "reals", "complexes", "text"]
 
 Log = CFUNCTYPE(None, c_void_p, c_int, c_char_p)
 Monitor = CFUNCTYPE(c_int, c_void_p, c_int, c_double)
@@ -50,14 +68,30 @@ class qv_context_options(Structure):
         (c_size_t, "memory_limit"),
         (ctypes.POINTER(c_int), "coordinates gpu"),
         (c_int, "no_graphs"),
+        (c_char_p, "lattice_file"),
+    )
+
+
+class qv_traffic(Structure):
+    _fields_ = members(
+        (c_longlong, "global_sums messages halo_bytes exchanges overlapped_exchanges"),
+        (c_double, "halo_seconds sum_seconds"),
     )
 
 
 class qv_context_info(Structure):
-    """Its first members, as the struct's size allows."""
-
     _fields_ = members(
-        (c_size_t, "size"), (c_char_p, "target device"), (c_int, "threads"), (c_int * 4, "grid local origin")
+        (c_size_t, "size"),
+        (c_char_p, "target device"),
+        (c_int, "threads"),
+        (c_int * 4, "grid local origin"),
+        (c_size_t, "host_bytes gpu_bytes"),
+        (c_double, "host_room gpu_room flops bytes_moved"),
+        (qv_traffic, "traffic"),
+        (c_int, "transport ranks_on_gpu nodes"),
+        (c_int * 4, "block"),
+        (c_longlong, "halo_sites off_block_sites hops launches host_waits bytes_to_device bytes_to_host"),
+        (c_int, "gpu"),
     )
 
 
@@ -161,14 +195,131 @@ class qv_result(Structure):
     )
 
 
+class qv_projection(Structure):
+    _fields_ = members((c_size_t, "size"), (c_int, "count"), (c_void_p, "momenta"), (c_int * 4, "origin"))
+
+
+class qv_source(Structure):
+    _fields_ = members(
+        (c_size_t, "size"),
+        (c_int, "kind"),
+        (c_int * 4, "at"),
+        (c_double * 4, "wave"),
+        (c_ulonglong, "seed"),
+        (c_int, "roots by_spin by_colour is_on_one_slice sites"),
+    )
+
+
+class qv_shell(Structure):
+    _fields_ = members(
+        (c_size_t, "size"),
+        (c_double, "width"),
+        (c_int, "steps"),
+        (c_double * 3, "boost"),
+        (c_int * 3, "displacement"),
+    )
+
+
+class qv_spectrum(Structure):
+    _fields_ = members(
+        (c_size_t, "size"),
+        (c_int, "time_boundary time_reversal baryons has_own_antiquark"),
+        (c_void_p, "meson_values baryon_values current_values"),
+    )
+
+
+class qv_sink(Structure):
+    _fields_ = members(
+        (c_size_t, "size"),
+        (c_int, "line gamma spin non_relativistic"),
+        (c_int * 4, "origin"),
+        (c_int, "separation"),
+        (c_int * 3, "momentum"),
+        (c_int, "time_boundary"),
+    )
+
+
+class qv_currents(Structure):
+    _fields_ = members(
+        (c_size_t, "size"),
+        (c_int, "source_gamma"),
+        (c_double * 4, "boundary phases hopping"),
+        (c_void_p, "local conserved one_link"),
+    )
+
+
+class qv_estimate(Structure):
+    _fields_ = members(
+        (c_size_t, "size"),
+        (c_int, "kind"),
+        (c_ulonglong, "seed"),
+        (c_int, "roots first_hit hits by_spin by_colour by_parity"),
+        (c_int * 4, "spacing"),
+        (c_int, "open_time slice slice_step"),
+    )
+
+
+class qv_progress(Structure):
+    _fields_ = members((SearchMonitor, "report"), (c_void_p, "user"))
+
+
+class qv_link_smearing(Structure):
+    _fields_ = members(
+        (c_size_t, "size"), (c_int, "kind steps"), (c_double * 3, "weights"), (c_int, "only_space")
+    )
+
+
+class qv_gauge_fixing(Structure):
+    _fields_ = members(
+        (c_size_t, "size"),
+        (c_int, "free_direction"),
+        (c_double, "tolerance"),
+        (c_int, "max_sweeps"),
+        (c_double, "over_relaxation"),
+    )
+
+
+class qv_observables(Structure):
+    _fields_ = members(
+        (c_size_t, "size"),
+        (c_double, "spatial_plaquette temporal_plaquette link_trace"),
+        (c_double * 8, "polyakov_loops"),
+        (c_double, "clover_energy plaquette_energy charge improved_charge"),
+    )
+
+
+class qv_file(Structure):
+    _fields_ = members(
+        (c_size_t, "size"),
+        (c_char_p, "path dataset"),
+        (c_int, "format any_links if_exists precision"),
+        (c_char_p, "record"),
+        (c_int, "has_checked_tails"),
+    )
+
+
+class qv_table(Structure):
+    _fields_ = members((c_char_p, "name"), (c_int, "kind"), (c_int * 5, "shape"), (c_void_p, "values"))
+
+
+# Where pip has put the library, its header and the manual, if it built them.
+PREFIX = Path(__file__).parent / "prefix"
+SONAME = "libquiver.so.0"
+
+
 @cache
 def library() -> ctypes.CDLL:
+    own = PREFIX / "lib" / SONAME
+    name = os.environ.get("QUIVER_LIBRARY") or (str(own) if own.exists() else SONAME)
     try:
         # Open MPI's components need its symbols to be global.
-        loaded = ctypes.CDLL(os.environ.get("QUIVER_LIBRARY") or "libquiver.so.0", ctypes.RTLD_GLOBAL)
+        loaded = ctypes.CDLL(name, ctypes.RTLD_GLOBAL)
     except OSError as error:
         raise MachineFailed(
             f"{error}; set QUIVER_LIBRARY to it, or add its folder to LD_LIBRARY_PATH"
         ) from None
-    loaded.qv_version.restype = loaded.qv_message.restype = loaded.qv_solver_describe.restype = c_char_p
+    for function in "qv_version", "qv_message", "qv_solver_describe", "qv_record", "qv_gauge_fingerprint":
+        getattr(loaded, function).restype = c_char_p
+    loaded.qv_buffer_start.restype = c_void_p
+    loaded.qv_estimator_values.restype = ctypes.POINTER(c_double)
     return loaded

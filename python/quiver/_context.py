@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import logging
+import os
 import threading
 import weakref
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ from quiver._abi import library
 from quiver._errors import BadInput
 from quiver._gate import Gate
 from quiver._handle import Handle
-from quiver._values import c_value, filled, instance, integer, number_of
+from quiver._values import FileName, c_path, c_value, filled, instance, integer, number_of, real
 
 Kind = TypeVar("Kind", bound=Handle)
 
@@ -81,13 +82,16 @@ def parent(name: str, kind: type[Kind], given: object) -> Kind:
 class Context(Handle):
     """Without `comm` it takes all ranks, and starts MPI if need be. It logs to the logger "quiver".
 
+    A gauge file may stand for its `lattice`. A long call says how far it is every `progress` seconds;
+    0 is silent.
+
     Lists of four are in the order x y z t. Arrays have the axes `shape`, which is `local` reversed, so that x
     runs fastest.
     """
 
     def __init__(
         self,
-        lattice: Sequence[int],
+        lattice: Sequence[int] | FileName,
         comm: Communicator | None = None,
         *,
         grid: Sequence[int] | None = None,
@@ -100,14 +104,18 @@ class Context(Handle):
         coordinates: Sequence[int] | None = None,
         gpu: int | None = None,
         graphs: bool = True,
+        progress: float = 10,
     ) -> None:
         if comm is not None and not hasattr(comm, "py2f"):
             raise BadInput(f"comm must be a communicator of mpi4py, not {comm!r}")
         options, fault = None, None
         try:
+            self.progress = real("progress", progress)
+            path = c_path(lattice) if isinstance(lattice, str | os.PathLike) else None
             options = filled(
                 abi.qv_context_options,
-                lattice=lattice,
+                lattice=lattice if path is None else (0, 0, 0, 0),
+                lattice_file=path,
                 grid=(0, 0, 0, 0) if grid is None else grid,
                 backend=instance("backend", str, backend).encode(),
                 log=LOG,
@@ -148,6 +156,20 @@ class Context(Handle):
         self.local: tuple[int, ...] = tuple(info.local)
         self.origin: tuple[int, ...] = tuple(info.origin)
         self.shape = self.local[::-1]
+        self.gpu: int | None = info.gpu if info.gpu >= 0 else None
+
+    @property
+    def is_first(self) -> bool:
+        """True on one rank, which may print and write the results that all ranks have."""
+        return not any(self.origin)
+
+    def counts(self) -> dict[str, int]:
+        """This rank's peak memory and hops so far, and a GPU's launches, waits and copied bytes."""
+        info = filled(abi.qv_context_info)
+        with self._gate.lock:
+            library().qv_context_describe(self._pointer, byref(info))
+        names = "host_bytes gpu_bytes hops launches host_waits bytes_to_device bytes_to_host"
+        return {name: getattr(info, name) for name in names.split()}
 
     @property
     def slices(self) -> tuple[slice, ...]:

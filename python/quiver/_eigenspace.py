@@ -16,15 +16,10 @@ from quiver._errors import BadInput
 from quiver._field import Field
 from quiver._handle import Handle
 from quiver._operator import Operator
-from quiver._values import Complexes, filled, integer, number_of
+from quiver._progress import Progress
+from quiver._values import Complexes, c_path, filled, integer, number_of
 
 FIELD_COLUMNS = 24  # QV_MAX_COLUMNS
-
-
-def c_path(path: str | os.PathLike[str]) -> bytes:
-    if not isinstance(path, str | os.PathLike) or b"\0" in (encoded := os.fsencode(path)):
-        raise BadInput(f"the path must be a file's name, not {path!r}")
-    return encoded
 
 
 class Eigenspace(Handle):
@@ -74,9 +69,10 @@ class Eigenspace(Handle):
 
     def find(self, monitor: Callable[[int], bool | None] | None = None) -> Eigenspace:
         """`monitor` gets the pairs that have converged; True cancels. Another call goes on."""
-        gate = self._gate
+        gate, progress = self._gate, Progress(self.context, "eigenspace")
 
         def asks_to_cancel(converged: int) -> bool:
+            progress.show(f"{converged} pairs have converged")
             return monitor is not None and bool(monitor(converged))
 
         def watch(_: object, converged: int) -> bool:
@@ -140,7 +136,9 @@ class Eigenspace(Handle):
                     raise BadInput(f"the eigenspace has the vectors 0 to {available - 1}")
             parts = []
             for start in range(begin, end, FIELD_COLUMNS):
-                with Field(self._operator, (min(FIELD_COLUMNS, end - start),)) as field:
+                with Field.zeros(
+                    self.context, self._operator._record, (min(FIELD_COLUMNS, end - start),)
+                ) as field:
                     self._check(library().qv_eigenspace_vectors(self._raw, start, field._raw))
                     parts.append(field.exported())
             return np.concatenate(parts)

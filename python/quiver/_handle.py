@@ -81,6 +81,19 @@ class Handle:
             raise
         self._agree(step)
 
+    @contextmanager
+    def _step(self, step: str) -> Iterator[None]:
+        """Checks before any call into the library, made on all ranks together."""
+        with self._gate.call(), self._checking(step):
+            yield
+
+    def _call(self, function: str, *arguments: object) -> None:
+        """A collective function of quiver.h. A handle among the arguments stands for its pointer."""
+        with self._gate.call():
+            with self._checking(f"calling {function}"):
+                given = [each._pointer if isinstance(each, Handle) else each for each in arguments]
+            self._check(getattr(library(), function)(*given))
+
     def _failure(self, status: int) -> QuiverError | None:
         message = library().qv_message(self._root).decode(errors="replace")
         return BY_STATUS[status](message) if status else None

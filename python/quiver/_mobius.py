@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike
 
 from quiver import _abi as abi
 from quiver._abi import library
+from quiver._actions import mobius_tags
 from quiver._context import parent
 from quiver._errors import BadInput
 from quiver._field import SPINOR, Field
-from quiver._operator import Gauge, Operator, refuse_idle_anisotropy
+from quiver._gauge import Gauge
+from quiver._operator import Operator, refuse_idle_anisotropy
 from quiver._values import Complexes, filled, integer
 
 
@@ -21,8 +23,6 @@ class Mobius(Operator):
 
     Its arrays have the axes t, z, y, x, s, spin, colour. It does not need its Gauge any more.
     """
-
-    _quarks = "five-dimensional spinors"
 
     def __init__(
         self,
@@ -61,6 +61,7 @@ class Mobius(Operator):
                 links = gauge._pointer
             self._check(library().qv_operator_create_mobius(links, byref(action), byref(self._raw)))
         self._record = (action.ls, *SPINOR)
+        self._remember(gauge, action, mobius_tags(action))
 
     @property
     def ls(self) -> int:
@@ -72,7 +73,7 @@ class Mobius(Operator):
 
     def lift(self, spinors: ArrayLike) -> Complexes:
         """The five-dimensional source of four-dimensional spinors."""
-        with self._gate.call(), self._lifted(spinors) as chi:
+        with self._gate.call(), Field.of(self.context, SPINOR, spinors) as eta, self._lifted(eta) as chi:
             return chi.exported()
 
     def project(self, psi: ArrayLike, depth: int = 0) -> Complexes:
@@ -80,21 +81,20 @@ class Mobius(Operator):
         with self._gate.call():
             with self._checking("projecting"):
                 c_depth = integer("depth", depth)
-            with Field.of(self, psi) as given:
-                return self._projected(given, c_depth)
+            with Field.of(self.context, self._record, psi) as given, self._projected(given, c_depth) as q:
+                return q.exported()
 
-    def _lifted(self, spinors: ArrayLike) -> Field:
-        with Field.of(self, spinors, physical=True) as eta:
-            chi = Field(self, eta.columns)
-            if failure := self._failure(library().qv_mobius_lift(self._raw, chi._raw, eta._raw)):
-                chi.close()
-                raise failure
-            return chi
+    def _lifted(self, eta: Field) -> Field:
+        chi = Field.zeros(self.context, self._record, eta.columns)
+        if failure := self._failure(library().qv_mobius_lift(self._raw, chi._raw, eta._raw)):
+            chi.close()
+            raise failure
+        return chi
 
-    def _projected(self, psi: Field, depth: int) -> Complexes:
-        with Field(self, psi.columns, physical=True) as q:
-            self._check(library().qv_mobius_project(self._raw, q._raw, psi._raw, depth))
-            return q.exported()
+    def _projected(self, psi: Field, depth: int) -> Field:
+        q = Field.zeros(self.context, SPINOR, psi.columns)
+        self._check(library().qv_mobius_project(self._raw, q._raw, psi._raw, depth))
+        return q
 
     def _is_physical(self, shape: tuple[int, ...]) -> bool:
         """Whether quarks of that shape lack the fifth dimension."""

@@ -1,83 +1,27 @@
-"""Links, and the Dirac operator."""
+"""The Dirac operator of Wilson and clover quarks, on which the others build."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from ctypes import byref, c_double
-from typing import TypeVar
+from typing import Any, TypeVar, overload
 
 from numpy.typing import ArrayLike
 
 from quiver import _abi as abi
 from quiver._abi import library
-from quiver._context import PROCESS_LOCK, Context, parent
+from quiver._actions import essentials, wilson_tags
+from quiver._context import Context, parent
 from quiver._errors import BadInput
-from quiver._field import ActsOnFields, Field, addresses
+from quiver._field import SPINOR, Field, Record
+from quiver._gauge import Gauge
 from quiver._handle import Handle
-from quiver._values import Complexes, complexes, filled, integer, number_of, real
+from quiver._history import Action, Links, Tags
+from quiver._quarks import Quarks
+from quiver._values import Complexes, filled, integer, number_of, real
 
 Self = TypeVar("Self", bound="Operator")
-
-
-class Gauge(Handle):
-    """Links from a gauge file, or this rank's, with the axes t, z, y, x, direction, row, column; or all 1.
-
-    A file's links must be in SU(3), unless `any_links` is true.
-    """
-
-    def __init__(
-        self,
-        context: Context,
-        links: str | os.PathLike[str] | ArrayLike | None = None,
-        *,
-        any_links: bool = False,
-    ) -> None:
-        self.context = parent("context", Context, context)
-        super().__init__("gauge", context._gate, context)
-        if isinstance(links, str | os.PathLike):
-            self._read(links, any_links)
-        elif links is not None:
-            self._import(links)
-        else:
-            with self._gate.call():
-                self._agree("making unit links")
-                self._create()
-
-    def _create(self) -> None:
-        self._check(library().qv_gauge_create(self._root, byref(self._raw)))
-
-    def _read(self, name: str | os.PathLike[str], any_links: bool) -> None:
-        with PROCESS_LOCK, self._gate.call():
-            with self._checking("reading links"):
-                path = os.fsencode(name)
-                if b"\0" in path:
-                    raise BadInput(f"the path {path!r} holds a NUL")
-                read = (
-                    library().qv_gauge_read_any
-                    if integer("any_links", any_links)
-                    else library().qv_gauge_read
-                )
-            self._create()
-            self._check(read(self._raw, path))
-
-    def _import(self, given: ArrayLike) -> None:
-        with self._gate.call():
-            with self._checking("giving links"):
-                links = complexes("links", given)
-                if links.shape != (shape := (*self.context.shape, 4, 3, 3)):
-                    raise BadInput(f"the links' shape is {links.shape}, not {shape}")
-            self._create()
-            layout = filled(abi.qv_layout, stride=4 * 9 * links.itemsize)
-            self._check(library().qv_gauge_import(self._raw, addresses(links[0, 0, 0, 0]), byref(layout)))
-
-    def plaquette(self) -> float:
-        value = c_double()
-        with self._gate.call():
-            with self._checking("measuring the plaquette"):
-                gauge = self._pointer
-            self._check(library().qv_gauge_plaquette(gauge, byref(value)))
-        return value.value
+Kind = TypeVar("Kind", bound=Quarks)
 
 
 def refuse_idle_anisotropy(action: abi.qv_action | abi.qv_mobius_action, **others: bool) -> None:
@@ -94,14 +38,28 @@ def refuse_what_has_no_effect(action: abi.qv_action, has_csw_time: bool) -> None
         raise BadInput("cf needs open_time=True")
 
 
-class Operator(ActsOnFields):
+def mass_of(mass: float | None, kappa: float | None) -> float | None:
+    if kappa is None:
+        return mass
+    if mass is not None or not real("kappa", kappa) > 0:
+        raise BadInput("an operator needs either a mass or a positive kappa")
+    return 0.5 / kappa - 4
+
+
+class Operator(Handle):
     """M in Chroma's conventions, with mass = 1 / (2 kappa) - 4. It does not need its Gauge any more."""
+
+    _record: Record = SPINOR
+    _action: Action
+    _tags: Tags
+    _links: Links
 
     def __init__(
         self,
         gauge: Gauge,
         *,
-        mass: float,
+        mass: float | None = None,
+        kappa: float | None = None,
         csw: float = 0,
         twisted_mass: float = 0,
         boundary: Sequence[float] = (1, 1, 1, -1),
@@ -120,7 +78,7 @@ class Operator(ActsOnFields):
             with self._checking("making an operator"):
                 action = filled(
                     abi.qv_action,
-                    mass=mass,
+                    mass=mass_of(mass, kappa),
                     csw=csw,
                     twisted_mass=twisted_mass,
                     boundary=boundary,
@@ -141,6 +99,11 @@ class Operator(ActsOnFields):
                     )
                 links = gauge._pointer
             self._check(library().qv_operator_create(links, byref(action), byref(self._raw)))
+        self._remember(gauge, action, wilson_tags(action))
+
+    def _remember(self, gauge: Gauge, action: object, tags: Tags) -> None:
+        """For the histories of its solutions."""
+        self._links, self._action, self._tags = gauge._links, essentials(action), tags
 
     def _begin(self, context: Context, *needed: Handle) -> None:
         self.context = context
@@ -154,13 +117,31 @@ class Operator(ActsOnFields):
             with self._checking("changing the mass"):
                 arguments = self._pointer, c_double(real("mass", mass))
             self._check(library().qv_operator_create_at_mass(*arguments, byref(other._raw)))
+        other._links, other._action, other._tags = self._links, self._action, {**self._tags, "Mass": mass}
         return other
 
-    def apply(self, spinors: ArrayLike, *, form: abi.Form = "full", adjoint: bool = False) -> Complexes:
-        """The last axes are t, z, y, x, s and spin (if any), colour. Any others count up to 24 columns."""
+    @overload
+    def apply(self, spinors: Kind, *, form: abi.Form = ..., adjoint: bool = ...) -> Kind: ...
+
+    @overload
+    def apply(self, spinors: ArrayLike, *, form: abi.Form = ..., adjoint: bool = ...) -> Complexes: ...
+
+    def apply(self, spinors: Any, *, form: abi.Form = "full", adjoint: bool = False) -> Any:
+        """Quarks give Quarks, and an array gives numpy's.
+
+        An array's last axes are t, z, y, x, s and spin (if any), colour. Any others count up to 24 columns.
+        """
         with self._gate.call():
             with self._checking("applying an operator"):
                 arguments = self._pointer, number_of(form, abi.Form), integer("adjoint", adjoint)
-            with Field.of(self, spinors) as given, Field(self, given.columns) as out:
-                self._check(library().qv_operator_apply(*arguments, out._raw, given._raw))
+                given = spinors._field._pointer if isinstance(spinors, Quarks) else None
+            if given:
+                made = Field.zeros(self.context, self._record, spinors._field.columns)
+                self._check(library().qv_operator_apply(*arguments, made._raw, given))
+                return spinors._of(made, spinors._history.after_algebra())
+            with (
+                Field.of(self.context, self._record, spinors) as array,
+                Field.zeros(self.context, self._record, array.columns) as out,
+            ):
+                self._check(library().qv_operator_apply(*arguments, out._raw, array._raw))
                 return out.exported()

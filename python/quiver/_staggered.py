@@ -7,9 +7,12 @@ from ctypes import byref
 
 from quiver import _abi as abi
 from quiver._abi import library
+from quiver._actions import staggered_tags, state_tags
 from quiver._context import parent
 from quiver._errors import BadInput
-from quiver._operator import Gauge, Operator
+from quiver._field import COLOUR_VECTOR
+from quiver._gauge import Gauge
+from quiver._operator import Operator
 from quiver._values import filled, instance, number_of
 
 ANTIPERIODIC_IN_TIME = (1, 1, 1, -1)
@@ -18,8 +21,7 @@ ANTIPERIODIC_IN_TIME = (1, 1, 1, -1)
 class Staggered(Operator):
     """M = 2 mass + D in MILC's conventions, on colour vectors. It does not need its Gauge any more."""
 
-    _quarks = "colour vectors"
-    _record = (3,)
+    _record = COLOUR_VECTOR
 
     def __init__(
         self,
@@ -46,6 +48,7 @@ class Staggered(Operator):
                 )
                 links = gauge._pointer
             self._check(library().qv_operator_create_staggered(links, byref(action), byref(self._raw)))
+        self._remember(gauge, action, staggered_tags(action))
 
     @classmethod
     def of_links(
@@ -83,6 +86,9 @@ class Staggered(Operator):
                     raise BadInput("the long links belong to another context")
                 pointers = fat_links._pointer, None if long_links is None else long_links._pointer
             self._check(library().qv_operator_create_of_links(*pointers, byref(links), byref(self._raw)))
+        self._remember(
+            fat_links, links, {"FermAct": "QUIVER_GIVEN_LINKS", "Mass": links.mass, **state_tags(links)}
+        )
         return self
 
     def at_mass(self, mass: float) -> Staggered:

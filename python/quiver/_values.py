@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import os
 from typing import Any, SupportsFloat, SupportsIndex, TypeVar, get_args
 
 import numpy as np
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 from quiver._errors import BadInput
 
 Complexes = NDArray[np.complex128]
+Reals = NDArray[np.float64]
+FileName = str | os.PathLike[str]
 Kind = TypeVar("Kind")
 Struct = TypeVar("Struct", bound=ctypes.Structure)
 
@@ -65,12 +68,13 @@ def c_value(name: str, kind: Any, value: object) -> Any:
     """ctypes by itself would pad a short list with zeros."""
     if issubclass(kind, ctypes.Array):
         entries = listed(name, value)
-        if len(entries) != 4:
-            raise BadInput(f"{name} needs four numbers, for x, y, z and t, not {value}")
+        if len(entries) != kind._length_:
+            wanted = "four numbers, for x, y, z and t" if kind._length_ == 4 else "three numbers"
+            raise BadInput(f"{name} needs {wanted}, not {value}")
         return kind(*(c_value(f"each of {name}", kind._type_, each) for each in entries))
     if kind is ctypes.c_double:
         return real(name, value)
-    if kind in (ctypes.c_int, ctypes.c_size_t, ctypes.c_longlong):
+    if kind in (ctypes.c_int, ctypes.c_size_t, ctypes.c_longlong, ctypes.c_ulonglong):
         return integer(name, value, kind)
     return value
 
@@ -92,3 +96,16 @@ def complexes(name: str, given: Any) -> Complexes:
     except (TypeError, ValueError) as error:
         cause = str(error)
     raise BadInput(f"the {name} must be an array of numbers: {cause}")
+
+
+def c_path(path: FileName) -> bytes:
+    if not isinstance(path, str | os.PathLike):
+        raise BadInput(f"the path must be a file's name, not {path!r}")
+    if b"\0" in (encoded := os.fsencode(path)):
+        raise BadInput(f"the path {encoded!r} holds a NUL")
+    return encoded
+
+
+def address(array: NDArray[Any] | None) -> ctypes.c_void_p:
+    """It keeps the array alive."""
+    return ctypes.c_void_p() if array is None else array.ctypes.data_as(ctypes.c_void_p)

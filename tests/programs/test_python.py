@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -13,6 +14,7 @@ from programs import BUILD, SOURCE
 from quiver import _abi as abi
 
 LIBRARY = BUILD / ".libs/libquiver.so"
+SIMULATED = BUILD / "tests/.libs/libquiver-simulated.so"
 pytestmark = pytest.mark.skipif(not LIBRARY.exists(), reason="this build has no shared library")
 
 PRELUDE = """
@@ -42,12 +44,15 @@ def python(*arguments, ranks=1, library=LIBRARY, status=0):
         timeout=120,
         env={**os.environ, "PYTHONPATH": paths, "QUIVER_LIBRARY": str(library)},
     )
-    assert done.returncode == status and (status or not done.stderr), done.stdout + done.stderr
+    complaints = re.sub(r"^quiver: .* s\n", "", done.stderr, flags=re.M)  # a busy host shows progress
+    assert done.returncode == status and (status or not complaints), done.stdout + done.stderr
     return done
 
 
-def passes(script, gauge, ranks=1):
-    done = python("-c", f"{PRELUDE}{textwrap.dedent(script)}\nprint('passed')", gauge, ranks=ranks)
+def passes(script, gauge, ranks=1, library=LIBRARY):
+    done = python(
+        "-c", f"{PRELUDE}{textwrap.dedent(script)}\nprint('passed')", gauge, ranks=ranks, library=library
+    )
     assert done.stdout.count("passed") == ranks
 
 
@@ -59,10 +64,27 @@ def test_the_structs_and_enumerations_are_the_headers():
         for each in structs
         for name, kind in each._fields_
     ]
-    whole = [each for each in structs if each is not abi.qv_context_info]
-    claims += [f"sizeof({each.__name__}) == {ctypes.sizeof(each)}" for each in whole]
+    claims += [f"sizeof({each.__name__}) == {ctypes.sizeof(each)}" for each in structs]
     prefixed = "Transport", "Overlap", "Placement", "Smoother", "Stop"
-    for kind in *prefixed, "Precision", "Form", "StaggeredKind", "Method", "Equations", "Verdict":
+    of_physics = (
+        "SourceKind",
+        "OpenLine",
+        "LinkSmearingKind",
+        "EstimateKind",
+        "Format",
+        "IfExists",
+        "TableKind",
+    )
+    for kind in (
+        *prefixed,
+        *of_physics,
+        "Precision",
+        "Form",
+        "StaggeredKind",
+        "Method",
+        "Equations",
+        "Verdict",
+    ):
         for number, name in enumerate(get_args(getattr(abi, kind))):
             prefix = f"{kind}_" if kind in prefixed or name == "auto" else ""
             claims.append(f"qv_{prefix}{name} == {number}".upper())
