@@ -4,7 +4,7 @@ from spack_repo.builtin.build_systems.cuda import CudaPackage
 
 
 class Quiver(AutotoolsPackage, CudaPackage):  # type: ignore[misc]
-    """A solver for the Wilson-clover Dirac equation of lattice QCD, on GPUs and CPUs."""
+    """A solver for the Dirac equation of lattice QCD, on GPUs and CPUs."""
 
     # Quiver's own tarball or clone is given to `spack develop`, or put into a mirror.
     url = "file:///quiver-1.0.0.tar.gz"

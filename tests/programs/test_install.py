@@ -22,9 +22,10 @@ def output_of(*command, **variables):
 
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
+    """It has been moved since it was installed."""
     folder = tmp_path_factory.mktemp("prefix")
-    output_of("make", "-s", "-C", BUILD, "install", f"prefix={folder}", "DESTDIR=")
-    return folder
+    output_of("make", "-s", "-C", BUILD, "install", f"prefix={folder}/first", "DESTDIR=")
+    return (folder / "first").rename(folder / "second")
 
 
 def build_and_run(prefix, compiler, *arguments):
@@ -75,3 +76,10 @@ def test_the_tarball_holds_every_file_of_the_project():
         packed = {name.partition("/")[2] for name in tarball.getnames()}
     tracked = output_of("git", "-C", SOURCE, "ls-files", ":!.*", ":!*/.*", ":!ruff.toml").split()
     assert set(tracked) - packed == set()
+
+
+def test_a_missing_library_is_named():
+    assert output_of(SOURCE / "bootstrap", "missing") == "\n"
+    assert (
+        "libxml2-dev" in output_of(SOURCE / "bootstrap", "missing", PKG_CONFIG_LIBDIR="/nonexistent").split()
+    )

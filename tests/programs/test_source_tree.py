@@ -153,8 +153,8 @@ def test_the_man_page_of_the_library_has_an_entry_for_each_function():
 
 def test_there_is_one_version():
     version = run("invert", "--version").stdout.split()[2]
-    for name in "CITATION.cff", "python/pyproject.toml", "packaging/spack/package.py":
-        assert re.search(rf"version\W+{re.escape(version)}\b", (SOURCE / name).read_text()), name
+    for name in "CITATION.cff", "python/quiver/__init__.py", "packaging/spack/package.py":
+        assert re.search(rf"version_*\W+{re.escape(version)}\b", (SOURCE / name).read_text()), name
     assert (SOURCE / f"tests/released/{version}.tar.gz").exists()
 
 
