@@ -84,7 +84,7 @@ AC_ARG_VAR([CHROMA_CXXFLAGS], [more flags for the plug-in])
 AS_IF([test "$with_chroma" != no], [
   AS_IF([test "$with_chroma" = yes], [chroma_path=$PATH], [chroma_path=$with_chroma/bin])
   AC_PATH_PROG([CHROMA_CONFIG], [chroma-config], [], [$chroma_path])
-  AS_IF([test -z "$CHROMA_CONFIG"], [AC_MSG_ERROR([chroma-config was not found in $chroma_path])])])
+  AS_IF([test -z "$CHROMA_CONFIG"], [AC_MSG_ERROR([chroma-config was not found in $chroma_path; for a Chroma that CMake installed, see docs/plugin.md])])])
 AM_CONDITIONAL([CHROMA], [test "$with_chroma" != no])
 
 AC_ARG_WITH([milc], [AS_HELP_STRING([--with-milc=SOURCE], [build the plug-in for the MILC whose source is there])],

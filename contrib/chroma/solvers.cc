@@ -10,6 +10,7 @@
 #include <cmath>
 #include <lmdagm.h>
 #include <map>
+#include <memory>
 
 namespace QuiverPlugin
 {
@@ -19,6 +20,18 @@ namespace
 using State = Handle<FermState<LatticeFermion, Links, Links>>;
 using ChromaOperator = Handle<LinearOperator<LatticeFermion>>;
 using ChromaWalls = Handle<LinearOperatorArray<LatticeFermion>>;
+
+using Results = std::vector<SystemSolverResults_t>;
+
+SystemSolverResults_t worst_of(const Results &results)
+{
+    SystemSolverResults_t worst;
+    for (const SystemSolverResults_t &each : results) {
+        worst.n_count = std::max(worst.n_count, each.n_count);
+        worst.resid = std::max(toDouble(worst.resid), toDouble(each.resid));
+    }
+    return worst;
+}
 
 // It lasts for the run, through all changes of links and mass. NULL if a rank's lattice allows none.
 qv_multigrid *shared_multigrid(const Settings &settings)
@@ -65,9 +78,8 @@ class Engine
     }
 
     // A solution for each source; or, with `shifts`, one source and a solution for each of them from number
-    // `first` on. The results are those of the worst.
-    SystemSolverResults_t solve(const Solutions &psi, const Sources &chi, const double *shifts = nullptr,
-                                int first = 0)
+    // `first` on. Each solution has its results.
+    Results solve(const Solutions &psi, const Sources &chi, const double *shifts = nullptr, int first = 0)
     {
         StopWatch clock;
         clock.start();
@@ -83,16 +95,16 @@ class Engine
             shifts ? qv_solve_shifted(solver.get(), x->handle(), b->handle(), shifts, tolerances.data())
                    : qv_solve(solver.get(), x->handle(), b->handle());
 
-        SystemSolverResults_t results;
+        Results results(count);
         double worst = 0;
         for (int c = 0; c < count; c++) {
             qv_result result = QV_RESULT_INIT;
             qv_solver_result(solver.get(), c, &result);
             if (status != QV_NOT_CONVERGED || !(result.residual <= settings.slack * tolerances[c]))
                 check(status);
-            results.n_count = std::max(results.n_count, result.iterations);
+            results[c].n_count = result.iterations;
             worst = std::max(worst, result.residual);
-            results.resid = std::max(toDouble(results.resid), result.residual * norm_of(chi[shifts ? 0 : c]));
+            results[c].resid = result.residual * norm_of(chi[shifts ? 0 : c]);
         }
         if (status) {
             const std::string miss = qv_message(context());
@@ -102,10 +114,11 @@ class Engine
         }
         x->get(psi, op.subset());
         clock.stop();
-        QDPIO::cout << "QUIVER: " << qv_solver_describe(solver.get()) << ": " << results.n_count
+        const int iterations = worst_of(results).n_count;
+        QDPIO::cout << "QUIVER: " << qv_solver_describe(solver.get()) << ": " << iterations
                     << " iterations, true relative residual " << worst << ", " << clock.getTimeInSeconds()
-                    << " s" << std::endl;
-        if (options.multigrid && results.n_count >= settings.refresh_at) {
+                    << " s" << (count > 1 ? ", " + std::to_string(count) + " columns" : "") << std::endl;
+        if (options.multigrid && iterations >= settings.refresh_at) {
             QDPIO::cout << "QUIVER: refreshing the subspace " << settings.subspace << std::endl;
             check(qv_multigrid_refresh(options.multigrid, op.handle.get()));
         }
@@ -142,21 +155,26 @@ class Engine
         return qv_solve(judge.get(), x->handle(), b->handle()) == QV_OK;
     }
 
+    // A wider solver serves too, and keeps its set-up.
     void prepare(int columns)
     {
-        if (solver && columns == options.columns)
+        if (columns != field_columns) {
+            x.reset(new Field(op.handle.get(), op.slices, columns));
+            b.reset(new Field(op.handle.get(), op.slices, options.equations == QV_SHIFTED ? 1 : columns));
+            field_columns = columns;
+        }
+        if (solver && columns <= options.columns)
             return;
         qv_solver *made = nullptr;
         options.columns = columns;
         solver.reset();
-        x.reset(new Field(op.handle.get(), op.slices, columns));
-        b.reset(new Field(op.handle.get(), op.slices, options.equations == QV_SHIFTED ? 1 : columns));
         check(qv_solver_create(op.handle.get(), &options, &made));
         solver.reset(made);
     }
 
     qv_solver_options options = QV_SOLVER_OPTIONS_INIT;
     std::unique_ptr<Field> x, b;
+    int field_columns = 0;
     Owned<qv_solver> solver{nullptr, qv_solver_destroy};
 };
 
@@ -184,7 +202,29 @@ struct PropagatorSolver : Solver<LinOpSystemSolver<LatticeFermion>, QV_PLAIN> {
 
     SystemSolverResults_t operator()(LatticeFermion &psi, const LatticeFermion &chi) const override
     {
-        return engine.solve({&psi}, {&chi});
+        return engine.solve({&psi}, {&chi})[0];
+    }
+
+    // Chroma's branch devel has this call, which its releases lack. So it cannot say `override`.
+    // NOLINTNEXTLINE(modernize-use-override)
+    Results operator()(const std::vector<std::shared_ptr<LatticeFermion>> &psi,
+                       const std::vector<std::shared_ptr<const LatticeFermion>> &chi) const
+    {
+        if (psi.size() != chi.size())
+            fail("the sources and the solutions differ in number");
+        const size_t batch = Ns * Nc;
+        Results all;
+        for (size_t first = 0; first < psi.size(); first += batch) {
+            Solutions solutions;
+            Sources sources;
+            for (size_t c = first; c < std::min(psi.size(), first + batch); c++) {
+                solutions.push_back(psi[c].get());
+                sources.push_back(chi[c].get());
+            }
+            const Results part = engine.solve(solutions, sources);
+            all.insert(all.end(), part.begin(), part.end());
+        }
+        return all;
     }
 };
 
@@ -201,7 +241,7 @@ struct WallSolver : Solver<LinOpSystemSolverArray<LatticeFermion>, QV_PLAIN, Chr
     {
         if (psi.size() != size() || chi.size() != size())
             fail("a source or its solution does not have the action's " + std::to_string(size()) + " slices");
-        return engine.solve({&psi[0]}, {&chi[0]});
+        return engine.solve({&psi[0]}, {&chi[0]})[0];
     }
 };
 
@@ -210,14 +250,14 @@ struct NormalSolver : Solver<MdagMSystemSolver<LatticeFermion>, QV_NORMAL> {
 
     SystemSolverResults_t operator()(LatticeFermion &psi, const LatticeFermion &chi) const override
     {
-        return engine.solve({&psi}, {&chi});
+        return engine.solve({&psi}, {&chi})[0];
     }
 
     SystemSolverResults_t operator()(LatticeFermion &psi, const LatticeFermion &chi,
                                      AbsChronologicalPredictor4D<LatticeFermion> &predictor) const override
     {
         predictor(psi, MdagMLinOp<LatticeFermion>(chromas), chi);
-        const SystemSolverResults_t results = engine.solve({&psi}, {&chi});
+        const SystemSolverResults_t results = engine.solve({&psi}, {&chi})[0];
         predictor.newVector(psi);
         return results;
     }
@@ -245,7 +285,7 @@ struct ShiftedSolver : Solver<MdagMMultiSystemSolver<LatticeFermion>, QV_SHIFTED
             Solutions batch;
             for (int c = first; c < std::min<int>(count, first + QV_MAX_COLUMNS); c++)
                 batch.push_back(&psi[c]);
-            const SystemSolverResults_t part = engine.solve(batch, {&chi}, &values[first], first);
+            const SystemSolverResults_t part = worst_of(engine.solve(batch, {&chi}, &values[first], first));
             all.n_count += part.n_count;
             all.resid = std::max(toDouble(all.resid), toDouble(part.resid));
         }
