@@ -17,22 +17,32 @@ INLINE void unpack_group(struct group *group, const struct aggregate_args *a, in
         load_record(group->vector[n], SPINOR, a->vectors, item, GROUP * spinor + n);
 }
 
+INLINE cplx spinor_number(const real *words, int i)
+{
+#if STORAGE_BITS == 16
+    return cscale(words[SPINOR], HAS_PAIRS ? unpack_pair(words[i]) : unpack_word(words[i]));
+#else
+    return cplx_of(words[2 * i], words[2 * i + 1]);
+#endif
+}
+
 INLINE const cplx *vector_of(const struct group *group, int n)
 {
     return (const cplx *)untraced(group->vector[n]);
 }
 
-/* Fetches a part of the group that is due next; the columns share that out. */
-INLINE void prefetch_group(const struct aggregate_args *a, int item, int spinor, int slot, int n)
+/* Fetches a part of the group that is due next. The columns and their chiralities share that out. */
+INLINE void prefetch_group(const struct aggregate_args *a, int item, int spinor, int slot, int chirality)
 {
 #if TARGET_LANES > 1
-    enum { BYTES = sizeof(real) * GROUP * WORDS_OF(SPINOR) };
-    const int step = GROUP * a->launch.columns.count * CACHE_LINE;
+    enum { LINES = sizeof(real) * GROUP * WORDS_OF(SPINOR) / CACHE_LINE };
+    const int parts = 2 * a->launch.columns.count, lines = (LINES + parts - 1) / parts;
     const char *next = (const char *)record_of(a->vectors, item, GROUP * spinor, WORDS_OF(SPINOR));
-    for (int at = (GROUP * slot + n) * CACHE_LINE; at < BYTES; at += step)
-        prefetch(next + at, SECOND_CACHE);
+    next += (2 * slot + chirality) * lines * CACHE_LINE;
+    for (int line = 0; line < lines; line++)
+        prefetch(next + line * CACHE_LINE, SECOND_CACHE);
 #else
-    (void)a, (void)item, (void)spinor, (void)slot, (void)n;
+    (void)a, (void)item, (void)spinor, (void)slot, (void)chirality;
 #endif
 }
 
@@ -64,6 +74,24 @@ INLINE void store_shares(const struct aggregate_args *a, int item, int column, c
     }
 }
 
+/* sum[n] += vector n^+ fine, in one chirality, whose six numbers stay in registers. */
+INLINE void project_chirality(cplx *sum, const struct group *group, const real *fine, int chirality)
+{
+    cplx v[GROUP];
+    UNROLL
+    for (int i = 0; i < GROUP; i++)
+        v[i] = spinor_number(fine, GROUP * chirality + i);
+    UNROLL
+    for (int n = 0; n < GROUP; n++) {
+        const cplx *vector = vector_of(group, n) + GROUP * chirality;
+        cplx part = sum[n];
+        UNROLL
+        for (int i = 0; i < GROUP; i++)
+            part = cconj_mul_add(part, vector[i], v[i]);
+        sum[n] = part;
+    }
+}
+
 /* shares = vectors^+ fine, in each chirality, summed over a cell. */
 INLINE void project_item(const struct aggregate_args *a, struct work work)
 {
@@ -77,20 +105,12 @@ INLINE void project_item(const struct aggregate_args *a, struct work work)
         unpack_group(&group, a, item, spinor);
         for (int slot = work.first_slot; slot < work.end_slot; slot++) {
             const int column = a->launch.columns.index[slot];
-            cplx *sum = sums[slot], v[SPINOR];
+            const real *fine = record_of(a->fine, item, column, WORDS_OF(SPINOR));
             prefetch_record(a->fine, next, column, WORDS_OF(SPINOR));
-            load_record(v, SPINOR, a->fine, item, column);
-            UNROLL
-            for (int n = 0; n < GROUP; n++) {
-                const cplx *vector = vector_of(&group, n);
-                cplx part[2] = {sum[n], sum[GROUP + n]};
-                prefetch_group(a, next, spinor, slot, n);
-                UNROLL
-                for (int i = 0; i < SPINOR; i++)
-                    part[i & 1] =
-                        cconj_mul_add(part[i & 1], vector[i % 2 * GROUP + i / 2], v[i % 2 * GROUP + i / 2]);
-                sum[n] = part[0];
-                sum[GROUP + n] = part[1];
+            NO_UNROLL
+            for (int chirality = 0; chirality < 2; chirality++) {
+                prefetch_group(a, next, spinor, slot, chirality);
+                project_chirality(sums[slot] + GROUP * chirality, &group, fine, chirality);
             }
         }
     }
@@ -142,6 +162,25 @@ INLINE void spread_item(const struct aggregate_args *a, struct work work)
     }
 }
 
+/* sum += the vectors times their shares, in one chirality, whose six numbers stay in registers. */
+INLINE void expand_chirality(cplx *sum, const struct group *group, const cplx *shares, int chirality)
+{
+    cplx v[GROUP];
+    UNROLL
+    for (int i = 0; i < GROUP; i++)
+        v[i] = sum[i];
+    NO_UNROLL
+    for (int n = 0; n < GROUP; n++) {
+        const cplx *vector = vector_of(group, n) + GROUP * chirality, share = shares[n];
+        UNROLL
+        for (int i = 0; i < GROUP; i++)
+            v[i] = cmul_add(v[i], share, vector[i]);
+    }
+    UNROLL
+    for (int i = 0; i < GROUP; i++)
+        sum[i] = v[i];
+}
+
 /* fine = vectors shares. Items go by in the order of the cells, whose shares then stay in the cache. */
 INLINE void expand_item(const struct aggregate_args *a, struct work work)
 {
@@ -153,23 +192,14 @@ INLINE void expand_item(const struct aggregate_args *a, struct work work)
         struct group group;
         unpack_group(&group, a, item, spinor);
         for (int slot = work.first_slot; slot < work.end_slot; slot++) {
-            cplx *sum = sums[slot], v[SPINOR], share[SPINOR];
-            load_unpacked(share, SPINOR, a->shares, cell * a->spinors + spinor,
-                          a->launch.columns.index[slot]);
-            UNROLL
-            for (int i = 0; i < SPINOR; i++)
-                v[i] = sum[i];
-            UNROLL
-            for (int n = 0; n < GROUP; n++) {
-                const cplx *vector = vector_of(&group, n);
-                prefetch_group(a, next, spinor, slot, n);
-                UNROLL
-                for (int i = 0; i < SPINOR; i++)
-                    v[i] = cmul_add(v[i], share[i / GROUP * GROUP + n], vector[i]);
+            const cplx *shares = (const cplx *)record_of(a->shares, cell * a->spinors + spinor,
+                                                         a->launch.columns.index[slot], WORDS);
+            NO_UNROLL
+            for (int chirality = 0; chirality < 2; chirality++) {
+                prefetch_group(a, next, spinor, slot, chirality);
+                expand_chirality(sums[slot] + GROUP * chirality, &group, shares + GROUP * chirality,
+                                 chirality);
             }
-            UNROLL
-            for (int i = 0; i < SPINOR; i++)
-                sum[i] = v[i];
         }
     }
     for (int slot = work.first_slot; slot < work.end_slot; slot++)
