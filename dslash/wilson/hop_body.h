@@ -12,6 +12,14 @@ INLINE void apply_factors(cplx *v, const struct matrices *m, const struct hop_ar
 {
     for (int f = 0; f < a->factors; f++) {
         const struct site_factor *factor = &a->factor[f];
+#if FEW_REGISTERS
+        if (factor->blocks.data && factor->twist == 0) {
+            NO_UNROLL
+            for (int chirality = 0; chirality < 2; chirality++)
+                multiply_block_in_place(v + 6 * chirality, block_of(NULL, m, a, item, f, chirality));
+            continue;
+        }
+#endif
         UNROLL
         for (int chirality = 0; chirality < 2; chirality++) {
             cplx unpacked[CLOVER_BLOCK], product[6], *part = v + 6 * chirality;

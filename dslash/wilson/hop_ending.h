@@ -16,6 +16,9 @@ INLINE void add_record(cplx *v, real weight, struct view f, int item, int column
         v[i] = cadd(v[i], cscale(weight, other[i]));
 }
 
+#ifdef INTEGER_HOP
+#include "dslash/wilson/integer/ending.h"
+#else
 /* |out|^2 and, with a probe, probe^+ out and out^+ x */
 INLINE void add_sums(const cplx *out, const struct hop_args *a, struct work work, int slot)
 {
@@ -46,5 +49,6 @@ INLINE void finish_hop(cplx *v, const struct hop_args *a, struct work work, int 
     if (a->out.data)
         store_record(a->out, work.item, column, v, SPINOR, a->streaming);
 }
+#endif
 
 #endif

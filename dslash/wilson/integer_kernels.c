@@ -1,4 +1,4 @@
-/* The hop with products in 16-bit integers, for targets that have them: see dslash/wilson/integer_sum.h. */
+/* The hop with products in 16-bit integers, for targets that have them: see dslash/wilson/integer/. */
 #include "dslash/wilson/hop_kernels.h"
 #include "lib/device/kernel.h"
 

@@ -21,23 +21,17 @@ struct step {
 /* A lone column takes both spins of a direction together, to load its link once. In a batch the links lie
  * unpacked, and the spins take turns over four directions, which touch only half of the sum and so spare
  * registers. Either way each number gets its terms in the order of the directions, and so the same bits.
- * With few registers, each spin takes the two directions of an axis together.
  *
  *     step            0 1 2 3 4 5 6 7 8 9 ...
  *     lone column     0 0 1 1 2 2 3 3 4 4 5 5 6 6 7 7   projector
  *                     0 1 0 1 0 1 0 1 0 1 0 1 0 1 0 1   spin
  *     batch           0 1 2 3 0 1 2 3 4 5 6 7 4 5 6 7
  *                     0 0 0 0 1 1 1 1 1 1 1 1 0 0 0 0
- *     few registers   0 1 0 1 2 3 2 3 4 5 4 5 6 7 6 7
- *                     0 0 1 1 0 0 1 1 0 0 1 1 0 0 1 1
  */
 INLINE struct step step_of(int number, bool batch)
 {
     struct step step;
-    if (FEW_REGISTERS) {
-        step.projector = number / 4 * 2 + number % 2;
-        step.spin = number / 2 % 2;
-    } else if (batch) {
+    if (batch) {
         step.projector = number / 8 * 4 + number % 4;
         step.spin = (number + 4) / 8 % 2;
     } else {
@@ -71,6 +65,9 @@ INLINE void lookahead_step(struct lookahead *ahead, const struct hop_args *a, st
 #else
 enum { SPINOR_BYTES = WORDS_OF(SPINOR) * sizeof(real), STEPS_AHEAD = 2 };
 
+/* How often one spinor's hop fetches a part of the links, and of the blocks. */
+enum { MATRIX_TURNS = FEW_REGISTERS ? 1 : HOP_STEPS / 2 };
+
 /* Matrices, whose lines all columns share out. */
 struct matrix_stream {
     const char *next;
@@ -95,7 +92,7 @@ INLINE struct matrix_stream matrix_stream_of(struct view f, int item, int words,
     if (!f.data)
         return (struct matrix_stream){.next = NULL, .bytes_per_step = 0};
     const int lines = f.columns * words * (int)sizeof(real) / CACHE_LINE;
-    const int steps = DIRECTIONS * slots; /* links and blocks take turns, so each has half of them */
+    const int steps = MATRIX_TURNS * slots;
     return (struct matrix_stream){.next = (const char *)record_of(f, item, 0, words),
                                   .bytes_per_step = (lines + steps - 1) / steps * CACHE_LINE};
 }
@@ -150,6 +147,24 @@ INLINE ptrdiff_t offset_of_next(const struct hop_args *a, struct strand strand)
     return offset_of(a, strand);
 }
 
+INLINE void prefetch_matrices(struct matrix_stream *stream)
+{
+    for (int at = 0; at < stream->bytes_per_step; at += CACHE_LINE, stream->next += CACHE_LINE)
+        prefetch(stream->next, SECOND_CACHE);
+}
+
+/* With few registers the instructions are the limit. So there is no second stage, and each of a hop's eight
+ * parts serves one stream. */
+INLINE void lookahead_eighth(struct lookahead *ahead, ptrdiff_t offset, int part)
+{
+    enum { STREAMS_OF_SPINORS = FRESH_NEIGHBOURS + 1 };
+    if (part < 2 * STREAMS_OF_SPINORS)
+        prefetch_part(ahead->fresh[part % STREAMS_OF_SPINORS] + offset, part / STREAMS_OF_SPINORS, 2,
+                      SECOND_CACHE);
+    if (part >= 6)
+        prefetch_matrices(part & 1 ? &ahead->blocks : &ahead->links);
+}
+
 INLINE void lookahead_step(struct lookahead *ahead, const struct hop_args *a, struct strand strand, int step,
                            bool batch)
 {
@@ -157,11 +172,7 @@ INLINE void lookahead_step(struct lookahead *ahead, const struct hop_args *a, st
     UNROLL
     for (int n = 0; n <= FRESH_NEIGHBOURS; n++)
         prefetch_part(ahead->fresh[n] + here, step, HOP_STEPS, SECOND_CACHE);
-    struct matrix_stream *stream = step & 1 ? &ahead->blocks : &ahead->links;
-    for (int at = 0; at < stream->bytes_per_step; at += CACHE_LINE, stream->next += CACHE_LINE)
-        prefetch(stream->next, SECOND_CACHE);
-    if (FEW_REGISTERS) /* there the loads are the limit, and a second stage adds to them */
-        return;
+    prefetch_matrices(step & 1 ? &ahead->blocks : &ahead->links);
 
     const struct step due = step_of((step + STEPS_AHEAD) % HOP_STEPS, batch);
     const char *spinor = ahead->neighbours[due.projector] +

@@ -59,8 +59,10 @@ INLINE void add_transported(cplx *sum, int projector, int spin, const cplx *u, r
 /* add_neighbours: sum += sum_direction projector U v(neighbour), which is K v, as the links hold all
  * factors. */
 
-#if defined(INTEGER_HOP)
-#include "dslash/wilson/integer_sum.h"
+#if FEW_REGISTERS
+#include "dslash/wilson/axis_sum.h"
+#elif defined(INTEGER_HOP)
+#include "dslash/wilson/integer/sum.h"
 #elif defined(GPU_LAYOUT)
 /* A ghost is projected already, and passes for a spinor whose lower spins are zero. So the two kinds of
  * neighbour differ only in their loads, and no warp waits for those within the branch. */
@@ -107,55 +109,6 @@ INLINE void add_neighbours(cplx *sum, const struct matrices *, struct lookahead 
         project(h, projector, 1, v);
         add_transported(sum, projector, 0, u, unit, h);
         add_transported(sum, projector, 1, u, unit, h);
-    }
-}
-#elif FEW_REGISTERS
-/* row . h. Each entry of the link serves two products, and is loaded once. */
-INLINE cplx row_times(const cplx *row, const cplx *h)
-{
-    cplx product;
-    UNROLL
-    for (int j = 0; j < 3; j++) {
-        const cplx entry = cplx_of(in_register(row[j].re), in_register(row[j].im));
-        product = j ? cmul_add(product, entry, h[j]) : cmul(entry, h[j]);
-    }
-    return product;
-}
-
-/* The sum's 24 vectors do not fit the registers, so it stays in memory, and gets the forward and the backward
- * term of an axis at once: their sum in the upper spin, and their difference in the lower. */
-INLINE void add_neighbours(cplx *sum, const struct matrices *m, struct lookahead *ahead,
-                           const struct hop_args *a, struct scope scope, int item, struct strand strand)
-{
-    (void)scope;
-    const ptrdiff_t offset = offset_of(a, strand);
-    cplx h[HALF_SPINOR], forward[3];
-    UNROLL
-    for (int number = 0; number < HOP_STEPS; number++) {
-        const struct step step = step_of(number, true);
-        if (__builtin_expect(ahead->irregular >> step.projector & 1, 0)) {
-            load_neighbour(h, step.projector, a, neighbour_entry(a, item, step.projector), strand);
-        } else {
-            /* A view that begins at the neighbour, whose address is known already. */
-            const struct view spinor = {.data = (void *)(ahead->neighbours[step.projector] + offset)};
-            load_projected(h, step.projector, spinor, 0, column_strand(0), 0, NULL);
-        }
-        const cplx *u = (const cplx *)untraced(m->links) + step.projector * LINK;
-        lookahead_step(ahead, a, strand, number, true);
-        cplx *in_memory = (cplx *)untraced(sum);
-        cplx *upper = in_memory + 3 * step.spin;
-        cplx *lower = in_memory + 3 * projector_partner(step.projector, step.spin);
-        UNROLL
-        for (int row = 0; row < 3; row++) {
-            const cplx product = row_times(u + 3 * row, h + 3 * step.spin);
-            if (!is_backward(step.projector)) {
-                forward[row] = product;
-                continue;
-            }
-            upper[row] = cadd(upper[row], cadd(forward[row], product));
-            lower[row] = add_turned(lower[row], csub(product, forward[row]),
-                                    -projector_turns(step.projector, step.spin));
-        }
     }
 }
 #else

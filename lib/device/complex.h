@@ -25,6 +25,12 @@ INLINE cplx cplx_zero(void)
     return cplx_of(splat(0), splat(0));
 }
 
+/* With few registers a spinor stays in memory, and each pass over it should read it anew. */
+INLINE cplx *in_memory(cplx *v)
+{
+    return FEW_REGISTERS ? (cplx *)untraced(v) : v;
+}
+
 INLINE cplx cconj(cplx a)
 {
     return cplx_of(a.re, -a.im);

@@ -13,6 +13,12 @@ typedef __m512i x86_integers;
 typedef __m256i x86_integers;
 #endif
 
+/* The word of another record than a spinor, such as a ghost's. Its upper half is rounded. */
+INLINE real pair_of_word(real word)
+{
+    return real_with_bits(((bits_of(word) + 0x8000U) & 0xffff0000U) | (bits_of(word) & 0xffffU));
+}
+
 /* (im, re) */
 INLINE pairs pair_swapped(pairs z)
 {

@@ -182,6 +182,16 @@ INLINE void store_streaming(real *to, real value)
 }
 
 #if STORAGE_BITS == 16
+/* The upper half of `upper`, whose lower half is zero, with the lower half of `lower`. */
+INLINE real joined_halves(bits upper, bits lower)
+{
+#if defined(INTRINSIC) && TARGET_LANES == 8
+    return (real)_mm256_blend_epi16((__m256i)upper, (__m256i)lower, 0x55);
+#else
+    return real_with_bits(upper | (lower & 0xffffU));
+#endif
+}
+
 /* max(bound, |value|) */
 INLINE real larger_magnitude(real bound, real value)
 {

@@ -212,8 +212,7 @@ INLINE cplx unpack_pair(real word)
 INLINE real pack_pair(cplx z, real steps)
 {
     const real rounder = splat(0x1.8p23F);
-    return real_with_bits(bits_of(z.re * steps + rounder) << 16 |
-                          (bits_of(z.im * steps + rounder) & 0xffffU));
+    return joined_halves(bits_of(z.re * steps + rounder) << 16, bits_of(z.im * steps + rounder));
 }
 #endif
 
@@ -259,26 +258,38 @@ INLINE void add_multiple(cplx *sum, int n, cplx coefficient, struct view f, int 
         sum[i] = cmul_add(sum[i], factor, v[i]);
 }
 
-INLINE void store_record(struct view f, int item, int column, const cplx *from, int n, bool streaming)
-{
 #if STORAGE_BITS == 16
-    /* The floor guards a zero record and keeps the unit a normal number. Four chains of maxima overlap. */
-    real most[4] = {splat(0x1p-90F), splat(0), splat(0), splat(0)}, words[MAX_WORDS];
-    const bool is_paired = HAS_PAIRS && n == SPINOR;
+/* Of all real and imaginary parts. The floor guards a zero record and keeps the unit a normal number. Four
+ * chains of maxima overlap. */
+INLINE real largest_part(const cplx *v, int n)
+{
+    real most[4] = {splat(0x1p-90F), splat(0), splat(0), splat(0)};
     const int chains = TARGET_LANES > 1 ? 4 : 2;
     UNROLL
     for (int i = 0; i < n; i++) {
-        most[2 * i % chains] = larger_magnitude(most[2 * i % chains], from[i].re);
-        most[2 * i % chains + 1] = larger_magnitude(most[2 * i % chains + 1], from[i].im);
+        most[2 * i % chains] = larger_magnitude(most[2 * i % chains], v[i].re);
+        most[2 * i % chains + 1] = larger_magnitude(most[2 * i % chains + 1], v[i].im);
     }
-    real largest = larger_magnitude(most[0], most[1]);
-    if (chains == 4)
-        largest = larger_magnitude(largest, larger_magnitude(most[2], most[3]));
+    const real largest = larger_magnitude(most[0], most[1]);
+    return chains == 4 ? larger_magnitude(largest, larger_magnitude(most[2], most[3])) : largest;
+}
+
+INLINE void pack_record(real *words, const cplx *from, int n, real largest)
+{
+    const bool is_paired = HAS_PAIRS && n == SPINOR;
     const real steps = (is_paired ? PAIR_STEPS : STEPS) / largest;
     UNROLL
     for (int i = 0; i < n; i++)
         words[i] = is_paired ? pack_pair(from[i], steps) : pack_word(from[i], steps);
     words[n] = largest * (is_paired ? 1 / (65536 * PAIR_STEPS) : UNIT_OF_LARGEST);
+}
+#endif
+
+INLINE void store_record(struct view f, int item, int column, const cplx *from, int n, bool streaming)
+{
+#if STORAGE_BITS == 16
+    real words[MAX_WORDS];
+    pack_record(words, from, n, largest_part(from, n));
     store_words(f, item, column, n + 1, words, streaming);
 #else
     store_unpacked(f, item, column, from, n, streaming);
