@@ -183,7 +183,7 @@ tests_libquiver_simulated_la_LDFLAGS = -rpath $(libdir) -avoid-version
 
 tests_libunit_la_SOURCES = \
   tests/unit/client.c tests/unit/reference.c tests/unit/rig.c tests/unit/solving.c tests/unit/test_api.c \
-  tests/unit/test_api_mobius.c tests/unit/test_api_staggered.c \
+  tests/unit/test_api_algebra.c tests/unit/test_api_mobius.c tests/unit/test_api_staggered.c \
   tests/unit/test_device.c tests/unit/test_equations.c tests/unit/test_files.c tests/unit/test_grid.c tests/unit/test_halos.c \
   tests/unit/test_krylov.c tests/unit/test_multigrid.c tests/unit/test_noise.c tests/unit/test_operator.c tests/unit/test_physics.c tests/unit/test_placement.c \
   tests/unit/test_gauge.c tests/unit/test_contractions.c tests/unit/test_quarks.c tests/unit/test_queued.c \

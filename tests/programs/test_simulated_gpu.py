@@ -9,7 +9,7 @@ import chroma_xml as cx
 import numpy as np
 import pytest
 from formats import lime_file
-from programs import BUILD, SOURCE, facts, invert, report, short_job
+from programs import BUILD, SOURCE, facts, invert, report, run, short_job
 from test_chroma_sources import Z2_WALL, ZN_NOISE
 
 
@@ -163,6 +163,9 @@ def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
     ):
         command = [BUILD / "tests/unit-tests-traced", "--only", beyond_jobs, "cuda"]
         subprocess.run(command, check=True, capture_output=True)
+    run(
+        "tests/unit-tests-traced", "--only", "products_and_shifts*", "cuda", ranks=2
+    )  # the algebra of quiver.h
     launches = {key: count for key, count in kernel_launches().items() if key[0] != "specimens.cu"}
     for_cpus = {"cell_kernels.c", "dense_cpu_kernels.c", "integer_kernels.c"}
     sources = [path for path in SOURCE.glob("[!bt]*/**/*_kernels.c") if path.name not in for_cpus]

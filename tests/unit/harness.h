@@ -41,6 +41,7 @@ void *zeros(size_t count, size_t size);
 
 /* Each runs one file's tests and returns the number that failed. */
 int run_api_tests(void);
+int run_api_algebra_tests(void);
 int run_api_mobius_tests(void);
 int run_api_staggered_tests(void);
 int run_contraction_tests(void);

@@ -115,6 +115,7 @@ int main(int argc, char **argv)
                                    run_staggered_tests,
                                    run_eigen_tests,
                                    run_api_staggered_tests,
+                                   run_api_algebra_tests,
                                    run_mobius_tests,
                                    run_api_mobius_tests,
 #ifdef SIMULATED_DEVICE
