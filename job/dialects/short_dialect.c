@@ -1,8 +1,10 @@
 #include "job/dialects/short_dialect.h"
 
 #include "io/field_inspection.h"
-#include "job/dialects/campaign.h"
+#include "job/dialects/campaign/expand.h"
 #include "job/dialects/noise/short_noise.h"
+#include "job/dialects/short_quarks.h"
+#include "job/dialects/short_solver.h"
 #include "job/dialects/short_staggered.h"
 #include "job/dialects/short_walls.h"
 #include "job/tasks/solve/actions.h"

@@ -2,7 +2,7 @@
 #ifndef JOB_DIALECTS_SHORT_EIGENSPACE_H
 #define JOB_DIALECTS_SHORT_EIGENSPACE_H
 
-#include "job/dialects/short_groups.h"
+#include "job/dialects/short_action.h"
 #include "job/tasks/solve/find_eigenspace.h"
 
 /* All but the file. It is that of the lightest mass. */

@@ -2,7 +2,7 @@
 #ifndef JOB_DIALECTS_SHORT_STAGGERED_H
 #define JOB_DIALECTS_SHORT_STAGGERED_H
 
-#include "job/dialects/short_groups.h"
+#include "job/dialects/short_action.h"
 
 /* Before the elements under `root` are read: refuses those that do not suit, with what would do. */
 void refuse_what_needs_spinors(const struct xml_input *in, const xmlNode *root);

@@ -1,9 +1,10 @@
-/* What a job in the short dialect does on each of its gauge fields. */
-#ifndef JOB_DIALECTS_CAMPAIGN_H
-#define JOB_DIALECTS_CAMPAIGN_H
+/* A job in the short dialect while it becomes tasks: their labels, and the names of their objects and files.
+ */
+#ifndef JOB_DIALECTS_CAMPAIGN_CAMPAIGN_H
+#define JOB_DIALECTS_CAMPAIGN_CAMPAIGN_H
 
 #include "job/dialects/new_task.h"
-#include "job/dialects/short_groups.h"
+#include "job/dialects/short_action.h"
 
 #include <libxml/hash.h>
 
@@ -37,17 +38,31 @@ const xmlNode *element_from(const xmlNode *node, const char *name);
 const char *campaign_name(struct campaign *campaign, enum label label, const xmlNode *element,
                           const char *otherwise);
 
+/* The same among other things than labels. An element that stands for several gauge fields needs a name for
+ * each. */
+const char *campaign_unique_name(struct campaign *campaign, const char *what, const xmlNode *element,
+                                 const char *otherwise);
+
 /* Gives the job its kind of quarks, and refuses the elements that do not suit those. */
 void campaign_set_quarks(struct campaign *campaign, enum quark_kind quarks);
 
 /* Adds a task with the present labels. */
 void campaign_add(const struct campaign *campaign, struct task *task, const void *parameters);
 
-/* Collective. Adds all the tasks that follow the making of GAUGE_OBJECT. */
-void campaign_expand(struct campaign *campaign);
-
 /* What an <output> can hold, in the order of its attributes. */
 enum output_kind { LINKS_OUTPUT, SOURCE_OUTPUT, PROPAGATOR_OUTPUT, SMEARED_OUTPUT, FLOWED_OUTPUT };
 #define OUTPUT_NAMES "links", "source", "propagator", "smeared", "flowed"
+
+/* An attribute's text, with the present labels in place of {cfg} and its like. */
+const char *campaign_file(const struct campaign *c, const xmlNode *attribute);
+
+/* Writes the object for each <output> that asks for its kind. */
+void campaign_add_outputs(const struct campaign *c, enum output_kind kind, const char *object);
+
+/* The element names the file of a source or a propagator. */
+struct task reading_task(const struct campaign *c, const xmlNode *element, const char *object);
+
+/* The name of an object of which each mass has one, such as its "propagator". */
+const char *object_of_mass(const struct campaign *c, const char *kind, int mass);
 
 #endif
