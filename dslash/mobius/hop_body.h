@@ -128,6 +128,8 @@ INLINE void finish_slice(cplx *v, const struct mobius_args *a, struct work work,
                          int slice)
 {
     work.item = share.site * a->slices + slice;
+    if (!a->hop.factors_on_x)
+        subtract_x(v, &a->hop, work.item, a->hop.launch.columns.index[work.first_slot]);
     finish_hop(v, &a->hop, work, work.first_slot);
 }
 

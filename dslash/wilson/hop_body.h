@@ -63,8 +63,10 @@ INLINE void hop_columns(const struct hop_args *a, struct work work, struct scope
         begin_sum(v, &m, a, work.item, column);
         if (!scope.rare_cases || a->in.data) /* v += K in */
             add_neighbours(v, &m, &ahead, a, scope, work.item, column_strand(slot));
-        if (!a->factors_on_x)
+        if (!a->factors_on_x) {
             apply_factors(v, &m, a, work.item);
+            subtract_x(v, a, work.item, column);
+        }
         finish_hop(v, a, work, slot);
     }
 }

@@ -33,12 +33,17 @@ INLINE void add_sums(const cplx *out, const struct hop_args *a, struct work work
     add_inner_product(sums_of(work, slot) + SUM_OUT_X, out, other, SPINOR);
 }
 
-/* out = v - x, or v if x is in that already, or the negative of either; with the sums. */
+/* v -= x, if the hop has an x. */
+INLINE void subtract_x(cplx *v, const struct hop_args *a, int item, int column)
+{
+    if (a->x.data)
+        add_record(v, splat(-1), a->x, item, column);
+}
+
+/* out = v or its negative, with the sums. */
 INLINE void finish_hop(cplx *v, const struct hop_args *a, struct work work, int slot)
 {
     const int column = a->launch.columns.index[slot];
-    if (!a->factors_on_x && a->x.data)
-        add_record(v, splat(-1), a->x, work.item, column);
     if (a->negated) {
         UNROLL
         for (int i = 0; i < SPINOR; i++)

@@ -55,17 +55,22 @@ INLINE void add_sums(const real *out, const struct hop_args *a, struct work work
                          -1);
 }
 
-/* out = v - x, or v if x is in that already, or the negative of either; with the sums. */
+/* v -= x, if the hop has an x. */
+INLINE void subtract_x(cplx *v, const struct hop_args *a, int item, int column)
+{
+    if (!a->x.data)
+        return;
+    const real *x = record_of(a->x, item, column, WORDS_OF(SPINOR)), unit = x[SPINOR];
+    cplx *difference = in_memory(v);
+    UNROLL
+    for (int i = 0; i < SPINOR; i++)
+        difference[i] = csub(difference[i], cscale(unit, unpack_pair(x[i])));
+}
+
+/* out = v or its negative, with the sums. */
 INLINE void finish_hop(cplx *v, const struct hop_args *a, struct work work, int slot)
 {
     const int column = a->launch.columns.index[slot];
-    if (!a->factors_on_x && a->x.data) {
-        const real *x = record_of(a->x, work.item, column, WORDS_OF(SPINOR)), unit = x[SPINOR];
-        cplx *difference = in_memory(v);
-        UNROLL
-        for (int i = 0; i < SPINOR; i++)
-            difference[i] = csub(difference[i], cscale(unit, unpack_pair(x[i])));
-    }
     real out[WORDS_OF(SPINOR)];
     const real largest = largest_part(in_memory(v), SPINOR);
     pack_record(out, in_memory(v), SPINOR, largest);
