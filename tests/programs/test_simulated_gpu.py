@@ -163,9 +163,8 @@ def test_every_kernel_runs_without_a_race_or_a_bad_access(monkeypatch):
     ):
         command = [BUILD / "tests/unit-tests-traced", "--only", beyond_jobs, "cuda"]
         subprocess.run(command, check=True, capture_output=True)
-    run(
-        "tests/unit-tests-traced", "--only", "products_and_shifts*", "cuda", ranks=2
-    )  # the algebra of quiver.h
+    # The algebra of quiver.h.
+    run("tests/unit-tests-traced", "--only", "products_and_shifts*", "cuda", ranks=2)
     launches = {key: count for key, count in kernel_launches().items() if key[0] != "specimens.cu"}
     for_cpus = {"cell_kernels.c", "dense_cpu_kernels.c", "integer_kernels.c"}
     sources = [path for path in SOURCE.glob("[!bt]*/**/*_kernels.c") if path.name not in for_cpus]

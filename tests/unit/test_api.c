@@ -289,7 +289,7 @@ static void bad_arguments_fail_on_every_rank(void **state)
     assert_refused(qv_operator_create(client.gauge, &action, &op), context,
                    "1 of the links hold NaN or infinity");
     assert_refused(qv_gauge_read(client.gauge, "/no/such/file"), context, "/no/such/file");
-    assert_refused(qv_operator_create(client.gauge, &action, &op), context, "failed read");
+    assert_refused(qv_operator_create(client.gauge, &action, &op), context, "failed call");
     free(links);
     client_close(&client);
 

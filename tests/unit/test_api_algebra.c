@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Random links, a propagator of noise, and room for two more. */
+/* Random links, a unitary propagator, and room for two more. */
 struct bench {
     struct client client;
     int columns;
@@ -14,10 +14,9 @@ struct bench {
 
 static void bench_open(struct bench *bench, const char *target, int spins, bool dry_run)
 {
-    qv_source noise = QV_SOURCE_INIT;
-    noise.kind = QV_NOISE;
-    noise.by_colour = 1;
-    noise.by_spin = spins == 4;
+    qv_source wave = QV_SOURCE_INIT;
+    wave.kind = QV_VOLUME;
+    wave.wave[0] = 1;
     bench->columns = 3 * spins;
     assert_int_equal(client_open(&bench->client, target, dry_run), QV_OK);
     assert_int_equal(qv_gauge_generate(bench->client.gauge, 1, 1, 7, NULL), QV_OK);
@@ -25,8 +24,8 @@ static void bench_open(struct bench *bench, const char *target, int spins, bool 
     for (int n = 0; n < COUNT_OF(fields); n++)
         assert_int_equal(qv_field_create_of(bench->client.context, spins, 1, bench->columns, fields[n]),
                          QV_OK);
-    /* Diluted noise is diagonal. A link on its left makes it a full unitary matrix. */
-    assert_int_equal(qv_field_set_source(bench->first, &noise, NULL, NULL), QV_OK);
+    /* A wave is a phase on each site. A link on its left makes it a full unitary matrix. */
+    assert_int_equal(qv_field_set_source(bench->first, &wave, NULL, NULL), QV_OK);
     assert_int_equal(qv_field_shift(bench->given, bench->first, bench->client.gauge, 3, 1), QV_OK);
 }
 
