@@ -251,6 +251,7 @@ check-local: $(check_PROGRAMS) $(milc_clients)
 # What is too slow for CI.
 .PHONY: check-long
 check-long: test-programs
+	$(srcdir)/tests/run-ranks .
 	$(srcdir)/tests/run-traced .
 	$(srcdir)/tests/run-references .
 	$(srcdir)/tests/run-arm arm

@@ -6,12 +6,15 @@ import subprocess
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
+import pytest
+
 SOURCE = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("QUIVER_BUILD", SOURCE / "build"))
 PROGRAMS = "invert", "quiver-gauge", "quiver-bench"
 
 # Each rank adds its own exit status to a file, since mpirun returns only one of them.
 EACH_RANK = ["sh", "-c", '"$@"; echo $? >> statuses', "sh"]
+takes_long = pytest.mark.skipif(not os.environ.get("QUIVER_LONG"), reason="QUIVER_LONG is not set")
 
 
 def run(program, *arguments, ranks=1, status=0, timeout=300, **options):

@@ -9,10 +9,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from programs import BUILD, generate, invert, refusal, report
+from programs import BUILD, generate, invert, refusal, report, takes_long
 from staggered_jobs import POINT, SIMULATED, descriptions, job, naive_operator, pions
 from test_python import LIBRARY, passes
-from test_staggered_reference import LARGEST, SMALL, cases, largest_field, takes_long  # noqa: F401
+from test_staggered_reference import LARGEST, SMALL, cases, largest_field  # noqa: F401
 
 NAIVE = 'type="staggered" mass="0.01"'
 STORED = '<eigenspace vectors="24" file="low.h5"/>'

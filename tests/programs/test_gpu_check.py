@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from formats import lime_field, lime_file
-from programs import BUILD, SOURCE, correlator
+from programs import BUILD, SOURCE, correlator, takes_long
 
 HEAVY_QUARKS = ["--heavy", "0.1", "--light", "0.11", "--csw", "1"]
 
@@ -41,6 +41,7 @@ def build_with(invert):
     return "build"
 
 
+@takes_long
 def test_all_stages_pass_in_order_and_missing_tools_are_named(gauge):
     awkward = Path('a <"&"> b.lime')
     awkward.symlink_to(gauge)

@@ -1,6 +1,5 @@
 """Multigrid and Schwarz as a job uses them."""
 
-import os
 import re
 import runpy
 from pathlib import Path
@@ -18,6 +17,7 @@ from programs import (
     refusal,
     report,
     short_job,
+    takes_long,
 )
 
 
@@ -84,7 +84,7 @@ def test_schwarz_saves_global_sums_and_halo_bytes(thermalised):
     assert found["schwarz"][0][1] < found["bicgstab"][0][1]
 
 
-@pytest.mark.skipif("QUIVER_LONG" not in os.environ, reason="it is one of the long tests")
+@takes_long
 def test_auto_says_why_it_goes_over_to_multigrid_or_cannot(thermalised):
     text = job(thermalised, 0.1385, 'tolerance="1e-12"')
     done = invert(text, "-o", "report.xml")

@@ -1,21 +1,18 @@
 """MILC's pions, from the folder QUIVER_SHARED. QUIVER_LONG adds those that take minutes."""
 
 import csv
-import os
 import sys
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from programs import generate, invert
+from programs import generate, invert, takes_long
 from staggered_jobs import SIMULATED, job, local_mesons, pions
 
 LARGEST = "s05", "s06", "s07"
 SMALL = "s01", "s02", "s03", "s04", "s08", "s09"
 GRIDS = "2 1 1 1", "1 2 1 1", "1 1 2 1", "1 1 1 2", "2 2 1 1", "1 1 2 2"
-
-takes_long = pytest.mark.skipif(not os.environ.get("QUIVER_LONG"), reason="QUIVER_LONG is not set")
 
 
 @pytest.fixture(scope="module")

@@ -1,19 +1,16 @@
 """Grid's domain-wall correlators, from the folder QUIVER_SHARED. QUIVER_LONG adds those that take minutes."""
 
 import csv
-import os
 from collections import defaultdict
 
 import numpy as np
 import pytest
-from programs import invert
+from programs import invert, takes_long
 from wall_jobs import SIMULATED, correlators, job
 
 ON_A = "short_A", "shamir_A", "mobius_A"
 CASES = *ON_A, "shamir_C", "mobius_C", "light_C"
 GRIDS = "2 1 1 1", "1 2 1 1", "1 1 2 1", "1 1 1 2", "2 2 1 1", "1 1 2 2"
-
-takes_long = pytest.mark.skipif(not os.environ.get("QUIVER_LONG"), reason="QUIVER_LONG is not set")
 
 
 @pytest.fixture(scope="module")
