@@ -14,8 +14,9 @@ struct multi_mass *multi_mass_of(struct pool *pool, const struct fermion *exact,
                                  const struct multi_mass_plan *plan)
 {
     const struct multi_mass parts = {.plan = *plan,
-                                     .shifts = shifts_of(pool, exact, ASYMMETRIC, plan->parity,
-                                                         plan->options.precision != DOUBLE, NULL, plan->count),
+                                     .shifts =
+                                         shifts_of(pool, exact, ASYMMETRIC, plan->parity,
+                                                   plan->options.precision != DOUBLE, NULL, plan->count),
                                      .hopper = hopper_of(pool, exact, 1),
                                      .b = fermion_field(pool, exact, plan->parity, 1),
                                      .y = fermion_field(pool, exact, plan->parity, plan->count)};
