@@ -15,7 +15,7 @@ static double complex take_number(qv_context *context, const double number[2])
 {
     const bool is_finite = number && isfinite(number[0]) && isfinite(number[1]);
     return require(context, is_finite, "a coefficient is NULL, or is not finite") && number
-               ? CMPLX(number[0], number[1])
+               ? number[0] + I * number[1]
                : 0;
 }
 

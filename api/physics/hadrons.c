@@ -11,11 +11,11 @@ _Static_assert(QV_GAMMAS == (int)MESONS && QV_BARYONS == (int)BARYONS &&
 static void give_spectrum(const qv_spectrum *places, const struct spectrum *found)
 {
     const size_t channel_bytes = sizeof(dcomplex) * found->momenta.count * found->slices;
-    if (found->mesons)
+    if (found->mesons && places->meson_values)
         memcpy(places->meson_values, found->mesons, MESONS * channel_bytes);
-    if (found->baryons)
+    if (found->baryons && places->baryon_values)
         memcpy(places->baryon_values, found->baryons, found->baryon_count * channel_bytes);
-    if (found->currents)
+    if (found->currents && places->current_values)
         memcpy(places->current_values, found->currents, sizeof(double[CURRENTS]) * found->slices);
 }
 

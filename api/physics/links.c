@@ -209,7 +209,7 @@ qv_status qv_gauge_set_links(qv_gauge *gauge, const qv_field *const links[4])
     qv_context *context = gauge->context;
     struct domain *domain = &context->core.domain;
     for (int mu = 0; mu < 4; mu++)
-        if (require_propagator(context, links ? links[mu] : NULL))
+        if (require_propagator(context, links ? links[mu] : NULL) && links)
             require(context, width_of(links[mu]) == COLOUR_VECTOR, "a link is a matrix in colour alone");
     struct pool scratch = {.device = &domain->device};
     struct field spare =
@@ -222,7 +222,7 @@ qv_status qv_gauge_set_links(qv_gauge *gauge, const qv_field *const links[4])
     for (int mu = 0; mu < 4; mu++)
         arrays.of_direction[mu] = pool_take(&scratch, DEVICE_MEMORY, plain_span(&arrays.layout));
     if (!AGREED_ON(context, "the gauge field", gauge->number)) {
-        for (int mu = 0; mu < 4 && has_results(context); mu++)
+        for (int mu = 0; mu < 4 && links && has_results(context); mu++)
             put_into_array(arrays.of_direction[mu], &links[mu]->field, &spare, arrays.layout);
         gauge->usable = !agreed(context) && !gauge_import(&gauge->links, &arrays, domain);
         gauge->fingerprint = (struct fingerprint){""};

@@ -121,7 +121,7 @@ INLINE struct share share_of(real *hold, const struct mobius_args *a, int item)
 }
 
 #define FOR_EACH_SLICE(slice, share) \
-    for (int slice = (share).first_slice; (slice) < (share).end_slice; (slice)++)
+    for (int(slice) = (share).first_slice; (slice) < (share).end_slice; (slice)++)
 #endif
 
 INLINE void finish_slice(cplx *v, const struct mobius_args *a, struct work work, struct share share,

@@ -9,7 +9,7 @@
 #include "dslash/fermion.h"
 
 /* Collective. Sets the first `count` columns of chi. */
-int walls_lift(struct field *chi, const struct field *eta, const struct fermion *mobius, int count);
+int walls_lift(struct field *chi, const struct field *eta, const struct fermion *fermion, int count);
 
 /* out = P- psi_depth + P+ psi_(Ls-1-depth). Depth 0 gives q, and Ls / 2 the quark at the midpoint. */
 void walls_project(struct field *out, const struct field *psi, int depth, const struct columns *columns);

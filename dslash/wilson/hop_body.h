@@ -16,7 +16,7 @@ INLINE void apply_factors(cplx *v, const struct matrices *m, const struct hop_ar
         if (factor->blocks.data && factor->twist == 0) {
             NO_UNROLL
             for (int chirality = 0; chirality < 2; chirality++)
-                multiply_block_in_place(v + 6 * chirality, block_of(NULL, m, a, item, f, chirality));
+                multiply_block_in_place(v + 6 * chirality, prepared_block(m, f, chirality));
             continue;
         }
 #endif
@@ -54,14 +54,15 @@ INLINE void hop_columns(const struct hop_args *a, struct work work, struct scope
 {
     struct unpacked_matrices room;
     const struct matrices m = prepare_matrices(shared ? &room : NULL, a, work.item);
+    const bool has_neighbours = !scope.rare_cases || a->in.data;
     struct lookahead ahead = {0};
-    if (a->in.data)
+    if (has_neighbours)
         lookahead_item(&ahead, a, work.item, 1, shared);
     for (int slot = work.first_slot; slot < work.end_slot; slot++) {
         const int column = a->launch.columns.index[slot];
         cplx v[SPINOR];
         begin_sum(v, &m, a, work.item, column);
-        if (!scope.rare_cases || a->in.data) /* v += K in */
+        if (has_neighbours) /* v += K in */
             add_neighbours(v, &m, &ahead, a, scope, work.item, column_strand(slot));
         if (!a->factors_on_x) {
             apply_factors(v, &m, a, work.item);

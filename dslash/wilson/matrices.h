@@ -103,12 +103,17 @@ INLINE const cplx *link_of(cplx *unpacked, const struct matrices *m, const struc
     return unpacked;
 }
 
+/* Constant indices keep `m` in registers. */
+INLINE const cplx *prepared_block(const struct matrices *m, int factor, int chirality)
+{
+    return (factor ? m->blocks[1] : m->blocks[0]) + chirality * CLOVER_BLOCK;
+}
+
 INLINE const cplx *block_of(cplx *unpacked, const struct matrices *m, const struct hop_args *a, int item,
                             int factor, int chirality)
 {
     if (m->prepared)
-        /* Constant indices keep `m` in registers. */
-        return (factor ? m->blocks[1] : m->blocks[0]) + chirality * CLOVER_BLOCK;
+        return prepared_block(m, factor, chirality);
     load_record(unpacked, CLOVER_BLOCK, a->factor[factor].blocks, item, chirality);
     return unpacked;
 }

@@ -103,7 +103,7 @@ static void solve_and_report(struct workshop *w, const struct task *task, struct
         stop_now(&w->stop, &w->context->domain.comm);
     if (has_result(w))
         console_solve(w->console, &summary);
-    if (has_observables(task))
+    if (of_walls && has_observables(task))
         report_observables(w, task, of_walls, columns);
     measure_norms(w, task, entry,
                   (struct norm_tags){.group = "Prop_correlator", .name = "prop_corr", .direction = 3});
