@@ -191,6 +191,7 @@ INLINE void add_piece(const struct shared_basis_args *a, struct work work)
     for (int slot = work.first_slot; slot < work.end_slot && a->launch.summing; slot++) {
         const size_t entry = (size_t)work.set * a->launch.columns.count + slot;
         const dcomplex part = load_dcomplex(&a->partials[entry * a->pieces + work.item]);
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): a summing launch has cleared them */
         LANE(sums_of(work, slot)[0], 0) += part.re;
         LANE(sums_of(work, slot)[1], 0) += part.im;
     }
