@@ -17,18 +17,18 @@ INLINE void add_products(cplx *sums, const struct dense_args *a, const struct de
 {
     const ptrdiff_t word_step = is_ghost ? 1 : LANES;
     const scalar *v[CPU_TILE];
-    cplx matrix[SPINOR];
-    load_record(matrix, SPINOR, term->matrices, item, spinor);
+    const real *words = record_of(term->matrices, item, spinor, WORDS_OF(SPINOR));
     UNROLL
     for (int c = 0; c < width; c++)
         v[c] = is_ghost ? ghost_at(term->in[IN_GHOSTS], place, first_slot + c)
                         : word_at(term->in[IN_FIELD], place, a->columns.index[first_slot + c], WORDS, 0);
-    UNROLL
+    NO_UNROLL /* or the entries are unpacked early, and spilled */
     for (int k = 0; k < SPINOR; k++) {
+        const cplx entry = spinor_number(words, k);
         const ptrdiff_t re = word_step * 2 * k, im = re + word_step;
         UNROLL
         for (int c = 0; c < width; c++)
-            sums[c] = cmul_add(sums[c], matrix[k], cplx_of(splat(v[c][re]), splat(v[c][im])));
+            sums[c] = cmul_add(sums[c], entry, cplx_of(splat(v[c][re]), splat(v[c][im])));
     }
 }
 

@@ -19,6 +19,12 @@ INLINE real pair_of_word(real word)
     return real_with_bits(((bits_of(word) + 0x8000U) & 0xffff0000U) | (bits_of(word) & 0xffffU));
 }
 
+/* The size of one step of a stored spinor's pairs. */
+INLINE real step_size(const real *words)
+{
+    return words[SPINOR] * 65536;
+}
+
 /* (im, re) */
 INLINE pairs pair_swapped(pairs z)
 {

@@ -232,6 +232,16 @@ INLINE real unpack_in_units(cplx *to, int n, const real *words)
 #endif
 }
 
+/* One number of a spinor, or of another record of its length. */
+INLINE cplx spinor_number(const real *words, int i)
+{
+#if STORAGE_BITS == 16
+    return cscale(words[SPINOR], HAS_PAIRS ? unpack_pair(words[i]) : unpack_word(words[i]));
+#else
+    return cplx_of(words[2 * i], words[2 * i + 1]);
+#endif
+}
+
 INLINE real load_in_units(cplx *to, int n, struct view f, int item, int column)
 {
     real words[MAX_WORDS];

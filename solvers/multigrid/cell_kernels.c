@@ -4,6 +4,12 @@
 #ifndef GPU_LAYOUT
 #include "lib/device/kernel.h"
 
+/* AVX2 restricts in 16-bit integers. AVX-512 has no such products on Xeon Phi. */
+#if FEW_REGISTERS && STORAGE_BITS == 16
+#define PROJECTS_PAIRS
+#include "lib/device/pairs.h"
+#endif
+
 enum { GROUP = VECTORS_PER_SPINOR, WORDS = 2 * SPINOR };
 
 /* The null vectors of one coarse spinor, which are unpacked once for all columns. */
@@ -15,15 +21,6 @@ INLINE void unpack_group(struct group *group, const struct aggregate_args *a, in
 {
     for (int n = 0; n < GROUP; n++)
         load_record(group->vector[n], SPINOR, a->vectors, item, GROUP * spinor + n);
-}
-
-INLINE cplx spinor_number(const real *words, int i)
-{
-#if STORAGE_BITS == 16
-    return cscale(words[SPINOR], HAS_PAIRS ? unpack_pair(words[i]) : unpack_word(words[i]));
-#else
-    return cplx_of(words[2 * i], words[2 * i + 1]);
-#endif
 }
 
 INLINE const cplx *vector_of(const struct group *group, int n)
@@ -74,7 +71,37 @@ INLINE void store_shares(const struct aggregate_args *a, int item, int column, c
     }
 }
 
-/* sum[n] += vector n^+ fine, in one chirality, whose six numbers stay in registers. */
+/* project_chirality: sum[n] += vector n^+ fine, in one chirality, whose six numbers stay in registers. */
+
+#ifdef PROJECTS_PAIRS
+/* Re(a^+ b) in their steps. The products of three pairs fit 32 bits. */
+INLINE real dot_of_chirality(const real *a, const pairs *b)
+{
+    int32s part[2] = {pair_dot((pairs)a[0], b[0]), pair_dot((pairs)a[1], b[1])};
+    UNROLL
+    for (int i = 2; i < GROUP; i++)
+        part[i % 2] = pair_dot_add(part[i % 2], (pairs)a[i], b[i]);
+    return CONVERT(part[0], real) + CONVERT(part[1], real);
+}
+
+/* The vectors are as they are stored. */
+INLINE void project_chirality(cplx *sum, const real *vectors, const real *fine, int chirality)
+{
+    pairs v[GROUP], turned[GROUP]; /* the latter is -i v */
+    UNROLL
+    for (int i = 0; i < GROUP; i++) {
+        v[i] = (pairs)fine[GROUP * chirality + i];
+        turned[i] = pair_conjugate(pair_swapped(v[i]));
+    }
+    const real step = step_size(fine);
+    NO_UNROLL
+    for (int n = 0; n < GROUP; n++) {
+        const real *vector = vectors + n * WORDS_OF(SPINOR), unit = step_size(vector) * step;
+        sum[n].re += unit * dot_of_chirality(vector + GROUP * chirality, v);
+        sum[n].im += unit * dot_of_chirality(untraced(vector + GROUP * chirality), turned);
+    }
+}
+#else
 INLINE void project_chirality(cplx *sum, const struct group *group, const real *fine, int chirality)
 {
     cplx v[GROUP];
@@ -91,6 +118,7 @@ INLINE void project_chirality(cplx *sum, const struct group *group, const real *
         sum[n] = part;
     }
 }
+#endif
 
 /* shares = vectors^+ fine, in each chirality, summed over a cell. */
 INLINE void project_item(const struct aggregate_args *a, struct work work)
@@ -101,8 +129,12 @@ INLINE void project_item(const struct aggregate_args *a, struct work work)
     clear_sums(sums, work);
     for (int at = a->cells.first_item[cell]; at < end; at++) {
         const int item = a->cells.items[at], next = a->cells.items[at + (at + 1 < end)];
-        struct group group;
+#ifdef PROJECTS_PAIRS
+        const real *vectors = record_of(a->vectors, item, GROUP * spinor, WORDS_OF(SPINOR));
+#else
+        struct group group, *vectors = &group;
         unpack_group(&group, a, item, spinor);
+#endif
         for (int slot = work.first_slot; slot < work.end_slot; slot++) {
             const int column = a->launch.columns.index[slot];
             const real *fine = record_of(a->fine, item, column, WORDS_OF(SPINOR));
@@ -110,7 +142,7 @@ INLINE void project_item(const struct aggregate_args *a, struct work work)
             NO_UNROLL
             for (int chirality = 0; chirality < 2; chirality++) {
                 prefetch_group(a, next, spinor, slot, chirality);
-                project_chirality(sums[slot] + GROUP * chirality, &group, fine, chirality);
+                project_chirality(sums[slot] + GROUP * chirality, vectors, fine, chirality);
             }
         }
     }

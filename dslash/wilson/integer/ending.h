@@ -23,12 +23,6 @@ INLINE real dot_of_pairs(const real *a, const real *b)
     return sum;
 }
 
-/* The size of one step of a stored spinor's pairs. */
-INLINE real step_size(const real *words)
-{
-    return words[SPINOR] * 65536;
-}
-
 /* sums[0] + i sums[1] += other^+ out or, with a sign of -1, its conjugate. `turned` is -i out. */
 INLINE void add_product_of_pairs(wide *sums, const real *other, const real *out, const real *turned,
                                  scalar sign)
