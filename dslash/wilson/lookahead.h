@@ -66,7 +66,7 @@ INLINE void lookahead_step(struct lookahead *ahead, const struct hop_args *a, st
 enum { SPINOR_BYTES = WORDS_OF(SPINOR) * sizeof(real), STEPS_AHEAD = 2 };
 
 /* How often one spinor's hop fetches a part of the links, and of the blocks. */
-enum { MATRIX_TURNS = FEW_REGISTERS && STORAGE_BITS == 16 ? 4 : 8 };
+enum { MATRIX_TURNS = FEW_REGISTERS && STORAGE_BITS == 16 ? 1 : 8 };
 
 /* Matrices, whose lines all columns share out. */
 struct matrix_stream {
@@ -154,7 +154,7 @@ INLINE void prefetch_matrices(struct matrix_stream *stream)
 }
 
 /* With few registers there is no second stage, and a hop has eight parts. Memory limits floating point, whose
- * requests are spread evenly. Instructions limit 16 bits, where a part serves one stream of each kind. */
+ * requests are spread evenly. Instructions limit 16 bits, which therefore ask in bursts. */
 INLINE void lookahead_eighth(struct lookahead *ahead, ptrdiff_t offset, int part)
 {
     enum { STREAMS_OF_SPINORS = FRESH_NEIGHBOURS + 1 };
@@ -162,7 +162,8 @@ INLINE void lookahead_eighth(struct lookahead *ahead, ptrdiff_t offset, int part
         if (part < 2 * STREAMS_OF_SPINORS)
             prefetch_part(ahead->fresh[part % STREAMS_OF_SPINORS] + offset, part / STREAMS_OF_SPINORS, 2,
                           SECOND_CACHE);
-        prefetch_matrices(part & 1 ? &ahead->blocks : &ahead->links);
+        if (part >= 6)
+            prefetch_matrices(part & 1 ? &ahead->blocks : &ahead->links);
         return;
     }
     UNROLL
