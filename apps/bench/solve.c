@@ -26,7 +26,13 @@ static qv_status import_lifted(struct client *client, const qv_operator *op)
     return (qv_status)op->context->core.status.code;
 }
 
-/* Point sources count through spin and colour at the origin, and then at the next site. */
+/* The shifted solves of all but staggered quarks are on the odd sites, which lack the origin. */
+static int first_point(const struct bench_setting *setting)
+{
+    return setting->shifted && setting->quarks != BENCH_HISQ ? 1 : 0;
+}
+
+/* Point sources count through spin and colour at the first point, and then at the next site. */
 static int fill_sources(struct client *client, struct pool *pool, const qv_operator *op)
 {
     const struct domain *domain = &client->b->context->core.domain;
@@ -36,12 +42,13 @@ static int fill_sources(struct client *client, struct pool *pool, const qv_opera
     for (int c = 0; c < client->setting->columns; c++)
         client->x_arrays[c] = pool_take(pool, HOST_MEMORY, bytes);
     for (int c = 0; c < client->sources; c++) {
+        const int point = first_point(client->setting) + c / columns_of_point;
         dcomplex *plain = client->b_arrays[c] = pool_take(pool, HOST_MEMORY, bytes);
 #pragma omp parallel for num_threads(domain->device.threads)
         for (int site = 0; site < (plain ? domain->geometry.volume : 0); site++) {
             dcomplex *quark = plain + (size_t)site * record;
             if (client->setting->point_source)
-                quark[c % columns_of_point].re = global_site(&domain->geometry, site) == c / columns_of_point;
+                quark[c % columns_of_point].re = global_site(&domain->geometry, site) == point;
             else
                 random_quark(quark, record, global_site(&domain->geometry, site), c);
         }

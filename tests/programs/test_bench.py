@@ -84,8 +84,9 @@ def test_solve_prints_a_table_with_its_true_residual(gauge):
     assert 1e-12 < float(row[-1]) <= 1e-10
 
 
-def test_solve_counts_the_hops_of_a_multi_shift_solve():
-    found = json.loads(run("quiver-bench", "solve", *SMALL, "--shifts", 5, "--json").stdout)
+@pytest.mark.parametrize("source", [[], ["--point"]], ids=["noise", "point"])
+def test_solve_counts_the_hops_of_a_multi_shift_solve(source):
+    found = json.loads(run("quiver-bench", "solve", *SMALL, *source, "--shifts", 5, "--json").stdout)
     assert 1e-12 < found["error"] <= 1e-10 and found["copy_seconds"] > 0
     # Each iteration applies the even-odd operator twice, and so does each shift's true residual.
     assert 4 * (found["iterations"] + 5) <= found["hops"] < 8 * found["iterations"]
