@@ -12,6 +12,10 @@ def tags(**values):
     )
 
 
+def listed(*items):
+    return "".join(tags(elem=each) for each in items)
+
+
 def task(name, parameters, names, **more):
     return tags(elem=tags(Name=name, Frequency=1, Param=parameters, NamedObject=tags(**names), **more)) + "\n"
 
@@ -89,9 +93,41 @@ def sink(kind="POINT", extra="", name="sink", prop="prop", j_decay=3, gauge=GAUG
 
 def spectrum(*pairs, mom2_max=0, average=False, currents=False, time_rev=False, gauge=GAUGE, **more):
     flags = tags(MesonP=True, CurrentP=currents, BaryonP=True, time_rev=time_rev, avg_equiv_mom=average)
-    listed = "".join(tags(elem=tags(first_id=a, second_id=b)) for a, b in pairs or [("sink", "sink")])
-    names = {"gauge_id": gauge, "sink_pairs": listed}
+    each_pair = (tags(first_id=a, second_id=b) for a, b in pairs or [("sink", "sink")])
+    names = {"gauge_id": gauge, "sink_pairs": listed(*each_pair)}
     return task("HADRON_SPECTRUM", tags(version=1, mom2_max=mom2_max) + flags, names, **more)
+
+
+def seqsource(kind="NUCL_U_UNPOL", props=("prop", "prop"), t_sink=0):
+    hadron = tags(version=1, SeqSourceType=kind, j_decay=3, t_sink=t_sink, sink_mom="1 0 0")
+    sink = tags(version=5, Sink=tags(version=2, SinkType="SHELL_SINK", j_decay=3) + gaussian(stout()))
+    names = {"gauge_id": GAUGE, "prop_ids": listed(*props), "seqsource_id": "open"}
+    return task("SEQSOURCE", tags(version=2, SeqSource=hadron), names, PropSink=sink)
+
+
+def building_blocks(pattern="q%c%1d%c%1d%c%02d.bb", backward="seq", **changes):
+    flags = {"use_sink_offset": True, "canonical": False, "time_reverse": False, "translate": True}
+    parameters = tags(version=5, mom2_max=0, **{"links_max": 1, **flags, **changes})
+    elem = tags(
+        BkwdPropId=backward,
+        BkwdPropG5Format="G5_B_G5",
+        GammaInsertion=0,
+        Flavor="D",
+        BBFileNamePattern=pattern,
+    )
+    group = tags(OutFileName="log", GaugeId=GAUGE, FrwdPropId="prop", BkwdProps=listed(elem))
+    return tags(elem=tags(Name="BUILDING_BLOCKS", Param=parameters, BuildingBlocks=group))
+
+
+def gauge_fixing(**changed):
+    parameters = {"version": 1, "GFAccu": 1e-8, "GFMax": 500, "OrDo": True, "OrPara": 1.7, "j_decay": 3}
+    names = {"gauge_id": GAUGE, "gfix_id": "fixed", "gauge_rot_id": "rotation"}
+    return task("COULOMB_GAUGEFIX", tags(**parameters | changed), names)
+
+
+def flow(**changed):
+    parameters = {"version": 1, "nstep": 4, "wtime": 0.2, "t_dir": 3} | changed
+    return task("WILSON_FLOW", tags(**parameters), {"gauge_in": GAUGE, "gauge_out": "flowed"})
 
 
 def file_task(verb, name, file_name, kind="LatticePropagator", **file):

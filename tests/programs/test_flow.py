@@ -26,17 +26,6 @@ def numbers(tag):
     return np.array(report().findtext(f".//{tag}").split(), float)
 
 
-def chroma_fixing(**changed):
-    parameters = {"version": 1, "GFAccu": 1e-8, "GFMax": 500, "OrDo": True, "OrPara": 1.7, "j_decay": 3}
-    names = {"gauge_id": cx.GAUGE, "gfix_id": "fixed", "gauge_rot_id": "rotation"}
-    return cx.task("COULOMB_GAUGEFIX", tags(**parameters | changed), names)
-
-
-def chroma_flow(**changed):
-    parameters = {"version": 1, "nstep": 4, "wtime": 0.2, "t_dir": 3} | changed
-    return cx.task("WILSON_FLOW", tags(**parameters), {"gauge_in": cx.GAUGE, "gauge_out": "flowed"})
-
-
 def test_the_flow_is_stored_with_its_scales_in_any_gauge_on_any_ranks():
     rough = '<gauge generate="heatbath" lattice="4 4 4 8" beta="5" sweeps="5" seed="1"/>'
     flow = '<flow time="0.99" step="0.05" file="flow.{cfg}.h5"/>'
@@ -92,7 +81,7 @@ def test_both_dialects_and_an_action_get_the_same_flowed_links(gauge):
 
     qtop = cx.task("QTOP_NAIVE", tags(version=1, k5=1 / 90), {"gauge_id": "flowed"})
     write = cx.file_task("QIO_WRITE", "flowed", "chroma.lime", "Multi1dLatticeColorMatrix")
-    invert(cx.job(gauge, chroma_flow(), qtop, write), "-o", "report.xml")
+    invert(cx.job(gauge, cx.flow(), qtop, write), "-o", "report.xml")
     assert np.array_equal(lime_field("flowed.lime"), lime_field("chroma.lime"))
     assert numbers("qtop") == pytest.approx(charge, abs=1e-13)
     of_trace = (numbers("wflow_gact4i") + numbers("wflow_gactij")) / energy - 1
@@ -123,14 +112,14 @@ def test_a_fixed_copy_is_another_field(gauge):
     assert "another gauge field than the gauge-fixed copy" in refusal(mixed, "-o", "report.xml")
 
     shell = cx.source("SHELL", cx.gaussian())
-    mixed = cx.job(gauge, chroma_fixing(), shell, cx.propagator(gauge="fixed"))
+    mixed = cx.job(gauge, cx.gauge_fixing(), shell, cx.propagator(gauge="fixed"))
     assert "another gauge field" in refusal(mixed, "--dry-run")
 
 
 def test_chromas_gauge_fixing_has_its_stored_result():
     """The numbers are those of Chroma's own regression test, in single precision."""
     erase = cx.task("ERASE_NAMED_OBJECT", None, {"object_id": "rotation"})
-    weak = cx.job("none", chroma_fixing(GFAccu=1e-5, OrDo=False), erase).replace("SZINQIO", "WEAK_FIELD")
+    weak = cx.job("none", cx.gauge_fixing(GFAccu=1e-5, OrDo=False), erase).replace("SZINQIO", "WEAK_FIELD")
     invert(weak, "-o", "report.xml")
     assert numbers("iterations") == 11
     assert numbers("Gfix_observables/link") == pytest.approx(0.79502857428209, rel=1e-6)
@@ -138,7 +127,7 @@ def test_chromas_gauge_fixing_has_its_stored_result():
 
 def test_too_few_sweeps_give_status_3(gauge):
     short = job(gauge, '<gauge-fix type="landau" max-sweeps="3"/><output links="fixed.lime"/>')
-    for each in short, cx.job(gauge, chroma_fixing(GFMax=3)):
+    for each in short, cx.job(gauge, cx.gauge_fixing(GFMax=3)):
         assert "not fixed after the limit of 3 sweeps" in refusal(each, status=3)
 
 
@@ -173,9 +162,9 @@ def wait_for_work(process):
         ('<flow time="1"/><output propagator="p.lime"/>', "no effect without <action>"),
         (COULOMB + '<output flowed="f.lime"/>', "no effect without <flow>"),
         ('<gauge-fix type="coulomb" over-relaxation="2"/>', "from 1 to below 2"),
-        (chroma_flow(wtime=1), "step of 0.25 is unstable"),
-        (chroma_fixing(OrPara=2.5), "between 0 and 2"),
-        (chroma_fixing() + cx.plaquette("rotation"), 'no gauge field "rotation"'),
+        (cx.flow(wtime=1), "step of 0.25 is unstable"),
+        (cx.gauge_fixing(OrPara=2.5), "between 0 and 2"),
+        (cx.gauge_fixing() + cx.plaquette("rotation"), 'no gauge field "rotation"'),
     ],
     ids=lambda value: "" if "<" in value[:1] else value,
 )

@@ -1,11 +1,13 @@
 """What each release accepted and wrote (freeze_release.py) still works with this build."""
 
+import os
 import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import h5py
 import pytest
 from formats import matrices
 from programs import BUILD, PROGRAMS, SOURCE, facts, flags_in, invert, report, run
@@ -47,6 +49,9 @@ def test_the_examples_run_with_this_library(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(SOURCE / "python"))
     for command in ["./solve"], [sys.executable, "-B", "solve.py"]:
         assert "x(0) = 0.2" in output_of(*command)
+    arguments = {"axial_charge.py": ["2"], "loop.py": ["2", "1"], "boosted_pion.py": []}
+    for script in filter(os.path.exists, arguments):
+        assert output_of(sys.executable, "-B", script, "cfg.lime", *arguments[script]).startswith("0 ")
 
 
 def test_no_flag_is_gone():
@@ -80,13 +85,30 @@ def test_finished_jobs_are_verified_and_not_done_again():
     assert before.items() <= contents().items()
 
 
+def tables():
+    """The arrays of real or complex numbers in all HDF5 files, by file and place."""
+    found = {}
+    for path in Path().glob("*.h5"):
+        with h5py.File(path) as file:
+            names = []
+            file.visit(names.append)
+            datasets = (file[name] for name in names if isinstance(file[name], h5py.Dataset))
+            found |= {(path.name, each.name): each[...] for each in datasets if each.dtype.kind in "fc"}
+    return {place: table for place, table in found.items() if place[1] != "/eigenvectors"}  # of any phase
+
+
 def test_jobs_give_the_same_results_under_the_same_names():
+    old_tables = tables()
     Path("chroma.h5").unlink()
     for job in sorted(Path().glob("*.job")):
         run("invert", job, "--overwrite", "-o", "again")
         old = job.with_suffix(".xml")
         assert paths_in(report(old)) <= paths_in(report("again"))
         assert results_in("again") == pytest.approx(results_in(old), rel=1e-9, abs=1e-11) != []
+    new_tables = tables()
+    assert old_tables
+    for place, table in old_tables.items():
+        assert new_tables[place] == pytest.approx(table, rel=1e-9, abs=1e-10), place
 
 
 def test_fields_are_read_whole():
@@ -104,7 +126,11 @@ def test_spectra_and_reports_are_drawn():
     plot = sys.executable, "-B", SOURCE / "python/quiver-plot"
     output_of(*plot, "mass", *Path().glob("hadrons.*.h5"), "-o", "mass.svg")
     output_of(*plot, "residuals", "files.xml", "-o", "residuals.svg")
-    assert all("<path" in Path(name).read_text() for name in ("mass.svg", "residuals.svg"))
+    for kind, pattern in ("ratio", "3pt.*.h5"), ("flow", "flow.h5"), ("mres", "walls.xml"):
+        if files := sorted(Path().glob(pattern)):
+            output_of(*plot, kind, *files, "-o", f"{kind}.svg")
+    assert all("<path" in picture.read_text() for picture in Path().glob("*.svg"))
+    assert Path("mass.svg").exists() and Path("residuals.svg").exists()
 
 
 def test_a_stopped_job_goes_on_from_its_saved_work():

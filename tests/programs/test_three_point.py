@@ -201,33 +201,6 @@ def test_a_spectrum_outside_the_report_needs_a_file(gauge):
 # ---- Chroma's dialect ----
 
 
-def listed(*items):
-    return "".join(cx.tags(elem=each) for each in items)
-
-
-def seqsource(kind="NUCL_U_UNPOL", props=("prop", "prop"), t_sink=0):
-    hadron = cx.tags(version=1, SeqSourceType=kind, j_decay=3, t_sink=t_sink, sink_mom="1 0 0")
-    sink = cx.tags(
-        version=5, Sink=cx.tags(version=2, SinkType="SHELL_SINK", j_decay=3) + cx.gaussian(cx.stout())
-    )
-    names = {"gauge_id": cx.GAUGE, "prop_ids": listed(*props), "seqsource_id": "open"}
-    return cx.task("SEQSOURCE", cx.tags(version=2, SeqSource=hadron), names, PropSink=sink)
-
-
-def building_blocks(pattern="q%c%1d%c%1d%c%02d.bb", backward="seq", **changes):
-    flags = {"use_sink_offset": True, "canonical": False, "time_reverse": False, "translate": True}
-    parameters = cx.tags(version=5, mom2_max=0, **{"links_max": 1, **flags, **changes})
-    elem = cx.tags(
-        BkwdPropId=backward,
-        BkwdPropG5Format="G5_B_G5",
-        GammaInsertion=0,
-        Flavor="D",
-        BBFileNamePattern=pattern,
-    )
-    group = cx.tags(OutFileName="log", GaugeId=cx.GAUGE, FrwdPropId="prop", BkwdProps=listed(elem))
-    return cx.tags(elem=cx.tags(Name="BUILDING_BLOCKS", Param=parameters, BuildingBlocks=group))
-
-
 def read_blocks(path):
     """The codes of the paths, and the correlators by [path, n, t]."""
     data, codes, values, at = Path(path).read_bytes(), [], [], 0
@@ -246,10 +219,10 @@ SEQUENTIAL = cx.propagator(cx.clover(1, 1), "seq", "open")
 
 def test_a_staged_chroma_job_gives_the_short_dialects_numbers(gauge):
     stores = cx.file_task("QIO_WRITE", "open", "open.lime"), cx.file_task("QIO_WRITE", "prop", "prop.lime")
-    invert(cx.job(gauge, *FORWARD, seqsource(), *stores))
+    invert(cx.job(gauge, *FORWARD, cx.seqsource(), *stores))
     reads = cx.file_task("QIO_READ", "open", "open.lime"), cx.file_task("QIO_READ", "prop", "prop.lime")
     second = cx.job(
-        gauge, *reads, SEQUENTIAL, building_blocks(), building_blocks("back.bb", time_reverse=True)
+        gauge, *reads, SEQUENTIAL, cx.building_blocks(), cx.building_blocks("back.bb", time_reverse=True)
     )
     invert(second)
     _, blocks = read_blocks("q+0+0+01.bb")
@@ -277,15 +250,15 @@ def test_a_staged_chroma_job_gives_the_short_dialects_numbers(gauge):
 @pytest.mark.parametrize(
     "tasks, words",
     [
-        ([seqsource(t_sink=8)], "off the lattice"),
-        ([seqsource("pion")], "has 2 <elem>, and needs 1"),
-        ([seqsource("NUCL_U_UNPOLL")], 'did you mean "NUCL_U_UNPOL"'),
-        ([building_blocks(backward="prop")], "is not a sequential propagator"),
-        ([building_blocks(links_max=2)], "<links_max> 2 is not supported"),
-        ([seqsource(), SEQUENTIAL, building_blocks("%s.bb")], "needs %c and %d"),
-        ([seqsource(), SEQUENTIAL, building_blocks("job.xml")], "would replace"),
-        ([seqsource(), SEQUENTIAL, building_blocks(), building_blocks()], "would replace"),
-        ([seqsource(), SEQUENTIAL, building_blocks("missing/a.bb")], "cannot write"),
+        ([cx.seqsource(t_sink=8)], "off the lattice"),
+        ([cx.seqsource("pion")], "has 2 <elem>, and needs 1"),
+        ([cx.seqsource("NUCL_U_UNPOLL")], 'did you mean "NUCL_U_UNPOL"'),
+        ([cx.building_blocks(backward="prop")], "is not a sequential propagator"),
+        ([cx.building_blocks(links_max=2)], "<links_max> 2 is not supported"),
+        ([cx.seqsource(), SEQUENTIAL, cx.building_blocks("%s.bb")], "needs %c and %d"),
+        ([cx.seqsource(), SEQUENTIAL, cx.building_blocks("job.xml")], "would replace"),
+        ([cx.seqsource(), SEQUENTIAL, cx.building_blocks(), cx.building_blocks()], "would replace"),
+        ([cx.seqsource(), SEQUENTIAL, cx.building_blocks("missing/a.bb")], "cannot write"),
     ],
 )
 def test_a_bad_chroma_task_is_refused(gauge, tasks, words):
@@ -296,7 +269,7 @@ def loop_back():
     smear = cx.tags(version=6, Source=cx.tags(version=2, SourceType="POINT_SOURCE", j_decay=3))
     names = {
         "gauge_id": cx.GAUGE,
-        "sink_ids": listed("sink", "sink"),
+        "sink_ids": cx.listed("sink", "sink"),
         "seqprop_id": "seq",
         "gamma_insertion": 0,
     }
@@ -312,11 +285,11 @@ def test_the_loop_back_test_and_the_split_current_give_the_deltas_two_point_func
     names = {
         "gauge_id": cx.GAUGE,
         "prop_id": "prop",
-        "seqprops": listed(each, each),
+        "seqprops": cx.listed(each, each),
         "bar3ptfn_file": "b.dat",
     }
     currents = cx.task("BAR3PTFN", cx.tags(version=6, mom2_max=0), names)
-    at_rest = seqsource("DELTA_U_UNPOL", t_sink=7).replace("1 0 0", "0 0 0")
+    at_rest = cx.seqsource("DELTA_U_UNPOL", t_sink=7).replace("1 0 0", "0 0 0")
     sink = cx.sink("SHELL", cx.gaussian(cx.stout()))
     invert(cx.job(gauge, *FORWARD, sink, at_rest, SEQUENTIAL, loop_back(), currents), "-o", "report.xml")
     at_source, at_sink = loop_back_values()
@@ -330,7 +303,7 @@ def test_the_loop_back_test_and_the_split_current_give_the_deltas_two_point_func
 
 
 def test_a_chroma_job_is_warned_of_a_sink_on_its_source(gauge):
-    done = invert(cx.job(gauge, *FORWARD, seqsource(t_sink=5)), "--dry-run")
+    done = invert(cx.job(gauge, *FORWARD, cx.seqsource(t_sink=5)), "--dry-run")
     assert "<t_sink> is the source's slice" in done.stderr
 
 
@@ -338,7 +311,7 @@ def test_a_chroma_job_is_warned_of_a_sink_on_its_source(gauge):
 def test_a_nucleon_with_a_symmetric_diquark_passes_the_loop_back_test(gauge, kind, props):
     spins = cx.tags(Projector=cx.tags(name="TmixedNegPar"), DiquarkSpin=cx.tags(name="Cgk", k=1))
     task = (
-        seqsource(kind, props, t_sink=7)
+        cx.seqsource(kind, props, t_sink=7)
         .replace("<j_decay>", spins + "<j_decay>", 1)
         .replace("1 0 0", "0 0 0")
     )
