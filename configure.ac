@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Quiver], [1.0.0], [], [quiver])
+AC_INIT([Quiver], [1.1.0], [], [quiver])
 AC_CONFIG_SRCDIR([api/quiver.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])

@@ -7,10 +7,10 @@ class Quiver(AutotoolsPackage, CudaPackage):  # type: ignore[misc]
     """A solver for the Dirac equation of lattice QCD, on GPUs and CPUs."""
 
     # Quiver's own tarball or clone is given to `spack develop`, or put into a mirror.
-    url = "file:///quiver-1.0.0.tar.gz"
+    url = "file:///quiver-1.1.0.tar.gz"
 
     license("MIT")
-    version("1.0.0")
+    version("1.1.0")
 
     variant("hwloc", default=True, description="Pair each rank with its nearest GPU")
     variant("lime", default=False, description="Frame LIME records with USQCD's c-lime")

@@ -25,7 +25,7 @@ from quiver._sources import Shell, corner_wall, gauge_of, identity, links_of, no
 from quiver._staggered import Staggered
 from quiver._three_point import Currents, currents, meson_sink, proton_sink
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 __all__ = [
     "PREFIX",
