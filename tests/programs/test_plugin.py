@@ -61,6 +61,15 @@ def test_forms_grids_and_methods_agree_with_chromas_cg(gauge, action, grid, tags
     assert ("refreshing the subspace kept" in log) == ("SubspaceID" in tags)
 
 
+def test_columns_that_chroma_hands_over_together_are_solved_together(gauge):
+    log = chroma(chroma_job(gauge, propagator_task(solver=QUIVER)))
+    solves = [line for line in log.splitlines() if "true relative residual" in line]
+    if "MRHS interface" in log:  # the branch devel
+        assert len(solves) == 1 and solves[0].endswith("12 columns")
+    else:
+        assert len(solves) == 12
+
+
 @pytest.mark.parametrize("t_dir", range(4))
 def test_time_may_be_any_direction_of_an_anisotropic_action(gauge, t_dir):
     anisotropy = f"""<clovCoeffR>1.2</clovCoeffR><clovCoeffT>0.8</clovCoeffT>
