@@ -52,9 +52,10 @@ void job_release(struct job *job);
 /* The path of its output, and the place within a file that it shares. It lives as long as the job. */
 const char *output_name(const struct job *job, const struct task *task);
 
+/* A job that could not be read has no array, and C allows no sum with NULL. */
 static inline struct task *end_of_tasks(const struct job *job)
 {
-    return job->tasks + job->task_count;
+    return job->tasks ? job->tasks + job->task_count : NULL;
 }
 
 static inline bool ends_entry(const struct job *job, const struct task *task)

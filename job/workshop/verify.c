@@ -9,7 +9,7 @@ int plan_verification(struct job *job)
 {
     bool has_results = false;
     job->is_verified = true;
-    for (struct task *task = job->tasks + 1; task < job->tasks + job->task_count; task++) {
+    for (struct task *task = job->tasks + 1; task < end_of_tasks(job); task++) {
         struct task *solve = written_solve(task);
         task->is_stored = writes_file(task);
         task->is_skipped = !task->is_stored || solve;
@@ -27,7 +27,7 @@ int plan_verification(struct job *job)
 
 bool begin_review(struct job *job)
 {
-    for (struct task *task = job->tasks; task < job->tasks + job->task_count; task++) {
+    for (struct task *task = job->tasks; task < end_of_tasks(job); task++) {
         struct task *solve = written_solve(task);
         task->is_skipped = true;
         if (solve && task->is_stored && is_in_doubt(task)) {
@@ -41,7 +41,7 @@ bool begin_review(struct job *job)
 void end_review(struct job *job)
 {
     job->is_verified = job->is_reviewed = false;
-    for (struct task *task = job->tasks; task < job->tasks + job->task_count; task++)
+    for (struct task *task = job->tasks; task < end_of_tasks(job); task++)
         task->is_skipped = task->is_verified = false;
 }
 
@@ -62,7 +62,7 @@ void count_finding(struct workshop *w, xmlNode *entry, enum outcome fault, const
 static bool precedes_audits(const struct job *job, const struct task *task)
 {
     const struct task *maker = task->type->stores_operand ? task->operand[stored_operand(task)] : NULL;
-    for (const struct task *later = task; maker && later < job->tasks + job->task_count; later++)
+    for (const struct task *later = task; maker && later < end_of_tasks(job); later++)
         if (later->is_verified && later->type->audit &&
             (later->operand[FIRST] == maker || later->operand[LINKS] == maker))
             return true;
