@@ -17,6 +17,7 @@ from formats import (
     openqcd_file,
 )
 from programs import chroma_job, generate, invert, short_job
+from sample_jobs import JOBS, LATTICE
 
 SHORT = """<invert version="1"><gauge pattern="cfg*.lime" reunitarise="true"/>
 <gauge generate="heatbath" lattice="4 4 4 8" beta="6" sweeps="1" seed="2" name="h"/>
@@ -50,19 +51,26 @@ if not Path("cfg.lime").exists():
     generate("cfg.lime", "4 4 4 8")
 outputs = 'propagator="prop.lime"/><output propagator="pairs.lime" format="usqcd"'
 invert(short_job("cfg.lime", output=outputs), "--overwrite")
+hisq = """<invert><gauge file="cfg.lime"/><action type="hisq" mass="1"/><source type="point" at="0 0 0 0"/>
+<output propagator="colours.lime"/><output propagator="colour-pairs.lime" format="usqcd"/></invert>"""
+invert(hisq, "--overwrite")
+# The samples' gauge fields must suit this folder, or they are refused at once.
+samples = [job.replace("links.nersc", "cfg.lime").replace(LATTICE, "4 4 4 8") for job in JOBS.values()]
 links = lime_field("cfg.lime")
 entry = b"    <elem/>\n"
 seeds = {
     "lime": [
-        *map(on_one_site, ["cfg.lime", "prop.lime", "pairs.lime"]),
+        *map(on_one_site, ["cfg.lime", "prop.lime", "pairs.lime", "colours.lime", "colour-pairs.lime"]),
         lime_file({"xlf-info": b" plaquette = 0.5\n", "ildg-binary-data": bytes(288)}),
     ],
     "nersc": [nersc_file(links[:1, :1, :1, :2]), nersc_file(links[:1, :1, :1, :1], 2, "<c8")],
     "milc": [milc_file(links[:1, :1, :1, :2], order) for order in "<>"],
     "raw": [make(links[:2, :2, :2, :2]) for make in (openqcd_file, ddalphaamg_file)]
     + [ddalphaamg_file(links[:1, :1, :1, :1]), openqcd_file(np.zeros((2, 2, 2, 2, 36)))],
-    "short": [SHORT, NOISE, STORED, short_job("cfg.lime", output='propagator="new.h5"')],
-    "chroma": [chroma_job("cfg.lime").replace("prop.lime", "new.lime"), cx.hyp_job("cfg.lime")],
+    "short": [SHORT, NOISE, STORED, short_job("cfg.lime", output='propagator="new.h5"')]
+    + [job for job in samples if job.startswith("<invert")],
+    "chroma": [chroma_job("cfg.lime").replace("prop.lime", "new.lime"), cx.hyp_job("cfg.lime")]
+    + [job for job in samples if job.startswith("<chroma")],
     "record": [lime_records("prop.lime")["scidac-record-xml"], "plain <text> & é"],
     "journal": [entry + b"    <!-- done %016x %012x %08x -->\n" % (1, len(entry), zlib.crc32(entry, 1))],
     "numbers": ["1.0D-10", "1, 2, 3, -4", "1-02:03:04", "a3b09c8"],

@@ -34,7 +34,7 @@ static void read_field(const struct field_file *file, const struct field_header 
     if (file->is_propagator) {
         struct layout layout;
         layout_create(&layout, &domain.device, &domain.geometry);
-        struct field propagator = propagator_create(&pool, &layout);
+        struct field propagator = propagator_of_kind(&pool, &layout, file->quarks);
         propagator_file_read(&propagator, file, header, &domain);
         layout_destroy(&layout);
     } else {
@@ -48,10 +48,12 @@ static void read_field(const struct field_file *file, const struct field_header 
 /* No file may pass for a fault of the machine. */
 static void try_field(const char *text, size_t size)
 {
-    const struct field_file file = {input_path, .is_propagator = memmem(text, size, "ropagator", 9) != NULL};
+    struct field_file file = {input_path, .is_propagator = memmem(text, size, "ropagator", 9) != NULL};
     struct field_header header;
     if (!strncmp(text, "\211HDF", 4))
         return; /* that parser is not ours */
+    if (file.is_propagator)
+        file.quarks = quarks_in_file(&file, (int[4]){0}, &comm);
     if (!field_file_inspect(&header, &file, (int[4]){0}, &comm))
         read_field(&file, &header);
     field_header_release(&header);
