@@ -248,24 +248,22 @@ planted-fault: tests/unit-tests-traced$(EXEEXT)
 check-local: $(check_PROGRAMS) $(milc_clients)
 	$(srcdir)/tests/run .
 
-# What is too slow for CI.
+# What is too slow for CI. A script that passes leaves a mark in passed/, so that an interrupted run goes on where it was.
+# A new invert voids the marks, and so does the end of the run.
+long_tests_here = ranks traced references slurm hosts install faults
+long_tests_in_own_builds = arm mpich newest coverage fuzz
+
 .PHONY: check-long
 check-long: test-programs
-	$(srcdir)/tests/run-ranks .
-	$(srcdir)/tests/run-traced .
-	$(srcdir)/tests/run-references .
-	$(srcdir)/tests/run-arm arm
-	$(srcdir)/tests/run-mpich mpich
-	$(srcdir)/tests/run-newest newest
-	$(srcdir)/tests/run-slurm .
-	$(srcdir)/tests/run-hosts .
-	$(srcdir)/tests/run-install .
-	$(srcdir)/tests/run-coverage coverage
-	$(srcdir)/tests/run-faults .
-	QUIVER_BUILD=$(abs_builddir) $(srcdir)/tests/run-fuzz fuzz
+	for name in $(long_tests_here) $(long_tests_in_own_builds); do $(MAKE) passed/$$name || exit; done
+	rm -r passed
+
+passed/%: $(srcdir)/tests/run-% invert$(EXEEXT)
+	$(if $(filter fuzz,$*),QUIVER_BUILD=$(abs_builddir)) $< $(if $(filter $*,$(long_tests_here)),.,$*)
+	@$(MKDIR_P) passed && touch $@
 
 clean-local:
-	rm -rf kernels contrib chroma-quiver hmc-quiver quiver-milc.flags $(milc_clients)
+	rm -rf kernels contrib passed chroma-quiver hmc-quiver quiver-milc.flags $(milc_clients)
 
 .PHONY: lint-flags
 lint-flags:
