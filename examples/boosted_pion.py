@@ -5,7 +5,8 @@ import sys
 import quiver
 
 gauge = quiver.Gauge.read(sys.argv[1])
-solver = quiver.Solver(quiver.Operator(gauge, kappa=0.1333, csw=1.769))
+# Two propagators are to come, which may repay the set-up of multigrid.
+solver = quiver.Solver(quiver.Operator(gauge, kappa=0.1333, csw=1.769), expected_columns=24)
 
 
 def propagator(shell: quiver.Shell) -> quiver.Propagator:
