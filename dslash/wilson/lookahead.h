@@ -157,12 +157,12 @@ INLINE void prefetch_matrices(struct matrix_stream *stream)
  * requests are spread evenly. Instructions limit 16 bits, which therefore ask in bursts. */
 INLINE void lookahead_eighth(struct lookahead *ahead, ptrdiff_t offset, int part)
 {
-    enum { STREAMS_OF_SPINORS = FRESH_NEIGHBOURS + 1 };
+    enum { STREAMS_OF_SPINORS = FRESH_NEIGHBOURS + 1, FIRST_PART_OF_MATRICES = 6 };
     if (STORAGE_BITS == 16) {
         if (part < 2 * STREAMS_OF_SPINORS)
             prefetch_part(ahead->fresh[part % STREAMS_OF_SPINORS] + offset, part / STREAMS_OF_SPINORS, 2,
                           SECOND_CACHE);
-        if (part >= 6)
+        if (part >= FIRST_PART_OF_MATRICES)
             prefetch_matrices(part & 1 ? &ahead->blocks : &ahead->links);
         return;
     }
