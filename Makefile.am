@@ -190,7 +190,7 @@ tests_libunit_la_SOURCES = \
   tests/unit/plain_staggered.c tests/unit/test_fat_links.c tests/unit/test_staggered.c \
   tests/unit/plain_links.c tests/unit/test_flow.c tests/unit/test_forecast.c tests/unit/test_gauge_fixing.c \
   tests/unit/plain_mobius.c tests/unit/test_mobius.c tests/unit/test_eigen.c tests/unit/test_preconditioned.c \
-  tests/unit/test_solver.c tests/unit/test_symmetries.c tests/unit/test_tails.c
+  tests/unit/test_shared_basis.c tests/unit/test_solver.c tests/unit/test_symmetries.c tests/unit/test_tails.c
 tests_libunit_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_libunit_la_LIBADD = $(CMOCKA_LIBS)
 

@@ -67,6 +67,7 @@ int run_placement_tests(void);
 int run_physics_tests(void);
 int run_quark_tests(void);
 int run_queued_tests(void);
+int run_shared_basis_tests(void);
 int run_simulated_tests(void);
 int run_solver_tests(void);
 int run_staggered_tests(void);

@@ -113,6 +113,7 @@ int main(int argc, char **argv)
                                    run_preconditioned_tests,
                                    run_fat_link_tests,
                                    run_staggered_tests,
+                                   run_shared_basis_tests,
                                    run_eigen_tests,
                                    run_api_staggered_tests,
                                    run_api_algebra_tests,

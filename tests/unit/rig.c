@@ -136,6 +136,11 @@ struct splits splits_of(const int lattice[4], bool every_subset)
     return splits;
 }
 
+struct grid_request shared_along_t(int x, int y, int z, int local_t)
+{
+    return (struct grid_request){.lattice = {x, y, z, local_t * world_size}, .grid = {1, 1, 1, world_size}};
+}
+
 struct grid_request some_split(const int lattice[4])
 {
     const struct splits splits = splits_of(lattice, false);
@@ -232,6 +237,30 @@ void rig_put(struct rig *rig, struct field *field, const spinor *const *columns)
     field_import(&wide, arrays, all.count, NULL);
     field_narrow(field, NULL, &wide, &all);
     pool_release(&scratch);
+}
+
+double complex *local_numbers(const struct field *field, int column)
+{
+    const struct columns only_column = first_columns(1);
+    struct pool scratch = {.device = field_device(field)};
+    const struct field from = field_from_column(field, column);
+    struct field copy = field_like(&scratch, field, 1);
+    struct field wide = field_of_zeros(&scratch, space_on(field->space, ALL_SITES), DOUBLE, 1);
+    field_copy(&copy, &from, &only_column);
+    field_absorb(&wide, NULL, &copy, &only_column);
+    double complex *numbers =
+        zeros(field->space.layout->geometry.volume, sizeof(dcomplex) * field->space.record);
+    field_export((void *[]){numbers}, &wide, 1, NULL);
+    pool_release(&scratch);
+    return numbers;
+}
+
+double complex local_product(const double complex *a, const double complex *b, int count)
+{
+    double complex sum = 0;
+    for (int n = 0; n < count; n++)
+        sum += conj(a[n]) * b[n];
+    return sum;
 }
 
 spinor *rig_get(struct rig *rig, const struct field *field, int column)

@@ -47,6 +47,9 @@ struct splits splits_of(const int lattice[4], bool every_subset);
 /* One way to have halos, where the lattice can be shared at all; else the test is skipped. */
 struct grid_request some_split(const int lattice[4]);
 
+/* A lattice that grows in time with the number of ranks. */
+struct grid_request shared_along_t(int x, int y, int z, int local_t);
+
 struct rig {
     struct status status;
     char warnings[4096]; /* on rank 0 */
@@ -71,6 +74,10 @@ void rig_close(struct rig *rig);
 
 struct field rig_field(struct rig *rig, enum precision precision, int columns);
 void rig_put(struct rig *rig, struct field *field, const spinor *const *columns);
+
+/* This rank's numbers of one column, for free(). They are zero on the sites that the field lacks. */
+double complex *local_numbers(const struct field *field, int column);
+double complex local_product(const double complex *a, const double complex *b, int count);
 
 /* A column of a double-precision field, for free(). */
 spinor *rig_get(struct rig *rig, const struct field *field, int column);

@@ -1,5 +1,4 @@
-/* The shared basis against plain sums; eigenspaces against exact and dense spectra; their files; deflation.
- */
+/* Eigenspaces against exact and dense spectra; their files; deflation. */
 #include "io/hdf5/eigenspace_file.h"
 #include "lib/fields/transfer.h"
 #include "solvers/solver.h"
@@ -9,128 +8,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const struct columns only_column = {.count = 1};
-
-/* This rank's numbers of one column, for free(). They are zero on the sites that the field lacks. */
-static double complex *numbers_of(const struct field *field, int column)
-{
-    struct pool scratch = {.device = field_device(field)};
-    const struct field from = field_from_column(field, column);
-    struct field copy = field_like(&scratch, field, 1);
-    struct field wide = field_of_zeros(&scratch, space_on(field->space, ALL_SITES), DOUBLE, 1);
-    field_copy(&copy, &from, &only_column);
-    field_absorb(&wide, NULL, &copy, &only_column);
-    double complex *numbers =
-        zeros(field->space.layout->geometry.volume, sizeof(dcomplex) * field->space.record);
-    field_export((void *[]){numbers}, &wide, 1, NULL);
-    pool_release(&scratch);
-    return numbers;
-}
-
 static double complex *numbers_of_vector(const struct shared_basis *basis, int number)
 {
     const struct field vector = shared_vector(basis, number);
-    return numbers_of(&vector, 0);
-}
-
-static double complex local_product(const double complex *a, const double complex *b, int count)
-{
-    double complex sum = 0;
-    for (int n = 0; n < count; n++)
-        sum += conj(a[n]) * b[n];
-    return sum;
-}
-
-/* ---- The shared basis ---- */
-
-enum { LENGTH = 31, HEAD = 11, FIRST = 2, COUNT = LENGTH - FIRST, KEPT = 26, WIDTH = 7 };
-
-/* The largest error of a number of `found`, which is freed. */
-static double combination_error(double complex *found, double complex *const *vectors,
-                                const double complex *weights, int numbers)
-{
-    double largest = 0;
-    for (int n = 0; n < numbers; n++) {
-        for (int i = 0; i < COUNT; i++)
-            found[n] -= weights[i] * vectors[FIRST + i][n];
-        largest = cabs(found[n]) <= largest ? largest : cabs(found[n]);
-    }
-    free(found);
-    return largest;
-}
-
-static void check_shared_basis(struct rig *rig, struct space space, enum precision precision)
-{
-    const double accuracy = precision == DOUBLE ? 1e-13 : 2e-5;
-    const int numbers = rig->domain.geometry.volume * space.record;
-    const struct columns listed = {.count = 5, .index = {6, 0, 2, 3, 5}}, all = first_columns(WIDTH);
-    const struct shared_basis head = shared_basis_create(&rig->pool, space, precision, HEAD);
-    const struct shared_basis basis = shared_basis_extended(&rig->pool, &head, LENGTH);
-    const struct basis_room room = basis_room_create(&rig->pool, &basis, WIDTH, true);
-    const struct vector_range range = {.basis = &basis, .first = FIRST, .count = COUNT};
-    struct field w = field_create(&rig->pool, space, precision, WIDTH);
-    double complex *vectors[LENGTH], small[KEPT][COUNT];
-    for (int first = 0; first < LENGTH; first += WIDTH) {
-        const struct columns some = first_columns(LENGTH - first < WIDTH ? LENGTH - first : WIDTH);
-        field_fresh_noise(&w, first, &all);
-        shared_basis_put(&basis, first, &w, &some);
-        FOR_EACH_COLUMN(c, &some)
-            vectors[first + c] = numbers_of(&w, c);
-    }
-
-    bool is_right = true;
-    field_fresh_noise(&w, LENGTH, &all);
-    shared_basis_project(*small, range, &w, &listed, &room);
-    for (int slot = 0; slot < listed.count; slot++) {
-        double complex *column = numbers_of(&w, listed.index[slot]);
-        for (int i = 0; i < COUNT; i++) {
-            const double complex product = local_product(vectors[FIRST + i], column, numbers);
-            is_right &= cabs(small[slot][i] - product) < accuracy * sqrt(numbers);
-            is_right &= product != 0 && cabs(product) < 4 * sqrt(numbers); /* each noise is another */
-        }
-        free(column);
-    }
-    assert_true(is_right);
-
-    for (int j = 0; j < KEPT; j++)
-        for (int i = 0; i < COUNT; i++)
-            small[j][i] = cexp(I * (i * i + 3 * j * i + j));
-    shared_basis_combine(&w, range, *small, &listed, &room);
-    for (int slot = 0; slot < listed.count; slot++)
-        is_right &=
-            combination_error(numbers_of(&w, listed.index[slot]), vectors, small[slot], numbers) < accuracy;
-    shared_basis_rotate(range, *small, KEPT, &room);
-    for (int j = 0; j < KEPT; j++) {
-        shared_basis_get(&w, &basis, FIRST + j, &(struct columns){.count = 1, .index = {4}});
-        is_right &= combination_error(numbers_of(&w, 4), vectors, small[j], numbers) < accuracy;
-    }
-    assert_true(is_right);
-    for (int n = 0; n < LENGTH; n++)
-        free(vectors[n]);
-}
-
-static struct grid_request shared_along_t(int x, int y, int z, int local_t)
-{
-    return (struct grid_request){.lattice = {x, y, z, local_t * world_size}, .grid = {1, 1, 1, world_size}};
-}
-
-static void a_shared_basis_gives_the_plain_products_of_matrices(void **state)
-{
-    (void)state;
-    if (world_size > 1)
-        skip();
-    FOR_EACH_TARGET(target)
-    {
-        struct rig rig;
-        const struct grid_request request = shared_along_t(4, 4, 4, strcmp(target, "cuda") ? 12 : 6);
-        assert_true(rig_open(&rig, target, &request));
-        for (enum precision precision = DOUBLE; precision <= SINGLE; precision++) {
-            set_case("%s, %s precision", target, precision_name(precision));
-            check_shared_basis(&rig, space_on(colour_vector_space(&rig.layout), ODD_SITES), precision);
-            check_shared_basis(&rig, spinor_space(&rig.layout), precision);
-        }
-        rig_close(&rig);
-    }
+    return local_numbers(&vector, 0);
 }
 
 /* ---- Spectra ---- */
@@ -432,7 +313,7 @@ static int iterations_of(struct eigen_case *test, struct solver_options options,
     assert_string_equal(rig->status.message, "");
     const int iterations = solver.problem.result[0].iterations;
     solver_destroy(&solver);
-    *solution = numbers_of(&x, 1);
+    *solution = local_numbers(&x, 1);
     return iterations;
 }
 
@@ -511,7 +392,6 @@ static void deflation_serves_wilson_quarks(void **state)
 int run_eigen_tests(void)
 {
     const struct CMUnitTest eigen[] = {
-        cmocka_unit_test(a_shared_basis_gives_the_plain_products_of_matrices),
         cmocka_unit_test(degenerate_eigenvalues_are_all_found),
         cmocka_unit_test(slow_eigenvalues_are_the_lowest_of_the_dense_matrix),
         cmocka_unit_test(slow_a_cancelled_search_for_eigenvectors_goes_on_from_its_file),
