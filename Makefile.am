@@ -251,7 +251,7 @@ check-local: $(check_PROGRAMS) $(milc_clients)
 # What is too slow for CI. A script that passes leaves a mark in passed/, so that an interrupted run goes on where it was.
 # A new invert voids the marks, and so does the end of the run.
 long_tests_here = ranks traced references slurm hosts install faults
-long_tests_in_own_builds = arm mpich newest coverage fuzz
+long_tests_in_own_builds = sanitized arm mpich newest coverage fuzz
 
 .PHONY: check-long
 check-long: test-programs
