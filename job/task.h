@@ -48,6 +48,8 @@ struct task_type {
     bool has_bare_entry;   /* it only names a file, and so is worth no work and is never in doubt */
     bool runs_whole_entry; /* tasks that share an entry are all run, or all skipped */
 
+    bool has_currents; /* if it uses links, they must be those of its operands' solves, and no smeared copy */
+
     /* Its worth: */
     bool is_costly;       /* it counts as a solve: a job that stops saves its object, and resumes from that */
     bool is_slow;         /* a resumed job does not run it again for its entry alone */

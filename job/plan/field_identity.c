@@ -1,5 +1,6 @@
 #include "job/plan/field_identity.h"
 
+#include "job/plan/provenance.h"
 #include "job/xml/xml_output.h"
 #include "lib/base/text.h"
 #include "physics/gauge/fingerprint.h"
@@ -52,9 +53,12 @@ static const char *words_in(const xmlNode *node, const struct xml_input *job)
 /* `record` is the root of a gauge field's record, or NULL. */
 static struct field_identity read_record(const struct xml_input *in, const xmlNode *record)
 {
-    while (record && xml_is(record, "LinkSmear"))
+    struct field_identity identity = {.smearings = "", .plaquette = NAN};
+    while (record && xml_is(record, "LinkSmear")) {
+        const char *words = words_in(xml_optional(in, record, "LinkSmearing"), in);
+        identity.smearings = xml_string(in, "%s%s", identity.smearings, words ? words : "?");
         record = xmlFirstElementChild((xmlNode *)xml_optional(in, record, "Config_info"));
-    struct field_identity identity = {.plaquette = NAN};
+    }
     if (!record)
         return identity;
     identity.kind = xml_string(in, "%s", record->name);
@@ -77,6 +81,22 @@ struct field_identity identity_of_links(const char *record, const char *checksum
     return identity;
 }
 
+/* `of_config` are those in the record's Config_info, which tell of the links of its last step. */
+static const char *smearings_of_solve(const struct xml_input *in, const xmlNode *root, const char *of_config)
+{
+    const xmlNode *solve = xml_optional(in, root, "ForwardProp");
+    const xmlNode *state = xml_optional(in, xml_optional(in, solve, "FermionAction"), "FermState");
+    const xmlNode *solver = xml_optional(in, solve, "InvertParam");
+    const xmlNode *listed = xml_optional(in, solver, "SmearedLinks");
+    int steps;
+    if (parse_ints(xml_text(in, xml_optional(in, state, "n_smear")), &steps, 1) && steps > 0)
+        return words_in(state, in);
+    if (listed)
+        return xmlFirstElementChild((xmlNode *)listed) ? words_in(listed, in) : "";
+    const bool is_own = !strcmp(xml_text(in, xml_optional(in, solver, "invType")), RECORDED_SOLVER_TYPE);
+    return is_own && xml_is(root, "Propagator") ? of_config : NULL;
+}
+
 struct field_identity identity_behind(const char *record, const struct xml_input *job)
 {
     const struct xml_input *in = &XML_QUIET_INPUT(job->document);
@@ -86,6 +106,7 @@ struct field_identity identity_behind(const char *record, const struct xml_input
     struct field_identity identity = read_record(in, xmlFirstElementChild((xmlNode *)config));
     const char *checksum = xml_text(in, xml_optional(in, xml_optional(in, solver, "GaugeFile"), "checksum")),
                *fingerprint = xml_text(in, xml_attribute(config, "fingerprint"));
+    identity.smearings = smearings_of_solve(in, root, identity.smearings);
     double plaquette;
     if (*checksum && strcmp(checksum, "none") != 0)
         identity.checksum = checksum;
@@ -96,6 +117,16 @@ struct field_identity identity_behind(const char *record, const struct xml_input
     }
     xml_discard(root);
     return identity;
+}
+
+/* A smeared copy whose file has lost its record is still told by its plaquette. */
+bool differ_by_smearing(const struct field_identity *a, const struct field_identity *b)
+{
+    if (!a->smearings || !b->smearings)
+        return false;
+    if (*a->smearings || *b->smearings)
+        return strcmp(a->smearings, b->smearings) != 0;
+    return a->fingerprint && b->fingerprint && fabs(a->plaquette - b->plaquette) > LOOSE_PLAQUETTE;
 }
 
 enum kinship compare_generations(const struct field_identity *a, const struct field_identity *b)

@@ -8,6 +8,7 @@
 /* A string is NULL if it is unknown. It lives as long as the job, so equal ones are one pointer. */
 struct field_identity {
     const char *kind, *words; /* of its record from before any smearing: the root's name, and all its text */
+    const char *smearings;    /* the text of all that were applied to it, or to the links of a solve on it */
     const char *checksum;     /* of its file */
     const char *fingerprint;  /* physics/gauge/fingerprint.h */
     double plaquette;         /* NaN if it is unknown */
@@ -25,7 +26,10 @@ enum kinship { SAME_FIELD, OTHER_FIELD, UNCERTAIN };
 
 enum kinship compare_fields(const struct field_identity *a, const struct field_identity *b);
 
-/* The same by the records of how they were generated alone. */
+/* For two accounts of one field: whether they are known to be of differently smeared copies. */
+bool differ_by_smearing(const struct field_identity *a, const struct field_identity *b);
+
+/* compare_fields by the records of how they were generated alone. */
 enum kinship compare_generations(const struct field_identity *a, const struct field_identity *b);
 
 #endif

@@ -101,6 +101,12 @@ static const char *why_it_goes_on(enum kinship kinship, const struct task *maker
     return is_free_source(maker) ? "it is smeared on unit links" : "this task uses no links";
 }
 
+/* A Chroma job names the links of each task itself, and gets what Chroma gives. */
+static bool needs_links_of_solve(const struct job *job, const struct task *task)
+{
+    return !job->is_chroma && task->type->has_currents && task->type->uses_links(task);
+}
+
 static void check_operand(const struct job *job, const struct task *task, const struct task *maker)
 {
     struct task *origin = maker->origin;
@@ -108,6 +114,14 @@ static void check_operand(const struct job *job, const struct task *task, const 
     if (origin == field || !belongs_to_a_field(maker))
         return;
     const enum kinship kinship = kinship_of(origin, field);
+    if (kinship != OTHER_FIELD && needs_links_of_solve(job, task) &&
+        differ_by_smearing(&origin->identity, &field->identity)) {
+        xml_fail(&job->xml, task->node,
+                 "the currents need the links of the solve, and those of %s were smeared otherwise than %s; "
+                 "give that job's <output links=\"FILE.lime\"/> as the gauge file, or leave out the currents",
+                 name_of_object(job, maker), name_of_field(job, field));
+        return;
+    }
     if (kinship == SAME_FIELD || (kinship == UNCERTAIN && must_wait(origin, field)))
         return;
     const struct xml_input *in = &job->xml;

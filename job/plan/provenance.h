@@ -17,6 +17,9 @@ enum object_stage {
     SEQUENTIAL_PROPAGATOR
 };
 
+/* The <invType> of Quiver's solves. */
+#define RECORDED_SOLVER_TYPE "QUIVER_INVERTER"
+
 /* By enum profile. */
 #define SOURCE_TYPES                                                                                \
     "POINT_SOURCE", "SHELL_SOURCE", "WALL_SOURCE", "QUIVER_NOISE_SOURCE", "MOMENTUM_VOLUME_SOURCE", \

@@ -7,9 +7,6 @@
 #include "job/job.h"
 #include "job/xml/xml_output.h"
 
-/* The <invType> of Quiver's solves. */
-#define RECORDED_SOLVER_TYPE "QUIVER_INVERTER"
-
 /* The root of a record, with its version; and its text, after which it is gone. */
 xmlNode *new_record(const char *name);
 char *record_text(xmlNode *root);

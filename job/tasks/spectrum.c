@@ -241,6 +241,7 @@ const struct task_type spectrum_type = {
     .output_bytes = spectrum_bytes,
     .check_output = check_stored_spectrum,
     .echoes_input = true,
+    .has_currents = true,
     .gives_result = true,
     .may_stop_before = true,
     .advice_if_lost = "the spectrum would be lost; give <spectrum> a file, or write a report with -o",

@@ -85,7 +85,7 @@ def smearing_tags(smearing: abi.qv_link_smearing) -> Tags:
     else:
         tags |= {"link_smear_num": smearing.steps, "link_smear_fact": smearing.weights[0]}
     if kind in ("APE", "HYP"):
-        return tags | {"no_smear_dir": 3 if smearing.only_space else -1, "BlkMax": 100, "BlkAccu": 1e-5}
+        return tags | {"no_smear_dir": 3 if smearing.only_space else 4, "BlkMax": 100, "BlkAccu": 1e-5}
     return tags | {"smear_dirs": (1, 1, 1, int(not smearing.only_space))}
 
 

@@ -118,6 +118,14 @@ def check_source(history: History, momenta: Integers, is_staggered: bool) -> Non
         raise BadInput("noise gives only a pion at rest, and only if it is on one time slice")
 
 
+def check_currents(history: History, gauge: Gauge) -> None:
+    history.require_links_of_solve(gauge._links, "the propagator")
+    if history.action and history.action.has_walls:
+        raise BadInput("the currents are Wilson's point-split ones, which domain-wall quarks do not conserve")
+    if any(tag in (history.sink or "") for tag in ("SHELL_SINK", "WALL_SINK", "<disp_dir>")):
+        raise BadInput("the propagator ends at the currents, so its sink must not be smeared")
+
+
 def warn_of_own_antiquark(history: History) -> None:
     ends = f"{history.source}{history.sink}"
     if any(tag in ends for tag in ("<boost>", "<mom>", "<Displacement>")):
@@ -171,11 +179,8 @@ def spectrum(
             baryons=sum(1 << each for each in numbers),
         )
         if currents is not None:
-            history.require_links(instance("currents", Gauge, currents)._links, "the propagator")
-            if any(each.action and each.action.has_walls for each in (quark._history, second._history)):
-                raise BadInput(
-                    "the currents are Wilson's point-split ones, which domain-wall quarks do not conserve"
-                )
+            for each in quark, second:
+                check_currents(each._history, instance("currents", Gauge, currents))
     if second is quark and context.is_first:
         warn_of_own_antiquark(quark._history)
     slices = context.lattice[3]

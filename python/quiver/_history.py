@@ -6,8 +6,9 @@ Records have the form of those of `invert` (docs/formats.md), so either can go o
 from __future__ import annotations
 
 import hashlib
+import math
 import xml.etree.ElementTree as ET
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -17,6 +18,7 @@ Tags = Mapping[str, Any]
 
 # Fingerprints of unrelated fields differ in half of their bits, and those of a smeared copy in up to 0.3.
 UNRELATED = 0.4
+EQUAL_PLAQUETTES = 1e-5
 
 
 def element(name: str, content: Any) -> ET.Element:
@@ -48,6 +50,39 @@ def parsed(record: str) -> ET.Element | None:
         return None
 
 
+def reals_in(text: str) -> tuple[float, ...]:
+    try:
+        return tuple(float(word) for word in text.split())
+    except ValueError:
+        return ()
+
+
+def smearings_in(record: ET.Element | None) -> list[str]:
+    """Each <LinkSmearing> of a gauge field's record, the latest first."""
+    if record is None or record.tag != "LinkSmear":
+        return []
+    return [*map(xml_of, record.findall("LinkSmearing")), *smearings_in(record.find("Config_info/*"))]
+
+
+def words_in(groups: Iterable[str]) -> tuple[str, ...]:
+    """Without the blanks, and with each number in one form."""
+    words = " ".join(text for group in groups for text in ET.fromstring(group).itertext()).split()
+    return tuple(str(reals_in(word) or word) for word in words)
+
+
+@dataclass(frozen=True)
+class Smoothness:
+    """What tells the smeared copies of one field apart: their records, or else their plaquettes."""
+
+    smearings: tuple[str, ...]
+    plaquette: float = math.nan
+
+    def differs_from(self, other: Smoothness) -> bool:
+        if self.smearings or other.smearings:
+            return self.smearings != other.smearings
+        return abs(self.plaquette - other.plaquette) > EQUAL_PLAQUETTES
+
+
 @dataclass(frozen=True)
 class Links:
     """A gauge field, as files name it. Smeared links keep the measurements of their origin."""
@@ -56,7 +91,14 @@ class Links:
     plaquette: float
     fingerprint: str
     record: str
-    smearings: tuple[str, ...] = ()  # <LinkSmearing>, the latest first
+
+    @property
+    def smearings(self) -> list[str]:
+        return smearings_in(parsed(self.record))
+
+    @property
+    def smoothness(self) -> Smoothness:
+        return Smoothness(words_in(self.smearings), self.plaquette)
 
     @property
     def noise_key(self) -> int:
@@ -71,7 +113,7 @@ class Links:
     def smeared(self, tags: Tags) -> Links:
         smearing = xml("LinkSmearing", tags)
         record = xml("LinkSmear", ["<version>1</version>", smearing, xml("Config_info", [self.record])])
-        return replace(self, record=record, smearings=(smearing, *self.smearings))
+        return replace(self, record=record)
 
     def config_info(self) -> str:
         config = element("Config_info", [self.record])
@@ -121,6 +163,7 @@ class History:
     source_type: str | None = None
     action: Action | None = None
     links: Links | None = None
+    solved_on: Smoothness | None = None
     hadron: Hadron | None = None
     line: tuple[str, str] | None = None  # a proton's open quark, and its spin
     is_solved: bool | None = None
@@ -142,6 +185,11 @@ class History:
         if self.links and links.is_unlike(self.links.fingerprint):
             raise BadInput(f"{what} belongs to another gauge field, or to this one in another gauge")
 
+    def require_links_of_solve(self, links: Links, what: str) -> None:
+        self.require_links(links, what)
+        if self.solved_on and self.solved_on.differs_from(links.smoothness):
+            raise BadInput(f"the currents need the action's links, and those of {what} are smeared otherwise")
+
     def record(self) -> str:
         groups = [each for each in (self.sink, self.solve, self.source) if each]
         root = "SinkSmear" if self.sink else "Propagator" if self.solve else "MakeSource"
@@ -152,10 +200,7 @@ class History:
 
 
 def numbers_in(root: ET.Element, path: str) -> tuple[float, ...]:
-    try:
-        return tuple(float(word) for word in root.findtext(path, "").split())
-    except ValueError:
-        return ()
+    return reals_in(root.findtext(path, ""))
 
 
 def origin_in(root: ET.Element) -> tuple[int, ...] | None:
@@ -190,6 +235,22 @@ def action_in(root: ET.Element) -> Action | None:
     )
 
 
+def smoothness_in(root: ET.Element) -> Smoothness | None:
+    """Of the links of a stored propagator's solve, if its record tells."""
+    state = root.find("ForwardProp/FermionAction/FermState")
+    if state is not None and any(numbers_in(state, "n_smear")):
+        return Smoothness(words_in([xml_of(state)]))
+    listed, config = root.find("ForwardProp/InvertParam/SmearedLinks"), root.find("Config_info")
+    if listed is not None:
+        smearings = [xml_of(each) for each in listed]
+    elif root.tag == "Propagator" and root.findtext("ForwardProp/InvertParam/invType") == "QUIVER_INVERTER":
+        smearings = smearings_in(root.find("Config_info/*"))
+    else:
+        return None
+    plaquette = reals_in("" if config is None else config.get("plaquette", ""))
+    return Smoothness(words_in(smearings), *plaquette[:1])
+
+
 def history_in(record: str, links: Links, path: object) -> History:
     """Of a stored propagator, which must belong to these links if it says so."""
     root = parsed(record)
@@ -204,5 +265,12 @@ def history_in(record: str, links: Links, path: object) -> History:
     )
     source_type = root.findtext("PropSource//SourceType", "").strip() or None
     return History(
-        origin_in(root), source_type, action_in(root), links, source=source, solve=solve, sink=sink
+        origin_in(root),
+        source_type,
+        action_in(root),
+        links,
+        smoothness_in(root),
+        source=source,
+        solve=solve,
+        sink=sink,
     )

@@ -221,7 +221,7 @@ class Solver(Handle):
             "invType": "QUIVER_INVERTER",
             "RsdTarget": options.tolerance,
             "MaxIter": options.max_iterations,
-            "SmearedLinks": list(self._operator._links.smearings),
+            "SmearedLinks": self._operator._links.smearings,
         }
         return xml(
             "ForwardProp",
@@ -238,7 +238,11 @@ class Solver(Handle):
         """Only a whole solution for a plain source is a propagator that a record can describe."""
         operator, options, before = self._operator, self._options, source._history
         history = replace(
-            before.after_algebra(), action=operator._action, links=operator._links, is_solved=True
+            before.after_algebra(),
+            action=operator._action,
+            links=operator._links,
+            solved_on=operator._links.smoothness,
+            is_solved=True,
         )
         if failure or options.form or options.equations or before.solve or before.sink:
             return history

@@ -197,7 +197,7 @@ class Shell:
                     "disp_length": sites,
                     "disp_dir": mu,
                 }
-        return {**tags, "SmearedLinks": list(self.gauge._links.smearings)}
+        return {**tags, "SmearedLinks": self.gauge._links.smearings}
 
     def source(self, at: Sequence[int] = (0, 0, 0, 0)) -> Propagator:
         """The smeared point at the site x y z t."""

@@ -168,7 +168,9 @@ def currents(
         action, start = action_of(sequential._history, None), origin_of(sequential._history, None)
         all_momenta = momentum_list(momenta)
         if gauge is not None:
-            forward._history.require_links(instance("gauge", Gauge, gauge)._links, "the forward propagator")
+            links = instance("gauge", Gauge, gauge)._links
+            forward._history.require_links_of_solve(links, "the forward propagator")
+            sequential._history.require_links_of_solve(links, "the sequential propagator")
         elif one_link:
             raise BadInput("one_link needs the action's gauge")
         options = filled(

@@ -131,6 +131,34 @@ def test_smeared_copies_serve_both_ways(steps):
     assert MISMATCH in refusal(staged("b.nersc"))
 
 
+def test_currents_need_the_links_of_the_solve():
+    def currents(field, *elements):
+        return job(field, *(elements or ['<propagator file="prop.lime"/>']), '<spectrum currents="true"/>')
+
+    def measured(text):
+        warnings(text)
+        return [each.text for each in report().iterfind(".//vector_current")]
+
+    def is_refused(field):
+        return "the currents need the links of the solve" in refusal(currents(field), "-o", "report.xml")
+
+    action = f'<action type="wilson" mass="1">{STOUT.format(2)}</action><solver tolerance="0.1"/>'
+    files = [f'<output links="fat.{suffix}"/>' for suffix in ("lime", "h5", "nersc")]
+    right = measured(currents("a.lime", action, POINT, '<output propagator="prop.lime"/>', *files))
+    assert right and measured(currents("fat.lime")) == measured(currents("fat.h5")) == right
+    assert is_refused("a.lime")
+    with_record("prop.lime", lambda xml: re.sub("<SmearedLinks>.*</SmearedLinks>", "", xml, flags=re.S))
+    assert is_refused("a.lime") and measured(currents("fat.lime")) == right  # as 1.0.0 wrote it
+
+    solve("fat.nersc")  # which has no record of its smearing
+    assert is_refused("a.lime") and measured(currents("fat.nersc"))
+    solve("a.lime")
+    assert is_refused("fat.lime") and is_refused("fat.nersc") and measured(currents("a.nersc"))
+    state = tags(Name="STOUT_FERM_STATE", rho=0.1, n_smear=1)
+    with_record("prop.lime", lambda xml: xml.replace(tags(Name="SIMPLE_FERM_STATE"), state))
+    assert is_refused("a.lime")
+
+
 def test_a_forgotten_cfg_is_refused():
     solve("*.nersc", "on-{cfg}.h5")
     assert not warnings(staged("*.nersc", "on-{cfg}.h5"))

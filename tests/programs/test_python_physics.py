@@ -149,6 +149,39 @@ def test_spectra_and_three_point_functions_are_inverts(gauge, options):
     )
 
 
+def test_currents_need_the_links_of_the_solve(gauge):
+    run(
+        gauge,
+        """<action type="wilson" mass="1"><links type="ape" weight="2" steps="1"/></action>
+        <source type="point" at="0 0 0 0"/><spectrum currents="true" file="2.h5"/>
+        <output propagator="prop.lime"/><output links="fat.lime"/>""",
+    )
+    passes(
+        SETTING
+        + """
+        fat, stored_fat = gauge.ape(weight=2, steps=1), quiver.Gauge(context, "fat.lime")
+        solver = quiver.Solver(quiver.Operator(fat, mass=1))
+        own, theirs = solver.solve(quiver.point(context)), quiver.Propagator.read(gauge, "prop.lime")
+        sequential = solver.solve(quiver.meson_sink(own, 3))
+        for forward, links in (own, fat), (own, stored_fat), (theirs, fat), (theirs, stored_fat):
+            found = quiver.spectrum(forward, currents=links).vector_currents
+            assert close(found, stored("2.h5", "cfg/1/1/point/vector_currents"), 1e-8)
+            charge = quiver.currents(sequential, forward, gauge=links).conserved[3, 0]
+            assert abs(charge[1] - charge[5]) == pytest.approx(quiver.spectrum(own).pion[0, 3].real)
+
+        on_array = quiver.Solver(quiver.Operator(quiver.Gauge(context, fat.numpy()), mass=1))
+        for forward in own, theirs, on_array.solve(quiver.point(context)):
+            with pytest.raises(quiver.BadInput, match="smeared otherwise"):
+                quiver.spectrum(forward, currents=gauge)
+        with pytest.raises(quiver.BadInput, match="smeared otherwise"):
+            quiver.currents(sequential, own, gauge=gauge)
+        with pytest.raises(quiver.BadInput, match="must not be smeared"):
+            quiver.spectrum(own.wall_sink(), currents=fat)
+        """,
+        gauge,
+    )
+
+
 def test_a_sequential_solve_needs_the_opposite_twist(gauge):
     passes(
         SETTING
