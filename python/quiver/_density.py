@@ -73,10 +73,12 @@ class Density:
     def project(self, momenta: Momenta = AT_REST, *, origin: Sequence[int] | None = None) -> Complexes:
         """The sums of exp(+i p (x - origin)) times it, by momentum and by the time since the origin's.
 
-        The origin is that of the quarks' source if they have one, and else 0 0 0 0.
+        The origin is that of the quarks' source, or 0 0 0 0 if they have none. With several, give it.
         """
         with self.context._step("projecting a density"):
             listed = momentum_list(momenta)
+            if origin is None and self._history.is_disputed("origin"):
+                raise BadInput("the quarks have sources in different places: give an origin=(x, y, z, t)")
             start = (self._history.origin or (0, 0, 0, 0)) if origin is None else origin
             c_projection(listed, start)
 
@@ -92,7 +94,7 @@ class Density:
 
     def sum(self) -> complex:
         """Over the whole lattice."""
-        return complex(self.project().sum())
+        return complex(self.project(origin=(0, 0, 0, 0)).sum())
 
     def numpy(self) -> Complexes:
         """On this rank's sites, with the axes t, z, y, x."""

@@ -172,14 +172,25 @@ class History:
     source: str | None = None
     solve: str | None = None
     sink: str | None = None
+    disputed: frozenset[str] = frozenset()  # the members in which the parts of an expression differ
 
     def after_algebra(self, other: History | None = None) -> History:
         """It keeps what the two agree in, or only one of them knows. No record describes the result."""
+        parts = self, other or self
         kept: dict[str, Any] = {}
-        for name in (each.name for each in fields(self)):
-            known = {getattr(each, name) for each in (self, other or self)} - {None}
-            kept[name] = known.pop() if len(known) == 1 else None
-        return replace(History(**kept), source=None, solve=None, sink=None, has_checked_tails=False)
+        disputed = set()
+        for name in (each.name for each in fields(self) if each.name != "disputed"):
+            known = {getattr(each, name) for each in parts} - {None}
+            if len(known) > 1 or any(each.is_disputed(name) for each in parts):
+                disputed.add(name)
+            elif known:
+                kept[name] = known.pop()
+        merged = History(**kept, disputed=frozenset(disputed))
+        return replace(merged, source=None, solve=None, sink=None, has_checked_tails=False)
+
+    def is_disputed(self, name: str) -> bool:
+        """A later step may have settled it, as a solve does the action."""
+        return name in self.disputed and getattr(self, name) is None
 
     def require_links(self, links: Links, what: str) -> None:
         if self.links and links.is_unlike(self.links.fingerprint):

@@ -176,6 +176,21 @@ def test_cupy_and_pytorch_share_arrays_on_a_real_gpu(gauge, module):
     )
 
 
+def test_times_count_from_the_source_only_if_there_is_one(gauge):
+    passes(
+        SETTING
+        + """
+        point, wall = quiver.point(context, (1, 0, 0, 5)), quiver.wall(context, 5)
+        assert point.overlap(point).project()[0, 0] == wall.overlap(wall).project()[0, 0] / 64 == 12
+        for mixed in point.overlap(wall), (point - wall + wall).overlap(point):
+            with pytest.raises(quiver.BadInput, match="different places"):
+                mixed.project()
+            assert mixed.project(origin=point.origin)[0, 0] == mixed.sum() == 12
+        """,
+        gauge,
+    )
+
+
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_misuse_is_named_on_all_ranks(gauge, ranks):
     passes(
