@@ -43,6 +43,10 @@ class Density:
             raise BadInput("the densities belong to different contexts")
         return Density(self.context, self._terms + other._terms, self._history.after_algebra(other._history))
 
+    def __radd__(self, zero: int) -> Density:
+        """For sum(), which starts from 0."""
+        return self if isinstance(zero, int) and zero == 0 else NotImplemented
+
     def __mul__(self, factor: complex) -> Density:
         if not isinstance(factor, Complex):
             return NotImplemented

@@ -132,6 +132,10 @@ class Quarks(Exportable):
     def __add__(self: Self, other: Self) -> Self:
         return self._combined(1, 1, other) if isinstance(other, Quarks) else NotImplemented
 
+    def __radd__(self: Self, zero: int) -> Self:
+        """For sum(), which starts from 0."""
+        return self._combined(1) if isinstance(zero, int) and zero == 0 else NotImplemented
+
     def __sub__(self: Self, other: Self) -> Self:
         return self._combined(1, -1, other) if isinstance(other, Quarks) else NotImplemented
 

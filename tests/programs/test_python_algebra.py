@@ -43,6 +43,7 @@ def test_algebra_gives_what_numpy_gives(gauge, ranks, library):
             assert is_matrix(quiver.Propagator.join([a.column(0), a.column(1, n - 1)]), x)
             assert close((a @ b.column(2)).numpy().reshape(*context.shape, n), own((x @ y)[..., 2], 1), 1e-14)
             assert close(a.inner(b).ravel(), np.einsum("tzyxij,tzyxij->j", x.conj(), y), 1e-13)
+            assert is_matrix(sum([a, b]), x + y) and sum([a.trace()] * 2).sum() == 2 * a.trace().sum()
             assert a.norm() == pytest.approx(np.linalg.norm(x), rel=1e-14)
 
             density = 2 * (a @ b).trace() - a.overlap(b)
