@@ -701,10 +701,15 @@ typedef struct {
     double *meson_values;   /* complex, by [n of Gamma(n)][momentum][t] */
     double *baryon_values;  /* complex, by [baryon that is asked for][momentum][t] */
     double *current_values; /* real, by [current][t]: nine vector currents and two axial ones, at rest */
+    /* The rest of the action's boundary, and its phases, for the currents with a link. */
+    double space_boundary[3], phases[4];
 } qv_spectrum;
-#define QV_SPECTRUM_INIT                                   \
-    {                                                      \
-        sizeof(qv_spectrum), -1, 0, 0, 0, NULL, NULL, NULL \
+#define QV_SPECTRUM_INIT                                               \
+    {                                                                  \
+        sizeof(qv_spectrum), -1, 0, 0, 0, NULL, NULL, NULL, {1, 1, 1}, \
+        {                                                              \
+            0, 0, 0, 0                                                 \
+        }                                                              \
     }
 
 /* A meson has the quark of the propagator `first` and the antiquark of `second`. A baryon has `first` twice.

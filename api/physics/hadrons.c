@@ -38,6 +38,13 @@ qv_status qv_measure_spectrum(const qv_field *first, const qv_field *second, con
         (!own.current_values || require_links(context, gauge));
     AGREED_ON(context, "the spectrum", field_signature(first), links_signature(gauge), own.time_boundary,
               !own.time_reversal, baryons, !own.has_own_antiquark, !own.meson_values, !own.current_values);
+    const struct link_factors factors = {
+        .boundary = {own.space_boundary[0], own.space_boundary[1], own.space_boundary[2], own.time_boundary},
+        .phases = {XYZT(own.phases)}};
+    for (int mu = 0; mu < 4; mu++)
+        require(context, isfinite(factors.boundary[mu] + factors.phases[mu]),
+                "a boundary or a phase is not finite");
+    AGREED_ON(context, "the boundary and the phases", XYZT(factors.boundary), XYZT(factors.phases));
     if (!take_projection(context, &chosen, projection) || !fit)
         return end_call(context);
 
@@ -48,7 +55,9 @@ qv_status qv_measure_spectrum(const qv_field *first, const qv_field *second, con
                                        .time_reversal = own.time_reversal,
                                        .momenta = chosen.momenta,
                                        .frame = chosen.frame,
-                                       .boundary = own.time_boundary};
+                                       .boundary = own.time_boundary,
+                                       .has_link_factors = true,
+                                       .link_factors = {factors, factors}};
     struct pool scratch = {.device = &context->core.domain.device};
     struct spectrum found;
     measure_spectrum(&found, &scratch, &plan, &first->field, &second->field,

@@ -36,7 +36,13 @@ static bool has_centre(const struct task *task)
     return centre[0] || centre[1] || centre[2];
 }
 
+static bool has_link_factors(const struct task *task)
+{
+    return plan_of(task)->has_link_factors;
+}
+
 #define FORMER_AVERAGE "averages unequal momenta"
+#define FORMER_CURRENTS "has point-split currents without the action's boundary signs and phases"
 
 static const struct parameter parameters[] = {
     {MEMBER(struct spectrum_plan, symmetry.family), .use = IN_DIGEST, .applies = averages_partly,
@@ -56,6 +62,8 @@ static const struct parameter parameters[] = {
     {MEMBER(struct spectrum_plan, momenta.listed), .use = IN_DIGEST, .applies = lists_momenta},
     {MEMBER(struct spectrum_plan, has_own_antiquark), .use = IN_DIGEST, .applies = has_own_antiquark},
     {MEMBER(struct spectrum_plan, momenta.centre), .use = IN_DIGEST, .applies = has_centre},
+    {MEMBER(struct spectrum_plan, has_link_factors), .use = IN_DIGEST, .applies = has_link_factors,
+     .former_fault = FORMER_CURRENTS},
     {0},
 };
 
@@ -140,6 +148,20 @@ static void warn_of_equal_ends(const struct job *job, const struct task *task)
             "in the mesons");
 }
 
+/* A boundary that a record does not state is periodic. */
+static void plan_link_factors(struct spectrum_plan *plan, const struct task *task)
+{
+    for (int n = 0; n < 2; n++) {
+        const struct provenance *quark = &task->operand[n ? SECOND : FIRST]->provenance;
+        struct link_factors *factors = &plan->link_factors[n];
+        for (int mu = 0; mu < 4; mu++) {
+            factors->boundary[mu] = quark->boundary[mu] || quark->is_cut[mu] ? quark->boundary[mu] : 1;
+            factors->phases[mu] = quark->phases[mu];
+            plan->has_link_factors |= factors->boundary[mu] != 1 || factors->phases[mu] != 0;
+        }
+    }
+}
+
 static void bind_spectrum(const struct binding *binding, struct task *task)
 {
     const struct provenance *quark = &task->operand[FIRST]->provenance;
@@ -154,6 +176,8 @@ static void bind_spectrum(const struct binding *binding, struct task *task)
                  "the currents are Wilson's point-split ones, which domain-wall quarks do not conserve; set "
                  "%s to false",
                  binding->job->is_chroma ? "<CurrentP>" : "currents");
+    if (plan->currents && !binding->job->is_chroma)
+        plan_link_factors(plan, task);
     if (plan->average_momenta && (plan->momenta.max_square || lists_momenta(task)))
         plan_averages(binding->job, task, plan);
 }

@@ -7,6 +7,11 @@
 
 enum { VECTOR_CURRENTS = 9, CURRENTS = VECTOR_CURRENTS + 2, NUCLEON = 9, ALL_BARYONS = (1 << BARYONS) - 1 };
 
+/* U_mu has the factor exp(i pi phases[mu] / extent), and boundary[mu] where it leaves the lattice. */
+struct link_factors {
+    double boundary[4], phases[4];
+};
+
 struct spectrum_plan {
     bool mesons, currents;
     bool has_only_pion;     /* of the mesons; for staggered quarks */
@@ -19,6 +24,9 @@ struct spectrum_plan {
     struct symmetry symmetry; /* of that average */
     struct frame frame;
     int boundary; /* the quarks' sign along the frame's direction */
+    /* Of each propagator's action, for the currents with a link. Chroma's currents have none. */
+    bool has_link_factors;
+    struct link_factors link_factors[2];
 };
 
 /* Correlators are [channel][momentum][t], with t counted from the source. Those not asked for are NULL. */

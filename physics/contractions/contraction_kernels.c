@@ -32,6 +32,9 @@ INLINE cplx colour_trace(const struct meson_args *a, int item, int q, int t, int
 /* A Gamma has one entry in each row, so the quark's spins (r, s) meet only the antiquark's (q, t). */
 INLINE void mesons_item(const struct meson_args *a, struct work work)
 {
+    real sign = splat(1);
+    for (int lane = 0; lane < LANES; lane++)
+        LANE(sign, lane) = sign_on_site(&a->edge, a->out.site[work.item * LANES + lane]);
     for (int channel = work.first_slot; channel < work.end_slot; channel++) {
         const int left = a->sink[channel], right = a->source[channel];
         cplx sum = cplx_zero();
@@ -45,7 +48,7 @@ INLINE void mesons_item(const struct meson_args *a, struct work work)
                 sum = add_turned(sum, colour_trace(a, work.item, q, t, r, s), turns);
             }
         }
-        put_density(&a->out, work.item, channel, sum, false);
+        put_density(&a->out, work.item, channel, cplx_of(sign * sum.re, sign * sum.im), false);
     }
 }
 

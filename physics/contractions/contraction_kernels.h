@@ -19,10 +19,33 @@ struct densities {
     const int *site; /* of the parity's items and lanes */
 };
 
-/* A column is a channel: tr[(gamma5 antiquark gamma5)^+ Gamma(sink) quark Gamma(source)]. */
+/* The sites whose link leaves the lattice, and so has its boundary's `sign`. Their local number divided by
+ * `stride` leaves the remainder `place` modulo `extent`. With an extent of 0 there are none. */
+struct edge {
+    int stride, extent, place;
+    double sign;
+};
+
+INLINE struct edge edge_at(const struct geometry *geometry, int mu, int coordinate, double sign)
+{
+    const struct edge edge = {.stride = box_stride(geometry->local, mu),
+                              .extent = geometry->local[mu],
+                              .place = coordinate - geometry->origin[mu],
+                              .sign = sign};
+    return edge;
+}
+
+INLINE double sign_on_site(const struct edge *edge, int site)
+{
+    return edge->extent && site / edge->stride % edge->extent == edge->place ? edge->sign : 1;
+}
+
+/* A column is a channel: tr[(gamma5 antiquark gamma5)^+ Gamma(sink) quark Gamma(source)], times the edge's
+ * sign. */
 struct meson_args {
     struct launch launch;
     struct densities out;
+    struct edge edge;
     struct view quark, antiquark;
     int sink[MESONS], source[MESONS];
 };

@@ -94,10 +94,16 @@ static void add_terms(struct spectrum *spectrum, struct current_work *work, cons
     const struct columns all = first_columns(SPINOR);
     struct transport_weights forward = {0};
     forward.neighbour[2 * mu] = 1;
+    struct meson_args args = {0};
+    if (moved != NEITHER && c->plan->has_link_factors) {
+        const struct link_factors *factors = &c->plan->link_factors[moved];
+        const struct geometry *geometry = &c->domain->geometry;
+        forward.angle[mu] = M_PI * factors->phases[mu] / geometry->global[mu];
+        args.edge = edge_at(geometry, mu, geometry->global[mu] - 1, factors->boundary[mu]);
+    }
     if (moved != NEITHER)
         transport(work->transporter, &work->ahead, moved == QUARK ? c->first : c->second, &forward, &all);
 
-    struct meson_args args = {0};
     for (int n = 0; n < terms->count; n++) {
         args.sink[n] = terms->term[n].sink;
         args.source[n] = terms->term[n].source;

@@ -225,6 +225,8 @@ class qv_spectrum(Structure):
         (c_size_t, "size"),
         (c_int, "time_boundary time_reversal baryons has_own_antiquark"),
         (c_void_p, "meson_values baryon_values current_values"),
+        (c_double * 3, "space_boundary"),
+        (c_double * 4, "phases"),
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Sequence
 from ctypes import byref
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -40,7 +40,8 @@ def origin_of(history: History, origin: Sequence[int] | None) -> Sequence[int]:
 
 def action_of(history: History, boundary: Sequence[float] | None) -> Action:
     if boundary is not None:
-        return Action(tuple(filled(abi.qv_currents, boundary=boundary).boundary))
+        signs = tuple(filled(abi.qv_currents, boundary=boundary).boundary)
+        return replace(history.action, boundary=signs) if history.action else Action(signs)
     if history.action is None:
         raise BadInput("the propagators have no known action, or different ones: give its boundary")
     return history.action
@@ -172,9 +173,13 @@ def spectrum(
         c_projection(all_momenta, start)
         if second._history.links:
             quark._history.require_links(second._history.links, "the antiquark")
+        needs_action = numbers or currents is not None
+        action = action_of(history, boundary) if needs_action else Action((1, 1, 1, 0))
         options = filled(
             abi.qv_spectrum,
-            time_boundary=int(action_of(history, boundary).boundary[3]) if numbers else 0,
+            time_boundary=int(action.boundary[3]),
+            space_boundary=action.boundary[:3],
+            phases=action.phases,
             time_reversal=time_reversal,
             baryons=sum(1 << each for each in numbers),
         )

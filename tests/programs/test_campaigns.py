@@ -128,6 +128,7 @@ def test_both_dialects_and_hdf5_hold_one_spectrum(gauge):
         assert mixed["momenta"][()].tolist() == [[0, 0, 0], [1, 0, 0], [1, 1, 0], [1, 1, 1]]
         numbers = [each[name][()].view(float) for name in ("mesons", "baryons") for each in (mixed, smeared)]
         numbers += [mixed[name][()] for name in ("vector_currents", "axial_currents")]
+    numbers[-1][0, 7 - 5] *= -1  # Chroma's point-split current lacks the sign of the boundary
     assert np.concatenate([each.ravel() for each in numbers]) == hadrons("chroma.xml")
 
 

@@ -55,7 +55,7 @@ INLINE void insert_item(const struct insertion_args *a, struct work work)
         traces[n] = closed(&open, n);
     for (int lane = 0; lane < LANES; lane++) {
         const int site = a->out.site[work.item * LANES + lane];
-        const double sign = site / a->stride % a->extent == a->edge ? a->edge_sign : 1;
+        const double sign = sign_on_site(&a->edge, site);
         dcomplex *density = a->out.values + (size_t)site * a->out.channels;
         UNROLL
         for (int n = 0; n < GAMMAS; n++)

@@ -10,15 +10,13 @@ enum { GAMMAS = 16 };
  *
  *     tr[(gamma5 sequential gamma5)^+ Gamma(n) forward Gamma(source_gamma)]
  *
- * The sites whose local number divided by `stride` leaves the remainder `edge` modulo `extent` lie next to
- * the lattice's boundary, and get the factor `edge_sign`. */
+ * times the edge's sign. */
 struct insertion_args {
     struct launch launch;
     struct densities out;
     struct view sequential, forward;
     int gammas, source_gamma;
-    int stride, extent, edge;
-    double edge_sign;
+    struct edge edge;
 };
 
 struct insertion_kernels {

@@ -43,14 +43,13 @@ static void fill_densities(const struct insertion_work *work, int path, const st
 {
     const struct geometry *geometry = &work->domain->geometry;
     const struct columns one = first_columns(1);
-    const int mu = path == NO_LINK ? 0 : axis_of(path);
-    const int edge = is_backward(path) ? 0 : geometry->global[mu] - 1;
     struct insertion_args args = {.gammas = work->plan->gammas[path],
-                                  .source_gamma = work->plan->source_gamma,
-                                  .stride = box_stride(geometry->local, mu),
-                                  .extent = geometry->local[mu],
-                                  .edge = edge - geometry->origin[mu],
-                                  .edge_sign = path == NO_LINK ? 1 : work->plan->boundary[mu]};
+                                  .source_gamma = work->plan->source_gamma};
+    if (path != NO_LINK) {
+        const int mu = axis_of(path);
+        args.edge =
+            edge_at(geometry, mu, is_backward(path) ? 0 : geometry->global[mu] - 1, work->plan->boundary[mu]);
+    }
     for (int parity = 0; parity < 2; parity++) {
         args.out = (struct densities){.values = work->densities,
                                       .channels = __builtin_popcount(args.gammas),
