@@ -118,14 +118,20 @@ qv_status qv_eigenspace_find(qv_eigenspace *eigenspace, const qv_operator *op,
     return end_call(context);
 }
 
-qv_status qv_eigenspace_write(const qv_eigenspace *eigenspace, const char *path)
+qv_status qv_eigenspace_write(const qv_eigenspace *eigenspace, const char *path, qv_if_exists if_exists)
 {
     if (!eigenspace || !begin_call(eigenspace->context))
         return QV_BAD_INPUT;
     qv_context *context = eigenspace->context;
     require(context, path, "the path is NULL");
-    if (!AGREED_ON(context, "the eigenspace", eigenspace->number) &&
-        !agreed_on_text(context, "the path", path))
+    require(context, if_exists != QV_ADD, "an eigenspace needs a file of its own");
+    if (AGREED_ON(context, "the eigenspace and its file", eigenspace->number, if_exists) ||
+        agreed_on_text(context, "the path", path))
+        return end_call(context);
+    require_writable(context, path, if_exists);
+    if (agreed(context))
+        status_locate(&context->core.status, "%s", path);
+    else
         eigenspace_file_write(&eigenspace->space, &(struct field_file){.path = path});
     return end_call(context);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 _Static_assert(QV_MACHINE_FAILED == (int)MACHINE_FAILED && QV_BAD_INPUT == (int)BAD_INPUT &&
                    QV_NOT_CONVERGED == (int)NOT_CONVERGED && QV_CANCELLED == (int)CANCELLED &&
@@ -108,6 +109,18 @@ qv_status end_queued_call(qv_context *context)
         device_wait(&context->core.domain.device, COMPUTE_STREAM);
     agreed(context);
     return end_call(context);
+}
+
+bool require_writable(qv_context *context, const char *path, qv_if_exists if_exists)
+{
+    struct comm *comm = &context->core.domain.comm;
+    bool exists = comm->rank == 0 && access(path, F_OK) == 0;
+    require(context, (unsigned)if_exists <= QV_ADD, "the choice for a file that exists is unknown");
+    require(context, !exists || if_exists != QV_REFUSE,
+            "the file exists, and is replaced only if that is asked for");
+    require(context, !exists || access(path, W_OK) == 0, "the file is write-protected");
+    comm_broadcast(comm, &exists, sizeof exists);
+    return exists;
 }
 
 /* Each rank opens the file for itself, and a relative path depends on its working folder. */

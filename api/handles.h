@@ -107,6 +107,10 @@ void give_struct(void *given, const void *own, size_t own_size);
 /* Collective. Requires one path on all ranks. */
 qv_status agreed_on_path(qv_context *context, const char *path);
 
+/* Collective. Requires that an output may be written; the caller agrees on that. Returns whether it exists.
+ */
+bool require_writable(qv_context *context, const char *path, qv_if_exists if_exists);
+
 /* Requires two different fields of this context. */
 bool require_field_pair(qv_context *context, const qv_field *out, const qv_field *in);
 

@@ -552,8 +552,12 @@ void qv_eigenspace_destroy(qv_eigenspace *eigenspace);
 qv_status qv_eigenspace_find(qv_eigenspace *eigenspace, const qv_operator *op,
                              int (*monitor)(void *user, int converged), void *monitor_user);
 
-/* As an HDF5 file, which replaces any of that name. It may be complete, or cancelled. */
-qv_status qv_eigenspace_write(const qv_eigenspace *eigenspace, const char *path);
+/* What becomes of a file that exists. QV_ADD keeps all that an HDF5 file holds, and so refuses a name that is
+ * taken. */
+typedef enum { QV_REFUSE = 0, QV_REPLACE = 1, QV_ADD = 2 } qv_if_exists;
+
+/* As an HDF5 file of its own, so not with QV_ADD. It may be complete, or cancelled. */
+qv_status qv_eigenspace_write(const qv_eigenspace *eigenspace, const char *path, qv_if_exists if_exists);
 
 /* Makes one from a file of any rank grid, and measures each pair anew. A file of another A is refused. With
  * NULL for the options it has those of the file; else the file may have more vectors, and better ones. */
@@ -882,10 +886,6 @@ typedef enum {
     QV_OPENQCD = 5,
     QV_DDALPHAAMG = 6
 } qv_format;
-
-/* What becomes of a file that exists. QV_ADD keeps all else that an HDF5 file holds, and replaces only this
- * dataset. */
-typedef enum { QV_REFUSE = 0, QV_REPLACE = 1, QV_ADD = 2 } qv_if_exists;
 
 typedef struct {
     size_t size;

@@ -2,12 +2,12 @@
 #include "api/physics/checks.h"
 #include "io/field_inspection.h"
 #include "io/gauge_file.h"
+#include "io/hdf5/hdf5_field.h"
 #include "io/hdf5/table_group.h"
 #include "io/propagator_file.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 _Static_assert(QV_REALS == (int)REAL_TABLE && QV_COMPLEXES == (int)COMPLEX_TABLE,
                "public and private constants are the same numbers");
@@ -46,9 +46,11 @@ static bool take_input(qv_context *context, struct field_file *file, const qv_fi
 }
 
 /* Collective. False after a failure. `own` gets the caller's struct. */
-static bool take_output(qv_context *context, struct field_file *file, qv_file *own, const qv_file *given)
+static bool take_output(qv_context *context, struct field_file *file, qv_file *own, const qv_file *given,
+                        bool is_propagator)
 {
     int format = take_file(context, own, file, given);
+    file->is_propagator = is_propagator;
     if (context->core.status.code)
         return false;
     format = format == UNKNOWN_FORMAT ? format_by_suffix(own->path) : format;
@@ -56,17 +58,13 @@ static bool take_output(qv_context *context, struct field_file *file, qv_file *o
     require(context, format != UNKNOWN_FORMAT,
             "the name has none of the suffixes .lime, .ildg, .h5, .hdf5 and .nersc, so it needs a format");
     require(context, (unsigned)own->precision <= QV_SINGLE, "files are in double or single precision");
-    require(context, (unsigned)own->if_exists <= QV_ADD, "the choice for a file that exists is unknown");
     require(context, format == HDF5_FORMAT || (!own->dataset && own->if_exists != QV_ADD),
             "only an HDF5 file has datasets, or can be added to");
-
-    struct comm *comm = &context->core.domain.comm;
-    bool exists = comm->rank == 0 && access(own->path, F_OK) == 0;
-    require(context, !exists || own->if_exists != QV_REFUSE,
-            "the file exists, and is replaced only if that is asked for");
-    require(context, !exists || access(own->path, W_OK) == 0, "the file is write-protected");
-    comm_broadcast(comm, &exists, sizeof exists);
-    file->extends = exists && own->if_exists == QV_ADD;
+    file->extends = require_writable(context, own->path, own->if_exists) && own->if_exists == QV_ADD;
+    if (file->extends && context->core.domain.comm.rank == 0 && !context->core.status.code &&
+        hdf5_holds(file, &context->core.status))
+        status_fail(&context->core.status, BAD_INPUT, "the file holds %s already; give this one another name",
+                    own->dataset ? own->dataset : "the default dataset");
     agreed(context);
     return !status_locate(&context->core.status, "%s", own->path);
 }
@@ -125,7 +123,7 @@ qv_status qv_gauge_store(const qv_gauge *gauge, const qv_file *file)
     struct field_file output;
     qv_file own;
     require_links(context, gauge);
-    if (take_output(context, &output, &own, file))
+    if (take_output(context, &output, &own, file, false))
         require(context,
                 output.format == LIME_FORMAT || output.format == HDF5_FORMAT || output.format == NERSC_FORMAT,
                 "links are written as LIME, HDF5 or NERSC");
@@ -201,7 +199,7 @@ qv_status qv_propagator_store(const qv_field *propagator, const qv_field *source
     qv_file own;
     if (require_propagator(context, propagator) && source)
         require_alike(context, propagator, source);
-    if (take_output(context, &output, &own, file)) {
+    if (take_output(context, &output, &own, file, true)) {
         require(context,
                 output.format == LIME_FORMAT || output.format == HDF5_FORMAT || output.format == USQCD_FORMAT,
                 "a propagator is written as LIME, HDF5 or USQCD");
@@ -210,7 +208,6 @@ qv_status qv_propagator_store(const qv_field *propagator, const qv_field *source
     }
     if (AGREED_ON(context, "the propagator", field_signature(propagator)))
         return end_call(context);
-    output.is_propagator = true;
     output.quarks = quark_kind_of(&propagator->field.space);
     if (output.precision == SINGLE)
         widen_if_needed(&output, &propagator->field, domain);
@@ -265,7 +262,7 @@ qv_status qv_tables_store(qv_context *context, const qv_table *tables, int count
                                     "a group has from 1 to QV_MAX_TABLES tables");
     for (int n = 0; has_tables && n < count; n++)
         sort_table(context, &sorted, &tables[n]);
-    if (take_output(context, &output, &own, file) &&
+    if (take_output(context, &output, &own, file, false) &&
         require(context, output.format == HDF5_FORMAT && output.dataset,
                 "tables need an HDF5 file, and the name of their group") &&
         has_results(context))

@@ -86,11 +86,11 @@ class Eigenspace(Handle):
             self._check(library().qv_eigenspace_find(*pointers, abi.SearchMonitor(watch), None))
         return self
 
-    def write(self, path: str | os.PathLike[str]) -> None:
+    def write(self, path: str | os.PathLike[str], *, if_exists: abi.IfExists = "refuse") -> None:
         """It may be complete, or cancelled."""
         with self._gate.call():
             with self._checking("writing an eigenspace"):
-                arguments = self._pointer, c_path(path)
+                arguments = self._pointer, c_path(path), number_of(if_exists, abi.IfExists)
             self._check(library().qv_eigenspace_write(*arguments))
 
     def _info(self) -> abi.qv_eigenspace_info:

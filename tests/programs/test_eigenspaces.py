@@ -151,6 +151,11 @@ def test_python_finds_stores_and_uses_an_eigenspace(gauge: Path) -> None:
             quiver.Solver(light, form="odd_square", eigenspace=space)
         space.write("low.h5")
         space = quiver.Eigenspace(light, file="low.h5").find()
+        for if_exists, message in ("refuse", "low.h5: the file exists"), ("add", "a file of its own"):
+            with pytest.raises(quiver.BadInput, match=message):
+                space.write("low.h5", if_exists=if_exists)
+        space.write("low.h5", if_exists="replace")
+        assert quiver.Eigenspace(light, file="low.h5").is_complete
 
         vectors = space.vectors(3)
         errors = massless.apply(vectors[1:], form="odd_square") - (space.values[4:] * vectors[1:].T).T

@@ -358,6 +358,24 @@ def test_work_on_links_is_inverts(gauge):
     assert plaquettes[0] == pytest.approx(plaquettes[1], rel=1e-13)
 
 
+def test_adding_to_a_file_replaces_nothing(gauge):
+    passes(
+        SETTING
+        + """
+        first, second = (quiver.spectrum(quiver.point(context) * n, baryons=[]) for n in (1, 2))
+        for each in gauge, quiver.point(context), first:
+            each.write("all.h5", if_exists="add")
+        for each in gauge, quiver.point(context), second:
+            with pytest.raises(quiver.BadInput, match="all.h5: the file holds .* already"):
+                each.write("all.h5", if_exists="add")
+        second.write("all.h5", "second", if_exists="add")
+        assert (4 * stored("all.h5", "cfg/1/1/point/mesons") == stored("all.h5", "second/mesons")).all()
+        """,
+        gauge,
+        2,
+    )
+
+
 def test_quiver_plot_draws_pythons_spectra(gauge):
     passes(
         SETTING
