@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from quiver import _abi as abi
-from quiver._history import Action, Tags
+from quiver._history import Action
+from quiver._xml import Tags
 
 Anisotropic = abi.qv_action | abi.qv_mobius_action
 

@@ -17,13 +17,14 @@ from quiver._field import SPINOR
 from quiver._files import write_group
 from quiver._hadrons import GAMMAS, PION
 from quiver._handle import Handle
-from quiver._history import History, xml
+from quiver._history import History
 from quiver._momenta import AT_REST, Integers, Momenta, c_projection, momentum_list
 from quiver._progress import Progress
 from quiver._quarks import Quarks
 from quiver._solver import Solver
 from quiver._sources import names_in
 from quiver._values import Complexes, FileName, c_value, filled, integer, number_of
+from quiver._xml import xml
 
 BATCH = 12
 Dilution = Literal["spin", "colour", "even-odd", "time"]

@@ -18,9 +18,10 @@ from quiver._context import PROCESS_LOCK, Communicator, Context, parent
 from quiver._errors import BadInput
 from quiver._files import c_file, write_group
 from quiver._handle import Handle
-from quiver._history import Links, Tags, parsed, xml, xml_of
+from quiver._links import Links
 from quiver._progress import Progress
 from quiver._values import FileName, Reals, address, filled, integer, number_of, real
+from quiver._xml import Tags, parsed, xml, xml_of
 
 LINK = 9  # complex numbers
 Condition = Literal["coulomb", "landau"]

@@ -19,6 +19,7 @@ from quiver._gauge import Gauge
 from quiver._history import Action, History
 from quiver._momenta import AT_REST, Integers, Momenta, c_projection, in_batches, momentum_list
 from quiver._quarks import Propagator, with_sink
+from quiver._sources import source_history
 from quiver._values import Complexes, FileName, Reals, address, filled, instance, integer, listed
 
 GAMMAS, BARYONS, VECTOR_CURRENTS, CURRENTS = 16, 17, 9, 11
@@ -45,6 +46,13 @@ def action_of(history: History, boundary: Sequence[float] | None) -> Action:
     if history.action is None:
         raise BadInput("the propagators have no known action, or different ones: give its boundary")
     return history.action
+
+
+def from_origin(history: History, origin: Sequence[int]) -> History:
+    """With a source at that place, if it does not know its own."""
+    if history.source and history.origin == tuple(origin):
+        return history
+    return replace(history, source=source_history("QUIVER_OWN_SOURCE", origin, {}).source, is_derived=False)
 
 
 def contracted_record(history: History) -> str:
@@ -119,17 +127,22 @@ def check_source(history: History, momenta: Integers, is_staggered: bool) -> Non
         raise BadInput("noise gives only a pion at rest, and only if it is on one time slice")
 
 
+def is_sink_smeared(history: History) -> bool:
+    return any(tag in (history.sink or "") for tag in ("SHELL_SINK", "WALL_SINK", "<disp_dir>"))
+
+
 def check_currents(history: History, gauge: Gauge) -> None:
     history.require_links_of_solve(gauge._links, "the propagator")
     if history.action and history.action.has_walls:
         raise BadInput("the currents are Wilson's point-split ones, which domain-wall quarks do not conserve")
-    if any(tag in (history.sink or "") for tag in ("SHELL_SINK", "WALL_SINK", "<disp_dir>")):
+    if is_sink_smeared(history):
         raise BadInput("the propagator ends at the currents, so its sink must not be smeared")
 
 
-def warn_of_own_antiquark(history: History) -> None:
-    ends = f"{history.source}{history.sink}"
-    if any(tag in ends for tag in ("<boost>", "<mom>", "<Displacement>")):
+def warn_of_own_antiquark(quark: History, antiquark: History) -> None:
+    ends = (quark.source, antiquark.source), (quark.sink, antiquark.sink)
+    shared = "".join(first for first, second in ends if first and first == second)
+    if any(tag in shared for tag in ("<boost>", "<mom>", "<Displacement>")):
         logging.getLogger("quiver").warning(
             "the antiquark has the quark's own boost, momentum or displacement, so these cancel in the mesons"
         )
@@ -169,6 +182,10 @@ def spectrum(
         numbers = baryon_list(baryons, antiquark is None and not is_staggered)
         all_momenta = momentum_list(momenta)
         check_source(history, all_momenta, is_staggered)
+        if False in (quark._history.is_solved, second._history.is_solved):
+            raise BadInput(
+                'a spectrum needs the solutions of a solver with form="full" and equations="plain"'
+            )
         start = origin_of(history, origin)
         c_projection(all_momenta, start)
         if second._history.links:
@@ -186,8 +203,8 @@ def spectrum(
         if currents is not None:
             for each in quark, second:
                 check_currents(each._history, instance("currents", Gauge, currents))
-    if second is quark and context.is_first:
-        warn_of_own_antiquark(quark._history)
+    if context.is_first:
+        warn_of_own_antiquark(quark._history, second._history)
     slices = context.lattice[3]
     current_values = None if currents is None else np.zeros((CURRENTS, slices))
 
@@ -211,6 +228,9 @@ def spectrum(
     if is_staggered and history.source_type in WITH_PION_ALONE:
         mesons = mesons[PION:]
     vector, axial = (None, None) if current_values is None else np.split(current_values, [VECTOR_CURRENTS])
-    return Spectrum(
-        all_momenta, mesons, baryon_values, numbers, vector, axial, context, (quark._history, second._history)
+    histories = (
+        (quark._history, second._history)
+        if origin is None
+        else (from_origin(quark._history, origin), from_origin(second._history, origin))
     )
+    return Spectrum(all_momenta, mesons, baryon_values, numbers, vector, axial, context, histories)

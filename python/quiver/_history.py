@@ -5,135 +5,17 @@ Records have the form of those of `invert` (docs/formats.md), so either can go o
 
 from __future__ import annotations
 
-import hashlib
-import math
+import logging
 import xml.etree.ElementTree as ET
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from quiver._errors import BadInput
+from quiver._links import Links, Smoothness, kinship, links_in, smearings_in
+from quiver._xml import numbers_in, parsed, reals_in, words_in, xml, xml_of
 
-Tags = Mapping[str, Any]
-
-# Fingerprints of unrelated fields differ in half of their bits, and those of a smeared copy in up to 0.3.
-UNRELATED = 0.4
-EQUAL_PLAQUETTES = 1e-5
-
-
-def element(name: str, content: Any) -> ET.Element:
-    """From a value, a tuple of them, or a mapping of children. A child that is None is left out."""
-    made = ET.Element(name)
-    if isinstance(content, Mapping):
-        made.extend(element(tag, each) for tag, each in content.items() if each is not None)
-    elif isinstance(content, list):
-        made.extend(ET.fromstring(each) for each in content)
-    else:
-        values = content if isinstance(content, tuple) else (content,)
-        made.text = " ".join(str(each).lower() if isinstance(each, bool) else str(each) for each in values)
-    return made
-
-
-def xml_of(root: ET.Element) -> str:
-    return ET.tostring(root, encoding="unicode")
-
-
-def xml(name: str, content: Any) -> str:
-    return xml_of(element(name, content))
-
-
-def parsed(record: str) -> ET.Element | None:
-    """Other programs' files may hold anything."""
-    try:
-        return ET.fromstring(record)
-    except ET.ParseError:
-        return None
-
-
-def reals_in(text: str) -> tuple[float, ...]:
-    try:
-        return tuple(float(word) for word in text.split())
-    except ValueError:
-        return ()
-
-
-def smearings_in(record: ET.Element | None) -> list[str]:
-    """Each <LinkSmearing> of a gauge field's record, the latest first."""
-    if record is None or record.tag != "LinkSmear":
-        return []
-    return [*map(xml_of, record.findall("LinkSmearing")), *smearings_in(record.find("Config_info/*"))]
-
-
-def words_in(groups: Iterable[str]) -> tuple[str, ...]:
-    """Without the blanks, and with each number in one form."""
-    words = " ".join(text for group in groups for text in ET.fromstring(group).itertext()).split()
-    return tuple(str(reals_in(word) or word) for word in words)
-
-
-@dataclass(frozen=True)
-class Smoothness:
-    """What tells the smeared copies of one field apart: their records, or else their plaquettes."""
-
-    smearings: tuple[str, ...]
-    plaquette: float = math.nan
-
-    def differs_from(self, other: Smoothness) -> bool:
-        if self.smearings or other.smearings:
-            return self.smearings != other.smearings
-        return abs(self.plaquette - other.plaquette) > EQUAL_PLAQUETTES
-
-
-@dataclass(frozen=True)
-class Links:
-    """A gauge field, as files name it. Smeared links keep the measurements of their origin."""
-
-    lattice: tuple[int, ...]
-    plaquette: float
-    fingerprint: str
-    record: str
-
-    @property
-    def smearings(self) -> list[str]:
-        return smearings_in(parsed(self.record))
-
-    @property
-    def smoothness(self) -> Smoothness:
-        return Smoothness(words_in(self.smearings), self.plaquette)
-
-    @property
-    def noise_key(self) -> int:
-        """There is only one field of unit links, whose key is 0."""
-        name = self.fingerprint or f"{self.plaquette:.10g}"
-        return (
-            0
-            if self.record == "<unit/>"
-            else int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], "big") >> 1
-        )
-
-    def smeared(self, tags: Tags) -> Links:
-        smearing = xml("LinkSmearing", tags)
-        record = xml("LinkSmear", ["<version>1</version>", smearing, xml("Config_info", [self.record])])
-        return replace(self, record=record)
-
-    def config_info(self) -> str:
-        config = element("Config_info", [self.record])
-        if self.fingerprint:
-            config.set("lattice", " ".join(map(str, self.lattice)))
-            config.set("plaquette", f"{self.plaquette:.9g}")
-            config.set("fingerprint", self.fingerprint)
-        return xml_of(config)
-
-    def is_unlike(self, fingerprint: str) -> bool:
-        """False where either is not known."""
-        if (
-            len(fingerprint) != len(self.fingerprint)
-            or not fingerprint
-            or fingerprint.strip("0123456789abcdef")
-        ):
-            return False
-        return (int(fingerprint, 16) ^ int(self.fingerprint, 16)).bit_count() > UNRELATED * 4 * len(
-            fingerprint
-        )
+# Before the SourceType of a field that a script has changed, so that no program takes it for the plain one.
+DERIVED = "QUIVER_DERIVED_"
 
 
 @dataclass(frozen=True)
@@ -166,8 +48,10 @@ class History:
     solved_on: Smoothness | None = None
     hadron: Hadron | None = None
     line: tuple[str, str] | None = None  # a proton's open quark, and its spin
-    is_solved: bool | None = None
+    other_sink: str | None = None  # of the hadron's other lines, until this open one is smeared too
+    is_solved: bool | None = None  # False for the solution of other equations than M x = b
     has_checked_tails: bool = False
+    is_derived: bool = False  # the groups tell only what it was made from
     # The groups of the record:
     source: str | None = None
     solve: str | None = None
@@ -175,8 +59,11 @@ class History:
     disputed: frozenset[str] = frozenset()  # the members in which the parts of an expression differ
 
     def after_algebra(self, other: History | None = None) -> History:
-        """It keeps what the two agree in, or only one of them knows. No record describes the result."""
+        """It keeps what the two agree in, or only one of them knows."""
         parts = self, other or self
+        links = [each.links for each in parts if each.links and not each.links.are_unit]
+        if len(links) == len(parts):
+            self.require_links(links[1], "one operand")
         kept: dict[str, Any] = {}
         disputed = set()
         for name in (each.name for each in fields(self) if each.name != "disputed"):
@@ -185,15 +72,17 @@ class History:
                 disputed.add(name)
             elif known:
                 kept[name] = known.pop()
+        if links:
+            kept["links"] = links[0]
         merged = History(**kept, disputed=frozenset(disputed))
-        return replace(merged, source=None, solve=None, sink=None, has_checked_tails=False)
+        return replace(merged, is_solved=merged.is_solved or None, has_checked_tails=False, is_derived=True)
 
     def is_disputed(self, name: str) -> bool:
         """A later step may have settled it, as a solve does the action."""
         return name in self.disputed and getattr(self, name) is None
 
     def require_links(self, links: Links, what: str) -> None:
-        if self.links and links.is_unlike(self.links.fingerprint):
+        if self.links and self.links != links and kinship(self.links, links) == "other":
             raise BadInput(f"{what} belongs to another gauge field, or to this one in another gauge")
 
     def require_links_of_solve(self, links: Links, what: str) -> None:
@@ -202,16 +91,15 @@ class History:
             raise BadInput(f"the currents need the action's links, and those of {what} are smeared otherwise")
 
     def record(self) -> str:
-        groups = [each for each in (self.sink, self.solve, self.source) if each]
         root = "SinkSmear" if self.sink else "Propagator" if self.solve else "MakeSource"
         config = [self.links.config_info()] if self.links else []
         if not self.source or (self.sink and not self.solve):
             return xml("propagator", config)
+        source = (
+            self.source.replace("<SourceType>", f"<SourceType>{DERIVED}") if self.is_derived else self.source
+        )
+        groups = [each for each in (self.sink, self.solve, source) if each]
         return xml(root, ["<version>1</version>", *groups, *config])
-
-
-def numbers_in(root: ET.Element, path: str) -> tuple[float, ...]:
-    return reals_in(root.findtext(path, ""))
 
 
 def origin_in(root: ET.Element) -> tuple[int, ...] | None:
@@ -262,25 +150,43 @@ def smoothness_in(root: ET.Element) -> Smoothness | None:
     return Smoothness(words_in(smearings), *plaquette[:1])
 
 
-def history_in(record: str, links: Links, path: object) -> History:
+def links_behind(root: ET.Element, links: Links, path: object, warns: bool) -> Links | None:
+    """These links, once they are checked; or None for a source that uses none but unit ones."""
+    config = root.find("Config_info")
+    made_on = None if config is None else links_in(config, links.lattice)
+    if root.tag == "MakeSource":
+        uses_links = any(root.find(f"PropSource//{tag}") is not None for tag in ("SmearingParam", "disp_dir"))
+        if not uses_links or (made_on and made_on.are_unit):
+            return None
+    found = "uncertain" if made_on is None else kinship(made_on, links)
+    if found == "other":
+        raise BadInput(f"{path} belongs to another gauge field, or to this one in another gauge")
+    if found == "uncertain" and warns and (made_on or root.find("ForwardProp") is not None):
+        logging.getLogger("quiver").warning(
+            "cannot tell whether %s was made on this gauge field; if it was not, the results are wrong", path
+        )
+    return links
+
+
+def history_in(record: str, links: Links, path: object, warns: bool) -> History:
     """Of a stored propagator, which must belong to these links if it says so."""
     root = parsed(record)
     if root is None:
         return History(links=links)
-    config = root.find("Config_info")
-    if config is not None and links.is_unlike(config.get("fingerprint", "")):
-        raise BadInput(f"{path} belongs to another gauge field, or to this one in another gauge")
+    source_type = root.findtext("PropSource//SourceType", "").strip()
+    for each in root.iterfind("PropSource//SourceType"):
+        each.text = source_type.removeprefix(DERIVED)
     source, solve, sink = (
         None if (group := root.find(tag)) is None else xml_of(group)
         for tag in ("PropSource", "ForwardProp", "PropSink")
     )
-    source_type = root.findtext("PropSource//SourceType", "").strip() or None
     return History(
         origin_in(root),
-        source_type,
+        source_type.removeprefix(DERIVED) or None,
         action_in(root),
-        links,
+        links_behind(root, links, path, warns),
         smoothness_in(root),
+        is_derived=source_type.startswith(DERIVED),
         source=source,
         solve=solve,
         sink=sink,

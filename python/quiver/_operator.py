@@ -16,9 +16,11 @@ from quiver._errors import BadInput
 from quiver._field import SPINOR, Field, Record
 from quiver._gauge import Gauge
 from quiver._handle import Handle
-from quiver._history import Action, Links, Tags
+from quiver._history import Action
+from quiver._links import Links
 from quiver._quarks import Quarks
 from quiver._values import Complexes, filled, integer, number_of, real
+from quiver._xml import Tags
 
 Self = TypeVar("Self", bound="Operator")
 Kind = TypeVar("Kind", bound=Quarks)

@@ -19,8 +19,9 @@ from quiver._errors import BadInput
 from quiver._field import COLOUR_VECTOR, SPINOR, Field, Record
 from quiver._files import c_file
 from quiver._gauge import Gauge
-from quiver._history import History, history_in, xml
+from quiver._history import History, history_in
 from quiver._values import Complexes, FileName, address, complexes, instance, integer, number_of
+from quiver._xml import xml
 
 Self = TypeVar("Self", bound="Quarks")
 Axis = Literal["x", "y", "z", "t"]
@@ -248,7 +249,7 @@ class Propagator(Quarks):
             record = library().qv_record(context._root).decode(errors="replace")
         field = Field(context, record_for(spins.value), record_for(spins.value))
         field._raw.value, loaded._raw.value = loaded._raw.value, None
-        return cls._of(field, history_in(record, gauge._links, path))
+        return cls._of(field, history_in(record, gauge._links, path, context.is_first))
 
     def write(
         self,
@@ -305,8 +306,7 @@ class Propagator(Quarks):
 
 
 def with_sink(history: History, kind: str, tags: dict[str, Any]) -> History:
-    """No record describes two smearings of one sink."""
-    if history.sink:
-        return history.after_algebra()
+    """A record has only the last smearing of a sink."""
+    history = replace(history.after_algebra() if history.sink else history, other_sink=None)
     sink = {"version": 1 if kind == "WALL_SINK" else 2, "SinkType": kind, "j_decay": 3, **tags}
     return replace(history, sink=xml("PropSink", {"version": 5, "Sink": sink, "j_decay": 3}))

@@ -18,13 +18,14 @@ from quiver._eigenspace import Eigenspace
 from quiver._errors import BadInput, Cancelled, NotConverged, QuiverError
 from quiver._field import SPINOR, Field
 from quiver._handle import Handle
-from quiver._history import History, xml
+from quiver._history import History
 from quiver._mobius import Mobius
 from quiver._multigrid import Multigrid, Schwarz, c_schwarz
 from quiver._operator import Operator
 from quiver._progress import Progress
 from quiver._quarks import Quarks
 from quiver._values import Complexes, filled, instance, integer, listed, number_of, real
+from quiver._xml import xml
 
 Kind = TypeVar("Kind", bound=Quarks)
 
@@ -235,20 +236,25 @@ class Solver(Handle):
         )
 
     def _history_after(self, source: Quarks, failure: QuiverError | None) -> History:
-        """Only a whole solution for a plain source is a propagator that a record can describe."""
+        """Only a whole solution of M x = b is a propagator that a record can describe."""
         operator, options, before = self._operator, self._options, source._history
+        is_plain = not (options.form or options.equations)
         history = replace(
             before.after_algebra(),
             action=operator._action,
             links=operator._links,
             solved_on=operator._links.smoothness,
-            is_solved=True,
+            is_solved=is_plain,
+            solve=None,
+            sink=None,
         )
-        if failure or options.form or options.equations or before.solve or before.sink:
+        if failure or not is_plain:
             return history
-        has_checked_tails = options.stop != number_of("lattice", abi.Stop)
         return replace(
-            history, source=before.source, solve=self._record(), has_checked_tails=has_checked_tails
+            history,
+            solve=self._record(),
+            is_derived=bool(before.is_derived or before.solve or before.sink),
+            has_checked_tails=options.stop != number_of("lattice", abi.Stop),
         )
 
     def _walls_to_cross(self, source: Any, physical: bool | None) -> Mobius | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import xml.etree.ElementTree as ET
 from collections.abc import Sequence
 from ctypes import byref, c_int, c_ulonglong, c_void_p
 from dataclasses import replace
@@ -12,9 +13,11 @@ from quiver._context import Context, parent
 from quiver._errors import BadInput
 from quiver._field import COLOUR_VECTOR
 from quiver._gauge import Gauge
-from quiver._history import History, xml
+from quiver._history import History
+from quiver._links import Links
 from quiver._quarks import Propagator, Quarks, record_for, with_sink
 from quiver._values import c_value, filled, instance, integer, listed, number_of, real
+from quiver._xml import element, numbers_in, xml, xml_of
 
 Kind = TypeVar("Kind", bound=Quarks)
 NoiseSites = Literal["all", "even", "odd"]
@@ -23,7 +26,7 @@ Dilution = Literal["spin", "colour"]
 
 def source_history(kind: str, at: Sequence[int], tags: dict[str, Any]) -> History:
     is_local = kind in ("POINT_SOURCE", "SHELL_SOURCE")
-    place = {"t_srce": tuple(at)} if is_local or "VOLUME" in kind else {"t_source": at[3]}
+    place = {"t_srce": tuple(at)} if is_local or "VOLUME" in kind or "OWN" in kind else {"t_source": at[3]}
     source = {"version": 2 if is_local else 1, "SourceType": kind, "j_decay": 3, **tags, **place}
     return History(
         tuple(at),
@@ -180,6 +183,11 @@ class Shell:
             self.gauge, width=shell.width, steps=shell.steps, boost=[0 - each for each in shell.boost]
         )
 
+    @property
+    def _links(self) -> Links | None:
+        """A source that is smeared on unit links serves any field."""
+        return None if self.gauge._links.are_unit else self.gauge._links
+
     def _tags(self) -> dict[str, Any]:
         shell, tags = self._shell, {}
         if shell.steps:
@@ -203,24 +211,39 @@ class Shell:
         """The smeared point at the site x y z t."""
         with self.gauge._step("making a shell source"):
             source = c_source("point", at=at)
-        history = source_history(
-            "SHELL_SOURCE" if self._shell.steps else "POINT_SOURCE", source.at, self._tags()
-        )
-        return propagator_of(
-            self.gauge.context,
-            4,
-            source,
-            replace(history, links=self.gauge._links),
-            byref(self._shell),
-            self.gauge,
-        )
+        history = self._source_history(source.at)
+        return propagator_of(self.gauge.context, 4, source, history, byref(self._shell), self.gauge)
+
+    def _source_history(self, at: Sequence[int]) -> History:
+        history = source_history("SHELL_SOURCE" if self._shell.steps else "POINT_SOURCE", at, self._tags())
+        return replace(history, links=self._links)
+
+    def _history_of_smeared_source(self, before: History) -> History:
+        if before.origin and before == source_history("POINT_SOURCE", before.origin, {}):
+            return self._source_history(before.origin)
+        history = replace(before.after_algebra(History(links=self._links)), other_sink=None)
+        if not history.source or history.hadron or "<SmearedLinks" in history.source:
+            return history
+        root = ET.fromstring(history.source)
+        root.findall("Source")[0].extend(element("Source", self._tags()))
+        return replace(history, source=xml_of(root))
+
+    def _check_open_line(self, other_sink: str | None, is_meson: bool) -> None:
+        boost = numbers_in(ET.fromstring(other_sink), ".//boost")[:3] if other_sink else ()
+        if is_meson and any(boost) and boost == tuple(self._shell.boost):
+            raise BadInput(
+                "the antiquark's sink has this boost too, and they would cancel: take the quark's shell"
+            )
 
     def _smeared(self, quarks: Kind, is_source: bool) -> Kind:
         with self.gauge._step("smearing quarks"):
             before = instance("quarks", Quarks, quarks)._history
             before.require_links(self.gauge._links, "the smeared field")
+            self._check_open_line(before.other_sink, bool(before.hadron and before.hadron.gamma is not None))
         kind = "SHELL_SINK" if self._shell.steps else "POINT_SINK"
-        history = before.after_algebra() if is_source else with_sink(before, kind, self._tags())
+        history = (
+            self._history_of_smeared_source(before) if is_source else with_sink(before, kind, self._tags())
+        )
         return quarks._result(
             history, "qv_field_smear", quarks._field, byref(self._shell), self.gauge, is_source
         )

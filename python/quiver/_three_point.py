@@ -14,7 +14,7 @@ from quiver._context import Context
 from quiver._errors import BadInput
 from quiver._files import write_group
 from quiver._gauge import Gauge
-from quiver._hadrons import GAMMAS, NUCLEON, PION, action_of, origin_of
+from quiver._hadrons import GAMMAS, NUCLEON, PION, action_of, is_sink_smeared, origin_of
 from quiver._history import Hadron, History
 from quiver._momenta import AT_REST, Integers, Momenta, c_projection, in_batches, momentum_list
 from quiver._quarks import Propagator
@@ -41,8 +41,16 @@ def open_line(
     others: Propagator, sink: abi.qv_sink, gamma: int | None, channel: int, line: tuple[str, str] | None
 ) -> Propagator:
     hadron = Hadron(gamma, channel, sink.separation, tuple(sink.momentum))
+    before = others._history
     history = replace(
-        others._history.after_algebra(), origin=tuple(sink.origin), hadron=hadron, line=line, is_solved=None
+        before.after_algebra(),
+        origin=tuple(sink.origin),
+        hadron=hadron,
+        line=line,
+        other_sink=before.sink if any(each in (before.sink or "") for each in ("SHELL", "WALL")) else None,
+        is_solved=None,
+        solve=None,
+        sink=None,
     )
     return others._result(history, "qv_sequential_source", others._field, byref(sink))
 
@@ -58,7 +66,9 @@ def meson_sink(
 ) -> Propagator:
     """The sequential source of the meson with Gamma(gamma), so many time slices after its source.
 
-    If the propagator's sink is smeared, smear the result too, by Shell.smear_source.
+    If the propagator's sink is smeared, smear the result too: by wall_sink, or by smear_source of the quark's
+    Shell. For a boosted meson that is not the antiquark's. A sequential solve is used as its adjoint, so a
+    complex factor of this source acts as its conjugate.
     """
     with instance("antiquark", Propagator, antiquark).context._step("making a meson's sink"):
         sink = c_sink(antiquark, origin, boundary, gamma=gamma, separation=separation, momentum=momentum)
@@ -138,8 +148,17 @@ def check_pair(sequential: History, forward: History) -> Hadron:
         )
     if not sequential.is_solved:
         raise BadInput("the sequential source has not been solved for")
-    if forward.sink:
-        raise BadInput("the forward propagator ends at the current, so its sink must not be smeared")
+    if forward.source and not (forward.solve or forward.is_derived):
+        raise BadInput("the forward propagator is a source, which has not been solved for")
+    if is_sink_smeared(forward) or is_sink_smeared(sequential):
+        raise BadInput("both propagators end at the current, so their sinks must not be smeared")
+    if sequential.other_sink:
+        raise BadInput(
+            "the hadron's other lines have a smeared sink, so its sequential source must be smeared too; "
+            "to keep this line a point, use Shell(gauge).smear_source"
+        )
+    if sequential.action and forward.action and sequential.action.boundary != forward.action.boundary:
+        raise BadInput("the two propagators differ in the boundary of their actions")
     if forward.origin not in (None, sequential.origin):
         raise BadInput("the two propagators differ in the place of their sources")
     if (

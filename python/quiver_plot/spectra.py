@@ -168,7 +168,12 @@ def from_report(path: Path, channel: Channel) -> Iterator[Correlator]:
 
 
 def quarks_of(group: Any) -> Quarks:
-    return Quarks([ET.fromstring(group.attrs[f"{each}_record_xml"]) for each in ("first", "second")])
+    records = [ET.fromstring(group.attrs[f"{each}_record_xml"]) for each in ("first", "second")]
+    if any(each.find(".//FermionAction") is None for each in records):
+        raise ValueError(
+            f"{group.name} does not state its action, so nothing tells what it may be averaged with"
+        )
+    return Quarks(records)
 
 
 def momentum_index(group: Any, momentum: tuple[int, ...]) -> int:
@@ -178,8 +183,9 @@ def momentum_index(group: Any, momentum: tuple[int, ...]) -> int:
 
 
 def correlator_in(group: Any, path: Path, values: Reals, companions: Reals | None) -> Correlator:
-    """A spectrum's group is /cfg/source/mass/sink, or lies below that within /three-point."""
-    cfg, _, _, sink, *_ = group.name.removeprefix("/three-point").split("/")[1:]
+    """A job's group is /cfg/source/mass/sink, or below that within /three-point. A script's may be any."""
+    names: list[str] = group.name.removeprefix("/three-point").split("/")[1:]
+    cfg, sink = names[0], "".join(names[3:4])
     quarks = quarks_of(group)
     return Correlator(
         path=path,
