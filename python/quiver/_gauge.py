@@ -287,5 +287,5 @@ class Gauge(Handle, Exportable):
         progress = Progress(self.context, f"{condition} gauge").for_c("sweep {}")
         self._call("qv_gauge_fix", made, self, byref(fixing), byref(progress))
         return made._as_new_field(
-            xml("GaugeFix", [xml("Type", condition), xml("Config_info", [self._links.record])])
+            xml("GaugeFix", [xml("gauge", condition.capitalize()), xml("Config_info", [self._links.record])])
         )

@@ -33,6 +33,7 @@ ALWAYS_NAMED = "mass", "kappa", "source SourceType", "sink SinkType"
 OFTEN_NAMED = (
     *NAMES.values(),
     "links",
+    "gauge",
     "lattice",
     "coupling",
     "plaquette",
@@ -66,6 +67,8 @@ def traits_of(correlator: Correlator, hadron: str) -> Traits:
     traits = correlator.quarks.parameters() | correlator.links | {"slices": (str(len(correlator.values)),)}
     if hadron == "nucleon" and correlator.quarks.looks_back(len(correlator.values)):
         traits["baryon"] = ("16",)
+    if gauge := correlator.quarks.gauge_of_walls:
+        traits["gauge"] = (gauge,)
     return traits
 
 

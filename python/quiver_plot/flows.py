@@ -53,7 +53,7 @@ def read_flow(path: Path, energy: str) -> Flow:
         t0, improved_charge = (float(np.ravel(group.attrs[name])[0]) for name in ("t0", "improved_charge"))
         time = group["time"][()]
         return Flow(
-            name=f"{path.parent}/{texts['cfg']}",
+            name=f"{path.parent}/{texts['cfg'] or path.name}",
             lattice="x".join(texts["lattice"].split()),
             beta=normal(ET.fromstring(texts["record_xml"]).findtext(".//beta")),
             plaquette=1 - group["plaquette_energy"][0] / 36,

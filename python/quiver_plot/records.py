@@ -39,7 +39,7 @@ NAMES = {
     "wvfIntPar": "steps",
 }
 
-STAGGERED_ACTIONS = "QUIVER_STAGGERED", "QUIVER_ASQTAD", "QUIVER_HISQ"
+STAGGERED_ACTIONS = "QUIVER_STAGGERED", "QUIVER_ASQTAD", "QUIVER_HISQ", "QUIVER_GIVEN_LINKS"
 
 # The roots of Config_info for fields that are in no ensemble of a coupling.
 STARTS = "unit", "weak_field", "disordered"
@@ -106,6 +106,13 @@ class Quarks:
     @property
     def are_staggered(self) -> bool:
         return self.text("ForwardProp//FermAct") in STAGGERED_ACTIONS
+
+    @property
+    def gauge_of_walls(self) -> str:
+        """The gauge that was fixed, if a wall makes the correlator depend on it; or ""."""
+        ends = [self.text(f".//{tag}Type") for tag in ("Source", "Sink")]
+        has_wall = any("WALL" in each and "RAND" not in each for each in ends)
+        return self.text("Config_info//GaugeFix/gauge") if has_wall else ""
 
     @property
     def is_periodic(self) -> bool:

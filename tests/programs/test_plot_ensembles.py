@@ -155,3 +155,10 @@ def test_a_residual_curve_ends_at_the_true_residual():
     ]
     (axes,) = residuals.residual_figure([Path("a.xml")]).axes
     assert axes.lines[0].get_xydata()[-1].tolist() == np.max(columns, axis=0).tolist()
+
+
+def test_walls_in_a_fixed_gauge_are_not_mixed_with_others():
+    rest = f'{ACTION}<source type="wall" slice="0"/><spectrum file="{{cfg}}.h5" baryons="none"/>'
+    invert(f'<invert>{heatbaths("12")}<gauge-fix type="coulomb" tolerance="1e-4"/>{rest}</invert>')
+    invert(f"<invert>{heatbaths('34')}{rest}</invert>")
+    assert counts("*.h5") == {"mass 0.5, wall to point, gauge Coulomb": 2, "mass 0.5, wall to point": 2}

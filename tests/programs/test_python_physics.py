@@ -2,6 +2,7 @@
 
 import re
 import xml.etree.ElementTree as ET
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -394,6 +395,31 @@ def test_quiver_plot_draws_pythons_spectra(gauge):
         SOURCE / "python/quiver-plot", "mass", "0.h5", "1.h5", "2.h5", "--fit", "1", "3", "-o", "pion.png"
     )
     assert re.match(r"mass 0.5, shell to shell: .* on 3 gauge fields", done.stdout)
+
+
+def test_quiver_plot_knows_given_links_and_flows_without_a_name(gauge):
+    passes(
+        SETTING
+        + """
+        for n, seed in enumerate((1, 4, 2, 3)):
+            links = quiver.Gauge.generate(context, beta=5.9, sweeps=3, seed=seed)
+            flow = links.flow(0.1)
+            flow.write(f"flow-a{n}.h5"), flow.write(f"flow-b{n}.h5", cfg=f"cfg{n}")
+            naive = quiver.Staggered(links, mass=0.5, kind="naive")
+            for name, each in ("a", naive), ("b", quiver.Staggered.of_links(links, None, mass=0.5)):
+                propagator = quiver.Solver(each).solve(quiver.point(context, spins=1))
+                quiver.spectrum(propagator).write(f"mass-{name}{n}.h5")
+        """,
+        gauge,
+    )
+
+    def drawn(command, name):
+        files = [f"{command}-{name}{n}.h5" for n in range(4)]
+        python(SOURCE / "python/quiver-plot", command, *files, "--bin", "2", "-o", "x.png", "--csv", "x.csv")
+        return [line.split(",")[-3:] for line in Path("x.csv").read_text().splitlines()]
+
+    for command in "mass", "flow":
+        assert drawn(command, "a") == drawn(command, "b")
 
 
 def test_long_calls_show_progress_on_one_rank(gauge):
