@@ -160,7 +160,7 @@ class Context(Handle):
 
     @property
     def is_first(self) -> bool:
-        """True on one rank, which may print and write the results that all ranks have."""
+        """True on one rank, which may print the results that all have. A `write()` needs all ranks."""
         return not any(self.origin)
 
     def counts(self) -> dict[str, int]:
