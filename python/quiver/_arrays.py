@@ -109,6 +109,8 @@ def by_dlpack(name: str, given: Any) -> PlainArray:
 
 def plain_array(name: str, given: Any) -> PlainArray:
     """DLPack comes first: PyTorch's other interface does not tell of a pending conjugation."""
+    if isinstance(given, Exportable):
+        raise BadInput(f"the {name} must be an array here, and not a field: give its array()")
     if hasattr(given, "__dlpack_device__") and given.__dlpack_device__()[0] in (DL_CUDA, DL_CUDA_MANAGED):
         return by_dlpack(name, given)
     if hasattr(given, "__cuda_array_interface__"):

@@ -121,9 +121,11 @@ class Gauge(Handle, Exportable):
                 self._links = Links(context.lattice, 1, self.fingerprint, "<unit/>")
 
     @classmethod
-    def read(cls, path: FileName, comm: Communicator | None = None, **options: Any) -> Gauge:
+    def read(
+        cls, path: FileName, comm: Communicator | None = None, *, any_links: bool = False, **options: Any
+    ) -> Gauge:
         """In a new context with the file's lattice. The options are those of a Context."""
-        return cls(Context(path, comm, **options), path)
+        return cls(Context(path, comm, **options), path, any_links=any_links)
 
     @classmethod
     def generate(cls, context: Context, *, beta: float, sweeps: int, seed: int) -> Gauge:

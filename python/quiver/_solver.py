@@ -16,7 +16,7 @@ from quiver._arrays import plain_array
 from quiver._context import parent
 from quiver._eigenspace import Eigenspace
 from quiver._errors import BadInput, Cancelled, NotConverged, QuiverError
-from quiver._field import SPINOR, Field
+from quiver._field import COLOUR_VECTOR, SPINOR, Field
 from quiver._handle import Handle
 from quiver._history import History
 from quiver._mobius import Mobius
@@ -171,6 +171,8 @@ class Solver(Handle):
         """In batches, if the solver has fewer columns. A domain wall's slices fill a batch by themselves."""
         with self._checking("checking the quarks"):
             source._history.require_links(self._operator._links, "the source")
+            if source._field.record == SPINOR and self._operator._record == COLOUR_VECTOR:
+                raise BadInput("staggered quarks have no spin: make the source with spins=1")
             if guess is not None and (walls or not self._options.use_guess):
                 raise BadInput("a guess needs a Solver with use_guess=True, and no fifth dimension")
             b, first_guess = source._field, None if guess is None else instance("guess", Quarks, guess)._field

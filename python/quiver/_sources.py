@@ -123,6 +123,8 @@ def noise(
     context = parent("gauge", Gauge, gauge).context
     with context._step("making noise"):
         diluted, record = names_in("dilution", dilution, Dilution), record_for(spins)
+        if "spin" in diluted and record == COLOUR_VECTOR:
+            raise BadInput("staggered quarks have no spin to dilute")
         source = c_source(
             "noise",
             at=(0, 0, 0, 0 if slice is None else slice),

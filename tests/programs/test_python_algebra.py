@@ -86,6 +86,9 @@ def test_links_are_matrices_too(gauge, ranks, library):
         + """
         assert (gauge.numpy() == own(links, 3)).all()
         assert (quiver.gauge_of(quiver.links_of(gauge)).numpy() == own(links, 3)).all()
+        quiver.gauge_of([2 * each for each in quiver.links_of(gauge)]).write("twice.h5")
+        twice = quiver.Gauge.read("twice.h5", any_links=True, threads=1)
+        assert twice.plaquette() == pytest.approx(16 * gauge.plaquette())
         unit, total = quiver.identity(context, spins=1), 0
         for mu in range(4):
             for nu in range(mu):
@@ -221,6 +224,9 @@ def test_misuse_is_named_on_all_ranks(gauge, ranks):
             (lambda: quiver.Shell(gauge, displacement=(1, 1, 0)).sink(point), "one axis"),
             (lambda: gauge.flow(1, step=0.5), "stable"),
             (lambda: quiver.gamma("q"), "no product"),
+            (lambda: quiver.Propagator(context, point), r"give its array\\(\\)"),
+            (lambda: quiver.Solver(quiver.Staggered(gauge, mass=1)).solve(point), "spins=1"),
+            (lambda: quiver.noise(gauge, 1, dilution="spin", spins=1), "no spin to dilute"),
             (lambda: quiver.Context("missing.lime"), "missing.lime"),
         ]:
             with pytest.raises(quiver.BadInput, match=message):
