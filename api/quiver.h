@@ -705,15 +705,15 @@ typedef struct {
     double *meson_values;   /* complex, by [n of Gamma(n)][momentum][t] */
     double *baryon_values;  /* complex, by [baryon that is asked for][momentum][t] */
     double *current_values; /* real, by [current][t]: nine vector currents and two axial ones, at rest */
-    /* The rest of the action's boundary, and its phases, for the currents with a link. */
-    double space_boundary[3], phases[4];
+    /* The rest of the boundary, and the phases of each propagator's action, for the currents with a link. */
+    double space_boundary[3], first_phases[4], second_phases[4];
 } qv_spectrum;
-#define QV_SPECTRUM_INIT                                               \
-    {                                                                  \
-        sizeof(qv_spectrum), -1, 0, 0, 0, NULL, NULL, NULL, {1, 1, 1}, \
-        {                                                              \
-            0, 0, 0, 0                                                 \
-        }                                                              \
+#define QV_SPECTRUM_INIT                                                             \
+    {                                                                                \
+        sizeof(qv_spectrum), -1, 0, 0, 0, NULL, NULL, NULL, {1, 1, 1}, {0, 0, 0, 0}, \
+        {                                                                            \
+            0, 0, 0, 0                                                               \
+        }                                                                            \
     }
 
 /* A meson has the quark of the propagator `first` and the antiquark of `second`. A baryon has `first` twice.
@@ -747,17 +747,18 @@ qv_status qv_sequential_source(qv_field *out, const qv_field *others, const qv_s
 
 typedef struct {
     size_t size;
-    int source_gamma; /* that of a meson, or 0 for the proton */
-    /* Those of the action, for the operators with a link. `hopping` is nu / xi0 in space. */
+    int source_gamma; /* that of a meson, or 0 for the proton; the default is the pion's, as in qv_sink */
+    /* Those of the forward solve's action, for the operators with a link. `hopping` is nu / xi0 in space. */
     double boundary[4], phases[4], hopping[4];
+    double phase_change[4]; /* the sequential solve's phases minus those */
     /* The complex results; what is NULL is not computed. */
     double *local;     /* [n of Gamma(n)][momentum][t] */
     double *conserved; /* [mu][momentum][t]: Wilson's point-split current */
     double *one_link;  /* [mu][forward, backward][n][momentum][t] */
 } qv_currents;
-#define QV_CURRENTS_INIT                                                                    \
-    {                                                                                       \
-        sizeof(qv_currents), 0, {1, 1, 1, -1}, {0, 0, 0, 0}, {1, 1, 1, 1}, NULL, NULL, NULL \
+#define QV_CURRENTS_INIT                                                                                   \
+    {                                                                                                      \
+        sizeof(qv_currents), 15, {1, 1, 1, -1}, {0, 0, 0, 0}, {1, 1, 1, 1}, {0, 0, 0, 0}, NULL, NULL, NULL \
     }
 
 /* The forward propagator has no sink smearing. Only operators with a link need the links. */

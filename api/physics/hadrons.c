@@ -19,6 +19,20 @@ static void give_spectrum(const qv_spectrum *places, const struct spectrum *foun
         memcpy(places->current_values, found->currents, sizeof(double[CURRENTS]) * found->slices);
 }
 
+/* Collective. */
+static struct link_factors link_factors_of(qv_context *context, const qv_spectrum *spectrum,
+                                           const double phases[4])
+{
+    const double *space = spectrum->space_boundary;
+    const struct link_factors factors = {.boundary = {space[0], space[1], space[2], spectrum->time_boundary},
+                                         .phases = {XYZT(phases)}};
+    for (int mu = 0; mu < 4; mu++)
+        require(context, isfinite(factors.boundary[mu] + factors.phases[mu]),
+                "a boundary or a phase is not finite");
+    AGREED_ON(context, "the boundary and the phases", XYZT(factors.boundary), XYZT(factors.phases));
+    return factors;
+}
+
 qv_status qv_measure_spectrum(const qv_field *first, const qv_field *second, const qv_gauge *gauge,
                               const qv_projection *projection, const qv_spectrum *spectrum)
 {
@@ -38,13 +52,12 @@ qv_status qv_measure_spectrum(const qv_field *first, const qv_field *second, con
         (!own.current_values || require_links(context, gauge));
     AGREED_ON(context, "the spectrum", field_signature(first), links_signature(gauge), own.time_boundary,
               !own.time_reversal, baryons, !own.has_own_antiquark, !own.meson_values, !own.current_values);
-    const struct link_factors factors = {
-        .boundary = {own.space_boundary[0], own.space_boundary[1], own.space_boundary[2], own.time_boundary},
-        .phases = {XYZT(own.phases)}};
-    for (int mu = 0; mu < 4; mu++)
-        require(context, isfinite(factors.boundary[mu] + factors.phases[mu]),
-                "a boundary or a phase is not finite");
-    AGREED_ON(context, "the boundary and the phases", XYZT(factors.boundary), XYZT(factors.phases));
+    const struct link_factors factors[2] = {link_factors_of(context, &own, own.first_phases),
+                                            link_factors_of(context, &own, own.second_phases)};
+    require(context,
+            !baryons || !own.time_reversal || (own.first_phases[3] == 0 && own.second_phases[3] == 0),
+            "with a phase in time, a baryon's mirror image has another phase, so time reversal cannot "
+            "average them");
     if (!take_projection(context, &chosen, projection) || !fit)
         return end_call(context);
 
@@ -57,7 +70,7 @@ qv_status qv_measure_spectrum(const qv_field *first, const qv_field *second, con
                                        .frame = chosen.frame,
                                        .boundary = own.time_boundary,
                                        .has_link_factors = true,
-                                       .link_factors = {factors, factors}};
+                                       .link_factors = {factors[0], factors[1]}};
     struct pool scratch = {.device = &context->core.domain.device};
     struct spectrum found;
     measure_spectrum(&found, &scratch, &plan, &first->field, &second->field,

@@ -83,7 +83,8 @@ static struct insertion_plan plan_of(const qv_currents *currents, const struct p
                                   .source_gamma = currents->source_gamma,
                                   .gammas = {[NO_LINK] = currents->local ? ALL_GAMMAS : 0},
                                   .boundary = {XYZT(currents->boundary)},
-                                  .phases = {XYZT(currents->phases)}};
+                                  .phases = {XYZT(currents->phases)},
+                                  .phase_change = {XYZT(currents->phase_change)}};
     for (int mu = 0; mu < 4 && currents->conserved; mu++)
         plan_point_split_current(&plan, mu, 1 << mu);
     for (int path = 0; path < NO_LINK && currents->one_link; path++)
@@ -118,10 +119,11 @@ qv_status qv_measure_currents(const qv_field *sequential, const qv_field *forwar
         require(context, own.source_gamma >= 0 && own.source_gamma < GAMMAS, "gamma must be from 0 to 15") &&
         (!uses_links || require_links(context, gauge));
     for (int mu = 0; mu < 4; mu++)
-        require(context, isfinite(own.boundary[mu] + own.phases[mu] + own.hopping[mu]),
+        require(context, isfinite(own.boundary[mu] + own.phases[mu] + own.phase_change[mu] + own.hopping[mu]),
                 "a boundary, a phase or a hopping is not finite");
     AGREED_ON(context, "the currents", links_signature(gauge), own.source_gamma, XYZT(own.boundary),
               XYZT(own.phases), XYZT(own.hopping), !own.local, !own.conserved, !own.one_link);
+    AGREED_ON(context, "the change of the phases", XYZT(own.phase_change));
     if (!take_projection(context, &chosen, projection) || !fit)
         return end_call(context);
 

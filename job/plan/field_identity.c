@@ -162,6 +162,12 @@ static bool are_equally_smooth(const struct field_identity *a, const struct fiel
            ENSEMBLE_SPREAD * (1 - fmin(a->plaquette, b->plaquette)) + STATED_PLAQUETTE;
 }
 
+/* Such copies may be equally smooth by chance. */
+static bool are_smeared_in_two_ways(const struct field_identity *a, const struct field_identity *b)
+{
+    return have_one_record(a, b) && differ_by_smearing(a, b) && *a->smearings && *b->smearings;
+}
+
 /* Neighbours in a Markov chain can be as near as a smeared copy, but they are equally smooth. */
 static enum kinship compare_links(const struct field_identity *a, const struct field_identity *b)
 {
@@ -169,7 +175,7 @@ static enum kinship compare_links(const struct field_identity *a, const struct f
     const enum kinship records = compare_records(a, b);
     if (distance <= COPY_DISTANCE && fabs(a->plaquette - b->plaquette) <= STATED_PLAQUETTE)
         return SAME_FIELD;
-    if (are_equally_smooth(a, b))
+    if (are_equally_smooth(a, b) && !are_smeared_in_two_ways(a, b))
         return distance > NEAR_DISTANCE ? OTHER_FIELD : UNCERTAIN;
     if (distance > SMEARED_DISTANCE)
         return records == SAME_FIELD ? UNCERTAIN : OTHER_FIELD;

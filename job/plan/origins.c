@@ -3,12 +3,19 @@
 #include <math.h>
 #include <string.h>
 
+/* By a script, which then states any links that it has used. */
+static bool is_derived(const struct ending *source)
+{
+    static const char mark[] = "QUIVER_DERIVED_";
+    return !strncmp(source->type, mark, strlen(mark));
+}
+
 /* A source that takes the links into account at all, a propagator, or what claims a field in its record. */
 static bool belongs_to_a_field(const struct task *maker)
 {
     const struct provenance *p = &maker->provenance;
     if (p->stage == SOURCE)
-        return p->source.uses_links;
+        return p->source.uses_links || (is_derived(&p->source) && maker->origin->identity.kind);
     return is_solved_stage(p->stage) || is_sequential_stage(p->stage) || maker->origin->identity.kind;
 }
 

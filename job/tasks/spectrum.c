@@ -69,7 +69,7 @@ static const struct parameter parameters[] = {
 
 /* What two propagators differ in that keeps them from being contracted, or NULL. */
 static const char *difference_between(const struct provenance *a, const struct provenance *b,
-                                      bool for_baryons)
+                                      bool for_baryons, bool as_in_chroma)
 {
     if (a->frame.direction != b->frame.direction || a->frame.slice != b->frame.slice)
         return "slice of their sources";
@@ -79,6 +79,9 @@ static const char *difference_between(const struct provenance *a, const struct p
         return "type of their sinks";
     if (for_baryons && memcmp(a->boundary, b->boundary, sizeof a->boundary) != 0)
         return "boundary";
+    for (int mu = 0; mu < 4 && !as_in_chroma; mu++)
+        if (a->boundary[mu] * b->boundary[mu] < 0)
+            return "boundary";
     return NULL;
 }
 
@@ -124,7 +127,7 @@ static void check_propagators(const struct job *job, const struct task *task)
     require_stage(job, task, FIRST, SINK_SMEARED);
     require_stage(job, task, SECOND, SINK_SMEARED);
     const struct provenance *a = &task->operand[FIRST]->provenance, *b = &task->operand[SECOND]->provenance;
-    const char *difference = difference_between(a, b, plan_of(task)->baryons);
+    const char *difference = difference_between(a, b, plan_of(task)->baryons, job->is_chroma);
     if (difference)
         xml_fail(&job->xml, task->node, "the two propagators differ in the %s", difference);
     if (job->quarks == OF_SPINORS)
@@ -141,11 +144,36 @@ static void warn_of_equal_ends(const struct job *job, const struct task *task)
     const struct provenance *a = &task->operand[FIRST]->provenance, *b = &task->operand[SECOND]->provenance;
     const bool shares_source = !is_isotropic(&a->source) && lean_alike(&a->source, &b->source);
     const bool shares_sink = !is_isotropic(&a->sink) && lean_alike(&a->sink, &b->sink);
-    if (!job->is_chroma && (shares_source || shares_sink))
+    if (!job->is_chroma && plan_of(task)->mesons && (shares_source || shares_sink))
         xml_log(
             &job->xml, task->node, LOG_WARNING,
             "the antiquark's propagator has the quark's own boost, momentum or displacement, so these cancel "
             "in the mesons");
+}
+
+static bool is_extended(const struct ending *ending)
+{
+    return ending->profile != POINT || ending->uses_links;
+}
+
+/* For the short dialect. A Chroma job gets what Chroma gives. */
+static void check_boundary(const struct job *job, const struct task *task)
+{
+    const struct provenance *a = &task->operand[FIRST]->provenance, *b = &task->operand[SECOND]->provenance;
+    const struct spectrum_plan *plan = plan_of(task);
+    const int time = a->frame.direction;
+    if (plan->baryons && plan->time_reversal && (a->phases[time] != 0 || b->phases[time] != 0))
+        xml_fail(&job->xml, task->node,
+                 "with a phase in time, a baryon's mirror image has another phase, so time-reversal cannot "
+                 "average them");
+    bool is_antiperiodic = false;
+    for (int mu = 0; mu < 4; mu++)
+        is_antiperiodic |= mu != time && a->boundary[mu] < 0;
+    if (is_antiperiodic && (plan->baryons || is_extended(&a->source) || is_extended(&a->sink)))
+        xml_log(&job->xml, task->node, LOG_WARNING,
+                "with an antiperiodic boundary in space, baryons, shells and walls depend on how far the "
+                "source is from it; "
+                "a boundary of 1 with a phase of 1 gives the same quarks without that");
 }
 
 /* A boundary that a record does not state is periodic. */
@@ -168,6 +196,8 @@ static void bind_spectrum(const struct binding *binding, struct task *task)
     struct spectrum_plan *plan = plan_of(task);
     check_propagators(binding->job, task);
     warn_of_equal_ends(binding->job, task);
+    if (!binding->job->is_chroma)
+        check_boundary(binding->job, task);
     plan->frame = quark->frame;
     plan->boundary = quark->boundary[quark->frame.direction];
     plan->currents &= quark->sink.profile == POINT && (binding->job->is_chroma || !quark->sink.uses_links);

@@ -226,7 +226,7 @@ class qv_spectrum(Structure):
         (c_int, "time_boundary time_reversal baryons has_own_antiquark"),
         (c_void_p, "meson_values baryon_values current_values"),
         (c_double * 3, "space_boundary"),
-        (c_double * 4, "phases"),
+        (c_double * 4, "first_phases second_phases"),
     )
 
 
@@ -245,7 +245,7 @@ class qv_currents(Structure):
     _fields_ = members(
         (c_size_t, "size"),
         (c_int, "source_gamma"),
-        (c_double * 4, "boundary phases hopping"),
+        (c_double * 4, "boundary phases hopping phase_change"),
         (c_void_p, "local conserved one_link"),
     )
 

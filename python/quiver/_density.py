@@ -81,7 +81,7 @@ class Density:
         """
         with self.context._step("projecting a density"):
             listed = momentum_list(momenta)
-            if origin is None and self._history.is_disputed("origin"):
+            if origin is None and "origin" in self._history.disputed:
                 raise BadInput("the quarks have sources in different places: give an origin=(x, y, z, t)")
             start = (self._history.origin or (0, 0, 0, 0)) if origin is None else origin
             c_projection(listed, start)

@@ -125,17 +125,45 @@ def check_source(history: History, momenta: Integers, is_staggered: bool) -> Non
         raise BadInput("a spectrum needs a point, a shell or a wall as its source; for noise, use one_end")
     if is_noise and (momenta.any() or history.origin is None):
         raise BadInput("noise gives only a pion at rest, and only if it is on one time slice")
+    if history.has_wall_sink and momenta.any(axis=1).all():
+        raise BadInput("a wall sink is at rest, so it gives nothing at these momenta")
 
 
-def is_sink_smeared(history: History) -> bool:
-    return any(tag in (history.sink or "") for tag in ("SHELL_SINK", "WALL_SINK", "<disp_dir>"))
+def actions_of(
+    quark: History,
+    antiquark: History,
+    boundary: Sequence[float] | None,
+    phases: Sequence[float] | None,
+    needed: set[str],
+) -> tuple[Action, Action]:
+    """A propagator that does not know its action has the other's. What is not `needed` may be unknown."""
+    known = [each.action for each in (quark, antiquark) if each.action]
+    given = {name: value for name, value in (("boundary", boundary), ("phases", phases)) if value is not None}
+    if missing := [] if known else sorted(needed - set(given)):
+        raise BadInput(f"the propagators have no known action: give its {' and '.join(missing)}")
+    checked = filled(abi.qv_currents, **given)
+    changes: dict[str, Any] = {name: tuple(getattr(checked, name)) for name in given}
+    known = known or [Action((1, 1, 1, 0))]
+    first, second = (replace(each, **changes) for each in (known[0], known[-1]))
+    if first.boundary != second.boundary:
+        raise BadInput("the two propagators differ in the boundary of their actions")
+    return first, second
+
+
+def warn_of_antiperiodic_space(history: History, action: Action, has_baryons: bool) -> None:
+    is_extended = history.has_smeared_sink or history.source_type not in (None, "POINT_SOURCE")
+    if min(action.boundary[:3]) < 0 and (has_baryons or is_extended):
+        logging.getLogger("quiver").warning(
+            "with an antiperiodic boundary in space, baryons, shells and walls depend on how far the source "
+            "is from it; a boundary of 1 with a phase of 1 gives the same quarks without that"
+        )
 
 
 def check_currents(history: History, gauge: Gauge) -> None:
     history.require_links_of_solve(gauge._links, "the propagator")
     if history.action and history.action.has_walls:
         raise BadInput("the currents are Wilson's point-split ones, which domain-wall quarks do not conserve")
-    if is_sink_smeared(history):
+    if history.has_smeared_sink:
         raise BadInput("the propagator ends at the currents, so its sink must not be smeared")
 
 
@@ -167,12 +195,13 @@ def spectrum(
     currents: Gauge | None = None,
     origin: Sequence[int] | None = None,
     boundary: Sequence[float] | None = None,
+    phases: Sequence[float] | None = None,
 ) -> Spectrum:
     """The 16 mesons, and baryons, which have `quark` twice and `antiquark` once.
 
     The default baryon is the nucleon, for one propagator of spinors. `currents` takes the action's links, and
-    adds the vector and axial currents. `origin` and `boundary` are needed only for propagators that do not
-    know them.
+    adds the vector and axial currents. `origin`, `boundary` and `phases` are needed only for propagators that
+    do not know them.
     """
     context = instance("quark", Propagator, quark).context
     with context._step("measuring a spectrum"):
@@ -190,13 +219,14 @@ def spectrum(
         c_projection(all_momenta, start)
         if second._history.links:
             quark._history.require_links(second._history.links, "the antiquark")
-        needs_action = numbers or currents is not None
-        action = action_of(history, boundary) if needs_action else Action((1, 1, 1, 0))
+        needed = {"boundary", "phases"} if currents is not None else {"boundary"} if numbers else set()
+        action, second_action = actions_of(quark._history, second._history, boundary, phases, needed)
         options = filled(
             abi.qv_spectrum,
             time_boundary=int(action.boundary[3]),
             space_boundary=action.boundary[:3],
-            phases=action.phases,
+            first_phases=action.phases,
+            second_phases=second_action.phases,
             time_reversal=time_reversal,
             baryons=sum(1 << each for each in numbers),
         )
@@ -205,6 +235,7 @@ def spectrum(
                 check_currents(each._history, instance("currents", Gauge, currents))
     if context.is_first:
         warn_of_own_antiquark(quark._history, second._history)
+        warn_of_antiperiodic_space(history, action, bool(numbers))
     slices = context.lattice[3]
     current_values = None if currents is None else np.zeros((CURRENTS, slices))
 

@@ -68,18 +68,36 @@ class History:
         disputed = set()
         for name in (each.name for each in fields(self) if each.name != "disputed"):
             known = {getattr(each, name) for each in parts} - {None}
-            if len(known) > 1 or any(each.is_disputed(name) for each in parts):
+            if len(known) > 1 or any(name in each.disputed for each in parts):
                 disputed.add(name)
             elif known:
                 kept[name] = known.pop()
         if links:
             kept["links"] = links[0]
+            disputed.discard("links")
         merged = History(**kept, disputed=frozenset(disputed))
         return replace(merged, is_solved=merged.is_solved or None, has_checked_tails=False, is_derived=True)
 
-    def is_disputed(self, name: str) -> bool:
-        """A later step may have settled it, as a solve does the action."""
-        return name in self.disputed and getattr(self, name) is None
+    def settled(self, **members: Any) -> History:
+        """After a step that decides these members, as a solve does the action."""
+        return replace(self, **members, disputed=self.disputed - set(members))
+
+    def after_using(self, links: Links, what: str) -> History:
+        """For a shift or a smearing. Unit links serve any field."""
+        if links.are_unit:
+            return self.after_algebra()
+        self.require_links(links, what)
+        return self.after_algebra(History(links=links))
+
+    @property
+    def has_smeared_sink(self) -> bool:
+        return "sink" in self.disputed or any(
+            tag in (self.sink or "") for tag in ("SHELL_SINK", "WALL_SINK", "<disp_dir>")
+        )
+
+    @property
+    def has_wall_sink(self) -> bool:
+        return "WALL_SINK" in (self.sink or "")
 
     def require_links(self, links: Links, what: str) -> None:
         if self.links and self.links != links and kinship(self.links, links) == "other":
@@ -156,6 +174,9 @@ def links_behind(root: ET.Element, links: Links, path: object, warns: bool) -> L
     made_on = None if config is None else links_in(config, links.lattice)
     if root.tag == "MakeSource":
         uses_links = any(root.find(f"PropSource//{tag}") is not None for tag in ("SmearingParam", "disp_dir"))
+        uses_links |= bool(made_on) and root.findtext("PropSource//SourceType", "").strip().startswith(
+            DERIVED
+        )
         if not uses_links or (made_on and made_on.are_unit):
             return None
     found = "uncertain" if made_on is None else kinship(made_on, links)
@@ -173,6 +194,7 @@ def history_in(record: str, links: Links, path: object, warns: bool) -> History:
     root = parsed(record)
     if root is None:
         return History(links=links)
+    own_links = links_behind(root, links, path, warns)
     source_type = root.findtext("PropSource//SourceType", "").strip()
     for each in root.iterfind("PropSource//SourceType"):
         each.text = source_type.removeprefix(DERIVED)
@@ -184,7 +206,7 @@ def history_in(record: str, links: Links, path: object, warns: bool) -> History:
         origin_in(root),
         source_type.removeprefix(DERIVED) or None,
         action_in(root),
-        links_behind(root, links, path, warns),
+        own_links,
         smoothness_in(root),
         is_derived=source_type.startswith(DERIVED),
         source=source,

@@ -136,11 +136,14 @@ class Operator(Handle):
         with self._gate.call():
             with self._checking("applying an operator"):
                 arguments = self._pointer, number_of(form, abi.Form), integer("adjoint", adjoint)
-                given = spinors._field._pointer if isinstance(spinors, Quarks) else None
+                given = None
+                if isinstance(spinors, Quarks):
+                    given = spinors._field._pointer
+                    history = spinors._history.after_using(self._links, "the field")
             if given:
                 made = Field.zeros(self.context, self._record, spinors._field.columns)
                 self._check(library().qv_operator_apply(*arguments, made._raw, given))
-                return spinors._of(made, spinors._history.after_algebra())
+                return spinors._of(made, history)
             with (
                 Field.of(self.context, self._record, spinors) as array,
                 Field.zeros(self.context, self._record, array.columns) as out,

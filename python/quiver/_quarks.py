@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from ctypes import byref, c_int
-from dataclasses import replace
 from numbers import Complex
 from typing import Any, Literal, TypeVar
 
@@ -165,6 +164,7 @@ class Quarks(Exportable):
         """self^+ other over the whole lattice, for each column."""
         with self.context._step("taking an inner product"):
             right = instance("the other", Quarks, other)._field
+            self._history.after_algebra(other._history)  # which refuses another gauge field
         products = np.zeros(self._field.columns, complex)
         self.context._call("qv_field_inner", self._field, right, address(products))
         return products
@@ -185,9 +185,9 @@ class Quarks(Exportable):
         """
         with self.context._step("shifting quarks"):
             mu = number_of(direction, Axis) if isinstance(direction, str) else integer("direction", direction)
-            self._history.require_links(instance("gauge", Gauge, gauge)._links, "the shifted field")
+            history = self._history.after_using(instance("gauge", Gauge, gauge)._links, "the shifted field")
             count = integer("sites", sites)
-        return self._result(self._history.after_algebra(), "qv_field_shift", self._field, gauge, mu, count)
+        return self._result(history, "qv_field_shift", self._field, gauge, mu, count)
 
     def column(self, first: int, count: int | None = None) -> Quarks:
         """One column, or so many from that one on. A propagator's are numbered 3 spin + colour."""
@@ -302,11 +302,18 @@ class Propagator(Quarks):
 
     def wall_sink(self) -> Propagator:
         """Each site gets the sum over its time slice. That needs a fixed gauge."""
-        return self._result(with_sink(self._history, "WALL_SINK", {}), "qv_field_sum_slices", self._field)
+        history = self._history
+        if (
+            history.source_type == "WALL_SOURCE"
+            and "<mom>" in (history.source or "")
+            and not history.is_derived
+        ):
+            raise BadInput("a wall sink takes only quarks at rest, and a wall with a momentum has none")
+        return self._result(with_sink(history, "WALL_SINK", {}), "qv_field_sum_slices", self._field)
 
 
 def with_sink(history: History, kind: str, tags: dict[str, Any]) -> History:
     """A record has only the last smearing of a sink."""
-    history = replace(history.after_algebra() if history.sink else history, other_sink=None)
+    history = (history.after_algebra() if history.sink else history).settled(other_sink=None)
     sink = {"version": 1 if kind == "WALL_SINK" else 2, "SinkType": kind, "j_decay": 3, **tags}
-    return replace(history, sink=xml("PropSink", {"version": 5, "Sink": sink, "j_decay": 3}))
+    return history.settled(sink=xml("PropSink", {"version": 5, "Sink": sink, "j_decay": 3}))

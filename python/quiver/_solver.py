@@ -241,8 +241,7 @@ class Solver(Handle):
         """Only a whole solution of M x = b is a propagator that a record can describe."""
         operator, options, before = self._operator, self._options, source._history
         is_plain = not (options.form or options.equations)
-        history = replace(
-            before.after_algebra(),
+        history = before.after_algebra().settled(
             action=operator._action,
             links=operator._links,
             solved_on=operator._links.smoothness,

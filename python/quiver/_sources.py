@@ -187,7 +187,7 @@ class Shell:
 
     @property
     def _links(self) -> Links | None:
-        """A source that is smeared on unit links serves any field."""
+        """Unit links serve any field."""
         return None if self.gauge._links.are_unit else self.gauge._links
 
     def _tags(self) -> dict[str, Any]:
@@ -223,7 +223,7 @@ class Shell:
     def _history_of_smeared_source(self, before: History) -> History:
         if before.origin and before == source_history("POINT_SOURCE", before.origin, {}):
             return self._source_history(before.origin)
-        history = replace(before.after_algebra(History(links=self._links)), other_sink=None)
+        history = before.after_algebra(History(links=self._links)).settled(other_sink=None)
         if not history.source or history.hadron or "<SmearedLinks" in history.source:
             return history
         root = ET.fromstring(history.source)
@@ -240,7 +240,8 @@ class Shell:
     def _smeared(self, quarks: Kind, is_source: bool) -> Kind:
         with self.gauge._step("smearing quarks"):
             before = instance("quarks", Quarks, quarks)._history
-            before.require_links(self.gauge._links, "the smeared field")
+            if self._links:
+                before.require_links(self._links, "the smeared field")
             self._check_open_line(before.other_sink, bool(before.hadron and before.hadron.gamma is not None))
         kind = "SHELL_SINK" if self._shell.steps else "POINT_SINK"
         history = (

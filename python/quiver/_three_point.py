@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from ctypes import byref
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -14,7 +14,15 @@ from quiver._context import Context
 from quiver._errors import BadInput
 from quiver._files import write_group
 from quiver._gauge import Gauge
-from quiver._hadrons import GAMMAS, NUCLEON, PION, action_of, is_sink_smeared, origin_of
+from quiver._hadrons import (
+    GAMMAS,
+    NUCLEON,
+    PION,
+    action_of,
+    origin_of,
+    warn_of_antiperiodic_space,
+    warn_of_own_antiquark,
+)
 from quiver._history import Hadron, History
 from quiver._momenta import AT_REST, Integers, Momenta, c_projection, in_batches, momentum_list
 from quiver._quarks import Propagator
@@ -29,12 +37,15 @@ def c_sink(
     others: Propagator, origin: Sequence[int] | None, boundary: Sequence[float] | None, **members: object
 ) -> abi.qv_sink:
     history = others._history
-    return filled(
-        abi.qv_sink,
-        origin=origin_of(history, origin),
-        time_boundary=int(action_of(history, boundary).boundary[3]),
-        **members,
+    action = action_of(history, boundary)
+    sink = filled(
+        abi.qv_sink, origin=origin_of(history, origin), time_boundary=int(action.boundary[3]), **members
     )
+    if history.has_wall_sink and any(sink.momentum):
+        raise BadInput("a wall sink is at rest, so it takes no momentum")
+    if others.context.is_first:
+        warn_of_antiperiodic_space(history, action, bool(sink.line))
+    return sink
 
 
 def open_line(
@@ -42,12 +53,12 @@ def open_line(
 ) -> Propagator:
     hadron = Hadron(gamma, channel, sink.separation, tuple(sink.momentum))
     before = others._history
-    history = replace(
-        before.after_algebra(),
+    is_spread = "sink" in before.disputed or any(each in (before.sink or "") for each in ("SHELL", "WALL"))
+    history = before.after_algebra().settled(
         origin=tuple(sink.origin),
         hadron=hadron,
         line=line,
-        other_sink=before.sink if any(each in (before.sink or "") for each in ("SHELL", "WALL")) else None,
+        other_sink=(before.sink or "<PropSink/>") if is_spread else None,
         is_solved=None,
         solve=None,
         sink=None,
@@ -116,60 +127,84 @@ class Currents:
     conserved: Complexes | None
     one_link: Complexes | None
     _context: Context = field(repr=False)
-    _hadron: Hadron = field(repr=False)
     _forward: History = field(repr=False)
     _sequential: History = field(repr=False)
 
     def write(self, path: FileName, group: str, *, if_exists: abi.IfExists = "refuse") -> None:
         """As the group of one sequential solve in the file of a job's <three-point>."""
-        hadron = self._hadron
         quark, spin = self._sequential.line or (None, None)
+        hadron = self._sequential.hadron
         tables = {
             "momenta": self.momenta,
-            "sink_momentum": hadron.momentum,
+            "sink_momentum": hadron and hadron.momentum,
             "local": self.local,
             "conserved": self.conserved,
             "one_link": self.one_link,
             "first_record_xml": self._forward.record(),
             "second_record_xml": self._sequential.record(),
-            "hadron": "nucleon" if hadron.gamma is None else "meson",
-            "separation": hadron.separation,
-            "two_point_channel": hadron.channel,
+            "hadron": hadron and ("nucleon" if hadron.gamma is None else "meson"),
+            "separation": hadron and hadron.separation,
+            "two_point_channel": hadron and hadron.channel,
             "quark": quark,
             "spin": spin,
         }
         write_group(self._context, path, group, if_exists, tables)
 
 
-def check_pair(sequential: History, forward: History) -> Hadron:
+def gamma_of(sequential: History, given: int | None) -> int:
+    if given is not None:
+        return given
     if sequential.hadron is None:
         raise BadInput(
-            "the first propagator must solve for the sequential source of one hadron and separation"
+            "the first propagator is not known to solve for the sequential source of one hadron; "
+            "if it does, give the source_gamma of its meson, or 0 for a proton"
         )
-    if not sequential.is_solved:
+    return sequential.hadron.gamma or 0
+
+
+def check_stages(sequential: History, forward: History) -> None:
+    if (sequential.hadron or sequential.source) and not (sequential.is_solved or sequential.solve):
         raise BadInput("the sequential source has not been solved for")
     if forward.source and not (forward.solve or forward.is_derived):
         raise BadInput("the forward propagator is a source, which has not been solved for")
-    if is_sink_smeared(forward) or is_sink_smeared(sequential):
+    if forward.has_smeared_sink or sequential.has_smeared_sink:
         raise BadInput("both propagators end at the current, so their sinks must not be smeared")
-    if sequential.other_sink:
+    if sequential.other_sink or "other_sink" in sequential.disputed:
         raise BadInput(
             "the hadron's other lines have a smeared sink, so its sequential source must be smeared too; "
             "to keep this line a point, use Shell(gauge).smear_source"
         )
-    if sequential.action and forward.action and sequential.action.boundary != forward.action.boundary:
-        raise BadInput("the two propagators differ in the boundary of their actions")
-    if forward.origin not in (None, sequential.origin):
+
+
+def check_pair(sequential: History, forward: History, changes_flavour: bool) -> None:
+    if sequential.origin and forward.origin and forward.origin != sequential.origin:
         raise BadInput("the two propagators differ in the place of their sources")
-    if (
-        sequential.action
-        and forward.action
-        and sequential.action.twisted_mass * forward.action.twisted_mass > 0
-    ):
-        raise BadInput("a sequential solve is used as its adjoint, so it needs the opposite twisted mass")
     if forward.links:
         sequential.require_links(forward.links, "the sequential propagator")
-    return sequential.hadron
+    if not (sequential.action and forward.action):
+        return
+    if sequential.action.boundary != forward.action.boundary:
+        raise BadInput("the two propagators differ in the boundary of their actions")
+    if sequential.action.twisted_mass * forward.action.twisted_mass > 0 and not changes_flavour:
+        raise BadInput(
+            "a sequential solve is used as its adjoint, so it needs the opposite twisted mass; "
+            "for a current from u to d, give changes_flavour=True"
+        )
+
+
+def link_factors(sequential: History, forward: History) -> dict[str, Any]:
+    """As members of qv_currents."""
+    after = sequential.action or forward.action
+    if after is None:
+        raise BadInput("the currents with a link need a propagator that knows its action")
+    before = forward.action or after
+    change = [new - old for new, old in zip(after.phases, before.phases, strict=True)]
+    return {
+        "boundary": after.boundary,
+        "phases": before.phases,
+        "phase_change": change,
+        "hopping": after.hopping,
+    }
 
 
 def currents(
@@ -179,29 +214,39 @@ def currents(
     *,
     gauge: Gauge | None = None,
     one_link: bool = False,
+    source_gamma: int | None = None,
+    origin: Sequence[int] | None = None,
+    changes_flavour: bool = False,
 ) -> Currents:
-    """All 16 local currents. The action's `gauge` adds the conserved one, and allows `one_link`."""
+    """All 16 local currents. The action's `gauge` adds the conserved one, and allows `one_link`.
+
+    A sequential propagator from a file, an array or a sum of several hadrons needs its `source_gamma`.
+    Times and places count from the forward one's source, or from `origin`, so the sequential one may serve
+    several sources.
+    """
     context = instance("sequential", Propagator, sequential).context
     with context._step("measuring currents"):
-        hadron = check_pair(sequential._history, instance("forward", Propagator, forward)._history)
-        action, start = action_of(sequential._history, None), origin_of(sequential._history, None)
+        first, second = sequential._history, instance("forward", Propagator, forward)._history
+        gamma = gamma_of(first, source_gamma)
+        check_stages(first, second)
+        check_pair(first, second, changes_flavour)
+        start = origin_of(second if second.origin else first, origin)
         all_momenta = momentum_list(momenta)
+        c_projection(all_momenta, start)
         if gauge is not None:
             links = instance("gauge", Gauge, gauge)._links
-            forward._history.require_links_of_solve(links, "the forward propagator")
-            sequential._history.require_links_of_solve(links, "the sequential propagator")
+            second.require_links_of_solve(links, "the forward propagator")
+            first.require_links_of_solve(links, "the sequential propagator")
         elif one_link:
             raise BadInput("one_link needs the action's gauge")
-        options = filled(
-            abi.qv_currents,
-            source_gamma=hadron.gamma or 0,
-            boundary=action.boundary,
-            phases=action.phases,
-            hopping=action.hopping,
-        )
+        factors = {} if gauge is None else link_factors(first, second)
+        options = filled(abi.qv_currents, source_gamma=gamma, **factors)
+    if context.is_first and first.hadron and first.hadron.gamma is not None:
+        warn_of_own_antiquark(first, second)
+    has_walls = any(each.action and each.action.has_walls for each in (first, second))
     shapes = (
         (GAMMAS,),
-        (4,) if gauge is not None and not action.has_walls else None,
+        (4,) if gauge is not None and not has_walls else None,
         (4, 2, GAMMAS) if one_link else None,
     )
 
@@ -222,6 +267,4 @@ def currents(
         return values
 
     local, conserved, with_link = in_batches(all_momenta, measure)
-    return Currents(
-        all_momenta, local, conserved, with_link, context, hadron, forward._history, sequential._history
-    )
+    return Currents(all_momenta, local, conserved, with_link, context, second, first)

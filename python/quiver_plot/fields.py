@@ -62,6 +62,13 @@ def with_equal_fingerprints(members: Sequence[Correlator]) -> Pairs:
                 yield alike[other][0], group[0]
 
 
+def with_plaquette_alone(members: Sequence[Correlator]) -> Pairs:
+    """Links from a script's array have no other mark. It has nine digits, so chance is no concern."""
+    stated = [each.quarks.of_field("plaquette") for each in members]
+    unmarked = {stated[n] for n, each in enumerate(members) if not each.quarks.fingerprint} - {""}
+    return with_equal([each if each in unmarked else None for each in stated])
+
+
 def with_equal_values(members: Sequence[Correlator]) -> Pairs:
     for group in grouped([each.quarks.place for each in members]):
         table = np.array([members[n].values for n in group])
@@ -107,6 +114,7 @@ def by_gauge_field(members: Sequence[Correlator]) -> list[list[Correlator]]:
     for a, b in (
         *with_equal_plaquettes(members),
         *with_equal_fingerprints(members),
+        *with_plaquette_alone(members),
         *with_equal([each.quarks.checksum or None for each in members]),
         *with_equal([each.quarks.recipe or None for each in members]),
         *with_equal_values(members),

@@ -12,7 +12,15 @@ import numpy as np
 from quiver_plot import InputError
 from quiver_plot.correlators import ensembles_of
 from quiver_plot.curves import Drawing, curve_of, plateau_drawing
-from quiver_plot.spectra import Correlator, correlator_in, groups_with, momentum_index, quarks_of, reading
+from quiver_plot.spectra import (
+    Correlator,
+    check_is_real,
+    correlator_in,
+    groups_with,
+    momentum_index,
+    quarks_of,
+    reading,
+)
 from quiver_plot.statistics import Reals, binned
 
 
@@ -93,6 +101,7 @@ def from_element(element: Any, path: Path, insertion: Insertion) -> Iterator[Cor
         lines = lines_of(element, separation, insertion)
         first = lines[0][1]
         check_one_mass(first)
+        check_is_real(quarks_of(spectrum), text_of(first, "hadron") != "meson")
         if current.dataset == "conserved" and "conserved" not in first:
             raise ValueError("domain-wall quarks have no conserved current there; choose --current vector")
         at_sink = tuple(first["sink_momentum"][()].tolist())

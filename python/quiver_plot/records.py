@@ -115,6 +115,18 @@ class Quarks:
         return self.text("Config_info//GaugeFix/gauge") if has_wall else ""
 
     @property
+    def time_phases(self) -> list[float]:
+        """Of each record's action, in units of pi."""
+        phases = []
+        for record in self.records:
+            directions, angles = (
+                record.findtext(f"ForwardProp//{tag}", "").split() for tag in ("phases_dir", "phases_by_pi")
+            )
+            pairs = zip(directions, angles, strict=False)
+            phases.append(sum(float(angle) for mu, angle in pairs if int(mu) == self.direction))
+        return phases
+
+    @property
     def is_periodic(self) -> bool:
         """A meson does not feel the sign of an antiperiodic boundary."""
         boundaries = [each.findtext("ForwardProp//boundary", "1 1 1 1").split() for each in self.records]

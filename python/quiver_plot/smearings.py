@@ -135,7 +135,8 @@ def link_traits(records: list[ET.Element], by_job: dict[ET.Element, Links]) -> d
             ("sink links", record.find("PropSink/Sink"), job.sink),
         ):
             is_shell = step is not None and step.findtext("SmearingParam/wvf_kind", "NONE").strip() != "NONE"
-            chain = smearing_of(step, traced) if is_shell or name == "links" else ()
+            is_displaced = step is not None and normal(step.findtext(".//disp_length", "0")) != "0"
+            chain = smearing_of(step, traced) if is_shell or is_displaced or name == "links" else ()
             if chain is None:
                 field = of_gauge_record(record.find("Config_info"))
                 chain = smearing_of(step, ("unknown", *field))

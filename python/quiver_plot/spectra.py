@@ -64,6 +64,14 @@ class Correlator:
         return any(value.startswith("unknown") for values in self.links.values() for value in values)
 
 
+def check_is_real(quarks: Quarks, is_baryon: bool) -> None:
+    first, second = quarks.time_phases
+    if first != second or (is_baryon and first):
+        raise ValueError(
+            "the action's phase in time turns the correlator, so its real part does not give the energy"
+        )
+
+
 def channels_of(hadron: str, quarks: Quarks, slices: int) -> list[int]:
     """Those that are averaged."""
     if hadron == "rho":
@@ -79,6 +87,7 @@ def mean_of_channels(channels: dict[int, Reals], hadron: str, quarks: Quarks) ->
     slices = len(next(iter(channels.values())))
     if not (quarks.is_periodic or 0 <= quarks.source_slice < slices):
         raise ValueError("a source is off the lattice")
+    check_is_real(quarks, hadron == "nucleon")
     wanted = channels_of(hadron, quarks, slices)
     if wanted == [BACKWARD_NUCLEON] and BACKWARD_NUCLEON not in channels:
         raise ValueError(
@@ -244,6 +253,10 @@ def read_correlators(path: Path, channel: Channel) -> list[Correlator]:
         found = list((from_hdf5 if is_hdf5(path) else from_report)(path, channel))
     if not found:
         raise InputError(f"{path} has no {channel.hadron} correlator")
+    if any(channel.momentum):
+        found = [each for each in found if "WALL" not in each.quarks.text(".//SinkType")]
+        if not found:
+            raise InputError(f"{path} has only wall sinks, which are at rest")
     if channel.with_axial_current:
         found = [each for each in found if each.companions is not None]
         if not found:

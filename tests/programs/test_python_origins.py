@@ -4,7 +4,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from programs import SOURCE, refusal
+from programs import SOURCE, invert, refusal
 from quiver_plot import InputError
 from quiver_plot.correlators import read_ensembles
 from quiver_plot.spectra import Channel
@@ -138,3 +138,96 @@ def test_a_changed_field_keeps_its_action_and_its_place_in_files(gauge):
         read_ensembles([Path("bare0.h5")], Channel("pion"))
     job = '<invert><gauge file="links.lime"/><propagator file="wall.lime"/><spectrum file="s.h5"/></invert>'
     assert "not QUIVER_DERIVED_WALL_SOURCE" in refusal(job)
+
+
+def test_wilson_lines_and_sums_of_sinks_remember_too(gauge):
+    passes(
+        SETTING
+        + """
+        solver, other = solver_on(gauge), quiver.Gauge.generate(context, beta=5.9, sweeps=10, seed=9)
+        S, line = solver.solve(quiver.point(context)), quiver.identity(context).shift(other, "z")
+        quiver.meson_sink(solver_on(other).solve(quiver.point(context)), 3).write("source.lime")
+        refused(
+            "another gauge field",
+            lambda: line @ S,
+            lambda: S.inner(line),
+            lambda: solver.solve(line),
+            lambda: quiver.Operator(other, mass=1).apply(S),
+            lambda: quiver.Propagator.read(gauge, "source.lime"),
+        )
+        unit = quiver.Gauge(context)
+        assert S.shift(unit, "z").norm() == pytest.approx(S.norm())
+        assert 0 < quiver.Shell(unit, width=1, steps=2).sink(S).norm() < S.norm()
+
+        both = sum(quiver.Shell(gauge, width=1, steps=n).sink(S) for n in (2, 3))
+        refused("must not be smeared", lambda: quiver.spectrum(both, currents=gauge))
+        refused("smeared too", lambda: quiver.currents(solver.solve(quiver.meson_sink(both, 3)), S))
+        periodic = solver_on(gauge, boundary=(1, 1, 1, 1)).solve(quiver.point(context))
+        refused("boundary", lambda: quiver.spectrum(S, periodic))
+        refused(
+            "at rest",
+            lambda: quiver.spectrum(S.wall_sink(), momenta=[(0, 0, 1)]),
+            lambda: quiver.meson_sink(S.wall_sink(), 3, momentum=(0, 0, 1)),
+            lambda: quiver.wall(context, 0, (0, 0, 1)).wall_sink(),
+        )
+        """,
+        gauge,
+    )
+    solve = '<action type="wilson" mass="1"/><source type="file" file="source.lime"/>'
+    assert "another gauge field" in refusal(f'<invert><gauge file="{gauge}"/>{solve}</invert>')
+
+
+def test_copies_that_are_smeared_in_two_ways_are_one_field(gauge):
+    passes(
+        SETTING
+        + """
+        gauge.stout(rho=0.1, steps=1).write("a.lime")
+        gauge.ape(weight=2.5, steps=20, directions="space").write("b.lime")
+        a, b = (quiver.Gauge(context, each) for each in ("a.lime", "b.lime"))
+        assert abs(a.plaquette() - b.plaquette()) < 0.1 * (1 - min(a.plaquette(), b.plaquette()))
+        solver_on(a).solve(quiver.point(context)).write("a.h5")
+        assert quiver.Propagator.read(b, "a.h5").norm() > 0
+        """,
+        gauge,
+    )
+    invert('<invert><gauge file="b.lime"/><propagator file="a.h5"/><spectrum file="s.h5"/></invert>')
+
+
+def test_a_sequential_solve_may_come_from_a_file_or_serve_two_sources(gauge):
+    passes(
+        SETTING
+        + """
+        solver = solver_on(gauge, twisted_mass=0.1)
+        forwards = [solver.solve(quiver.point(context, (t // 4, 0, 0, t))) for t in (0, 4)]
+        sinks = [quiver.meson_sink(each, 2, momentum=(1, 0, 0)) for each in forwards]
+        parts, coherent = [solver.solve(each) for each in sinks], solver.solve(sum(sinks))
+        coherent.write("sequential.lime")
+        stored = quiver.Propagator.read(gauge, "sequential.lime")
+        refused("changes_flavour", lambda: quiver.currents(coherent, forwards[1]))
+        refused("source_gamma", lambda: quiver.currents(stored, forwards[1], changes_flavour=True))
+
+        def local(sequential, **more):
+            return quiver.currents(sequential, forwards[1], [(1, 0, 0)], changes_flavour=True, **more).local
+
+        wanted = local(parts[1]) + local(quiver.Propagator(context, parts[0].numpy()), source_gamma=15)
+        assert close(local(coherent), wanted, 1e-8)
+        assert (local(stored, source_gamma=15) == local(coherent)).all()
+        """,
+        gauge,
+    )
+
+
+def test_quiver_plot_counts_links_from_an_array_once(gauge):
+    passes(
+        SETTING
+        + """
+        for seed in 1, 2:
+            array = quiver.Gauge.generate(context, beta=5.9, sweeps=3, seed=seed).numpy()
+            solver = solver_on(quiver.Gauge(context, array))
+            for t in 0, 4:
+                quiver.spectrum(solver.solve(quiver.point(context, (0, 0, 0, t)))).write(f"{seed}{t}.h5")
+        """,
+        gauge,
+    )
+    (ensemble,) = read_ensembles(sorted(Path().glob("??.h5")), Channel("pion"))
+    assert len(ensemble.samples) == 2

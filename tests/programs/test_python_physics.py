@@ -77,15 +77,19 @@ def test_the_example_gives_inverts_boosted_pion(gauge, ranks):
 @pytest.mark.parametrize("options", [{"ranks": 2}, {"library": SIMULATED}], ids=["2", "simulated"])
 def test_spectra_and_three_point_functions_are_inverts(gauge, options):
     """The sink is across the boundary, and the action has phases and anisotropy."""
+    quarks = """<action type="wilson" mass="3" phases="0.5 0 0 0" xi0="2"/>
+        <solver tolerance="1e-12" stop="slices"/><sink type="point"/>
+        <source type="shell" at="1 2 3 6" width="1" steps="2">
+          <links type="stout" rho="0.1" steps="2"/></source>"""
     run(
         gauge,
-        """<action type="wilson" mass="3" phases="0.5 0 0 0" xi0="2"/>
-        <solver tolerance="1e-12" stop="slices"/>
-        <source type="shell" at="1 2 3 6" width="1" steps="2">
-          <links type="stout" rho="0.1" steps="2"/></source>
-        <sink type="point"/><sink type="wall"/>
-        <spectrum momentum-squared="1" baryons="all" currents="true" file="2.h5"/>
-        <three-point hadron="nucleon" quarks="d" spins="y" separations="3" sink-momentum="0 1 0"
+        quarks
+        + '<sink type="wall"/><spectrum momentum-squared="1" baryons="all" currents="true" file="2.h5"/>',
+    )
+    run(
+        gauge,
+        quarks
+        + """<three-point hadron="nucleon" quarks="d" spins="y" separations="3" sink-momentum="0 1 0"
           momenta="1 0 0" one-link="true" file="3.h5"/>
         <three-point hadron="meson" gamma="2" separations="3" file="3.h5"/>""",
     )
@@ -148,6 +152,37 @@ def test_spectra_and_three_point_functions_are_inverts(gauge, options):
         gauge,
         **options,
     )
+
+
+def test_quarks_of_different_twists_keep_their_own_phases(gauge):
+    passes(
+        SETTING
+        + """
+        def solver(twist):
+            return quiver.Solver(quiver.Operator(gauge, mass=0.5, phases=(twist, 0, 0, 0)), tolerance=1e-12)
+
+        spectator, forward = (solver(each).solve(quiver.point(context)) for each in (0, 0.7))
+        found = quiver.currents(solver(-0.3).solve(quiver.meson_sink(spectator, 4)), forward, gauge=gauge)
+        along_x, along_t = found.conserved[[0, 3], 0]
+        assert along_t[2] - along_t[1] == pytest.approx((np.exp(-1j * np.pi / 4) - 1) * along_x[2], rel=1e-7)
+
+        assert quiver.spectrum(forward, spectator, baryons=[9]).nucleon.any()
+        quiver.spectrum(forward, spectator, currents=gauge).write("own.h5")
+        forward.write("1.lime"), spectator.write("2.lime")
+        bare = quiver.Propagator(context, forward.numpy())
+        with pytest.raises(quiver.BadInput, match="give its phases"):
+            quiver.spectrum(bare, currents=gauge, origin=(0, 0, 0, 0), boundary=(1, 1, 1, -1))
+        """,
+        gauge,
+    )
+    run(
+        gauge,
+        '<propagator file="1.lime"/><propagator file="2.lime"/>'
+        '<spectrum mixed="true" currents="true" baryons="none" file="2.h5"/>',
+    )
+    with h5py.File("own.h5") as own, h5py.File("2.h5") as theirs:
+        wanted = theirs["cfg/1/1,2/point/vector_currents"][()]
+        assert own["cfg/1/1/point/vector_currents"][()] == pytest.approx(wanted, rel=1e-12)
 
 
 def test_currents_need_the_links_of_the_solve(gauge):

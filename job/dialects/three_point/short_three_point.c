@@ -218,6 +218,8 @@ static void add_sequential_source(const struct three_point_setting *s, const str
                                   const struct channel *channel)
 {
     const bool is_meson = e->hadron.kind == MESON_HADRON;
+    if (s->sink->profile == WALL && (e->sink_momentum[0] || e->sink_momentum[1] || e->sink_momentum[2]))
+        xml_fail(&s->job->xml, e->node, "a wall sink is at rest, so it takes no sink-momentum");
     struct sequential_spec spec = {
         .sink = {.hadron = channel->hadron, .frame = {.direction = 3}},
         .separation = channel->separation,

@@ -104,7 +104,8 @@ int measure_insertions(struct insertions *insertions, struct pool *pool, const s
     struct pool scratch = {.device = &domain->device};
     struct insertion_work work = {.plan = plan, .domain = domain, .sequential = sequential};
     device_mark(&domain->device, "insertions");
-    *insertions = (struct insertions){.slices = domain->geometry.global[plan->frame.direction]};
+    *insertions = (struct insertions){.slices = domain->geometry.global[plan->frame.direction],
+                                      .phase_change = {XYZT(plan->phase_change)}};
     momenta_of_set(&insertions->momenta, pool, &plan->momenta, NULL, &plan->frame, domain);
     const size_t path_bytes = sizeof(dcomplex[GAMMAS]) * insertions->momenta.count * insertions->slices;
     insertions->values = pool_take(pool, HOST_MEMORY, PATHS * path_bytes);
@@ -127,7 +128,8 @@ void point_split_current(dcomplex *out, const struct insertions *insertions, int
     const struct momenta *m = &insertions->momenta;
     const int decay = m->frame.direction, slices = insertions->slices;
     const int q = mu == decay ? 0 : m->momentum[momentum][mu < decay ? mu : mu - 1];
-    const dcomplex phase = unit_number(-2 * M_PI * q / m->domain->geometry.global[mu]);
+    const dcomplex phase =
+        unit_number(-M_PI * (2 * q + insertions->phase_change[mu]) / m->domain->geometry.global[mu]);
     const dcomplex *forward_1 = insertion_of(insertions, 2 * mu, 0, momentum),
                    *forward_g = insertion_of(insertions, 2 * mu, n, momentum),
                    *backward_1 = insertion_of(insertions, 2 * mu + 1, 0, momentum),

@@ -24,12 +24,14 @@ struct insertion_plan {
     int gammas[PATHS]; /* bit n asks for Gamma(n) */
     /* U_mu has the factor exp(i pi phases[mu] / extent), and boundary[mu] where it leaves the lattice. */
     double boundary[4], phases[4];
+    double phase_change[4]; /* at the current: the sequential solve's phases minus those */
 };
 
 struct insertions {
     int slices;
     struct momenta momenta;
     dcomplex *values; /* [path][n][momentum][t], with t counted from the source; zero if not asked for */
+    double phase_change[4];
 };
 
 /* Asks for what point_split_current needs. */
@@ -46,7 +48,7 @@ int measure_insertions(struct insertions *insertions, struct pool *pool, const s
 dcomplex *insertion_of(const struct insertions *insertions, int path, int n, int momentum);
 
 /* out[t] = [qbar(y + mu) (1 + g) U_mu(y)^+ q(y) - qbar(y) (1 - g) U_mu(y) q(y + mu)] / 2, with g = Gamma(n).
- * For g = gamma_mu, Wilson quarks conserve it. */
+ * Each link has the phase of the quark that it moves. For g = gamma_mu, Wilson quarks conserve it. */
 void point_split_current(dcomplex *out, const struct insertions *insertions, int mu, int n, int momentum);
 
 /* out[mu][momentum][t] = hopping[mu] times that for gamma_mu */
