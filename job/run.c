@@ -156,7 +156,7 @@ static void read_earlier_report(struct run *run)
                     run->report_path);
     if (!is_stream(run->report_path))
         journal_read(&run->report.earlier, run->report_path, status);
-    journal_read(&run->report.earlier, journal_path(&run->job), status);
+    journal_read(&run->report.earlier, journal_path(&run->job).text, status);
 }
 
 /* Judges the stored propagators that are in doubt, in a pass that shows nothing. */

@@ -7,6 +7,7 @@
 
 #include <dirent.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,9 +19,11 @@
 
 enum { DIGEST_DIGITS = 16 };
 
-const char *journal_path(const struct job *job)
+struct journal_path journal_path(const struct job *job)
 {
-    return xml_string(&job->xml, "%s/" JOURNAL, job->saved_work);
+    struct journal_path path;
+    snprintf(path.text, sizeof path.text, "%s/" JOURNAL, job->saved_work);
+    return path;
 }
 
 struct field_file saved_solution(const struct job *job, uint64_t digest)
@@ -118,10 +121,14 @@ struct journal_count {
     int all, foreign;
 };
 
+/* A journal that cannot be read may be another job's. */
 static struct journal_count count_entries(const struct job *job)
 {
     struct journal journal = {0};
-    journal_read(&journal, journal_path(job), &(struct status){0});
+    struct status reading = {0};
+    journal_read(&journal, journal_path(job).text, &reading);
+    if (reading.code)
+        return (struct journal_count){.all = 1, .foreign = 1};
     const int all = journal_put_unsettled(NULL, &journal);
     for (int n = 0; n < job->task_count && all; n++) {
         journal_settle(&journal, digest_of_entry(&job->tasks[n]));
@@ -136,7 +143,7 @@ void remove_saved_work(const struct job *job)
 {
     sweep(job, REMOVE_ALL);
     if (!job->shares_saved_work || !count_entries(job).foreign)
-        unlink(journal_path(job));
+        unlink(journal_path(job).text);
     rmdir(job->saved_work);
 }
 

@@ -6,6 +6,8 @@
 
 #include "job/job.h"
 
+#include <limits.h>
+
 /* Collective. Sets the job's `saved_work`. It is named after the job's first output; or else after the job,
  * and lies beside the report, which may be NULL. A job that resumes also finds it if its text or its first
  * output has changed.
@@ -14,8 +16,13 @@
  * and so does a gauge field that was set aside: work that is not the job's is then left alone. */
 int find_saved_work(struct job *job, const char *report_path, bool resumes, struct comm *comm);
 
+struct journal_path {
+    char text[PATH_MAX + 16];
+};
+
+struct journal_path journal_path(const struct job *job);
+
 /* The strings live as long as the job. */
-const char *journal_path(const struct job *job);
 struct field_file saved_solution(const struct job *job, uint64_t digest);
 struct field_file saved_eigenspace(const struct job *job, uint64_t digest);
 

@@ -124,7 +124,7 @@ static void keep_journal(struct report *report, const struct job *job, const str
     if (report->journal || !pays || task->is_verified)
         return;
     make_saved_work_folder(job);
-    report->journal = fopen(journal_path(job), "a");
+    report->journal = fopen(journal_path(job).text, "a");
 }
 
 static void settle_entry(struct report *report, const struct task *last)
