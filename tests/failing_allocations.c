@@ -1,7 +1,7 @@
 /* failing-allocations STRIDE OFFSET JOB.xml [--resume | --verify]: runs the job, with a report, once for
  * every STRIDE-th allocation that our code and libxml2 make on each rank, and fails that one. Every run must
- * end all ranks with status 1 and a message, and leak nothing. It is linked with --wrap for the allocator's
- * functions. */
+ * end all ranks with status 1 and a message, and leak nothing. Only the spare copy of an HDF5 file may fail
+ * without harm; the results must then verify. It is linked with --wrap for the allocator's functions. */
 #include "job/run.h"
 #include "job/xml/xml_memory.h"
 
@@ -88,6 +88,14 @@ static bool run_once(const struct run_options *options, struct comm *comm, long 
     return !comm_all(comm, !is_reached);
 }
 
+static bool results_verify(struct run_options options, struct comm *comm)
+{
+    options.overwrite = options.resume = false;
+    options.verify = true;
+    run_once(&options, comm, -1);
+    return comm->status->code == SUCCESS;
+}
+
 int main(int argc, char **argv)
 {
     struct status status = {0};
@@ -104,12 +112,16 @@ int main(int argc, char **argv)
     options.context.threads = 1;
     run_once(&options, &comm, -1);
     const long stride = strtol(argv[1], NULL, 10), held = in_use;
-    int failures = 0, faults = status.code != SUCCESS;
+    int failures = 0, harmless = 0, faults = status.code != SUCCESS;
     for (int rank = 0; rank < comm.size && !faults; rank++) {
         for (long n = strtol(argv[2], NULL, 10);
              !faults && run_once(&options, &comm, rank == comm.rank ? n : -1); n += stride) {
-            faults = !comm_all(&comm, status.code == MACHINE_FAILED &&
-                                          strstr(status.message, "out of host memory") && in_use == held);
+            const bool is_named =
+                status.code == MACHINE_FAILED && strstr(status.message, "out of host memory");
+            const bool is_harmless =
+                comm_all(&comm, status.code == SUCCESS) && results_verify(options, &comm);
+            faults = !comm_all(&comm, (is_named || is_harmless) && in_use == held);
+            harmless += is_harmless;
             failures++;
             if (faults)
                 printf("allocation %ld on rank %d: rank %d has status %d, %ld blocks more, and \"%s\"\n", n,
@@ -118,7 +130,7 @@ int main(int argc, char **argv)
         faults |= status.code != SUCCESS;
     }
     if (comm.rank == 0)
-        printf("failures: %d\nlast message: %s\n", failures, status.message);
+        printf("failures: %d\nharmless: %d\nlast message: %s\n", failures, harmless, status.message);
     MPI_Finalize();
     return faults;
 }

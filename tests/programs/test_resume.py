@@ -209,4 +209,7 @@ def test_a_failed_allocation_anywhere_ends_every_rank_and_leaks_nothing(flags):
     arguments = stride, stride // 3, "job.xml", *flags
     done = run("tests/failing-allocations", *arguments, ranks=2, timeout=300 + 3600 / stride)
     assert int(facts(done)["failures"]) >= 10
+    assert int(facts(done)["harmless"]) <= (
+        0 if flags else 10
+    )  # the spare copy's tables, as they are read back
     assert not list(Path().glob("*partial*"))
