@@ -44,12 +44,14 @@ INLINE cplx phase_of_determinant(colour_matrix x, colour_matrix cofactors)
     return cscale(1 / square_root(cnorm2(z)), z);
 }
 
+/* A zero matrix, as on an open boundary, stays zero. */
 INLINE colour_matrix unitary_factor(colour_matrix x)
 {
     /* Three steps bring any ratio of singular values below 2, and then each doubles the digits. */
     enum { STEPS = 9 };
     /* A matrix of rank 1 has no cofactors. This much of the unit matrix gives it some. */
     const scalar nudge = 1e-14;
+    const bits is_zero = where_greater(splat(NEGLIGIBLE_SQUARE), matrix_overlap(x, x));
     x = direction_of_matrix(x);
     const colour_matrix first = cofactors_of(x);
     const bits has_rank_one = where_greater(splat(nudge * nudge), matrix_overlap(first, first));
@@ -62,7 +64,7 @@ INLINE colour_matrix unitary_factor(colour_matrix x)
             x.e[i][j] = cmul_add(x.e[i][j], phase, cconj(cofactors.e[i][j]));
         x = direction_of_matrix(x);
     }
-    return matrix_scale(square_root(splat(3)), x);
+    return matrix_scale(choose(is_zero, splat(0), square_root(splat(3))), x);
 }
 
 #endif

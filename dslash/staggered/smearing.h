@@ -27,7 +27,8 @@ struct smearer *smearer_of(struct pool *pool, struct domain *domain, const struc
 
 void smear_fat7(struct smearer *smearer, struct gauge *fat7, const struct gauge *thin);
 
-/* In place. A singular link gets one of the unitary matrices that are nearest to it. */
+/* In place. A singular link gets one of the unitary matrices that are nearest to it, but a zero link stays
+ * zero. */
 void project_on_u3(struct smearer *smearer, struct gauge *links);
 
 /* `links` is W for HISQ. */

@@ -67,7 +67,8 @@ static void check_projection(struct rig *rig, const void *argument)
             const int64_t n = 4 * global_site(geometry, site) + mu;
             const double *sigma = singular_values[n % COUNT_OF(singular_values)];
             const double error = size_of(mix(1, found[mu], -1, wanted->unitary.links[n]));
-            all_unitary &= size_of(mix(1, times(found[mu], dagger(found[mu])), -1, one)) < 3e-15;
+            const matrix square = sigma[0] == 0 ? zero : one; /* an open boundary stays open */
+            all_unitary &= size_of(mix(1, times(found[mu], dagger(found[mu])), -1, square)) < 3e-15;
             all_near &= error * sigma[2] <= 1e-14 * sigma[0];
         }
     }
