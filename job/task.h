@@ -48,6 +48,8 @@ struct task_type {
     bool has_bare_entry;   /* it only names a file, and so is worth no work and is never in doubt */
     bool runs_whole_entry; /* tasks that share an entry are all run, or all skipped */
 
+    bool writes_series; /* its output and those of its neighbours share a group, and are meant to be averaged
+                         */
     bool has_currents; /* if it uses links, they must be those of its operands' solves, and no smeared copy */
 
     /* Its worth: */

@@ -280,6 +280,18 @@ bool hdf5_holds(const struct field_file *file, struct status *status)
     return holds;
 }
 
+int hdf5_count_siblings(const struct field_file *file, struct status *status)
+{
+    char group[PATH_MAX];
+    snprintf(group, sizeof group, "%.*s", (int)(strrchr(file->dataset, '/') - file->dataset), file->dataset);
+    struct h5_file h5;
+    H5G_info_t info = {0};
+    h5_open(&h5, file->path, MPI_COMM_SELF, status);
+    h5_checked(&h5, H5Gget_info_by_name(h5.file, group, &info, H5P_DEFAULT));
+    h5_close(&h5);
+    return (int)info.nlinks;
+}
+
 bool hdf5_opens(const char *path)
 {
     struct status status = {0};

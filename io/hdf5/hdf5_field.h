@@ -18,6 +18,10 @@ int hdf5_read_field(const struct site_format *format, const struct field_file *i
 /* One rank does these. */
 int read_hdf5_header(struct field_header *header, const struct field_file *input, struct status *status);
 bool hdf5_holds(const struct field_file *file, struct status *status);
+
+/* The objects in the group that holds this one, with itself. Its name must have a slash. */
+int hdf5_count_siblings(const struct field_file *file, struct status *status);
+
 bool hdf5_opens(const char *path);
 
 #endif

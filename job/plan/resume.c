@@ -1,12 +1,14 @@
 #include "job/plan/resume.h"
 
 #include "io/field_reader.h"
+#include "io/hdf5/hdf5_field.h"
 #include "job/outputs/saved_work.h"
 #include "job/outputs/stored.h"
 #include "job/plan/doubts.h"
 #include "lib/device/pool.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static void refuse_foreign(const struct job *job, const struct task *task, const char *fault)
@@ -53,17 +55,49 @@ static void look_for_saved_eigenspace(const struct job *job, struct task *task, 
 
 /* A solve starts from its saved solution, or from its output: best from one in double precision that is not
  * in doubt. */
-static void examine_output(const struct job *job, struct task *task, bool overwrite, struct domain *domain)
+static struct stored examine_output(const struct job *job, struct task *task, bool overwrite,
+                                    struct domain *domain)
 {
     const struct stored stored = examine(job, task, &task->file, task->type->check_output, overwrite, domain);
     struct task *solve = written_solve(task);
     task->is_stored = stored.condition == SOUND;
     if (!task->is_stored)
-        return;
+        return stored;
     task->doubt = doubt_about(task, &stored);
     const bool is_best_guess = task->file.precision == DOUBLE && !is_in_doubt(task);
     if (solve && (!solve->guess.path || is_best_guess))
         solve->guess = task->file;
+    return stored;
+}
+
+/* The outputs of one element for one field and mass, which users average, as far as they exist. */
+struct series {
+    int members;
+    const struct task *foreign; /* one of them that was made from other inputs */
+};
+
+static bool ends_series(const struct job *job, const struct task *task)
+{
+    const struct task *next = task + 1;
+    return next == end_of_tasks(job) || next->node != task->node ||
+           memcmp(next->label, task->label, sizeof task->label) != 0;
+}
+
+/* To replace only some members would leave the others, of the former inputs, to be averaged with them. */
+static void add_to_series(struct series *series, const struct job *job, const struct task *task,
+                          const struct stored *stored, const struct comm *comm)
+{
+    series->members += stored->condition != MISSING;
+    series->foreign = stored->condition == FOREIGN ? task : series->foreign;
+    if (!ends_series(job, task))
+        return;
+    if (series->foreign && task->file.extends && comm->rank == 0 && !comm->status->code &&
+        hdf5_count_siblings(&series->foreign->file, &(struct status){0}) > series->members)
+        xml_fail(&job->xml, task->node,
+                 "cannot resume: %s has hits from other inputs that this job would not replace; "
+                 "give the element another name, or use --overwrite without --resume",
+                 task->file.path);
+    *series = (struct series){0};
 }
 
 int examine_earlier_work(struct job *job, bool overwrite, struct comm *comm)
@@ -75,6 +109,7 @@ int examine_earlier_work(struct job *job, bool overwrite, struct comm *comm)
                     "cannot resume: %s was made from other inputs than this job's; --overwrite discards it",
                     foreign);
     struct domain domain = {0};
+    struct series series = {0};
     if (!comm_agree(comm))
         domain_open_for_files(&domain, job->lattice, comm);
     for (struct task *task = job->tasks; task < end_of_tasks(job) && !comm_agree(comm); task++) {
@@ -82,8 +117,11 @@ int examine_earlier_work(struct job *job, bool overwrite, struct comm *comm)
             examine_saved_solution(job, task, &domain);
         if (task->type->deflates_solves)
             look_for_saved_eigenspace(job, task, comm);
-        if (writes_file(task))
-            examine_output(job, task, overwrite, &domain);
+        if (!writes_file(task))
+            continue;
+        const struct stored stored = examine_output(job, task, overwrite, &domain);
+        if (task->type->writes_series)
+            add_to_series(&series, job, task, &stored, comm);
     }
     domain_close(&domain);
     return comm_agree(comm);

@@ -221,3 +221,15 @@ def test_the_same_noise_twice_gets_a_warning():
 )
 def test_bad_input_is_refused(text, message):
     assert message in refusal(text)
+
+
+def test_hits_of_other_inputs_are_not_left_beside_new_ones():
+    def estimate(csw, hits):
+        gauge = '<gauge generate="unit" lattice="2 2 2 4"/>'
+        element = f'<loops hits="{hits}" seed="1" dilution="spin colour" file="n.h5"/>'
+        return f'<invert>{gauge}<action type="clover" mass="1" csw="{csw}"/>{element}</invert>'
+
+    invert(estimate(1, 3))
+    assert "would not replace" in invert(estimate(2, 2), "--resume", "--overwrite", status=2, ranks=2).stderr
+    for csw, hits in (1, 2), (2, 3), (3, 4):
+        invert(estimate(csw, hits), "--resume", "--overwrite")

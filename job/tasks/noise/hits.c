@@ -238,6 +238,7 @@ const struct task_type hits_type = {
     .gives_result = true,
     .may_stop_before = true,
     .bind = bind_hits,
+    .writes_series = true,
     .solver = options_of,
     .run = run_hits,
 };
