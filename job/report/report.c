@@ -253,7 +253,10 @@ static bool leaves_earlier_report(const struct report *report, const struct stat
 {
     if (report->found == NO_EARLIER_FILE || report->has_work)
         return false;
-    return status->code || (report->is_resumed && !report->has_news && was_complete(report));
+    if (status->code)
+        return true;
+    const bool has_dropped_entries = journal_put_unsettled(NULL, &report->earlier) > 0;
+    return report->is_resumed && !report->has_news && !has_dropped_entries && was_complete(report);
 }
 
 static const char *reason_for(int code, qv_verdict verdict)

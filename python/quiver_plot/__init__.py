@@ -14,9 +14,13 @@ def as_label(text: str) -> str:
 
 
 def read_report(path: Path) -> ET.Element:
+    """Without the results of earlier runs that its job no longer has, such as fields that were dropped."""
     try:
-        return ET.parse(path).getroot()
+        report = ET.parse(path).getroot()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except ET.ParseError as error:
         raise InputError(f"{path}: it is not a whole XML report ({error})") from None
+    for earlier in report.findall("EarlierResults"):
+        report.remove(earlier)
+    return report

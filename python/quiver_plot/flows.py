@@ -50,18 +50,22 @@ def read_flow(path: Path, energy: str) -> Flow:
         texts = {
             name: each.decode() if isinstance(each, bytes) else str(each) for name, each in texts.items()
         }
-        t0, improved_charge = (float(np.ravel(group.attrs[name])[0]) for name in ("t0", "improved_charge"))
-        time = group["time"][()]
+        prefix = "" if energy == "clover" else f"{energy}_"
+        t0, w0, improved_charge = (
+            float(np.ravel(group.attrs[name])[0])
+            for name in (f"{prefix}t0", f"{prefix}w0", "improved_charge")
+        )
+        time, energies = group["time"][()], group[f"{energy}_energy"][()]
         return Flow(
             name=f"{path.parent}/{texts['cfg'] or path.name}",
             lattice="x".join(texts["lattice"].split()),
             beta=normal(ET.fromstring(texts["record_xml"]).findtext(".//beta")),
             plaquette=1 - group["plaquette_energy"][0] / 36,
             time=time,
-            energy=group[f"{energy}_energy"][()],
+            energy=energies,
             charge=group["charge"][()],
             improved_charge=improved_charge,
-            has_scales=math.isfinite(t0) or max(time**2 * group["clover_energy"][()]) < REFERENCE,
+            has_scales=bool(np.isfinite([t0, w0]).any() or np.isnan(scales(energies, time)).all()),
         )
 
 
@@ -94,23 +98,27 @@ def ensembles_of(flows: Sequence[Flow]) -> dict[str, list[Flow]]:
     return ensembles
 
 
-def crossing(time: Reals, values: Reals) -> float:
-    """The first time at which they reach REFERENCE, from a cubic through the four nearest points; or NaN."""
-    above = np.flatnonzero(values >= REFERENCE)
-    if not above.size or above[0] == 0:
-        return math.nan
-    first = max(0, min(above[0] - 2, len(time) - 4))
-    near = slice(first, first + 4)
-    cubic = np.polynomial.Polynomial.fit(time[near], values[near], len(time[near]) - 1)
-    fine = np.linspace(time[above[0] - 1], time[above[0]], 101)
-    return float(np.interp(REFERENCE, np.asarray(cubic(fine), dtype=float), fine))
+def crossing(time: Reals, values: Reals, of_slope: bool) -> float:
+    """The first time at which they, or t times their slope, reach REFERENCE; or NaN.
+
+    As in `invert`, each step has a cubic through the four nearest points.
+    """
+    for step in range(len(time) - 1):
+        first = max(0, min(step - 1, len(time) - 4))
+        near = slice(first, first + 4)
+        cubic = np.polyfit(time[near] - time[step], values[near], len(time[near]) - 1)
+        offsets = np.linspace(0, time[step + 1] - time[step], 101)
+        fine = time[step] + offsets
+        curve = fine * np.polyval(np.polyder(cubic), offsets) if of_slope else np.polyval(cubic, offsets)
+        if curve[-1] >= REFERENCE:
+            return float(np.interp(REFERENCE, np.asarray(curve, dtype=float), fine))
+    return math.nan
 
 
 def scales(energy: Reals, time: Reals) -> Reals:
     """t0 and w0"""
     scaled = time**2 * energy
-    slope = time * np.gradient(scaled, time, edge_order=2 if len(time) > 2 else 1)
-    return np.array([crossing(time, scaled), math.sqrt(crossing(time, slope))])
+    return np.array([crossing(time, scaled, False), math.sqrt(crossing(time, scaled, True))])
 
 
 def energy_curve(name: str, members: Sequence[Flow], bin_size: int) -> Curve:

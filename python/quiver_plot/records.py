@@ -104,6 +104,12 @@ class Quarks:
         return int(point[self.direction] if point else self.text("PropSource//t_source"))
 
     @property
+    def fills_time(self) -> bool:
+        """Whether the source lies on several time slices."""
+        slices = set(self.text("PropSource//slices").split())
+        return len(slices) > 1 or "VOLUME" in self.text("PropSource//SourceType")
+
+    @property
     def are_staggered(self) -> bool:
         return self.text("ForwardProp//FermAct") in STAGGERED_ACTIONS
 

@@ -84,6 +84,9 @@ def read_midpoints(path: Path) -> list[Correlator]:
         found = list(from_report(path))
     if not found:
         raise InputError(f"{path} has no midpoint correlator, which takes a solve for domain-wall quarks")
+    found = [each for each in found if not each.quarks.fills_time]
+    if not found:
+        raise InputError(f"{path} has only sources on all time slices, which have a contact term on each")
     return found
 
 

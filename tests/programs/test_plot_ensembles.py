@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 from programs import generate, invert, report, run
-from quiver_plot import InputError, correlators, masses, residuals
+from quiver_plot import InputError, correlators, flows, masses, residual_masses, residuals
 from quiver_plot.spectra import Channel
 
 ACTION = '<action type="wilson" mass="0.5"/>'
@@ -162,3 +162,26 @@ def test_walls_in_a_fixed_gauge_are_not_mixed_with_others():
     invert(f'<invert>{heatbaths("12")}<gauge-fix type="coulomb" tolerance="1e-4"/>{rest}</invert>')
     invert(f"<invert>{heatbaths('34')}{rest}</invert>")
     assert counts("*.h5") == {"mass 0.5, wall to point, gauge Coulomb": 2, "mass 0.5, wall to point": 2}
+
+
+def test_fields_that_a_resumed_job_has_dropped_are_left_out():
+    for seeds in "1234", "34":
+        job = f'{heatbaths(seeds)}{ACTION}<source type="point" at="0 0 0 0"/><spectrum baryons="none"/>'
+        invert(f"<invert>{job}</invert>", "-o", "r.xml", "--resume")
+    assert report("r.xml").findall("EarlierResults//hadspec") and counts("r.xml") == {"point": 2}
+
+
+def test_a_source_on_all_slices_gives_no_residual_mass():
+    solve = '<action type="mobius" mass="0.5" m5="1.4" ls="4"/><solver tolerance="1e-3"/>'
+    solve += '<source type="z2" seed="1"/>'
+    invert(f"<invert>{heatbaths('1')}{solve}</invert>", "-o", "r.xml")
+    with pytest.raises(InputError, match="all time slices"):
+        residual_masses.read_midpoints(Path("r.xml"))
+
+
+def test_the_scales_of_one_flow_are_inverts():
+    invert(f'<invert>{heatbaths("1", beta=5.4)}<flow time="1.5" step="0.15" file="f.h5"/></invert>')
+    flow = flows.read_flow(Path("f.h5"), "plaquette")
+    with h5py.File("f.h5") as file:
+        wanted = [np.ravel(file["flow"].attrs[name])[0] for name in ("plaquette_t0", "plaquette_w0")]
+    assert flows.scales(flow.energy, flow.time) == pytest.approx(wanted, rel=1e-4)
