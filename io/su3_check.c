@@ -27,8 +27,7 @@ static double squared_distance_from_su3(const su3 *u)
     return larger(larger(error2, stretch * stretch), dnorm2(product));
 }
 
-/* Collective. Whether all U_mu on the lattice's last slice across mu are zero. */
-static bool is_open(const struct host_gauge *gauge, int mu, const struct comm *comm)
+bool is_open_across(const struct host_gauge *gauge, int mu, const struct comm *comm)
 {
     const struct geometry *geometry = &gauge->geometry;
     const int extent = geometry->local[mu];
@@ -66,7 +65,7 @@ struct stray_links find_stray_links(const struct host_gauge *gauge, double toler
     const struct geometry *geometry = &gauge->geometry;
     bool open[4];
     for (int mu = 0; mu < 4; mu++)
-        open[mu] = is_open(gauge, mu, &domain->comm);
+        open[mu] = is_open_across(gauge, mu, &domain->comm);
     int64_t count = 0, first = INT64_MAX;
     double largest2 = 0;
 #pragma omp parallel for num_threads(domain->device.threads) reduction(+ : count) reduction(min : first) \

@@ -13,6 +13,9 @@ struct stray_links {
     char description[192]; /* their number, their largest distance and the first; empty if there is none */
 };
 
+/* Collective. Whether all U_mu on the lattice's last slice across mu are zero. */
+bool is_open_across(const struct host_gauge *gauge, int mu, const struct comm *comm);
+
 /* Collective. A link's distance from SU(3) is the largest error in the lengths of its first two rows, in
  * their scalar product, and in an entry of its third row, which must be conj(row 0 x row 1). The links of an
  * open boundary do not count: those are all U_mu on the last slice in a direction mu, and all zero. */

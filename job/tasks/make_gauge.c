@@ -1,9 +1,11 @@
 #include "job/tasks/make_gauge.h"
 
 #include "api/results.h"
+#include "io/su3_check.h"
 #include "job/plan/inputs.h"
 #include "job/plan/parameters.h"
 #include "job/plan/records.h"
+#include "job/tasks/solve/solve_spec.h"
 #include "job/workshop/transfers.h"
 #include "physics/gauge/starts.h"
 
@@ -70,6 +72,20 @@ static int read_or_generate(struct workshop *w, const struct task *task, struct 
     return context_agree(w->context);
 }
 
+/* Quarks do not cross an open boundary. An action that says they do would mislead all that follows: a sink or
+ * noise could lie beyond it, and correlators would be folded. */
+static void require_open_actions(const struct job *job, const struct task *gauge)
+{
+    for (const struct task *task = gauge + 1; task < end_of_tasks(job) && !begins_field(task); task++) {
+        const qv_action *action = task->type->solver ? &solve_spec_of(task)->action : NULL;
+        if (action && action->boundary[3] != 0 && !action->open_time)
+            status_fail(job->xml.status, BAD_INPUT,
+                        "%s has an open boundary in time; give <action> a boundary of \"1 1 1 0\", or "
+                        "open-time=\"true\" for openQCD's quarks",
+                        gauge->file.path);
+    }
+}
+
 /* All links but unit ones begin on the host, and cross to the device once. */
 static void fill_from_host(struct workshop *w, const struct task *task, struct loan *loan,
                            struct gauge_averages *averages)
@@ -81,6 +97,8 @@ static void fill_from_host(struct workshop *w, const struct task *task, struct l
         if (gauge_spec_of(task)->reunitarise)
             reunitarise_links(&links, domain);
         loan->object->fingerprint = take_fingerprint(&links, domain);
+        if (!w->job->is_chroma && is_open_across(&links, 3, &domain->comm))
+            require_open_actions(w->job, task);
     }
     if (!context_agree(w->context))
         gauge_upload(&loan->links, &links, domain);

@@ -89,6 +89,9 @@ static void check_ends_of_spinors(const struct job *job, const struct task *task
 {
     const struct provenance *a = &task->operand[FIRST]->provenance;
     const int source = a->source.profile;
+    if (source == NOISE)
+        xml_fail(&job->xml, task->node,
+                 "a spectrum needs a point, shell or wall source; for mesons from noise, use <one-end>");
     if ((source != POINT && source != SHELL && source != WALL) || a->sink.profile == FOREIGN_PROFILE)
         xml_fail(&job->xml, task->node,
                  "a spectrum needs point, shell or wall sources and sinks, not %s and %s", a->source.type,

@@ -165,6 +165,8 @@ def one_end(
 ) -> Estimates:
     """The mesons of a spectrum, averaged over all point sources on a time slice, from which t counts."""
     with parent("solver", Solver, solver)._step("estimating one-end mesons"):
+        if slice_step and not solver._operator._action.boundary[3]:
+            raise BadInput("with open boundaries the slices are not alike, so slice_step must be 0")
         in_space = c_value("spacing", c_int * 3, spacing)
         estimate = c_estimate(
             solver,

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from ctypes import byref, c_double
+from dataclasses import replace
 from typing import Any, TypeVar, overload
 
 from numpy.typing import ArrayLike
 
 from quiver import _abi as abi
 from quiver._abi import library
-from quiver._actions import essentials, wilson_tags
+from quiver._actions import essentials, state_tags, wilson_tags
 from quiver._context import Context, parent
 from quiver._errors import BadInput
 from quiver._field import SPINOR, Field, Record
@@ -19,6 +20,7 @@ from quiver._handle import Handle
 from quiver._history import Action
 from quiver._links import Links
 from quiver._quarks import Quarks
+from quiver._sources import identity
 from quiver._values import Complexes, filled, integer, number_of, real
 from quiver._xml import Tags
 
@@ -38,6 +40,12 @@ def refuse_what_has_no_effect(action: abi.qv_action, has_csw_time: bool) -> None
     refuse_idle_anisotropy(action, csw_time=has_csw_time and action.csw_time != action.csw)
     if action.cf != 1 and not action.open_time:
         raise BadInput("cf needs open_time=True")
+
+
+def is_open_in_time(gauge: Gauge) -> bool:
+    """Whether all links that leave the last time slice are zero. No boundary sign then has an effect."""
+    links = identity(gauge.context, spins=1).column(0).shift(gauge, "t")
+    return not links.overlap(links).project()[0, -1]
 
 
 def mass_of(mass: float | None, kappa: float | None) -> float | None:
@@ -106,6 +114,9 @@ class Operator(Handle):
     def _remember(self, gauge: Gauge, action: object, tags: Tags) -> None:
         """For the histories of its solutions."""
         self._links, self._action, self._tags = gauge._links, essentials(action), tags
+        if self._action.boundary[3] and is_open_in_time(gauge):
+            self._action = replace(self._action, boundary=(*self._action.boundary[:3], 0))
+            self._tags = {**tags, **state_tags(self._action)}
 
     def _begin(self, context: Context, *needed: Handle) -> None:
         self.context = context

@@ -282,7 +282,10 @@ class Solver(Handle):
         tolerances: Sequence[float] | None = None,
         guess: ArrayLike | None = None,
     ) -> Complexes:
-        """For equations="shifted" and one source. The result has a column for each shift."""
+        """For equations="shifted" and one source. The result has a column for each shift.
+
+        A form on one parity takes only those sites of the source.
+        """
         with self._solving():
             with self._checking("solving with shifts"):
                 self._pointer  # noqa: B018

@@ -2,11 +2,16 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
-from programs import invert, refusal
+from formats import hdf5_file, lime_field
+from programs import correlator, invert, refusal
 from quiver_plot import InputError
 from quiver_plot.correlators import read_ensembles
+from quiver_plot.flows import read_flow
 from quiver_plot.spectra import Channel
+from test_manual import needs_library
+from test_python import python
 
 POINT = '<source type="point" at="0 0 0 0"/>'
 SHELL = 'type="shell" width="1" steps="2"'
@@ -67,3 +72,57 @@ def test_displacements_on_other_links_make_other_curves():
     stout = '<links type="stout" rho="0.1" steps="1"/>'
     invert(job("", POINT, sink.format("thin", ""), sink.format("fat", stout), MESONS))
     assert len(curves("pion")) == 2
+
+
+@pytest.fixture
+def open_links(gauge):
+    links = lime_field(gauge).reshape(8, 4, 4, 4, 4, 3, 3).copy()
+    links[-1, ..., 3, :, :] = 0
+    Path("open.h5").write_bytes(hdf5_file(links))
+    return links
+
+
+def on_open_field(*elements, file="open.h5"):
+    return f'<invert><gauge file="{file}"/>{"".join(elements)}</invert>'
+
+
+def test_an_open_field_needs_an_open_action(open_links):
+    solve = f'<action type="wilson" mass="1"/>{POINT}'
+    assert "open boundary in time" in refusal(on_open_field(solve), ranks=2)
+    noise = '<action type="wilson" mass="1" boundary="1 1 1 0"/>'
+    noise += '<one-end hits="2" seed="1" slice="1" {} file="n.h5"/>'
+    assert "not alike" in refusal(on_open_field(noise.format('slice-step="2"')))
+    invert(on_open_field(noise.format("")))
+
+
+def test_hisq_is_gauge_invariant_on_an_open_field(open_links):
+    random = np.random.default_rng(1).normal(size=(8, 4, 4, 4, 3, 6)).view(complex)
+    g = np.linalg.qr(random)[0]
+    g /= np.linalg.det(g)[..., None, None] ** (1 / 3)
+    turned = [
+        g @ open_links[..., mu, :, :] @ np.roll(g, -1, 3 - mu).conj().swapaxes(-1, -2) for mu in range(4)
+    ]
+    Path("turned.h5").write_bytes(hdf5_file(np.stack(turned, axis=4)))
+    solve = '<action type="hisq" mass="0.2" boundary="1 1 1 0"/><source type="point" at="0 0 0 1"/>'
+    for name in "open", "turned":
+        invert(on_open_field(solve, file=f"{name}.h5"), "-o", f"{name}.xml")
+    assert correlator("turned.xml") == pytest.approx(correlator("open.xml"), rel=1e-7)
+
+
+@needs_library
+def test_python_knows_an_open_field_by_itself(open_links):
+    python(
+        "-c",
+        """import logging, quiver
+logging.disable()
+gauge = quiver.Gauge.read("open.h5")
+solver = quiver.Solver(quiver.Operator(gauge, mass=1))
+quiver.spectrum(solver.solve(quiver.point(gauge.context))).write("s.h5")
+gauge.flow(0.5).write("flow.h5")""",
+    )
+    assert not read_ensembles([Path("s.h5")], Channel("pion"))[0].periodic
+    assert not read_flow(Path("flow.h5"), "plaquette").has_scales
+
+
+def test_half_of_the_spins_gives_other_mesons():
+    assert "mesons are not" in invert(job("", POINT, '<solver spins="upper"/>', MESONS), "--dry-run").stderr

@@ -59,6 +59,11 @@ static void check_hadrons(const struct campaign *c, const struct source *sink, b
     read_spectrum(in, c->spectrum, c->job->quarks, &plan);
     if (plan.baryons && (sink->displacement.length || c->quark_source.displacement.length))
         xml_fail(in, c->spectrum, "a displaced quark gives only mesons; give <spectrum> baryons=\"none\"");
+    if (c->solve.spins != ALL_SPINS && c->label[CFG_LABEL] == c->job->tasks->label[CFG_LABEL])
+        xml_log(
+            in, c->spectrum, LOG_WARNING,
+            "with half of the spins, the source is projected on one parity: only non-relativistic baryons "
+            "are those of all spins, and the mesons are not");
     if (plan.baryons && has_own_antiquark && c->mixed)
         xml_fail(in, c->spectrum, "with a boost or a wall's momentum, mixed=\"true\" needs baryons=\"none\"");
     if (sink->profile == WALL && c->quark_source.profile == WALL && c->has_antiquark_source)

@@ -49,9 +49,9 @@ static void read_dilution(const struct xml_input *in, const xmlNode *element, st
 }
 
 /* Before, the plan has the slices on which quarks live. */
-static void read_slice(const struct xml_input *in, const xmlNode *element, struct estimate_plan *plan)
+static void read_slice(const struct xml_input *in, const xmlNode *element, bool is_open,
+                       struct estimate_plan *plan)
 {
-    const bool is_open = plan->first_slice > 0;
     xml_ints(in, xml_required_attribute(in, element, "slice"), &plan->first_slice, 1, plan->first_slice,
              plan->last_slice);
     xml_ints(in, xml_attribute(element, "slice-step"), &plan->slice_step, 1, 0, plan->slices - 1);
@@ -98,7 +98,7 @@ struct estimate_plan read_estimate(const struct xml_input *in, const xmlNode *el
     read_spacing(in, element, lattice, &plan);
     read_dilution(in, element, &plan);
     if (plan.kind == ONE_END_MESONS)
-        read_slice(in, element, &plan);
+        read_slice(in, element, solve->action.open_time || solve->action.boundary[3] == 0, &plan);
     if (plan.kind == ONE_END_MESONS && !plan.momenta.count)
         list_momenta(in, element, &plan.momenta);
 
