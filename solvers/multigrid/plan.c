@@ -74,10 +74,11 @@ static int complete_vectors(struct multigrid_plan *plan, const struct domain *do
     const int64_t room = VECTORS_PER_SPINOR * (box_volume(plan->block[0]) / 2);
     const int most = room < MAX_COLUMNS ? (int)room : MAX_COLUMNS, asked = plan->vectors;
     if (!most)
-        return status_fail(status, BAD_INPUT,
-                           "multigrid needs blocks of several sites, and so an extent of 4 or more in a "
-                           "rank's lattice %d %d %d %d",
-                           XYZT(domain->geometry.local));
+        return status_fail(
+            status, BAD_INPUT,
+            "multigrid needs blocks of several sites, such as 2 2 2 2, and so an extent of 4 or more in a "
+            "rank's lattice, which is %d %d %d %d",
+            XYZT(domain->geometry.local));
     plan->vectors = asked ? asked : most;
     if (plan->vectors > 0 && plan->vectors <= most && plan->vectors % VECTORS_PER_SPINOR == 0)
         return SUCCESS;
