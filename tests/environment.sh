@@ -13,9 +13,10 @@ export ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=print_stacktrace=1
 failed=()
 
 # step COMMAND...: runs it, and remembers a failure. A hang is a failure too.
+step_seconds=900
 step() {
     echo "== $*"
-    timeout 900 "$@" || failed+=("$*")
+    timeout "$step_seconds" "$@" || failed+=("$*")
 }
 
 finish() {
