@@ -184,7 +184,7 @@ def test_written_links_are_those_that_the_action_used(gauge):
         ([WILSON, '<source type="wall" slice="8"/>'], "off the lattice"),
         ([WILSON, '<source type="wall" at="0 0 0 0"/>'], 'unknown attribute "at"'),
         ([WILSON, '<source type="z2" seed="1" dilution="spinn"/>'], 'did you mean "spin"'),
-        ([WILSON, '<source type="z2" seed="1"/><spectrum/>'], "a spectrum needs point, shell or wall"),
+        ([WILSON, '<source type="z2" seed="1"/><spectrum/>'], "from noise, use <one-end>"),
         ([WILSON, '<source type="z2" seed="1"/><solver spins="upper"/>'], "in all spins"),
         ([WILSON, '<source type="file" file="absent.h5"/>'], "absent.h5: cannot read the propagator file"),
         ([WILSON, '<source type="file" file="x.lime"/>', BOTH], "would replace an input of the job"),

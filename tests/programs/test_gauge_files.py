@@ -73,7 +73,8 @@ def test_the_plaquette_tells_openqcd_from_ddalphaamg(gauge, make, name):
     opened[-1, ..., 27:] = 0
     for links, grid in (lime_field(gauge), [2, 1, 1, 2]), (opened, [1, 1, 2, 1]), (opened, [1, 3, 1, 1]):
         Path("links").write_bytes(make(links))
-        job = '<invert><gauge file="links" reunitarise="true"/><action type="wilson" mass="9"/>'
+        job = '<invert><gauge file="links" reunitarise="true"/>'
+        job += '<action type="wilson" mass="9" boundary="1 1 1 0"/>'
         job += '<source type="wall" slice="1"/><solver tolerance="0.5"/><output links="u.lime"/></invert>'
         invert(job, "-geom", *grid, "--overwrite", ranks=int(np.prod(grid)))
         assert abs(lime_field("u.lime") - links).max() < 1e-13
