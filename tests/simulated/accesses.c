@@ -126,7 +126,7 @@ static void check_word(struct allocation *allocation, size_t offset, enum access
     if (rival >= 0)
         end_with_fault("a race with thread %d of block %d, in %s memory", (int)(rival % MAX_THREADS_IN_BLOCK),
                        (int)(rival / MAX_THREADS_IN_BLOCK), is_shared ? "shared" : "global");
-    if (access != WRITE && is_unwritten(allocation, offset))
+    if (access != WRITE && is_unwritten(allocation, offset) && !simulated.admits_unwritten_reads)
         end_with_fault("a read of %s memory that was never written", is_shared ? "shared" : "global");
     word->is_written |= access != READ;
 }

@@ -58,6 +58,7 @@ struct simulated_controls {
     unsigned gpus_in_use;                   /* a bit for each that has been selected, and not reset */
     unsigned block_widths;                  /* of launches: a bit for each number of warps */
     double last_upload_at;                  /* wall_seconds */
+    bool admits_unwritten_reads;            /* the trace lets kernels read memory that was never written */
 };
 
 extern struct simulated_controls simulated;

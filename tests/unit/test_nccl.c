@@ -57,6 +57,8 @@ static void check_failures(int *countdown, int step, const char *reason)
     if (world_size < 2 || world_size > 3)
         skip();
     show_a_gpu_for_each_rank(true);
+    /* Hops that were queued before a failure read halos that never came. Such a call has no result. */
+    simulated.admits_unwritten_reads = true;
     qv_status status = QV_MACHINE_FAILED;
     int failures = 0;
     for (int n = 1; status; n += step, failures++) {
@@ -82,6 +84,7 @@ static void check_failures(int *countdown, int step, const char *reason)
         assert_true(on_every_rank(simulated.blocks_held == 0 && simulated.nccl_teams == 0 &&
                                   simulated.open_ranges == 0));
     }
+    simulated.admits_unwritten_reads = false;
     assert_below(5, failures);
     show_a_gpu_for_each_rank(false);
 }
