@@ -130,9 +130,9 @@ def kinship(a: Links, b: Links) -> Kinship:
     are_equally_smooth = (
         difference <= ENSEMBLE_SPREAD * (1 - min(a.plaquette, b.plaquette)) + EQUAL_PLAQUETTES
     )
-    if a.smearings and b.smearings and a.smoothness.differs_from(b.smoothness):
-        are_equally_smooth = False  # unless by chance
     if a.fingerprint and b.fingerprint:
+        if a.smearings and b.smearings and a.smoothness.differs_from(b.smoothness):
+            are_equally_smooth = False  # unless by chance
         distance = (int(a.fingerprint, 16) ^ int(b.fingerprint, 16)).bit_count() / FINGERPRINT_BITS
         if distance > (NEAR_DISTANCE if are_equally_smooth else SMEARED_DISTANCE):
             return "other" if are_equally_smooth or kinship_of_records(a, b) != "same" else "uncertain"

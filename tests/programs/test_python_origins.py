@@ -41,6 +41,9 @@ def test_another_gauge_field_is_told_however_near_it_is(gauge):
             lambda: quiver.Propagator.read(array_b, "a.h5"),
             lambda: quiver.Propagator.read(b, "array.h5"),
             lambda: solver_on(array_b).solve(quiver.Shell(array_a, width=1, steps=2).source()),
+            lambda: solver_on(array_b.stout(rho=0.1, steps=1)).solve(
+                quiver.Shell(array_a.stout(rho=0.1, steps=2), width=1, steps=2).source()
+            ),
             lambda: on_a + on_b,
             lambda: on_a.overlap(on_b),
             lambda: (free @ on_a).H @ on_b,
