@@ -203,11 +203,11 @@ def history_in(record: str, links: Links, path: object, warns: bool) -> History:
         for tag in ("PropSource", "ForwardProp", "PropSink")
     )
     return History(
-        origin_in(root),
-        source_type.removeprefix(DERIVED) or None,
-        action_in(root),
-        own_links,
-        smoothness_in(root),
+        origin=origin_in(root),
+        source_type=source_type.removeprefix(DERIVED) or None,
+        action=action_in(root),
+        links=own_links,
+        solved_on=smoothness_in(root),
         is_derived=source_type.startswith(DERIVED),
         source=source,
         solve=solve,
