@@ -144,11 +144,11 @@ def action_in(root: ET.Element) -> Action | None:
         )
         hopping = [1 if mu == time else nu / xi0 for mu in range(4)]
     return Action(
-        boundary,
-        tuple(phases.get(mu, 0) for mu in range(4)),
-        tuple(hopping),
-        sum(numbers_in(root, "ForwardProp/FermionAction/H")),
-        root.find("ForwardProp//N5") is not None,
+        boundary=boundary,
+        phases=tuple(phases.get(mu, 0) for mu in range(4)),
+        hopping=tuple(hopping),
+        twisted_mass=sum(numbers_in(root, "ForwardProp/FermionAction/H")),
+        has_walls=root.find("ForwardProp//N5") is not None,
     )
 
 
